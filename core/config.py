@@ -1,0 +1,73 @@
+"""The settings in `passerby.toml`."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+import platformdirs
+import tzlocal
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+
+from passerby.core.errors import UsageError
+
+Place = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
+"""Latitude and longitude."""
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Outline = Annotated[list[tuple[Fraction, Fraction]], Field(min_length=3)]
+"""A polygon inside a picture, as fractions of its width and height."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class Camera(Section):
+    url: SecretStr | None = None
+    area: str | None = None
+    location: Place | None = None
+    detector: str | None = None
+    zones: dict[str, Outline] = {}
+    masks: list[Outline] = []
+
+
+class MapArea(Section):
+    """A circle or a polygon on the map."""
+
+    center: Place | None = None
+    radius_m: Annotated[float, Field(gt=0)] | None = None
+    polygon: Annotated[list[Place], Field(min_length=3)] | None = None
+
+
+def default_models() -> Path:
+    return Path(os.environ.get("PASSERBY_MODELS") or platformdirs.user_cache_path("passerby") / "models")
+
+
+class Config(Section):
+    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    models: Path = Field(default_factory=default_models)
+    dictionary: Path | None = None
+    gender: bool = True
+    age: bool = True
+    cameras: dict[str, Camera] = {}
+    areas: dict[str, MapArea] = {}
+    plugins: dict[str, dict[str, Any]] = {}
+
+
+def explain(error: ValidationError, prefix: str = "") -> str:
+    return "; ".join(f"{prefix}{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
+
+
+def load_config(path: Path) -> Config:
+    """Relative paths in the file are read from its folder."""
+    try:
+        config = Config.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except ValidationError as error:
+        raise UsageError(f"{path}: {explain(error)}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"{path}: {error}") from None
+    paths = {name: path.absolute().parent / value.expanduser() for name, value in config if isinstance(value, Path)}
+    return config.model_copy(update=paths)

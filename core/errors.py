@@ -1,0 +1,17 @@
+"""Errors meant for users. Each message names the thing, the cause and the next step."""
+
+
+class PasserbyError(Exception):
+    """Shown as it is, with no traceback."""
+
+
+class UsageError(PasserbyError):
+    """The request itself is wrong: an unknown name, a bad setting, a query that cannot be read."""
+
+
+class RefusedError(UsageError):
+    """The request asks for something that passerby will not do."""
+
+
+class SourceError(PasserbyError):
+    """One file or camera cannot be read. The others go on."""

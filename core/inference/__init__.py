@@ -1,0 +1,1 @@
+"""Model download, graph building and the runtime."""

@@ -1,0 +1,83 @@
+"""Finds plugins by entry point and makes their objects on demand."""
+
+import inspect
+import logging
+import threading
+from collections.abc import Iterator, Mapping
+from importlib.metadata import entry_points
+from typing import Generic, TypeVar
+
+import pluggy
+from pydantic import ValidationError
+
+from passerby.core.config import Config, explain
+from passerby.core.errors import UsageError
+from passerby.core.sdk import Describer, Detector, Provider, Ranker, Runtime, Source, hooks
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Shelf(Mapping[str, T], Generic[T]):
+    """The plugins of one kind, by name. Each is made once, when first asked for."""
+
+    def __init__(self, kind: str, hook: pluggy.HookCaller, config: Config) -> None:
+        self.kind = kind
+        self.providers: dict[str, Provider[T]] = {}
+        self._config = config
+        self._made: dict[str, T] = {}
+        self._lock = threading.Lock()
+        # One by one, because pluggy stops at the first hook that raises.
+        for implementation in hook.get_hookimpls():
+            try:
+                for provider in implementation.function():  # type: ignore[attr-defined]
+                    if self.providers.setdefault(provider.name, provider) is not provider:
+                        log.warning("Two %ss are named %s; the first is used.", kind, provider.name)
+            except Exception as error:
+                log.warning("The plugin %s could not register its %ss: %r", implementation.plugin_name, kind, error)
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self.providers:
+            raise UsageError(f"There is no {self.kind} named {name!r}. Choose from: {', '.join(sorted(self))}.")
+        with self._lock:
+            if name not in self._made:
+                self._made[name] = self._make(self.providers[name])
+            return self._made[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.providers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.providers)
+
+    def __len__(self) -> int:
+        return len(self.providers)
+
+    def _make(self, provider: Provider[T]) -> T:
+        try:
+            options = provider.options.model_validate(self._config.plugins.get(provider.name, {}), extra="forbid")
+        except ValidationError as error:
+            raise UsageError(explain(error, f"plugins.{provider.name}.")) from None
+        offered = {"options": options, "runtime": Runtime(self._config.models)}
+        wanted = inspect.signature(provider.factory).parameters
+        return provider.factory(**{name: value for name, value in offered.items() if name in wanted})
+
+
+class Registry:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        manager = pluggy.PluginManager("passerby")
+        manager.add_hookspecs(hooks)
+        # The built-ins first, so that no other package can take their names.
+        for point in sorted(entry_points(group="passerby"), key=lambda point: not point.module.startswith("passerby.")):
+            try:
+                manager.register(point.load(), point.value)
+                manager.check_pending()
+            except Exception as error:
+                log.warning("The plugin %s could not be loaded: %r", point.value, error)
+                if manager.has_plugin(point.value):
+                    manager.unregister(name=point.value)
+        self.sources = Shelf[Source]("source", manager.hook.register_sources, config)
+        self.detectors = Shelf[Detector]("detector", manager.hook.register_detectors, config)
+        self.describers = Shelf[Describer]("attribute plugin", manager.hook.register_attributes, config)
+        self.rankers = Shelf[Ranker]("ranker", manager.hook.register_rankers, config)

@@ -1,0 +1,56 @@
+"""All that a plugin may import."""
+
+from passerby.core.errors import PasserbyError, SourceError, UsageError
+from passerby.core.inference.runtime import Network, Runtime
+from passerby.core.sdk.arrays import Floats, Image
+from passerby.core.sdk.attributes import (
+    Attribute,
+    Describer,
+    Part,
+    Probe,
+    Readings,
+    Schema,
+    TextEncoder,
+    Value,
+    View,
+)
+from passerby.core.sdk.detectors import Detections, Detector
+from passerby.core.sdk.hooks import Provider, hookimpl
+from passerby.core.sdk.query import Phrase, Query, Term
+from passerby.core.sdk.rankers import Candidates, Ranker, Scores
+from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source, TrackedPerson
+
+__all__ = [
+    "Attribute",
+    "Candidates",
+    "Describer",
+    "Detections",
+    "Detector",
+    "Feed",
+    "Floats",
+    "Image",
+    "Item",
+    "Network",
+    "Packet",
+    "Part",
+    "PasserbyError",
+    "Phrase",
+    "Picture",
+    "Probe",
+    "Provider",
+    "Query",
+    "Ranker",
+    "Readings",
+    "Runtime",
+    "Schema",
+    "Scores",
+    "Source",
+    "SourceError",
+    "Term",
+    "TextEncoder",
+    "TrackedPerson",
+    "UsageError",
+    "Value",
+    "View",
+    "hookimpl",
+]

@@ -1,0 +1,115 @@
+"""Attribute plugins describe views. A plugin's schema is the one source of the words, the form and the docs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
+
+from passerby.core.sdk.arrays import Box, Floats, Image
+
+Part: TypeAlias = Literal["person", "head", "face", "torso", "legs", "scene"]
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    words: tuple[str, ...] = ()
+    """What users type for it: lower case and singular. The name itself is not a word unless it is listed."""
+    base_rate: float = 0.5
+    """The share of people who have it. It stands in when the value cannot be seen."""
+    accuracy: float = 0.8
+    """How often the plugin gets it right on validation data."""
+    swatch: str | None = None
+    """A CSS colour, for the form."""
+    shaded_words: Mapping[str, str] = field(default_factory=dict)
+    """Words that mean this value in a shade: {"navy": "dark"}."""
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """Something that is present or absent has the values `yes` and `no`, with its words on `yes`."""
+
+    name: str
+    part: Part
+    values: tuple[Value, ...]
+    nouns: tuple[str, ...] = ()
+    """If given, the values' words are adjectives that bind to one of these: "red" to "jacket"."""
+    exclusive: bool = True
+    """False when several values can hold at once, as a garment's colours do."""
+    shades: tuple[str, ...] = ()
+    """Qualifiers of any value, such as light and dark. Each has a column after those of the values."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(f"{self.name}={name}" for name in (*(value.name for value in self.values), *self.shades))
+
+
+@dataclass(frozen=True)
+class Schema:
+    model: str
+    """Names the model and its version. It is stored with every description."""
+    attributes: tuple[Attribute, ...]
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """`attribute=value` for each column of the plugin's readings."""
+        return tuple(column for attribute in self.attributes for column in attribute.columns)
+
+
+@dataclass(frozen=True)
+class View:
+    """One look at a person. At least one of `person` and `face` is there."""
+
+    at_us: int
+    box_xyxy: Box
+    """Where it lies in the upright source picture."""
+    person: Image | None
+    """The box, cut from the full-resolution picture."""
+    face: Image | None = None
+    """The aligned face with its hair and hat, square."""
+    face_px: float = 0.0
+    """How wide the face was in the source picture."""
+    quality: float = 1.0
+    """From 0 to 1. It weighs the view against the sighting's others, and the best one is the thumbnail."""
+    hidden: frozenset[Part] = frozenset()
+    """Parts that lie outside the picture or behind someone."""
+    infrared: bool = False
+    """Whether the source picture has no colour."""
+
+
+@dataclass(frozen=True)
+class Readings:
+    probabilities: Floats
+    """Views x the schema's columns. NaN means that it cannot be seen, which is not the same as 0."""
+    vectors: Mapping[Part, Floats] = field(default_factory=dict)
+    """Views x dimensions, unit length, NaN for a view that lacks the part.
+
+    Free text is compared with `person`, and "more like this" compares `torso` and `legs`.
+    """
+
+
+class Describer(Protocol):
+    schema: Schema
+
+    def describe(self, views: Sequence[View]) -> Readings:
+        """Runs in a worker of the plugin's own. It is first called with no views, to download and load models."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The probability that a phrase holds is the logistic of `scale * cosine(vector, person vector) + bias`."""
+
+    vector: Floats
+    scale: float
+    bias: float
+
+
+@runtime_checkable
+class TextEncoder(Protocol):
+    """A describer whose vectors can be searched with words."""
+
+    def embed(self, text: str) -> Floats:
+        """The unit vector of a whole sentence."""
+
+    def probe(self, phrase: str) -> Probe:
+        """A test for something that no attribute covers, such as "umbrella"."""

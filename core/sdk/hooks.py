@@ -1,0 +1,60 @@
+"""The four hooks. They only register; the objects that they name do the work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import pluggy
+from pydantic import BaseModel
+
+from passerby.core.sdk.attributes import Describer
+from passerby.core.sdk.detectors import Detector
+from passerby.core.sdk.rankers import Ranker
+from passerby.core.sdk.sources import Source
+
+hookspec = pluggy.HookspecMarker("passerby")
+hookimpl = pluggy.HookimplMarker("passerby")
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class NoOptions(BaseModel):
+    pass
+
+
+@dataclass(frozen=True)
+class Provider(Generic[T_co]):
+    """A name and how to make the object behind it.
+
+    The factory gets only the arguments that it names: `options`, an instance of the options model filled from
+    `[plugins.<name>]` in the config file, and `runtime`. It runs in every process, so it must be quick:
+    load models on first use.
+    """
+
+    name: str
+    factory: Callable[..., T_co]
+    options: type[BaseModel] = NoOptions
+
+
+@hookspec
+def register_sources() -> list[Provider[Source]]:
+    """Offer ways to read files, folders or URLs."""
+    raise NotImplementedError
+
+
+@hookspec
+def register_detectors() -> list[Provider[Detector]]:
+    """Offer ways to find people in pictures."""
+    raise NotImplementedError
+
+
+@hookspec
+def register_attributes() -> list[Provider[Describer]]:
+    """Offer attributes, and the means to read them from a view."""
+    raise NotImplementedError
+
+
+@hookspec
+def register_rankers() -> list[Provider[Ranker]]:
+    """Offer ways to order sightings for a query."""
+    raise NotImplementedError

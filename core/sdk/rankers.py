@@ -1,0 +1,34 @@
+"""Rankers order the sightings that lie inside a query's time and place."""
+
+from typing import Protocol, TypeAlias
+
+from passerby.core.sdk.arrays import Floats
+from passerby.core.sdk.query import Phrase, Query, Term
+
+Scores: TypeAlias = Floats
+"""One number for each candidate. Higher comes first."""
+
+
+class Candidates(Protocol):
+    """Every array has one entry for each candidate, and takes negation and shade into account."""
+
+    def __len__(self) -> int: ...
+
+    def probability(self, *alternatives: Term | Phrase) -> Floats:
+        """That at least one of them holds. What could not be seen gets its base rate."""
+
+    def log_probability(self, *alternatives: Term | Phrase) -> Floats:
+        """The logarithm of `probability`, always finite."""
+
+    def frequency(self, term: Term) -> Floats:
+        """The share of people for whom the term holds, on the candidate's camera around its time."""
+
+    def accuracy(self, term: Term) -> float:
+        """How often its plugin gets the term right."""
+
+    def similarity(self, sentence: str) -> Floats:
+        """The cosine between the sentence's vector and the candidate's."""
+
+
+class Ranker(Protocol):
+    def score(self, query: Query, candidates: Candidates) -> Scores: ...

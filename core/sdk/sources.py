@@ -1,0 +1,78 @@
+"""Sources turn a path or URL into feeds, and a feed into packets, pictures or tracked people.
+
+Every item's `at_us` is in microseconds after its feed's `start_us`. A file counts from its first frame.
+A live feed leaves `start_us` at 0, so that its items carry the time since 1970 in UTC.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
+
+from passerby.core.sdk.arrays import Box, Image
+
+if TYPE_CHECKING:
+    import av
+
+
+@dataclass(frozen=True)
+class Feed:
+    """One file, photo or camera stream."""
+
+    location: str = field(repr=False)
+    """The absolute path or the URL. A password in it is masked wherever it is shown or stored."""
+    kind: Literal["recording", "photo", "live"]
+    fingerprint: str | None = None
+    """Equal for equal content under any name, so that it is indexed once. Live feeds have none."""
+    start_us: int = 0
+    start_is_guess: bool = False
+    duration_us: int | None = None
+    camera: str | None = None
+    """What to call the camera when the user does not say."""
+    detector: str = "scout"
+    """Which detector to use when the user does not say."""
+
+
+@dataclass(frozen=True)
+class Packet:
+    """Encoded video, which the core decodes when it needs to."""
+
+    at_us: int
+    data: "av.Packet[av.VideoStream]"
+    role: Literal["main", "sub"] = "main"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A photo, or one decoded frame."""
+
+    at_us: int
+    image: Image
+
+
+@dataclass(frozen=True)
+class TrackedPerson:
+    """A look at someone whom another system follows. The last one for a `track` has `ended` set."""
+
+    at_us: int
+    track: str
+    box_xyxy: Box
+    image: Image | None = None
+    """The whole picture that the box lies in, when there is a new one."""
+    ended: bool = False
+    clip_url: str | None = None
+
+
+Item: TypeAlias = Packet | Picture | TrackedPerson
+
+
+class Source(Protocol):
+    """`open` and `read` run in a worker, and raise `SourceError` with the cause when they cannot go on."""
+
+    def find(self, location: str) -> Iterable[str]:
+        """The locations of the feeds that this source can read at a path or URL. Opens none of them."""
+
+    def open(self, location: str) -> Feed:
+        """Look at one location that `find` gave."""
+
+    def read(self, feed: Feed) -> Iterator[Item]:
+        """The feed's items, from its start."""

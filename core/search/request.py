@@ -1,0 +1,30 @@
+"""A search once its words have been read: who, when and where."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, time
+
+from passerby.core.sdk import Query
+
+
+@dataclass(frozen=True)
+class Weekly:
+    """Hours that recur, on the site's clock: "weekdays 7-9am". An end at or before the start is on the next day."""
+
+    weekdays: frozenset[int] = frozenset(range(7))
+    """Monday is 0. These are the days on which the hours start."""
+    start: time = time(0)
+    end: time = time(0)
+
+
+@dataclass(frozen=True)
+class Request:
+    query: Query = field(default_factory=Query)
+    since: datetime | None = None
+    until: datetime | None = None
+    weekly: Weekly | None = None
+    cameras: tuple[str, ...] | None = None
+    """Areas are already turned into their cameras. None means every camera, and an empty tuple none."""
+    zones: tuple[str, ...] = ()
+    """The person must have stood in one of the zones with these names."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about how the words were read, such as a likely typo."""

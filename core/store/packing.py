@@ -1,0 +1,46 @@
+"""The compact forms in which probabilities, vectors, looks and times are stored."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.core.sdk import Floats
+
+UNKNOWN = 255
+# Even steps in log-odds, because a product of probabilities needs to tell 0.001 from 0.003.
+LOG_ODDS = np.linspace(-8, 8, UNKNOWN)
+PROBABILITY = np.append(1 / (1 + np.exp(-LOG_ODDS)), np.nan).astype(np.float32)
+"""What each byte stands for."""
+
+LOOK = np.dtype([("offset_us", "<i8"), ("frame", "<i8"), ("box_xyxy", "<f4", 4)])
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def pack_probabilities(probabilities: Floats) -> bytes:
+    """One byte each. NaN, which sorts after every number, becomes `UNKNOWN`."""
+    edges = 1 / (1 + np.exp(-(LOG_ODDS[1:] + LOG_ODDS[:-1]) / 2))
+    return np.searchsorted(np.append(edges, np.inf), probabilities).astype(np.uint8).tobytes()
+
+
+def unpack_probabilities(packed: bytes) -> NDArray[np.float32]:
+    return PROBABILITY[np.frombuffer(packed, np.uint8)]
+
+
+def pack_vector(vector: Floats) -> bytes:
+    """Signed bytes, as sqlite-vec's `vec_int8` reads them. Only the direction is kept."""
+    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
+
+
+def unpack_vector(packed: bytes) -> Floats:
+    vector = np.frombuffer(packed, np.int8).astype(np.float32)
+    return vector / np.linalg.norm(vector)
+
+
+def to_us(moment: datetime) -> int:
+    return (moment - EPOCH) // timedelta(microseconds=1)
+
+
+def from_us(us: int) -> datetime:
+    return EPOCH + timedelta(microseconds=us)

@@ -1,0 +1,169 @@
+"""The tables. `events` and `blobs` are the truth, projections follow from them, and the rest stand apart.
+
+All times are microseconds: `*_us` since 1970 in UTC, and `*_offset_us` after the start of a feed.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+events = Table(
+    "events",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("recorded_us", BigInteger, nullable=False),
+    # The sighting that the event is about, by which erasure finds it.
+    Column("sighting", Text, index=True),
+    Column("data", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+blobs = Table(
+    "blobs",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("sighting", Text, nullable=False, index=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("fingerprint", Text, unique=True),
+    Column("location", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("camera", Text, nullable=False, index=True),
+    Column("detector", Text, nullable=False),
+    Column("start_us", BigInteger, nullable=False),
+    Column("start_is_guess", Boolean, nullable=False),
+    Column("resume_offset_us", BigInteger, nullable=False),
+    Column("finished", Boolean, nullable=False),
+)
+
+coverage = Table(
+    "coverage",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("since_us", BigInteger, primary_key=True),
+    Column("until_us", BigInteger, nullable=False),
+    Column("camera", Text, nullable=False),
+    Index("ix_coverage_camera_until", "camera", "until_us"),
+)
+
+sightings = Table(
+    "sightings",
+    metadata,
+    # The position of its first event: small, never reused, and in order of arrival.
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False, unique=True),
+    # The position of the last event that changed it, by which the search index follows the log.
+    Column("changed", BigInteger, nullable=False, index=True),
+    Column("feed", Text, nullable=False, index=True),
+    Column("camera", Text, nullable=False),
+    Column("start_us", BigInteger, nullable=False),
+    Column("end_us", BigInteger, nullable=False),
+    Column("ended", Boolean, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("clip_url", Text),
+    # The best view. All are null until the sighting has one.
+    Column("view_offset_us", BigInteger),
+    Column("view_box", JSON),
+    Column("view_quality", Float),
+    Column("thumbnail", Text),
+    Index("ix_sightings_camera_start", "camera", "start_us"),
+)
+
+paths = Table(
+    "paths",
+    metadata,
+    Column("sighting", Integer, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    # Rows of `packing.LOOK`.
+    Column("looks", LargeBinary, nullable=False),
+)
+
+layouts = Table(
+    "layouts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("plugin", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    # `attribute=value` for each byte of a description.
+    Column("columns", JSON, nullable=False),
+)
+
+descriptions = Table(
+    "descriptions",
+    metadata,
+    Column("sighting", Integer, primary_key=True),
+    Column("plugin", Text, primary_key=True),
+    Column("layout", Text, nullable=False),
+    # See `packing.pack_probabilities`.
+    Column("probabilities", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("sighting", Integer, primary_key=True),
+    Column("plugin", Text, primary_key=True),
+    Column("part", Text, primary_key=True),
+    # The key of a blob made by `packing.pack_vector`.
+    Column("blob", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("search", Text, primary_key=True),
+    Column("sighting", Integer, primary_key=True, index=True),
+    Column("right", Boolean, nullable=False),
+)
+
+# Readers that keep a copy of the projections learn here what to drop.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("sighting", Integer, primary_key=True, autoincrement=False),
+    Column("position", BigInteger, nullable=False, index=True),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    # Null means every area.
+    Column("areas", JSON(none_as_null=True)),
+    Column("created_us", BigInteger, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at_us", BigInteger, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    sqlite_autoincrement=True,
+)

@@ -1,0 +1,1 @@
+"""Describing a view of a person."""

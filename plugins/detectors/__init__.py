@@ -1,0 +1,1 @@
+"""Finding people and faces in a picture."""

@@ -1,0 +1,1 @@
+"""Ordering sightings for a query."""

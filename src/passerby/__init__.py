@@ -1,0 +1,1 @@
+"""Find people in camera footage and photos by description."""
