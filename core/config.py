@@ -48,6 +48,7 @@ class Config(Section):
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
     models: Path = Field(default_factory=default_models)
     dictionary: Path | None = None
+    attributes: list[str] | None = None
     gender: bool = True
     age: bool = True
     cameras: dict[str, Camera] = {}

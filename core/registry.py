@@ -4,6 +4,7 @@ import inspect
 import logging
 import threading
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from importlib.metadata import entry_points
 from typing import Generic, TypeVar
 
@@ -12,7 +13,7 @@ from pydantic import ValidationError
 
 from passerby.core.config import Config, explain
 from passerby.core.errors import UsageError
-from passerby.core.sdk import Describer, Detector, Provider, Ranker, Runtime, Source, hooks
+from passerby.core.sdk import Attribute, Describer, Detector, Provider, Ranker, Runtime, Source, hooks
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -81,3 +82,22 @@ class Registry:
         self.detectors = Shelf[Detector]("detector", manager.hook.register_detectors, config)
         self.describers = Shelf[Describer]("attribute plugin", manager.hook.register_attributes, config)
         self.rankers = Shelf[Ranker]("ranker", manager.hook.register_rankers, config)
+
+    @cached_property
+    def active_describers(self) -> dict[str, Describer]:
+        """The attribute plugins in use. Where two give the same attribute, the first that can see it counts."""
+        names = self.config.attributes
+        if names is None:
+            names = [name for name, provider in self.describers.providers.items() if not provider.opt_in]
+        return {name: self.describers[name] for name in names}
+
+    @cached_property
+    def attributes(self) -> dict[str, Attribute]:
+        """All that can be searched for, less what the settings turn off."""
+        off = {name for name in ("gender", "age") if not getattr(self.config, name)}
+        found: dict[str, Attribute] = {}
+        for describer in self.active_describers.values():
+            for attribute in describer.schema.attributes:
+                if attribute.name not in off:
+                    found.setdefault(attribute.name, attribute)
+        return found

@@ -34,6 +34,8 @@ class Provider(Generic[T_co]):
     name: str
     factory: Callable[..., T_co]
     options: type[BaseModel] = NoOptions
+    opt_in: bool = False
+    """An attribute plugin describes every sighting unless this is set; then the `attributes` setting must name it."""
 
 
 @hookspec
