@@ -1,0 +1,126 @@
+"""What a search answers. The command line, the Python API, HTTP and alerts all give these as they are."""
+
+from datetime import datetime, time
+
+from pydantic import BaseModel, ConfigDict
+
+FREE_TEXT = "text"
+"""Stands in a match's `attribute` when its `value` is a phrase that was searched as free text."""
+
+
+class Public(BaseModel):
+    """Every time is in UTC."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class ReadTerm(Public):
+    attribute: str
+    value: str
+    negated: bool
+    shade: str | None
+    group: int | None
+    """Terms and phrases joined by "or" share a number."""
+    words: str
+    """The term in plain words."""
+
+
+class ReadPhrase(Public):
+    text: str
+    negated: bool
+    group: int | None
+
+
+class ReadWeekly(Public):
+    """Hours that recur, on the site's clock. An end at or before the start is on the next day."""
+
+    weekdays: list[int]
+    """Monday is 0."""
+    start: time
+    end: time
+
+
+class ReadQuery(Public):
+    """How the words and options were understood."""
+
+    terms: list[ReadTerm]
+    text: str | None
+    """The words that were searched as free text."""
+    phrases: list[ReadPhrase]
+    """The same words, phrase by phrase."""
+    like: str | None
+    """The sighting whose clothing was searched for."""
+    cameras: list[str] | None
+    """Null means every camera."""
+    zones: list[str]
+    since: datetime | None
+    until: datetime | None
+    weekly: ReadWeekly | None
+    timezone: str
+    """The site's zone, in which times were read."""
+    notes: list[str]
+    """What to know about the reading, such as a likely typo."""
+
+
+class Match(ReadTerm):
+    probability: float | None
+    """That the term holds, with its negation. Null when it could not be seen."""
+
+
+class Result(Public):
+    id: str
+    camera: str
+    start: datetime
+    end: datetime
+    start_is_guess: bool
+    """True when the source does not say when it was recorded."""
+    score: float
+    """From 0 to 1. Results are ordered by it."""
+    likely: bool
+    """Whether it probably matches. Never true when a part of the description could not be seen or clearly fails."""
+    source: str
+    offset: float
+    """Seconds into the source, of the best view."""
+    box: tuple[int, int, int, int]
+    """x1, y1, x2, y2 of the best view, in pixels of the upright source picture."""
+    thumbnail: str
+    clip_url: str | None
+    """Where another system keeps the footage."""
+    matches: list[Match]
+    mark: bool | None
+    """Whether it was marked right or wrong for this description."""
+
+
+class Gap(Public):
+    since: datetime
+    until: datetime
+
+
+class Coverage(Public):
+    """What was searched on one camera. Nobody found in a gap does not mean that nobody was there."""
+
+    camera: str
+    since: datetime | None
+    """The first moment searched. Null when nothing of the camera lies in the asked time."""
+    until: datetime | None
+    searched_s: float
+    """Seconds of video."""
+    photos: int
+    gaps: list[Gap]
+    """The longest stretches of the asked time that were not analysed, in order of time."""
+    gap_count: int
+    """How many there are in all."""
+    gap_s: float
+
+
+class Answer(Public):
+    query: ReadQuery
+    ranker: str
+    total: int
+    """The sightings inside the time and place. All of them can be paged through."""
+    likely: int
+    """How many of them probably match."""
+    next: str | None
+    """The cursor for the next page."""
+    coverage: list[Coverage]
+    results: list[Result]
