@@ -14,7 +14,10 @@ Part: TypeAlias = Literal["person", "head", "face", "torso", "legs", "scene"]
 class Value:
     name: str
     words: tuple[str, ...] = ()
-    """What users type for it: lower case and singular. The name itself is not a word unless it is listed."""
+    """What users type for it: lower case and singular. The name itself is not a word unless it is listed.
+
+    The first is the one shown. A word listed under several values of one attribute means any of them.
+    """
     base_rate: float = 0.5
     """The share of people who have it. It stands in when the value cannot be seen."""
     accuracy: float = 0.8
@@ -23,6 +26,14 @@ class Value:
     """A CSS colour, for the form."""
     shaded_words: Mapping[str, str] = field(default_factory=dict)
     """Words that mean this value in a shade: {"navy": "dark"}."""
+    lone_words: tuple[str, ...] = ()
+    """Where the attribute has nouns, the words that need none: "bald"."""
+    hint_words: tuple[str, ...] = ()
+    """Words that imply it unless the query says otherwise: "t-shirt" for short sleeves."""
+    absent_words: tuple[str, ...] = ()
+    """Words whose absence means it: "glasses", so that "without glasses" rules out sunglasses too."""
+    span: tuple[float, float] | None = None
+    """The numbers that it covers, in the attribute's units, up to but not including the second."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,12 @@ class Attribute:
     """False when several values can hold at once, as a garment's colours do."""
     shades: tuple[str, ...] = ()
     """Qualifiers of any value, such as light and dark. Each has a column after those of the values."""
+    telling_nouns: tuple[str, ...] = ()
+    """Nouns that say more than any attribute does, and so are searched as free text as well: "helmet"."""
+    implies_noun: bool = False
+    """Whether a value holds only where the noun is there at all, so that "white hat" needs no term for the hat."""
+    units: tuple[str, ...] = ()
+    """Words that follow a number, which is then looked up in the values' spans: "year old"."""
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -1,0 +1,257 @@
+"""The built-in attributes, and the words that users type for them."""
+
+from passerby.core.sdk import Attribute, Part, Value
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in text.split(",") if word.strip())
+
+
+def _colour(name: str, swatch: str, words: str = "", *, light: str = "", dark: str = "") -> Value:
+    shaded = dict.fromkeys(_words(light), "light") | dict.fromkeys(_words(dark), "dark")
+    return Value(name, (name, *_words(words)), swatch=swatch, shaded_words=shaded)
+
+
+def _present(name: str, part: Part, words: str, opposites: str = "") -> Attribute:
+    return Attribute(name, part, (Value("yes", _words(words)), Value("no", _words(opposites))))
+
+
+PALETTE = (
+    _colour("black", "#1a1a1a", "jet black, blackish"),
+    _colour("white", "#ffffff", "off-white, ivory, whitish"),
+    _colour(
+        "gray",
+        "#8c8c8c",
+        "grey, grayish, greyish, heather gray, heather grey",
+        light="silver, silver gray, silver grey",
+        dark="charcoal, charcoal gray, charcoal grey, anthracite, slate",
+    ),
+    _colour("red", "#d32f2f", "scarlet, crimson, reddish", dark="maroon, burgundy, wine red, oxblood, claret"),
+    _colour("orange", "#f57c00", "amber, tangerine, orangey", light="peach, apricot", dark="rust, burnt orange"),
+    _colour("yellow", "#fbd024", "gold, golden, lemon yellow, yellowish", dark="mustard, mustard yellow"),
+    _colour(
+        "green",
+        "#388e3c",
+        "emerald, emerald green, greenish",
+        light="lime, lime green, mint, mint green",
+        dark="olive, olive green, forest green, army green, bottle green, khaki green",
+    ),
+    _colour(
+        "blue",
+        "#1e63c8",
+        "royal blue, cobalt, cobalt blue, electric blue, bluish, blueish",
+        light="sky blue, baby blue, powder blue",
+        dark="navy, navy blue, midnight blue, indigo",
+    ),
+    _colour("purple", "#7b3fa0", "violet, mauve, purplish", light="lilac, lavender", dark="plum"),
+    _colour("pink", "#f08fb4", "hot pink, magenta, fuchsia, salmon, coral, pinkish", light="baby pink"),
+    _colour("brown", "#74502f", "brownish, chestnut", dark="chocolate, chocolate brown"),
+    _colour("beige", "#d9c5a0", "tan, khaki, cream, camel, sand, taupe, fawn"),
+    _colour("teal", "#139a9a", "turquoise, cyan, aqua, blue-green"),
+)
+
+_SHORT_SLEEVES = _words("short sleeves, short sleeve, short-sleeved, shortsleeve, shortsleeved, sleeveless")
+_LONG_SLEEVES = _words("long sleeves, long sleeve, long-sleeved, longsleeve, longsleeved, full sleeve")
+_T_SHIRTS = _words("t-shirt, tshirt, tee, tee shirt, polo, polo shirt, tank top, vest top, singlet, camisole")
+_TOPS = (
+    *_words(
+        "top, shirt, jacket, coat, sweater, jumper, pullover, sweatshirt, sweat shirt, hoodie, hoody, hooded top,"
+        "hooded jacket, hooded sweatshirt, blouse, cardigan, fleece, windbreaker, anorak, parka, raincoat, rain coat,"
+        "rain jacket, overcoat, winter coat, winter jacket, puffer, puffer jacket, puffer coat, down jacket, blazer,"
+        "suit jacket, bomber jacket, trench coat, jersey, vest, waistcoat, gilet, tunic, turtleneck, dress shirt,"
+        "tracksuit top, track top, sleeve, torso, upper, upper body, upper garment, upper clothing, upper clothes,"
+        "upper body clothing, top half, outerwear"
+    ),
+    *_T_SHIRTS,
+    *_SHORT_SLEEVES,
+    *_LONG_SLEEVES,
+)
+_WORK_TOPS = _words(
+    "hi-vis, hi-viz, high-vis, hi-vis vest, hi-vis jacket, high-vis vest, high-vis jacket, high-visibility vest,"
+    "high-visibility jacket, safety vest, reflective vest, apron, lab coat, poncho"
+)
+_TROUSERS = _words(
+    "trousers, trouser, pants, jeans, slacks, chinos, khakis, leggings, joggers, sweatpants, sweat pants, track pants,"
+    "tracksuit bottoms, jogging bottoms, cargo pants, cargo trousers, dress pants, yoga pants, long pants,"
+    "long trousers"
+)
+_SHORTS = _words("shorts, short pants, short trousers, bermudas, cargo shorts, jean shorts")
+_SKIRTS = _words("skirt, miniskirt, mini skirt, kilt")
+_DRESSES = _words("dress, gown, sundress, frock")
+_BOTTOMS = (
+    *_words("bottoms, bottom, legs, lower, lower body, lower garment, lower clothing, lower clothes, bottom half"),
+    *_words("lower body clothing"),
+    *_TROUSERS,
+    *_SHORTS,
+    *_SKIRTS,
+)
+_OUTFITS = (*_words("clothes, clothing, outfit, attire, tracksuit, track suit"), *_DRESSES)
+_WORK_OUTFITS = _words("suit, business suit, uniform, overalls, coveralls, boiler suit, jumpsuit, scrubs")
+_HATS = (
+    "hat, cap, baseball cap, baseball hat, ball cap, beanie, beanie hat, woolly hat, wool hat, knit cap, knit hat,"
+    "bobble hat, winter hat, sun hat, bucket hat, flat cap, beret, fedora, toque, headwear, headgear"
+)
+_HELMETS = "helmet, hard hat, hardhat, cowboy hat, top hat"
+_GLASSES = "glasses, spectacles, specs, eyeglasses, eye glasses, bespectacled"
+_HAIR = _words("hair, haired, haircut, hairstyle")
+_BOYS = _words("boy, lad, schoolboy")
+_GIRLS = _words("girl, lass, schoolgirl")
+_LITTLE_BOYS = _words("little boy, young boy, small boy")
+_LITTLE_GIRLS = _words("little girl, young girl, small girl")
+_SHADES = ("light", "dark")
+
+ATTRIBUTES: tuple[Attribute, ...] = (
+    Attribute(
+        "upper_color",
+        "torso",
+        PALETTE,
+        nouns=(*_TOPS, *_OUTFITS),
+        exclusive=False,
+        shades=_SHADES,
+        telling_nouns=(*_WORK_TOPS, *_WORK_OUTFITS),
+    ),
+    Attribute(
+        "lower_color",
+        "legs",
+        PALETTE,
+        nouns=(*_BOTTOMS, *_OUTFITS),
+        exclusive=False,
+        shades=_SHADES,
+        telling_nouns=_WORK_OUTFITS,
+    ),
+    Attribute(
+        "hat_color",
+        "head",
+        PALETTE,
+        nouns=_words(_HATS),
+        exclusive=False,
+        shades=_SHADES,
+        telling_nouns=_words(_HELMETS),
+        implies_noun=True,
+    ),
+    Attribute(
+        "upper_pattern",
+        "torso",
+        (
+            Value("solid", _words("plain, solid, unpatterned")),
+            Value(
+                "patterned",
+                _words(
+                    "patterned, pattern, striped, stripy, stripey, stripe, checked, checkered, chequered, check, plaid,"
+                    "tartan, gingham, floral, flowery, spotted, spotty, dotted, polka dot, printed, camouflage, camo"
+                ),
+            ),
+        ),
+        nouns=(*_TOPS, *_OUTFITS),
+    ),
+    Attribute("sleeves", "torso", (Value("short", _SHORT_SLEEVES, hint_words=_T_SHIRTS), Value("long", _LONG_SLEEVES))),
+    Attribute(
+        "lower_kind",
+        "legs",
+        (Value("trousers", _TROUSERS), Value("shorts", _SHORTS), Value("skirt", (*_SKIRTS, *_DRESSES))),
+    ),
+    Attribute(
+        "hair_color",
+        "head",
+        (
+            Value("black", _words("black, jet black, dark"), swatch="#1a1a1a"),
+            Value("brown", _words("brown, chestnut, brunette, dark"), swatch="#5b3a21", lone_words=("brunette",)),
+            Value(
+                "blond",
+                _words("blond, blonde, fair, light, golden, yellow, platinum, bleached, sandy"),
+                swatch="#e3c77b",
+                lone_words=("blond", "blonde"),
+            ),
+            Value("gray", _words("gray, grey, white, silver, graying, greying, salt and pepper"), swatch="#b5b5b5"),
+            Value(
+                "red",
+                _words("red, ginger, auburn, reddish, orange"),
+                swatch="#b5501f",
+                lone_words=("redhead", "redheaded", "red-headed", "ginger"),
+            ),
+        ),
+        nouns=_HAIR,
+    ),
+    Attribute(
+        "hair_length",
+        "head",
+        (
+            Value(
+                "bald",
+                lone_words=_words("bald, balding, bald head, bald-headed, shaved head, shaven head, shaven-headed"),
+                absent_words=("hair",),
+            ),
+            Value("short", _words("short, cropped"), lone_words=_words("buzz cut, buzzcut, crew cut")),
+            Value("long", _words("long, shoulder-length"), lone_words=_words("ponytail, pony tail, pigtail")),
+        ),
+        nouns=_HAIR,
+    ),
+    Attribute(
+        "eyewear",
+        "face",
+        (
+            Value("none", absent_words=_words(f"{_GLASSES}, eyewear")),
+            Value("glasses", _words(f"{_GLASSES}, clear glasses, reading glasses, eyewear")),
+            Value("sunglasses", _words("sunglasses, sun glasses, shades, dark glasses, sunnies, aviators, eyewear")),
+        ),
+    ),
+    _present("hat", "head", f"{_HATS}, {_HELMETS}", "hatless, bareheaded, bare-headed"),
+    _present("beard", "face", "beard, bearded, goatee, stubble, unshaven, facial hair", "beardless, clean-shaven"),
+    _present("mustache", "face", "mustache, moustache, mustached, moustached, mustachioed", "clean-shaven"),
+    _present("mask", "face", "mask, masked, face mask, facemask, surgical mask, face covering", "unmasked, maskless"),
+    _present("backpack", "person", "backpack, back pack, rucksack, knapsack, school bag, schoolbag, bookbag"),
+    _present(
+        "shoulder_bag", "person", "shoulder bag, messenger bag, satchel, crossbody bag, cross-body bag, sling bag"
+    ),
+    _present("handbag", "person", "handbag, hand bag, purse, clutch, clutch bag, tote, tote bag"),
+    _present("smiling", "face", "smiling, smile, grinning, grin, laughing", "unsmiling"),
+    _present("blurry", "scene", "blurry, blurred, blur, out of focus, unfocused", "sharp, in focus"),
+    Attribute(
+        "gender",
+        "person",
+        (
+            Value("man", (*_words("man, men, male, guy, gentleman, gentlemen, bloke, dude"), *_BOYS, *_LITTLE_BOYS)),
+            Value("woman", (*_words("woman, women, female, lady"), *_GIRLS, *_LITTLE_GIRLS)),
+        ),
+    ),
+    Attribute(
+        "age",
+        "person",
+        (
+            Value("baby", _words("baby, infant, newborn, toddler"), span=(0, 3)),
+            Value(
+                "child",
+                (*_words("child, children, kid, schoolchild, toddler"), *_LITTLE_BOYS, *_LITTLE_GIRLS),
+                hint_words=(*_BOYS, *_GIRLS),
+                span=(3, 13),
+            ),
+            Value(
+                "young",
+                _words("young, younger, youth, young adult, teen, teenage, teenaged, teenager, adolescent, adult"),
+                hint_words=(*_BOYS, *_GIRLS),
+                span=(13, 40),
+            ),
+            Value("middle_aged", _words("middle-aged, middle age, adult"), span=(40, 60)),
+            Value(
+                "senior",
+                _words("elderly, senior, old, older, senior citizen, pensioner, adult"),
+                span=(60, 120),
+            ),
+        ),
+        units=_words("year old, years old, yr old, yrs old, years of age, yo"),
+    ),
+    Attribute(
+        "lighting",
+        "scene",
+        (
+            Value("flash", _words("flash, flash lighting, flash light, camera flash, flash-lit")),
+            Value("harsh", _words("harsh lighting, harsh light, hard light, harshly lit, direct sunlight")),
+            Value("soft", _words("soft lighting, soft light, diffuse light, softly lit")),
+        ),
+    ),
+    Attribute(
+        "environment",
+        "scene",
+        (Value("indoor", _words("indoors, indoor, inside")), Value("outdoor", _words("outdoors, outdoor, outside"))),
+    ),
+)
