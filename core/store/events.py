@@ -1,0 +1,147 @@
+"""What the log can say. Stored events are never rewritten: a change of meaning is a new `version` of the `type`."""
+
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from passerby.core.sdk import Part
+from passerby.core.sdk.arrays import Box
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    type: ClassVar[str]
+    version: ClassVar[int] = 1
+
+
+class SightingEvent(Event):
+    """It is deleted from the log when its sighting is erased."""
+
+    sighting: str
+
+
+class FeedStarted(Event):
+    """The analysis of a file or of one connection to a camera begins, or begins again from nothing."""
+
+    type = "feed.started"
+    feed: str
+    fingerprint: str | None
+    location: str
+    kind: Literal["recording", "photo", "live"]
+    camera: str
+    detector: str
+    start_us: int
+    start_is_guess: bool
+
+
+class FeedMoved(Event):
+    """The file is gone from where it was indexed, and was met again here."""
+
+    type = "feed.moved"
+    feed: str
+    location: str
+
+
+class Covered(Event):
+    """A stretch was analysed. A later event with the same beginning extends it."""
+
+    type = "feed.covered"
+    feed: str
+    since_offset_us: int
+    until_offset_us: int
+    checkpoint: bool = False
+
+
+class FeedRewound(Event):
+    """An interrupted analysis goes back to its last checkpoint."""
+
+    type = "feed.rewound"
+    feed: str
+    offset_us: int
+
+
+class FeedFinished(Event):
+    type = "feed.finished"
+    feed: str
+
+
+class TrackStarted(SightingEvent):
+    type = "track.started"
+    feed: str
+    offset_us: int
+    size_wh: tuple[int, int]
+
+
+class Detected(SightingEvent):
+    """A few seconds of a track, as (offset in microseconds, frame, box), oldest first."""
+
+    type = "track.detected"
+    looks: tuple[tuple[int, int, Box], ...]
+
+
+class Viewed(SightingEvent):
+    """A view, with all that is needed to describe it again. `person` and `face` are the keys of JPEG blobs."""
+
+    type = "track.viewed"
+    offset_us: int
+    box_xyxy: Box
+    quality: float
+    person: str | None
+    face: str | None = None
+    face_px: float = 0.0
+    hidden: tuple[Part, ...] = ()
+    infrared: bool = False
+
+
+class LayoutAdded(Event):
+    """Says which model made the descriptions that refer to it, and what their bytes stand for."""
+
+    type = "layout.added"
+    layout: str
+    plugin: str
+    model: str
+    columns: tuple[str, ...]
+
+
+class Described(SightingEvent):
+    """What one plugin makes of all views so far. `vectors` holds the keys of blobs."""
+
+    type = "track.described"
+    plugin: str
+    layout: str
+    probabilities: bytes
+    vectors: dict[Part, str] = {}
+
+
+class ClipLinked(SightingEvent):
+    type = "track.clip_linked"
+    url: str
+
+
+class TrackEnded(SightingEvent):
+    type = "track.ended"
+
+
+class Marked(SightingEvent):
+    """Someone said that the sighting is right or wrong for a search, or with None took that back."""
+
+    type = "sighting.marked"
+    search: str
+    right: bool | None
+
+
+class Erased(Event):
+    """The tombstone of erased sightings. Their numbers say nothing about anyone."""
+
+    type = "sightings.erased"
+    numbers: tuple[int, ...]
+    reason: str
+
+
+def event_types(base: type[Event] = Event) -> dict[tuple[str, int], type[Event]]:
+    """Every event class, by its stored type and version."""
+    found = {(base.type, base.version): base} if hasattr(base, "type") else {}
+    for child in base.__subclasses__():
+        found |= event_types(child)
+    return found

@@ -1,0 +1,142 @@
+"""How each event changes the query tables. Only the event and its position may decide that, so a rebuild is exact."""
+
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, or_, select
+
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.packing import LOOK
+
+OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.marks)
+"""The projections whose `sighting` column holds a sighting's number."""
+PROJECTIONS = (t.feeds, t.coverage, t.layouts, t.erasures, t.sightings, *OF_SIGHTINGS)
+
+FEED = select(t.feeds).where(t.feeds.c.id == bindparam("feed"))
+CHANGE = t.sightings.update().where(t.sightings.c.id == bindparam("which")).returning(t.sightings.c.number)
+FEED_START = select(t.feeds.c.start_us).where(t.feeds.c.id == t.sightings.c.feed).scalar_subquery()
+EXTEND = CHANGE.values(end_us=FEED_START + bindparam("offset_us"))
+IMPROVE = CHANGE.where(or_(t.sightings.c.view_quality.is_(None), t.sightings.c.view_quality < bindparam("quality")))
+
+
+def put(connection: Connection, table: Table, **row: Any) -> None:
+    connection.execute(table.insert().prefix_with("OR REPLACE"), row)
+
+
+def change(connection: Connection, sighting: str, position: int, **values: Any) -> int:
+    number: int = connection.execute(CHANGE, {"which": sighting, "changed": position, **values}).scalar_one()
+    return number
+
+
+def change_feed(connection: Connection, feed: str, **values: Any) -> None:
+    connection.execute(t.feeds.update().where(t.feeds.c.id == feed), values)
+
+
+def drop(connection: Connection, table: Table, *conditions: ColumnElement[bool]) -> None:
+    connection.execute(table.delete().where(*conditions))
+
+
+@singledispatch
+def project(event: e.Event, position: int, connection: Connection) -> None:
+    raise NotImplementedError(event.type)
+
+
+@project.register
+def _feed_started(event: e.FeedStarted, position: int, connection: Connection) -> None:
+    put(connection, t.feeds, id=event.feed, resume_offset_us=0, finished=False, **event.model_dump(exclude={"feed"}))
+    drop(connection, t.coverage, t.coverage.c.feed == event.feed)
+
+
+@project.register
+def _feed_moved(event: e.FeedMoved, position: int, connection: Connection) -> None:
+    change_feed(connection, event.feed, location=event.location)
+
+
+@project.register
+def _covered(event: e.Covered, position: int, connection: Connection) -> None:
+    feed = connection.execute(FEED, {"feed": event.feed}).one()
+    since_us, until_us = feed.start_us + event.since_offset_us, feed.start_us + event.until_offset_us
+    put(connection, t.coverage, feed=feed.id, camera=feed.camera, since_us=since_us, until_us=until_us)
+    if event.checkpoint:
+        change_feed(connection, feed.id, resume_offset_us=event.until_offset_us)
+
+
+@project.register
+def _feed_rewound(event: e.FeedRewound, position: int, connection: Connection) -> None:
+    cut_us = connection.execute(FEED, {"feed": event.feed}).one().start_us + event.offset_us
+    of_feed = t.coverage.c.feed == event.feed
+    drop(connection, t.coverage, of_feed, t.coverage.c.since_us >= cut_us)
+    connection.execute(t.coverage.update().where(of_feed).values(until_us=func.min(t.coverage.c.until_us, cut_us)))
+
+
+@project.register
+def _feed_finished(event: e.FeedFinished, position: int, connection: Connection) -> None:
+    change_feed(connection, event.feed, finished=True)
+
+
+@project.register
+def _track_started(event: e.TrackStarted, position: int, connection: Connection) -> None:
+    feed = connection.execute(FEED, {"feed": event.feed}).one()
+    start_us, (width, height) = feed.start_us + event.offset_us, event.size_wh
+    row = {"number": position, "id": event.sighting, "changed": position, "feed": feed.id, "camera": feed.camera}
+    row |= {"start_us": start_us, "end_us": start_us, "ended": False, "width": width, "height": height}
+    connection.execute(t.sightings.insert(), row)
+
+
+@project.register
+def _detected(event: e.Detected, position: int, connection: Connection) -> None:
+    values = {"which": event.sighting, "changed": position, "offset_us": event.looks[-1][0]}
+    number = connection.execute(EXTEND, values).scalar_one()
+    looks = np.array(list(event.looks), LOOK).tobytes()
+    connection.execute(t.paths.insert(), {"sighting": number, "position": position, "looks": looks})
+
+
+@project.register
+def _viewed(event: e.Viewed, position: int, connection: Connection) -> None:
+    view = {"view_offset_us": event.offset_us, "view_box": event.box_xyxy, "view_quality": event.quality}
+    which = {"which": event.sighting, "quality": event.quality}
+    connection.execute(IMPROVE, which | view | {"changed": position, "thumbnail": event.person or event.face}).close()
+
+
+@project.register
+def _layout_added(event: e.LayoutAdded, position: int, connection: Connection) -> None:
+    put(connection, t.layouts, id=event.layout, plugin=event.plugin, model=event.model, columns=event.columns)
+
+
+@project.register
+def _described(event: e.Described, position: int, connection: Connection) -> None:
+    key = {"sighting": change(connection, event.sighting, position), "plugin": event.plugin}
+    put(connection, t.descriptions, layout=event.layout, probabilities=event.probabilities, **key)
+    drop(connection, t.vectors, t.vectors.c.sighting == key["sighting"], t.vectors.c.plugin == event.plugin)
+    if event.vectors:
+        rows = [key | {"part": part, "blob": blob} for part, blob in event.vectors.items()]
+        connection.execute(t.vectors.insert(), rows)
+
+
+@project.register
+def _clip_linked(event: e.ClipLinked, position: int, connection: Connection) -> None:
+    change(connection, event.sighting, position, clip_url=event.url)
+
+
+@project.register
+def _track_ended(event: e.TrackEnded, position: int, connection: Connection) -> None:
+    change(connection, event.sighting, position, ended=True)
+
+
+@project.register
+def _marked(event: e.Marked, position: int, connection: Connection) -> None:
+    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    if event.right is None:
+        drop(connection, t.marks, t.marks.c.search == event.search, t.marks.c.sighting == number)
+    else:
+        put(connection, t.marks, search=event.search, sighting=number, right=event.right)
+
+
+@project.register
+def _erased(event: e.Erased, position: int, connection: Connection) -> None:
+    connection.execute(t.erasures.insert(), [{"sighting": number, "position": position} for number in event.numbers])
+    drop(connection, t.sightings, t.sightings.c.number.in_(event.numbers))
+    for table in OF_SIGHTINGS:
+        drop(connection, table, table.c.sighting.in_(event.numbers))
