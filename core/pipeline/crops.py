@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from passerby.core.pipeline.faces import align_face, match_faces
 from passerby.core.sdk import Floats, Image, Part, View
@@ -20,7 +21,7 @@ MAX_CROP_PX = 448
 BANDS: tuple[tuple[Part, float, float], ...] = (("head", 0.0, 0.15), ("torso", 0.18, 0.48), ("legs", 0.52, 0.8))
 HEIGHT_IN_FACES = 8.0
 HEIGHT_IN_WIDTHS = 2.6
-MAX_INFRARED_CHROMA = 1.5
+CHROMA_NOISE = 3.0
 
 
 def make_view(
@@ -54,8 +55,7 @@ def make_view(
         face_px=0.0 if face_box is None else face_box[2] - face_box[0],
         quality=quality,
         hidden=hidden,
-        # The person too, who may be the one spot of colour in a grey scene.
-        infrared=_chroma(crop) < MAX_INFRARED_CHROMA and _chroma(image) < MAX_INFRARED_CHROMA,
+        infrared=_lacks_colour(image, crop),
     )
 
 
@@ -72,17 +72,27 @@ def _small_copy(crop: Image) -> Image:
     return cv2.resize(crop, size_wh, interpolation=cv2.INTER_AREA)
 
 
-def _chroma(image: Image) -> float:
-    """How far, in grey levels, a grid of pixels strays from one tint. A small coloured caption does not count."""
+def _lacks_colour(image: Image, crop: Image) -> bool:
+    """Whether the picture is grey or all of one tint. A small coloured caption does not count as colour."""
+    scene = _sample(image)
+    tint, mean_luma = scene[1].mean(), max(scene[0].mean(), 1)
+    # The crop too, since the person may be the one spot of colour in a grey scene.
+    for luma, chroma in (scene, _sample(crop)):
+        turned = chroma * np.exp(-1j * np.angle(tint))
+        # A tint is an offset or a gain. Compression blurs chroma, so its strength wanders but its hue does not.
+        strength = np.minimum(np.abs(turned.real - abs(tint)), np.abs(turned.real - abs(tint) * luma / mean_luma))
+        stray = np.hypot(strength / (CHROMA_NOISE + 0.4 * abs(tint)), turned.imag / (CHROMA_NOISE + 0.04 * abs(tint)))
+        if np.mean(stray > 1) > 0.05:
+            return False
+    return True
+
+
+def _sample(image: Image) -> tuple[Floats, NDArray[np.complex128]]:
+    """Luma, and chroma as a point in the plane, of a coarse grid of pixels."""
     height, width = image.shape[:2]
-    blue, green, red = image[:: max(height // 24, 1), :: max(width // 24, 1)].reshape(-1, 3).T.astype(np.float32)
-    brightness = green - green.mean()
-    tint = np.stack([blue - green, red - green])
-    tint -= tint.mean(axis=1, keepdims=True)
-    # A tint may be a gain or an offset, so take out the straight line.
-    tint -= np.outer(tint @ brightness / max(float(brightness @ brightness), 1), brightness)
-    stray = np.sort(np.abs(tint).max(axis=0))
-    return float(stray[int(0.95 * len(stray))])
+    bgr = image[:: max(height // 24, 1), :: max(width // 24, 1)].reshape(-1, 3)
+    luma = bgr @ (0.114, 0.587, 0.299)
+    return luma, (bgr[:, 0] - luma) + 1j * (bgr[:, 2] - luma)
 
 
 def _hidden(box: Box, face: Box | None, size_wh: tuple[int, int], others: list[Box]) -> frozenset[Part]:
