@@ -59,7 +59,7 @@ class Shelf(Mapping[str, T], Generic[T]):
             options = provider.options.model_validate(self._config.plugins.get(provider.name, {}), extra="forbid")
         except ValidationError as error:
             raise UsageError(explain(error, f"plugins.{provider.name}.")) from None
-        offered = {"options": options, "runtime": Runtime(self._config.models)}
+        offered = {"options": options, "runtime": Runtime(self._config.models), "timezone": self._config.timezone}
         wanted = inspect.signature(provider.factory).parameters
         return provider.factory(**{name: value for name, value in offered.items() if name in wanted})
 
