@@ -1,22 +1,15 @@
-"""OpenVINO, kept to one thread and off the network."""
+"""Gets, builds and runs models, each on one thread."""
 
-import sys
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from numpy.typing import NDArray
 
-
-def openvino() -> ModuleType:
-    """The only way that passerby imports OpenVINO, which otherwise sends telemetry on import."""
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    import openvino
-
-    module: ModuleType = openvino
-    return module
+from passerby.core.inference.download import Checkpoint, fetch, make_once
+from passerby.core.inference.library import openvino
 
 
 class Network:
@@ -45,3 +38,13 @@ class Runtime:
         # More threads finish one call sooner but cost more CPU in all; the cores are shared out among workers instead.
         threads = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False} if self.device == "CPU" else {}
         return Network(openvino().Core().compile_model(model, self.device, threads | settings))
+
+    def fetch(self, checkpoint: Checkpoint, name: str) -> Path:
+        """One of the checkpoint's files, downloaded if it is not in the models folder yet."""
+        return fetch(checkpoint, name, self.models)
+
+    def build(self, checkpoint: Checkpoint, name: str, make: Callable[[], Any]) -> Path:
+        """The file of the `openvino.Model` that `make` gives. It is made once, so a changed graph needs a new name."""
+        folder = self.models / checkpoint.folder / name
+        make_once(folder, lambda scratch: openvino().save_model(make(), scratch / name / "graph.xml", False))
+        return folder / "graph.xml"

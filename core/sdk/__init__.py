@@ -1,6 +1,8 @@
 """All that a plugin may import."""
 
 from passerby.core.errors import PasserbyError, SourceError, UsageError
+from passerby.core.inference.download import Checkpoint
+from passerby.core.inference.graph import Graph, Node
 from passerby.core.inference.runtime import Network, Runtime
 from passerby.core.sdk.arrays import Floats, Image
 from passerby.core.sdk.attributes import (
@@ -23,14 +25,17 @@ from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source, Track
 __all__ = [
     "Attribute",
     "Candidates",
+    "Checkpoint",
     "Describer",
     "Detections",
     "Detector",
     "Feed",
     "Floats",
+    "Graph",
     "Image",
     "Item",
     "Network",
+    "Node",
     "Packet",
     "Part",
     "PasserbyError",

@@ -1,0 +1,73 @@
+"""Builds OpenVINO graphs from a checkpoint's tensors, so that no training framework is needed."""
+
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.core.inference.library import openvino
+
+Node: TypeAlias = Any
+"""An OpenVINO operation, which has no type stubs."""
+
+
+class Graph:
+    """Layers by their names in a safetensors file. `ops` has OpenVINO's own operations, for everything else."""
+
+    def __init__(self, weights: Path, *, eight_bit: bool = True) -> None:
+        from safetensors import safe_open
+
+        self.ops = openvino().opset13
+        self._tensors = safe_open(weights, "np")
+        self._eight_bit = eight_bit
+        self._inputs: list[Node] = []
+
+    def tensor(self, name: str) -> NDArray[Any]:
+        tensor: NDArray[Any] = self._tensors.get_tensor(name)
+        return tensor
+
+    def input(self, *shape: int) -> Node:
+        """The next input of 32-bit floats. A dimension of -1 may have any size."""
+        self._inputs.append(self.ops.parameter(list(shape), np.float32))
+        return self._inputs[-1]
+
+    def model(self, *outputs: Node) -> Any:
+        return openvino().Model(list(outputs), self._inputs)
+
+    def linear(self, x: Node, name: str) -> Node:
+        return self.affine(x, self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"))
+
+    def affine(self, x: Node, weight: NDArray[Any], bias: NDArray[Any]) -> Node:
+        """`x @ weight.T + bias`."""
+        matrix = self._quantised(weight) if self._eight_bit else self.ops.constant(weight)
+        return self.ops.add(self.ops.matmul(x, matrix, False, True), bias)
+
+    def layer_norm(self, x: Node, name: str, epsilon: float) -> Node:
+        normal = self.ops.mvn(x, np.array([-1]), True, epsilon, "inside_sqrt")
+        return self.ops.add(self.ops.multiply(normal, self.tensor(f"{name}.weight")), self.tensor(f"{name}.bias"))
+
+    def attention(self, query: Node, key: Node, value: Node, heads: int, bias: Node | None = None) -> Node:
+        """Each is batch x tokens x width. `bias`, queries x keys, is added to the scores."""
+        ops = self.ops
+        width = value.get_output_partial_shape(0)[2].get_length()
+        query, key, value = (
+            ops.transpose(ops.reshape(x, [0, 0, heads, width // heads], True), [0, 2, 1, 3])
+            for x in (query, key, value)
+        )
+        scores = ops.multiply(ops.matmul(query, key, False, True), np.float32((width // heads) ** -0.5))
+        if bias is not None:
+            scores = ops.add(scores, bias)
+        mixed = ops.matmul(ops.softmax(scores, 3), value, False, False)
+        return ops.reshape(ops.transpose(mixed, [0, 2, 1, 3]), [0, 0, width], True)
+
+    def _quantised(self, weight: NDArray[Any]) -> Node:
+        """Bytes with a scale and a zero for each row, in the pattern that OpenVINO keeps packed at run time."""
+        low, high = weight.min(axis=1, keepdims=True).clip(max=0), weight.max(axis=1, keepdims=True).clip(min=1e-12)
+        scale = (high - low) / 255
+        zero = np.round(-low / scale)
+        steps, offset = (
+            self.ops.convert(self.ops.constant(array.astype(np.uint8)), np.float32)
+            for array in (np.round(weight / scale + zero).clip(0, 255), zero)
+        )
+        return self.ops.multiply(self.ops.subtract(steps, offset), scale)
