@@ -10,6 +10,8 @@ from passerby.core.sdk import Detections, Detector, Floats, Image, Provider, Run
 from passerby.plugins.detectors.scout import Scout
 
 FAIR_SCORE = 0.4
+# The back of a head often scores a little over the fair mark.
+USABLE_SCORE = 0.55
 PERSON_SIDE_PX = 224
 SMALLEST_FACE_PX = 10
 # The scout is surest of faces some tens of pixels wide. The first size suits most crops, and later ones looser crops.
@@ -40,7 +42,7 @@ class WholePerson:
         x1, y1, x2, y2 = found.face_xyxy.T
         # Any other face is a bystander's.
         at_head = (y1 < 0.25 * height) & (np.abs((x1 + x2) / 2 - width / 2) < 0.3 * width) & (y2 - y1 > height / 15)
-        usable = at_head & (x2 - x1 >= SMALLEST_FACE_PX) & (found.face_score >= FAIR_SCORE)
+        usable = at_head & (x2 - x1 >= SMALLEST_FACE_PX) & (found.face_score >= USABLE_SCORE)
         face = _best(found, usable * found.face_score)
         # Never sure enough to become a second sighting, should the core not join it to the person.
         face = replace(face, face_score=np.full_like(face.face_score, FAIR_SCORE))
