@@ -15,3 +15,7 @@ class RefusedError(UsageError):
 
 class SourceError(PasserbyError):
     """One file or camera cannot be read. The others go on."""
+
+
+class NotFoundError(UsageError):
+    """The request names something that does not exist, or that the user may not see."""

@@ -1,12 +1,16 @@
 """Rankers order the sightings that lie inside a query's time and place."""
 
+from collections.abc import Callable
 from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from passerby.core.sdk.arrays import Floats
 from passerby.core.sdk.query import Phrase, Query, Term
 
 Scores: TypeAlias = Floats
-"""One number for each candidate. Higher comes first."""
+"""One number for each candidate. Higher comes first. Users see it as it is, so 0 to 1 reads best."""
 
 
 class Candidates(Protocol):
@@ -19,6 +23,15 @@ class Candidates(Protocol):
 
     def log_probability(self, *alternatives: Term | Phrase) -> Floats:
         """The logarithm of `probability`, always finite."""
+
+    def apply(self, function: Callable[[Floats], Floats], *alternatives: Term | Phrase) -> Floats:
+        """An element-wise function of `probability`. It is far quicker than calling the function on that array."""
+
+    def likely(self, query: Query) -> NDArray[np.bool_]:
+        """Whether the candidate probably matches, as the answer will say."""
+
+    def base_rate(self, term: Term) -> float:
+        """The share of all people for whom the term holds; a half if no plugin in use offers it."""
 
     def frequency(self, term: Term) -> Floats:
         """The share of people for whom the term holds, on the candidate's camera around its time."""
