@@ -1,17 +1,23 @@
 """The scout: a small one-pass person and face detector. docs/scout.md is its model card."""
 
+import math
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from passerby.core.sdk import Detections, Detector, Floats, Image, Network, Provider, Runtime, hookimpl
 
 MODEL = Path(__file__).with_name("scout-int8.onnx")
-LONGEST_SIDE_PX = 1280
+STRIDES_PX = (8, 16, 32)
 WEAKEST_SCORE = 0.15
+# The scout knows people from 32 to 320 px tall. A large picture is therefore looked at twice: shrunk little, for
+# those far away, and shrunk until someone who fills it is in that range.
+FAR_SIDE_PX = 1280
+NEAR_SIDE_PX = 416
+ONE_LOOK_SIDE_PX = 640
+TALLEST_PX = 320
 
 
 @hookimpl
@@ -30,25 +36,52 @@ class Scout:
     def detect(self, images: Sequence[Image]) -> list[Detections]:
         with self._lock:
             if self._network is None:
-                self._network = self._runtime.compile(MODEL)
+                # The layers that are not in 8 bits would otherwise run in 16 on some CPUs, and results would differ.
+                self._network = self._runtime.compile(MODEL, INFERENCE_PRECISION_HINT="f32")
         return [_detect(self._network, image) for image in images]
 
 
 def _detect(network: Network, image: Image) -> Detections:
-    zoom = min(1.0, LONGEST_SIDE_PX / max(image.shape[:2]))
+    side_px = max(image.shape[:2])
+    zoom = min(1.0, FAR_SIDE_PX / side_px)
+    rows = _rows(network, image, zoom)
+    if side_px > ONE_LOOK_SIDE_PX:
+        near = _rows(network, image, NEAR_SIDE_PX / side_px)
+        # Each look keeps the sizes that it sees best, with an overlap so that nobody falls between them.
+        near[near[:, 4] - near[:, 2] < 0.5 * TALLEST_PX / zoom, 0] = 0
+        near[near[:, 9] - near[:, 7] < 0.25 * TALLEST_PX / zoom, 5] = 0
+        rows = np.vstack([rows, near])
+    people, faces = _strongest(rows[:, :5]), _strongest(rows[:, 5:])
+    return Detections(people[:, 1:], people[:, 0], faces[:, 1:5], faces[:, 0], faces[:, 5:].reshape(-1, 5, 2))
+
+
+def _rows(network: Network, image: Image, zoom: float) -> Floats:
+    """For each cell that holds something: a person's score and box, a face's score and box, and five landmarks."""
+    import cv2
+
     if zoom < 1:
-        size = [max(1, round(side * zoom)) for side in image.shape[1::-1]]
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        size_wh = [max(1, round(side * zoom)) for side in image.shape[1::-1]]
+        image = cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA)
     height, width = image.shape[:2]
     image = cv2.copyMakeBorder(image, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT, value=(114, 114, 114))
-    rows = network(cv2.dnn.blobFromImage(image))[0][0]
-    people, faces = _strongest(rows[:, :5]), _strongest(rows[:, 5:])
-    return Detections(
-        people[:, 1:] / zoom, people[:, 0], faces[:, 1:5] / zoom, faces[:, 0], faces[:, 5:].reshape(-1, 5, 2) / zoom
-    )
+    weakest_logit = math.log(WEAKEST_SCORE / (1 - WEAKEST_SCORE))
+    found = []
+    for stride, (cells,) in zip(STRIDES_PX, network(image[None]), strict=True):
+        y, x = np.nonzero(np.maximum(cells[..., 0], cells[..., 5]) > weakest_logit)
+        found.append((cells[y, x], x, y, np.full(len(x), stride / zoom)))
+    raw, x, y, cell_px = map(np.concatenate, zip(*found, strict=True))
+    grown = np.exp(np.minimum(raw[:, :10], 5))
+    # A box is the logarithm of its reach from the cell's centre, in cells for a face and in pairs for a person.
+    raw[:, :10] = grown * (0, -2, -2, 2, 2, 0, -1, -1, 1, 1)
+    centres = np.column_stack([x, y])[:, [0, 0, 1, 0, 1, 0, 0, 1, 0, 1, *(0, 1) * 5]] + 0.5
+    rows: Floats = (raw + centres) * cell_px[:, None]
+    rows[:, ::5][:, :2] = grown[:, ::5] / (1 + grown[:, ::5])
+    return rows
 
 
 def _strongest(rows: Floats) -> Floats:
-    rows = rows[rows[:, 0] > WEAKEST_SCORE]
-    xywh = np.hstack([rows[:, 1:3], rows[:, 3:5] - rows[:, 1:3]])
+    import cv2
+
+    xywh = rows[:, 1:5].copy()
+    xywh[:, 2:] -= xywh[:, :2]
     return rows[list(cv2.dnn.NMSBoxes(xywh.tolist(), rows[:, 0].tolist(), WEAKEST_SCORE, 0.5))]
