@@ -1,0 +1,148 @@
+"""Recordings, as files or folders of them."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, hookimpl
+from passerby.plugins.sources import photos
+
+if TYPE_CHECKING:
+    from av import VideoStream
+    from av.container import InputContainer
+
+# FFmpeg picks a reader by content, and only these may run. Others, such as those for playlists, open more files or URLs.
+FORMATS = {
+    "asf": (".asf", ".wmv"),
+    "avi": (".avi",),
+    "dhav": (".dav",),
+    "dv": (".dv",),
+    "flv": (".flv",),
+    "h264": (".h264", ".264"),
+    "hevc": (".h265", ".265", ".hevc"),
+    "ifv": (".ifv",),
+    "jpeg_pipe": (),
+    "m4v": (),
+    "matroska": (".mkv", ".webm"),
+    "mjpeg": (".mjpeg", ".mjpg"),
+    "mov": (".mp4", ".m4v", ".mov", ".3gp"),
+    "mpeg": (".mpg", ".mpeg", ".vob", ".ps"),
+    "mpegts": (".ts", ".mts", ".m2ts"),
+    "mpegvideo": (".m2v",),
+    "mpjpeg": (),
+    "mxf": (".mxf",),
+    "ogg": (".ogv",),
+}
+SUFFIXES = frozenset(suffix for suffixes in FORMATS.values() for suffix in suffixes)
+MAX_PIXELS = 8192 * 8192
+# Frames are stored out of order by far less than this, and lengths in headers are nearer the truth.
+SLACK_US = 2_000_000
+
+
+@hookimpl
+def register_sources() -> list[Provider[Source]]:
+    return [Provider("files", Files)]
+
+
+class Files:
+    def find(self, location: str) -> Iterator[str]:
+        root = Path(location).resolve()
+        if root.is_file() and root.suffix.lower() not in photos.SUFFIXES:
+            yield str(root)
+        for folder, subfolders, names in os.walk(root):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+                if path.suffix.lower() in SUFFIXES and path.is_file():
+                    yield str(path)
+
+    def open(self, location: str) -> Feed:
+        path = Path(location)
+        with _opened(path) as (container, video), path.open("rb") as file:
+            duration_us = _ticks_us(video, video.duration) if video.duration else container.duration
+            start_us = _creation_us(container)
+            guess_us = path.stat().st_mtime_ns // 1000 - (duration_us or 0)
+            fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+        return Feed(location, "recording", fingerprint, start_us or guess_us, start_us is None, duration_us)
+
+    def read(self, feed: Feed) -> Iterator[Packet]:
+        path = Path(feed.location)
+        with _opened(path) as (container, video):
+            rate = video.average_rate or video.guessed_rate or 25
+            origin_us: int | None = None
+            end_us, stamped_end_us, is_cut = 0, 0, False
+            for packet in container.demux():
+                if not packet.size:
+                    continue
+                ticks = packet.dts if packet.pts is None else packet.pts
+                if ticks is not None:
+                    stamped_end_us = max(stamped_end_us, int((ticks + (packet.duration or 0)) * packet.time_base * 1e6))
+                if packet.stream is not video:
+                    continue
+                at_us = end_us
+                if ticks is not None:
+                    stamp_us = _ticks_us(video, ticks)
+                    if origin_us is None:
+                        origin_us = stamp_us if video.start_time is None else _ticks_us(video, video.start_time)
+                    elif stamp_us - origin_us < end_us - SLACK_US and not packet.is_discard:
+                        # The clock starts again where recordings were joined end to end.
+                        origin_us = stamp_us - end_us
+                    at_us = stamp_us - origin_us
+                end_us = max(end_us, at_us + (_ticks_us(video, packet.duration or 0) or round(1e6 / rate)))
+                is_cut = packet.is_corrupt
+                yield Packet(at_us, packet)  # type: ignore[arg-type]
+            if is_cut or stamped_end_us < _promised_us(container, video) - SLACK_US or not end_us:
+                raise SourceError(
+                    f"{path}: the file is cut short, and only its first {end_us / 1e6:.1f} s could be read. "
+                    "Copy or export it again for the rest."
+                )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+    import av
+
+    limits = {"format_whitelist": ",".join(FORMATS), "protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+    try:
+        if path.stat().st_size == 0:
+            raise SourceError(f"{path}: the file is empty. Copy or export it again.")
+        try:
+            container = av.open(f"file:{path}", options=limits, metadata_errors="replace")
+        except (av.InvalidDataError, av.ArgumentError, av.EOFError):
+            raise SourceError(
+                f"{path}: this is not a video in a known format, or its recording was never finished. Export it again."
+            ) from None
+        with container:
+            videos = [each for each in container.streams.video if not each.disposition & each.disposition.attached_pic]
+            if not videos:
+                raise SourceError(f"{path}: the file holds no video. Export it again with its picture.")
+            if videos[0].codec_context is None:
+                raise SourceError(f"{path}: the video's codec is unknown. Export it again as H.264.")
+            yield container, videos[0]
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror}. Check the path, its permissions and the disk.") from None
+    except av.FFmpegError as error:
+        raise SourceError(f"{path}: the file is damaged ({error.strerror}). Copy or export it again.") from None
+
+
+def _ticks_us(video: "VideoStream", ticks: int) -> int:
+    base = video.time_base
+    return ticks * 1_000_000 * base.numerator // base.denominator if base else 0
+
+
+def _creation_us(container: "InputContainer") -> int | None:
+    with suppress(KeyError, ValueError):
+        created = datetime.fromisoformat(container.metadata["creation_time"])
+        # Devices with no clock write the first day of their calendar.
+        if created.year > 1980:
+            return round(created.replace(tzinfo=created.tzinfo or UTC).timestamp() * 1e6)
+    return None
+
+
+def _promised_us(container: "InputContainer", video: "VideoStream") -> int:
+    """How long the header says that the file is."""
+    # FFmpeg shortens the duration of a cut AVI to fit its size, but keeps the header's count of ticks.
+    return _ticks_us(video, video.frames) if container.format.name == "avi" else container.duration or 0
