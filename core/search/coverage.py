@@ -1,0 +1,109 @@
+"""Which footage a search looked at, so that "nobody" is never mistaken for "not analysed"."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from passerby.core.config import Camera
+from passerby.core.search.answer import Coverage, Gap
+from passerby.core.search.filters import overlapping, weekly_spans_us
+from passerby.core.search.index import Numbers
+from passerby.core.search.request import Request
+from passerby.core.store import tables
+from passerby.core.store.packing import from_us, to_us
+
+LISTED_GAPS = 20
+SHORTEST_GAP_US = 1_000_000
+"""A recorder's files rarely meet exactly, and nobody passes in less."""
+NO_SPANS = np.zeros((0, 2), np.int64)
+
+
+def read_coverage(
+    connection: Connection, request: Request, cameras: Mapping[str, Camera], zone: ZoneInfo, now: datetime
+) -> list[Coverage]:
+    """One entry for each of the cameras. Time still to come is no gap."""
+    since_us = to_us(request.since) if request.since else None
+    until_us = to_us(request.until) if request.until else None
+    video = _video(connection, since_us, until_us)
+    photos = _photos(connection, since_us, until_us)
+    answer = []
+    for name, camera in sorted(cameras.items()):
+        spans, taken_us = video.get(name, NO_SPANS), photos.get(name, NO_SPANS[:, 0])
+        moments_us = np.append(spans, taken_us)
+        if not len(moments_us) and since_us is None:
+            answer.append(_summary(name, NO_SPANS, taken_us, NO_SPANS))
+            continue
+        # An open end stops where the footage does, unless the camera should be running now.
+        first_us = int(moments_us.min()) if since_us is None else since_us
+        newest_us = int(moments_us.max(initial=first_us))
+        last_us = max(newest_us, to_us(now)) if request.since or request.until or camera.url else newest_us
+        last_us = last_us if until_us is None else min(last_us, until_us)
+        asked = np.array([[first_us, last_us]])
+        if request.weekly:
+            asked = weekly_spans_us(request.weekly, zone, first_us, last_us)
+            taken_us = taken_us[overlapping(asked, taken_us, taken_us)]
+        searched, gaps = _split(asked, spans)
+        # Photos promise nothing about the time between them.
+        answer.append(_summary(name, searched, taken_us, NO_SPANS if len(taken_us) and not len(spans) else gaps))
+    return answer
+
+
+def _video(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
+    row = tables.coverage.c
+    wanted = select(row.camera, row.since_us, row.until_us).where(row.until_us > row.since_us)
+    if since_us is not None:
+        wanted = wanted.where(row.until_us > since_us)
+    if until_us is not None:
+        wanted = wanted.where(row.since_us < until_us)
+    spans = defaultdict(list)
+    for camera, since, until in connection.execute(wanted).all():
+        spans[camera].append((since, until))
+    return {camera: np.array(rows, np.int64) for camera, rows in spans.items()}
+
+
+def _photos(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
+    row = tables.feeds.c
+    # As one text for each camera, because a row for each photo costs ten times as much.
+    wanted = select(row.camera, func.group_concat(row.start_us)).where(row.kind == "photo", row.finished)
+    if since_us is not None:
+        wanted = wanted.where(row.start_us >= since_us)
+    if until_us is not None:
+        wanted = wanted.where(row.start_us < until_us)
+    found = connection.execute(wanted.group_by(row.camera))
+    return {camera: np.fromstring(moments, np.int64, sep=",") for camera, moments in found}
+
+
+def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:
+    """Cut the asked spans into those that were analysed and those that were not. `analysed` may overlap."""
+    edges = np.unique(np.append(asked, analysed))
+
+    def holds(spans: Numbers) -> Numbers:
+        opened, closed = (np.searchsorted(np.sort(side), edges, side="right") for side in spans.T)
+        return (opened > closed).astype(np.int8)
+
+    def join(chosen: Numbers) -> Numbers:
+        return edges[np.flatnonzero(np.diff(chosen, prepend=0))].reshape(-1, 2)
+
+    wanted, covered = holds(asked), holds(analysed)
+    return join(wanted & covered), join(wanted & (1 - covered))
+
+
+def _summary(camera: str, searched: Numbers, taken_us: Numbers, gaps: Numbers) -> Coverage:
+    gaps = gaps[gaps[:, 1] - gaps[:, 0] >= SHORTEST_GAP_US]
+    lengths_us = gaps[:, 1] - gaps[:, 0]
+    longest = gaps[np.sort(np.argsort(-lengths_us, kind="stable")[:LISTED_GAPS])]
+    moments_us = np.append(searched, taken_us)
+    return Coverage(
+        camera=camera,
+        since=from_us(int(moments_us.min())) if len(moments_us) else None,
+        until=from_us(int(moments_us.max())) if len(moments_us) else None,
+        searched_s=int((searched[:, 1] - searched[:, 0]).sum()) / 1e6,
+        photos=len(taken_us),
+        gaps=[Gap(since=from_us(since), until=from_us(until)) for since, until in longest.tolist()],
+        gap_count=len(gaps),
+        gap_s=int(lengths_us.sum()) / 1e6,
+    )

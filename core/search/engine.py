@@ -1,0 +1,192 @@
+"""Answers searches: reads the words, filters, ranks and explains."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+from sqlalchemy import select
+
+from passerby.core.config import Camera
+from passerby.core.errors import NotFoundError, PasserbyError
+from passerby.core.registry import Registry
+from passerby.core.sdk import Query, Term
+from passerby.core.search.alike import clothing_terms, rank_alike
+from passerby.core.search.answer import Answer, Result
+from passerby.core.search.candidates import Catalogue, IndexedCandidates
+from passerby.core.search.coverage import read_coverage
+from passerby.core.search.feedback import description_key, read_marks, rerank
+from passerby.core.search.filters import Filters
+from passerby.core.search.index import Index, Numbers, Table, locate
+from passerby.core.search.options import Search, narrow
+from passerby.core.search.paging import Cursor, Pages, digest
+from passerby.core.search.parser import Parser
+from passerby.core.search.request import Request
+from passerby.core.search.results import Ranking, read_query, read_results
+from passerby.core.search.vectors import Vectors
+from passerby.core.store import tables
+from passerby.core.store.events import Marked
+from passerby.core.store.store import Store
+
+__all__ = ["Search", "Searcher"]
+
+DEFAULT_RANKER = "likelihood"
+ANYONE = Query()
+
+
+class Searcher:
+    """Threads may share it. Wherever `allowed` names cameras, the others are treated as if they did not exist."""
+
+    def __init__(self, store: Store, registry: Registry, cameras: Callable[[], Mapping[str, Camera]]) -> None:
+        self.parser = Parser(registry.attributes, registry.config)
+        self._store = store
+        self._registry = registry
+        self._configured = cameras
+        self._zone = registry.config.timezone
+        columns = [column for attribute in registry.attributes.values() for column in attribute.columns]
+        self._index = Index(store, list(registry.active_describers), columns)
+        self._catalogue = Catalogue(registry.attributes, self._index, Vectors(store, registry.active_describers))
+        self._filters = Filters(store, self._index, self._zone)
+        self._pages = Pages()
+
+    def cameras(self, allowed: Collection[str] | None = None) -> dict[str, Camera]:
+        """The configured cameras and those that were only indexed."""
+        with self._store.read() as connection:
+            indexed = connection.scalars(select(tables.feeds.c.camera).distinct()).all()
+        every = dict.fromkeys(indexed, Camera()) | dict(self._configured())
+        return {name: camera for name, camera in every.items() if allowed is None or name in allowed}
+
+    def read(self, search: Search, now: datetime | None = None, *, allowed: Collection[str] | None = None) -> Request:
+        """Who, when and where the words and options ask for."""
+        return self._read(search, now or datetime.now(UTC), self.cameras(allowed), allowed)
+
+    def search(self, search: Search, *, allowed: Collection[str] | None = None) -> Answer:
+        now, cameras, ranker = datetime.now(UTC), self.cameras(allowed), search.ranker or DEFAULT_RANKER
+        request = self._read(search, now, cameras, allowed)
+        table = self._index.current()
+        name = digest(search.model_dump_json(exclude={"limit", "cursor"}).encode())
+        if search.cursor:
+            cursor = Cursor.decode(search.cursor, name)
+            request = replace(request, since=cursor.since, until=cursor.until)
+        else:
+            cursor = Cursor(search=name, newest=0, since=request.since, until=request.until)
+
+        chosen = request.cameras if request.cameras is not None or allowed is None else tuple(cameras)
+        rows = self._filters.rows(replace(request, cameras=chosen), table, cameras)
+        if search.cursor:
+            rows = rows[: np.searchsorted(rows, np.searchsorted(table.number, cursor.newest, side="right"))]
+        elif len(rows):
+            cursor = cursor.model_copy(update={"newest": int(table.number[rows[-1]])})
+
+        ranking = self._rank(request.query, table, rows, ranker)
+        if search.like:
+            ranking = rank_alike(ranking, self._one(search.like, allowed))
+        with self._store.read() as connection:
+            marks = read_marks(connection, self._key(search, now, cameras))
+        marked = locate(table.number, list(marks))
+        if allowed is not None:
+            marked = marked[self._index.on_cameras(table, list(cameras))[marked]] if marks else marked
+        if len(marked) and len(rows):
+            ranking = rerank(ranking, IndexedCandidates(self._catalogue, table, marked), marks)
+
+        places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
+        searched = {
+            name: camera
+            for name, camera in cameras.items()
+            if (chosen is None or name in chosen) and (not request.zones or camera.zones.keys() & request.zones)
+        }
+        with self._store.read() as connection:
+            return Answer(
+                query=read_query(request, search.like, self._zone, self.parser.say),
+                ranker=ranker,
+                total=len(rows),
+                likely=np.count_nonzero(ranking.likely),
+                next=following and following.encode(),
+                coverage=read_coverage(connection, request, searched, self._zone, now),
+                results=read_results(connection, ranking, places, marks, self.parser.say),
+            )
+
+    def mark(
+        self, search: Search, sighting_id: str, right: bool | None, *, allowed: Collection[str] | None = None
+    ) -> None:
+        """Say that a sighting is right or wrong for a description, or with None take that back."""
+        key = self._key(search, datetime.now(UTC), self.cameras(allowed))
+        self._row(sighting_id, allowed)
+        self._store.append([Marked(sighting=sighting_id, search=key, right=right)])
+
+    def sighting(self, sighting_id: str, query: Query = ANYONE, *, allowed: Collection[str] | None = None) -> Result:
+        result = self._result(query, *self._row(sighting_id, allowed))
+        if result is None:
+            raise _no_sighting(sighting_id)
+        return result
+
+    def judge(self, request: Request, sighting_id: str) -> Result | None:
+        """How one sighting fits a request. None if it lies outside the time or place, or has no view or is gone."""
+        try:
+            table, rows = self._row(sighting_id, None)
+        except NotFoundError:
+            return None
+        inside = self._filters.rows(request, table[rows[0] : rows[0] + 1], self._configured())
+        return self._result(request.query, table, rows) if len(inside) else None
+
+    def _read(
+        self, search: Search, now: datetime, cameras: Mapping[str, Camera], allowed: Collection[str] | None
+    ) -> Request:
+        request = narrow(self._describe(search, now, cameras), search, cameras, self._registry.config, now)
+        if not search.like:
+            return request
+        # What the user says of an attribute overrules what the example shows.
+        said = {term.attribute for term in request.query.terms}
+        worn = [term for term in clothing_terms(self._one(search.like, allowed)) if term.attribute not in said]
+        return replace(request, query=self._extend(request.query, worn))
+
+    def _describe(self, search: Search, now: datetime, cameras: Mapping[str, Camera]) -> Request:
+        request = self.parser.parse(search.q, now, cameras)
+        self.parser.check(Query(tuple(search.terms)))
+        return replace(request, query=self._extend(request.query, search.terms))
+
+    def _extend(self, query: Query, terms: list[Term]) -> Query:
+        """Add terms, whose groups are their own."""
+        first = 1 + max((member.group or 0 for clause in query.clauses for member in clause), default=0)
+        groups = dict.fromkeys(term.group for term in terms if term.group is not None)
+        taken = any(member.group in groups for clause in query.clauses for member in clause)
+        numbers = {group: number for number, group in enumerate(groups, first)} if taken else {}
+        added = [replace(term, group=numbers[term.group]) if term.group in numbers else term for term in terms]
+        sentence = ", ".join(filter(None, [query.sentence, *map(self.parser.say, added)]))
+        return Query(tuple(dict.fromkeys([*query.terms, *added])), query.phrases, sentence)
+
+    def _key(self, search: Search, now: datetime, cameras: Mapping[str, Camera]) -> str:
+        return description_key(self._describe(search, now, cameras).query, search.like)
+
+    def _rank(self, query: Query, table: Table, rows: Numbers, name: str) -> Ranking:
+        ranker, candidates = self._registry.rankers[name], IndexedCandidates(self._catalogue, table, rows)
+        if not query.clauses or not len(rows):
+            scores = np.ones(len(rows), np.float32)
+        else:
+            scores = np.asarray(ranker.score(query, candidates))
+            if scores.shape != rows.shape or not np.isfinite(scores).all():
+                raise PasserbyError(f"The ranker {name} did not give one finite score for each candidate.")
+        return Ranking(query, candidates, scores, candidates.likely(query))
+
+    def _result(self, query: Query, table: Table, rows: Numbers) -> Result | None:
+        ranking = self._rank(query, table, rows, DEFAULT_RANKER)
+        with self._store.read() as connection:
+            marks = read_marks(connection, description_key(query, None))
+            return next(iter(read_results(connection, ranking, np.arange(1), marks, self.parser.say)), None)
+
+    def _one(self, sighting_id: str, allowed: Collection[str] | None) -> IndexedCandidates:
+        return IndexedCandidates(self._catalogue, *self._row(sighting_id, allowed))
+
+    def _row(self, sighting_id: str, allowed: Collection[str] | None) -> tuple[Table, Numbers]:
+        sighting = tables.sightings.c
+        with self._store.read() as connection:
+            found = connection.execute(select(sighting.number, sighting.camera).where(sighting.id == sighting_id)).all()
+        table = self._index.current()
+        rows = locate(table.number, [number for number, camera in found if allowed is None or camera in allowed])
+        if not table.present[rows].any():
+            raise _no_sighting(sighting_id)
+        return table, rows
+
+
+def _no_sighting(sighting_id: str) -> NotFoundError:
+    return NotFoundError(f"There is no sighting {sighting_id!r}. It may have been erased; search again.")

@@ -1,0 +1,80 @@
+"""Which sightings lie inside a request's time and place."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from sqlalchemy import select
+
+from passerby.core.config import Camera, Outline
+from passerby.core.search.index import Index, Mask, Numbers, Table
+from passerby.core.search.places import inside
+from passerby.core.search.request import Request, Weekly
+from passerby.core.search.times import weekly_spans
+from passerby.core.search.vectors import BATCH, listed
+from passerby.core.store import tables
+from passerby.core.store.packing import LOOK, from_us, to_us
+from passerby.core.store.store import Store
+
+
+def weekly_spans_us(weekly: Weekly, zone: ZoneInfo, since_us: int, until_us: int) -> Numbers:
+    """Rows of since and until, in order."""
+    spans = weekly_spans(weekly, zone, from_us(since_us), from_us(until_us) + timedelta(microseconds=1))
+    return np.array([(to_us(since), to_us(until)) for since, until in spans], np.int64).reshape(-1, 2)
+
+
+def overlapping(spans: Numbers, start_us: Numbers, end_us: Numbers) -> Mask:
+    """Whether each stretch from start to end touches one of the spans, which are in order and apart."""
+    following = np.searchsorted(spans[:, 1], start_us, side="right")
+    touches: Mask = np.append(spans[:, 0], np.iinfo(np.int64).max)[following] <= end_us
+    return touches
+
+
+class Filters:
+    def __init__(self, store: Store, index: Index, zone: ZoneInfo) -> None:
+        self._store = store
+        self._index = index
+        self._zone = zone
+
+    def rows(self, request: Request, table: Table, cameras: Mapping[str, Camera]) -> Numbers:
+        """The rows whose sighting overlaps the asked time and was in the asked place."""
+        chosen = table.present.copy()
+        if request.since:
+            chosen &= table.end_us >= to_us(request.since)
+        if request.until:
+            chosen &= table.start_us < to_us(request.until)
+        if request.cameras is not None:
+            chosen &= self._index.on_cameras(table, request.cameras)
+        if request.weekly and chosen.any():
+            start_us, end_us = table.start_us[chosen], table.end_us[chosen]
+            since_us = to_us(request.since) if request.since else int(start_us.min())
+            until_us = to_us(request.until) - 1 if request.until else int(end_us.max())
+            bounds_us = max(since_us, int(start_us.min())), min(until_us, int(end_us.max()))
+            chosen[chosen] = overlapping(weekly_spans_us(request.weekly, self._zone, *bounds_us), start_us, end_us)
+        if request.zones:
+            entered = np.zeros_like(chosen)
+            for name, camera in cameras.items():
+                if outlines := [outline for zone, outline in camera.zones.items() if zone in request.zones]:
+                    rows = np.flatnonzero(chosen & self._index.on_cameras(table, [name]))
+                    for first in range(0, len(rows), BATCH):
+                        batch = rows[first : first + BATCH]
+                        entered[batch] = self._stood_in(outlines, table.number[batch])
+            chosen = entered
+        return np.flatnonzero(chosen)
+
+    def _stood_in(self, outlines: list[Outline], numbers: Numbers) -> Mask:
+        """A person stands at the middle of the bottom edge of their box."""
+        path, sighting = tables.paths.c, tables.sightings.c
+        wanted = select(path.sighting, sighting.width, sighting.height, path.looks)
+        wanted = wanted.join_from(tables.paths, tables.sightings, sighting.number == path.sighting)
+        with self._store.read() as connection:
+            chunks = connection.execute(wanted.where(path.sighting.in_(listed(numbers)))).all()
+        if not chunks:
+            return np.zeros(len(numbers), np.bool_)
+        *owners, packed = zip(*chunks, strict=True)
+        owner, width, height = np.repeat(owners, [len(chunk) // LOOK.itemsize for chunk in packed], axis=1)
+        x1, _, x2, y2 = np.frombuffer(b"".join(packed), LOOK)["box_xyxy"].T
+        # Feet on or beyond the picture's edge still count as inside a zone that was drawn up to that edge.
+        feet_xy = np.clip(np.stack([(x1 + x2) / 2 / width, y2 / height], axis=1), 1e-4, 1 - 1e-4)
+        return np.isin(numbers, owner[np.any([inside(feet_xy, outline) for outline in outlines], axis=0)])

@@ -1,0 +1,61 @@
+"""How common each attribute value is on each camera, day by day: people wear more sunglasses on sunny days."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.core.sdk import Floats
+from passerby.core.store.packing import PROBABILITY, UNKNOWN
+
+PERIOD_US = 24 * 3600 * 1_000_000
+PRIOR_SIGHTINGS = 50
+"""A day's frequency leans on its camera's, and that on the base rate, with the weight of this many sightings."""
+
+# Multiples of a power of two add and subtract exactly, so the totals do not depend on the order of changes.
+_SHARE = np.round(np.nan_to_num(PROBABILITY).astype(np.float64) * 2**16) / 2**16
+_SEEN = (np.arange(256) != UNKNOWN).astype(np.float64)
+
+
+class Frequencies:
+    """Totals for each period, which is one day of one camera. A column is counted from when it is first asked for."""
+
+    def __init__(self) -> None:
+        self._periods: dict[tuple[int, int], int] = {}
+        self._camera_of_period = np.zeros(0, np.int64)
+        self._totals: dict[int, Floats] = {}
+
+    def periods(self, camera: NDArray[Any], start_us: NDArray[Any]) -> NDArray[Any]:
+        """Number the periods that some sightings lie in."""
+        day = start_us // PERIOD_US
+        _, first, inverse = np.unique((day << 32) + camera, return_index=True, return_inverse=True)
+        keys = list(zip(camera[first].tolist(), day[first].tolist(), strict=True))
+        new = [key for key in keys if key not in self._periods]
+        if new:
+            self._periods.update((key, number) for number, key in enumerate(new, len(self._periods)))
+            self._camera_of_period = np.append(self._camera_of_period, [camera for camera, _ in new])
+            self._totals = {column: np.pad(totals, ((0, 0), (0, len(new)))) for column, totals in self._totals.items()}
+        return np.array([self._periods[key] for key in keys])[inverse]
+
+    def count(self, period: NDArray[Any], codes: NDArray[np.uint8], sign: int) -> None:
+        """Add sightings, given as columns x sightings, or with a `sign` of -1 take them away."""
+        for column, totals in self._totals.items():
+            totals += sign * self._sum(period, codes[column])
+
+    def of(self, column: int, base_rate: float, period: NDArray[Any], codes: NDArray[np.uint8]) -> Floats:
+        """A column's frequency in each period. `period` and `codes` are those of all sightings so far."""
+        if column not in self._totals:
+            self._totals[column] = self._sum(period, codes)
+        held, seen = self._totals[column]
+        cameras = self._camera_of_period
+        usual = _shrink(np.bincount(cameras, held), np.bincount(cameras, seen), base_rate)
+        return _shrink(held, seen, usual[cameras]).astype(np.float32)
+
+    def _sum(self, period: NDArray[Any], codes: NDArray[np.uint8]) -> Floats:
+        sums = [np.bincount(period, weights.take(codes), len(self._periods)) for weights in (_SHARE, _SEEN)]
+        return np.array(sums, np.float64)
+
+
+def _shrink(held: NDArray[Any], seen: NDArray[Any], prior: NDArray[Any] | float) -> Floats:
+    shrunk: Floats = (held + PRIOR_SIGHTINGS * prior) / (seen + PRIOR_SIGHTINGS)
+    return shrunk

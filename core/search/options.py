@@ -1,0 +1,95 @@
+"""What a user asks for, and how its options join the time and place given in its words."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from passerby.core.config import Camera, Config, MapArea
+from passerby.core.errors import UsageError
+from passerby.core.sdk import Term
+from passerby.core.search.places import cameras_in
+from passerby.core.search.request import Request
+from passerby.core.search.times import parse_moment
+
+MOST_RESULTS = 2000
+MOST_TERMS = 64
+NAMES_IN_A_MESSAGE = 20
+YEARS = range(1800, 2200)
+
+
+class Search(BaseModel):
+    """Where both the words and an option give a time or a place, a sighting must lie in both."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    q: str = ""
+    """A description in plain English, with any time and place. With none, the newest sightings come first."""
+    terms: Annotated[list[Term], Field(max_length=MOST_TERMS)] = []
+    """More of the description, as a form gives it."""
+    limit: Annotated[int, Field(ge=1, le=MOST_RESULTS)] = 20
+    cursor: Annotated[str, Field(max_length=1000)] | None = None
+    """The `next` of the answer before, with the rest of the search unchanged."""
+    ranker: str | None = None
+    camera: list[str] = []
+    area: str | MapArea | None = None
+    zone: list[str] = []
+    since: str | datetime | None = None
+    """Text such as "yesterday 2pm" is read on the site's clock, and so is a time without an offset."""
+    until: str | datetime | None = None
+    like: str | None = None
+    """The id of a sighting whose clothing to look for."""
+
+
+def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], config: Config, now: datetime) -> Request:
+    """Add the options' time and place to those of the words."""
+    since = _moment(search.since, config.timezone, now, end=False)
+    until = _moment(search.until, config.timezone, now, end=True)
+    if since and until and until < since:
+        raise UsageError("`until` lies before `since`. Swap them.")
+    since = max(filter(None, (since, request.since)), default=None)
+    until = min(filter(None, (until, request.until)), default=None)
+    notes = list(request.notes)
+    if since and until and until <= since:
+        until = since
+        notes.append("The times asked for have no moment in common.")
+
+    places = [] if request.cameras is None else [set(request.cameras)]
+    if search.camera:
+        places.append({_known("camera", name, cameras) for name in search.camera})
+    if search.area:
+        places.append(set(cameras_in(search.area, cameras, config)))
+    names = tuple(sorted(set.intersection(*places))) if places else None
+
+    zones = request.zones
+    if search.zone:
+        drawn = {zone for camera in cameras.values() for zone in camera.zones}
+        asked = tuple(dict.fromkeys(_known("zone", name, drawn) for name in search.zone))
+        if zones and not set(zones) & set(asked):
+            names = ()
+        zones = tuple(zone for zone in asked if not zones or zone in zones)
+    if names == ():
+        notes.append("No camera lies in the place asked for.")
+    return replace(request, since=since, until=until, cameras=names, zones=zones, notes=tuple(notes))
+
+
+def _moment(given: str | datetime | None, zone: ZoneInfo, now: datetime, *, end: bool) -> datetime | None:
+    if not given:
+        return None
+    moment = parse_moment(given, zone, now, end=end) if isinstance(given, str) else given
+    if moment.year not in YEARS:
+        raise UsageError(f"{given}: the year must lie between {YEARS[0]} and {YEARS[-1]}.")
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def _known(kind: str, name: str, names: Collection[str]) -> str:
+    if name in names:
+        return name
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    choice = f"Choose from: {', '.join(sorted(names)[:NAMES_IN_A_MESSAGE])}." if names else "There are none yet."
+    raise UsageError(f"There is no {kind} named {name!r}. {choice}")

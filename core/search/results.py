@@ -1,0 +1,94 @@
+"""Puts ranked sightings, and the reading of their query, into the form that users get."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from passerby.core.sdk import Floats, Phrase, Query, Term
+from passerby.core.search.answer import FREE_TEXT, Match, ReadPhrase, ReadQuery, ReadTerm, ReadWeekly, Result
+from passerby.core.search.candidates import IndexedCandidates
+from passerby.core.search.index import Mask, Numbers
+from passerby.core.search.request import Request
+from passerby.core.search.vectors import listed
+from passerby.core.store import tables
+from passerby.core.store.packing import from_us
+
+
+@dataclass(frozen=True)
+class Ranking:
+    query: Query
+    candidates: IndexedCandidates
+    scores: Floats
+    likely: Mask
+
+
+def read_query(request: Request, like: str | None, zone: ZoneInfo, say: Callable[[Term], str]) -> ReadQuery:
+    query, weekly = request.query, request.weekly
+    return ReadQuery(
+        terms=[_read(term, say) for term in query.terms],
+        text=", ".join(_read(phrase, say).words for phrase in query.phrases) or None,
+        phrases=[ReadPhrase(text=phrase.text, negated=phrase.negated, group=phrase.group) for phrase in query.phrases],
+        like=like,
+        cameras=None if request.cameras is None else list(request.cameras),
+        zones=list(request.zones),
+        since=request.since and request.since.astimezone(UTC),
+        until=request.until and request.until.astimezone(UTC),
+        weekly=weekly and ReadWeekly(weekdays=sorted(weekly.weekdays), start=weekly.start, end=weekly.end),
+        timezone=str(zone),
+        notes=list(request.notes),
+    )
+
+
+def _read(member: Term | Phrase, say: Callable[[Term], str]) -> ReadTerm:
+    if isinstance(member, Term):
+        return ReadTerm(**vars(member), words=say(member))
+    words = f"not {member.text}" if member.negated else member.text
+    return ReadTerm(
+        attribute=FREE_TEXT, value=member.text, negated=member.negated, shade=None, group=member.group, words=words
+    )
+
+
+def read_results(
+    connection: Connection, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], say: Callable[[Term], str]
+) -> list[Result]:
+    """The candidates at these places, in this order, less any that were erased a moment ago."""
+    ascending = np.sort(places)
+    shown = ranking.candidates.subset(ascending)
+    members: tuple[Term | Phrase, ...] = (*ranking.query.terms, *ranking.query.phrases)
+    evidence = [_matches(_read(member, say), shown.observed(member)) for member in members]
+
+    sighting, feed = tables.sightings.c, tables.feeds.c
+    wanted = select(tables.sightings, feed.location, feed.start_is_guess).join(tables.feeds, feed.id == sighting.feed)
+    rows = {row.number: row for row in connection.execute(wanted.where(sighting.number.in_(listed(shown.numbers))))}
+    return [
+        Result(
+            id=row.id,
+            camera=row.camera,
+            start=from_us(row.start_us),
+            end=from_us(row.end_us),
+            start_is_guess=row.start_is_guess,
+            score=float(f"{ranking.scores[place]:.6g}"),
+            likely=bool(ranking.likely[place]),
+            source=row.location,
+            offset=row.view_offset_us / 1e6,
+            box=tuple(round(edge) for edge in row.view_box),
+            thumbnail=f"/api/sightings/{row.id}/thumbnail",
+            clip_url=row.clip_url,
+            matches=[matches[at] for matches in evidence],
+            mark=marks.get(row.number),
+        )
+        for place, at in zip(places, np.searchsorted(ascending, places), strict=True)
+        if (row := rows.get(int(shown.numbers[at])))
+    ]
+
+
+def _matches(term: ReadTerm, probabilities: Floats) -> list[Match]:
+    """Probabilities are stored as bytes, so a long page shares a few matches."""
+    distinct, which = np.unique(probabilities, return_inverse=True)
+    fields = term.model_dump()
+    matches = [Match(**fields, probability=None if np.isnan(p) else round(p, 4)) for p in distinct.tolist()]
+    return [matches[index] for index in which.tolist()]

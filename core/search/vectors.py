@@ -1,0 +1,86 @@
+"""Compares stored vectors with words or with each other. It is told which sightings, so filters always come first."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Select, func, select
+
+from passerby.core.errors import UsageError
+from passerby.core.sdk import Describer, Floats, Part, TextEncoder
+from passerby.core.search.index import Numbers
+from passerby.core.store import tables
+from passerby.core.store.packing import pack_vector
+from passerby.core.store.store import Store
+
+BATCH = 20_000
+"""Sightings to a statement, which keeps each read well inside its deadline."""
+CACHED_TEXTS = 1024
+
+
+def listed(numbers: Numbers) -> Select[Any]:
+    """For `in_`, as one parameter however many numbers there are."""
+    return select(func.json_each(json.dumps(numbers.tolist())).table_valued("value").c.value)
+
+
+class Vectors:
+    """Only one plugin's vectors are used, since those of different models cannot be compared."""
+
+    def __init__(self, store: Store, describers: Mapping[str, Describer]) -> None:
+        self._store = store
+        encoders = {name: plugin for name, plugin in describers.items() if isinstance(plugin, TextEncoder)}
+        self._plugin = next(iter(encoders or describers), "")
+        self._encoder = encoders.get(self._plugin)
+        self._embed = lru_cache(CACHED_TEXTS)(lambda sentence: self._text_encoder(sentence).embed(sentence))
+        self._probe = lru_cache(CACHED_TEXTS)(lambda phrase: self._text_encoder(phrase).probe(phrase))
+
+    def similarity(self, sentence: str, numbers: Numbers) -> Floats:
+        return self.cosines(self._embed(sentence), "person", numbers)
+
+    def probability(self, phrase: str, numbers: Numbers) -> Floats:
+        """That the phrase holds; NaN for a sighting with no vector."""
+        probe = self._probe(phrase)
+        log_odds = probe.scale * self.cosines(probe.vector, "person", numbers) + probe.bias
+        return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+
+    def cosines(self, vector: Floats, part: Part, numbers: Numbers) -> Floats:
+        """To each of the sightings, whose numbers ascend; NaN for one that lacks the part."""
+        distance = func.vec_distance_cosine(func.vec_int8(tables.blobs.c.data), func.vec_int8(pack_vector(vector)))
+        cosines = np.full(len(numbers), np.nan, np.float32)
+        for first in range(0, len(numbers), BATCH):
+            if found := self._read(distance, part, numbers[first : first + BATCH], len(vector)):
+                sightings, distances = zip(*found, strict=True)
+                cosines[np.searchsorted(numbers, sightings)] = 1 - np.array(distances, np.float32)
+        return cosines
+
+    def load(self, part: Part, numbers: Numbers) -> Floats:
+        """Unit vectors of a few sightings, whose numbers ascend; NaN for one that lacks the part."""
+        found = self._read(tables.blobs.c.data, part, numbers)
+        if not found:
+            return np.full((len(numbers), 1), np.nan, np.float32)
+        # After a change of model, the latest sightings have the size that counts.
+        size = len(max(found)[1])
+        sightings, packed = zip(*(row for row in found if len(row[1]) == size), strict=True)
+        block = np.frombuffer(b"".join(packed), np.int8).reshape(-1, size).astype(np.float32)
+        vectors = np.full((len(numbers), size), np.nan, np.float32)
+        vectors[np.searchsorted(numbers, sightings)] = block / np.linalg.norm(block, axis=1, keepdims=True)
+        return vectors
+
+    def _read(self, what: Any, part: Part, numbers: Numbers, size: int | None = None) -> list[tuple[int, Any]]:
+        vector, blob = tables.vectors.c, tables.blobs.c
+        wanted = select(vector.sighting, what).join_from(tables.vectors, tables.blobs, blob.key == vector.blob)
+        wanted = wanted.where(vector.sighting.in_(listed(numbers)), vector.plugin == self._plugin, vector.part == part)
+        if size is not None:
+            wanted = wanted.where(func.length(blob.data) == size)
+        with self._store.read() as connection:
+            return [(number, value) for number, value in connection.execute(wanted).all()]
+
+    def _text_encoder(self, text: str) -> TextEncoder:
+        if self._encoder is None:
+            raise UsageError(
+                f"{text!r} needs a free-text search, which no attribute plugin in use offers. "
+                "Leave those words out, or add siglip to the `attributes` setting."
+            )
+        return self._encoder
