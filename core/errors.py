@@ -19,3 +19,7 @@ class SourceError(PasserbyError):
 
 class NotFoundError(UsageError):
     """The request names something that does not exist, or that the user may not see."""
+
+
+class PluginError(PasserbyError):
+    """A plugin raised, hung or took its worker down."""

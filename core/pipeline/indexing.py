@@ -1,0 +1,193 @@
+"""Indexes files: each once, several at a time, and from where an interrupted run stopped."""
+
+import asyncio
+import hashlib
+import secrets
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import AsyncFileLock
+from sqlalchemy import select
+
+from passerby.core.config import Camera
+from passerby.core.errors import PluginError, SourceError
+from passerby.core.pipeline.analysis import AnalysisOptions
+from passerby.core.pipeline.describing import Describing
+from passerby.core.pipeline.inputs import Failure, Input, find_inputs, shown
+from passerby.core.pipeline.jobs import analyse_feed, open_feed
+from passerby.core.pipeline.progress import Summary, Tally
+from passerby.core.pipeline.recorder import Recorder
+from passerby.core.pipeline.steps import Analysed, Step
+from passerby.core.pipeline.workers import Pool, cores
+from passerby.core.registry import Registry
+from passerby.core.sdk import Feed
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.store import Store
+
+MOST_WORKERS = 16
+FEEDS_PER_WORKER = 6
+"""More feeds than workers are under way, so that some are being described while others are read."""
+STEP_DEADLINE_S = 120
+SLOWEST_BYTES_PER_S = 2e6
+"""Opening a file reads all of it for its fingerprint, perhaps over a slow network."""
+
+
+@dataclass(frozen=True)
+class IndexOptions:
+    camera: str | None = None
+    start_us: int | None = None
+    detector: str | None = None
+    again: bool = False
+
+    def chosen(self) -> dict[str, object]:
+        """The fields of `FeedStarted` that the user has set."""
+        fields = {"camera": self.camera, "start_us": self.start_us, "detector": self.detector}
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Plan:
+    started: e.FeedStarted
+    resume_us: int = 0
+
+
+class Indexing:
+    """One run."""
+
+    def __init__(
+        self,
+        store: Store,
+        registry: Registry,
+        describing: Describing,
+        cameras: Mapping[str, Camera],
+        options: IndexOptions,
+        progress: Callable[[Summary], None],
+    ) -> None:
+        self._store, self._registry, self._describing = store, registry, describing
+        self._cameras, self._options, self._progress = cameras, options, progress
+        self._size = min(cores(), MOST_WORKERS)
+        self._pool = Pool(registry.config, self._size)
+        self._summary = Summary()
+        self._done: set[str] = set()
+
+    async def run(self, locations: Sequence[str]) -> Summary:
+        inputs, self._summary.failures = await asyncio.to_thread(find_inputs, self._registry, locations)
+        self._summary.inputs, self._summary.total_bytes = len(inputs), sum(item.size_bytes for item in inputs)
+        if not inputs:
+            return self._summary
+        queue = deque(inputs)
+        loading = asyncio.create_task(self._describing.load())
+        lanes = [asyncio.create_task(self._work(queue, loading)) for _ in range(self._size * FEEDS_PER_WORKER)]
+        try:
+            await asyncio.gather(*lanes)
+        finally:
+            for task in (loading, *lanes):
+                task.cancel()
+            await asyncio.gather(loading, *lanes, return_exceptions=True)
+            await self._pool.close()
+        return self._summary
+
+    async def _work(self, queue: deque[Input], loading: asyncio.Task[None]) -> None:
+        while queue:
+            item = queue.popleft()
+            tally = Tally(self._summary, item.size_bytes, self._progress)
+            try:
+                await self._index(item, loading, tally)
+            except (SourceError, PluginError) as error:
+                if loading.done() and loading.exception() is error:
+                    raise
+                self._summary.failures.append(Failure(shown(item.location), shown(str(error))))
+            tally.reach(1)
+
+    async def _index(self, item: Input, loading: asyncio.Task[None], tally: Tally) -> None:
+        async with self._pool.worker() as worker:
+            deadline_s = STEP_DEADLINE_S + item.size_bytes / SLOWEST_BYTES_PER_S
+            feed = await worker.call(open_feed, item.source, item.location, deadline_s=deadline_s)
+        if feed.kind == "live":
+            raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
+        fingerprint = feed.fingerprint or shown(feed.location)
+        # Keeps out another copy of the file in this run, and another process. 256 lock files serve all feeds.
+        lock = self._store.folder / "locks" / hashlib.sha256(fingerprint.encode()).hexdigest()[:2]
+        async with AsyncFileLock(lock, run_in_executor=False):
+            plan = await asyncio.to_thread(self._plan, item, replace(feed, fingerprint=fingerprint))
+            if plan is None:
+                self._summary.skipped += 1
+                return
+            await asyncio.shield(loading)
+            await self._analyse(item, feed, plan, tally)
+            self._done.add(fingerprint)
+        self._summary.indexed += 1
+        self._summary.guessed_times += plan.started.start_is_guess
+        self._summary.cameras.add(plan.started.camera)
+
+    def _plan(self, item: Input, feed: Feed) -> Plan | None:
+        """What the user does not set stays as it was in the earlier run, if there was one."""
+        with self._store.read() as connection:
+            earlier = connection.execute(select(t.feeds).where(t.feeds.c.fingerprint == feed.fingerprint)).first()
+        location, chosen = shown(feed.location), self._options.chosen()
+        if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
+            if earlier.location != location and not Path(earlier.location).exists():
+                self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
+            return None
+        if earlier:
+            fields = earlier._asdict() | {"feed": earlier.id}
+        else:
+            fields = vars(feed) | {"feed": secrets.token_hex(8), "camera": feed.camera or item.camera}
+        settings = self._cameras.get(self._options.camera or fields["camera"])
+        if settings and settings.detector:
+            chosen = {"detector": settings.detector} | chosen
+        resumes = earlier and not self._options.again and all(fields[name] == chosen[name] for name in chosen)
+        fields |= chosen | {"location": location} | ({"start_is_guess": False} if "start_us" in chosen else {})
+        return Plan(e.FeedStarted.model_validate(fields), fields["resume_offset_us"] if resumes else 0)
+
+    def _begin(self, plan: Plan) -> None:
+        """Drop what an earlier run found in the part that is about to be analysed."""
+        started = plan.started
+        stale = t.sightings.c.feed == started.feed
+        with self._store.write() as writer:
+            if plan.resume_us:
+                writer.erase(stale & (t.sightings.c.start_us >= started.start_us + plan.resume_us), "resumed")
+                writer.append([e.FeedRewound(feed=started.feed, offset_us=plan.resume_us)])
+            else:
+                writer.erase(stale, "replaced")
+                writer.append([started])
+
+    async def _analyse(self, item: Input, feed: Feed, plan: Plan, tally: Tally) -> None:
+        started = plan.started
+        options = AnalysisOptions(masks=self._cameras.get(started.camera, Camera()).masks, resume_us=plan.resume_us)
+        recorder = Recorder(self._store, self._describing, started.feed)
+        begun, until_us = False, plan.resume_us
+        async with aclosing(self._steps(item, feed, started.detector, options)) as steps:
+            async for step in steps:
+                if not begun:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
+                    await asyncio.to_thread(self._begin, plan)
+                    begun = True
+                await recorder.add(step)
+                if isinstance(step, Analysed):
+                    await recorder.commit()
+                    self._summary.sightings += recorder.sightings
+                    self._summary.footage_s += max(step.until_us - max(until_us, step.since_us), 0) / 1e6
+                    recorder.sightings, until_us = 0, step.until_us
+                    tally.reach(until_us / feed.duration_us if feed.duration_us else 0)
+        if not begun:
+            raise SourceError("it holds no picture that can be read")
+        await recorder.commit(e.FeedFinished(feed=started.feed))
+
+    async def _steps(
+        self, item: Input, feed: Feed, detector: str, options: AnalysisOptions
+    ) -> AsyncGenerator[Step, None]:
+        async with self._pool.worker() as worker:
+            steps = worker.stream(analyse_feed, item.source, feed, detector, options, deadline_s=STEP_DEADLINE_S)
+            async with aclosing(steps):
+                if feed.kind != "photo":
+                    async for step in steps:
+                        yield step
+                    return
+                held = [step async for step in steps]
+        # A photo's few steps are taken all at once, so that its worker can go on while they are described.
+        for step in held:
+            yield step

@@ -1,0 +1,111 @@
+"""Turns the steps of one feed's analysis into events."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import cv2
+from sqlalchemy import select
+
+from passerby.core.pipeline.describing import Describing, Evidence
+from passerby.core.pipeline.steps import Analysed, Look, Step, TrackStep
+from passerby.core.sdk import Image, View
+from passerby.core.sdk.arrays import Box
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.store import Blob, Store
+
+JPEG_QUALITY = 90
+
+
+@dataclass
+class OpenTrack:
+    sighting: str = field(default_factory=lambda: secrets.token_hex(8))
+    evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
+
+
+def rounded(box: Box) -> Box:
+    x1, y1, x2, y2 = (round(float(side), 1) for side in box)
+    return x1, y1, x2, y2
+
+
+def stored(look: Look) -> tuple[int, int, Box]:
+    return int(look.at_us), int(look.frame), rounded(look.box_xyxy)
+
+
+class Recorder:
+    """Holds events back until `commit`, so that the caller decides how many share a transaction."""
+
+    def __init__(self, store: Store, describing: Describing, feed: str) -> None:
+        self.sightings = 0
+        self._store, self._describing, self._feed = store, describing, feed
+        self._tracks: dict[int, OpenTrack] = {}
+        self._events: list[e.Event] = []
+        self._blobs: list[Blob] = []
+
+    async def add(self, step: Step) -> None:
+        if isinstance(step, Analysed):
+            stretch = {"since_offset_us": step.since_us, "until_offset_us": step.until_us}
+            self._events.append(e.Covered(feed=self._feed, checkpoint=step.checkpoint, **stretch))
+        else:
+            await self._follow(step)
+
+    async def commit(self, *last: e.Event) -> None:
+        events, blobs = [*self._events, *last], self._blobs
+        self._events, self._blobs = [], []
+        if events:
+            await asyncio.to_thread(self._write, events, blobs)
+
+    def _write(self, events: list[e.Event], blobs: list[Blob]) -> None:
+        with self._store.write() as writer:
+            known = set(writer.connection.scalars(select(t.layouts.c.id)))
+            layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
+            writer.append([*layouts, *events], blobs)
+
+    async def _follow(self, step: TrackStep) -> None:
+        if step.track not in self._tracks:
+            track = self._tracks[step.track] = OpenTrack()
+            offset_us = int(step.looks[0].at_us)
+            self._events.append(
+                e.TrackStarted(sighting=track.sighting, feed=self._feed, offset_us=offset_us, size_wh=step.size_wh)
+            )
+            self.sightings += 1
+        track = self._tracks[step.track]
+        if step.looks:
+            self._events.append(e.Detected(sighting=track.sighting, looks=tuple(map(stored, step.looks))))
+        if step.views:
+            await self._describe(track, step.views)
+        if step.clip_url:
+            self._events.append(e.ClipLinked(sighting=track.sighting, url=step.clip_url))
+        if step.ended:
+            self._events.append(e.TrackEnded(sighting=self._tracks.pop(step.track).sighting))
+
+    async def _describe(self, track: OpenTrack, views: tuple[View, ...]) -> None:
+        for plugin in self._describing.plugins:
+            evidence = track.evidence[plugin.plugin]
+            evidence.add(views, await plugin.read(views))
+            event, blobs = plugin.described(track.sighting, evidence)
+            self._events.append(event)
+            self._blobs += blobs
+        self._events += [self._viewed(track.sighting, view) for view in views]
+
+    def _viewed(self, sighting: str, view: View) -> e.Viewed:
+        return e.Viewed(
+            sighting=sighting,
+            offset_us=int(view.at_us),
+            box_xyxy=rounded(view.box_xyxy),
+            quality=view.quality,
+            person=self._keep(sighting, view.person),
+            face=self._keep(sighting, view.face),
+            face_px=view.face_px,
+            hidden=tuple(sorted(view.hidden)),
+            infrared=bool(view.infrared),
+        )
+
+    def _keep(self, sighting: str, image: Image | None) -> str | None:
+        if image is None:
+            return None
+        jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+        self._blobs.append(Blob(secrets.token_hex(12), sighting, jpeg))
+        return self._blobs[-1].key

@@ -1,0 +1,134 @@
+"""One site: its settings, plugins and store, wired together. This is the Python API."""
+
+import asyncio
+import getpass
+import os
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+from pydantic import ValidationError
+
+from passerby.core.config import Camera, Config, explain, load_config
+from passerby.core.errors import UsageError
+from passerby.core.names import check_name
+from passerby.core.pipeline.describing import Describing
+from passerby.core.pipeline.indexing import Indexing, IndexOptions
+from passerby.core.pipeline.mot import mot_rows
+from passerby.core.pipeline.progress import Summary
+from passerby.core.registry import Registry
+from passerby.core.search.answer import Answer
+from passerby.core.search.engine import Search, Searcher
+from passerby.core.search.times import parse_moment
+from passerby.core.store.audit import audit
+from passerby.core.store.packing import to_us
+from passerby.core.store.store import Store
+from passerby.core.store.tracks import thumbnail, tracks_of_camera
+
+StrPath = str | os.PathLike[str]
+
+
+class Passerby:
+    """`data` is the folder of the store, and `config` a settings file: by default, `passerby.toml` in that folder."""
+
+    def __init__(self, data: StrPath | None = None, config: StrPath | None = None) -> None:
+        folder = Path(data).expanduser().absolute() if data else platformdirs.user_data_path("passerby")
+        self.config_path = Path(config).expanduser() if config else folder / "passerby.toml"
+        self.config = load_config(self.config_path) if config or self.config_path.exists() else Config()
+        self.store = Store(folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self.config)
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        return Searcher(self.store, self.registry, self.cameras)
+
+    @cached_property
+    def describing(self) -> Describing:
+        return Describing(self.registry)
+
+    def cameras(self) -> dict[str, Camera]:
+        """Those that have settings."""
+        return self.config.cameras
+
+    def index(self, paths: StrPath | Iterable[StrPath], **options: Any) -> Summary:
+        """Index files and folders. It takes the options of `index_async`, which is for use inside an event loop."""
+        return asyncio.run(self.index_async(paths, **options))
+
+    async def index_async(
+        self,
+        paths: StrPath | Iterable[StrPath],
+        *,
+        camera: str | None = None,
+        start: datetime | str | None = None,
+        detector: str | None = None,
+        again: bool = False,
+        progress: Callable[[Summary], None] = lambda summary: None,
+    ) -> Summary:
+        """A file that cannot be read is named in the summary's `failures`, and the rest are done."""
+        if camera is not None:
+            check_name("camera", camera)
+        if detector is not None:
+            self.registry.detectors[detector]  # raises if there is none such, or its settings are wrong
+        options = IndexOptions(camera, None if start is None else self._moment_us(start), detector, again)
+        locations = [paths] if isinstance(paths, str | os.PathLike) else paths
+        async with self.describing:
+            run = Indexing(self.store, self.registry, self.describing, self.cameras(), options, progress)
+            return await run.run([os.fspath(location) for location in locations])
+
+    def search(self, text: str = "", **options: Any) -> Answer:
+        """The options are the fields of `Search`, such as `limit`, `camera`, `since` and `like`."""
+        search = self._search(text, options)
+        self.audit("search", search.model_dump_json(exclude_defaults=True))
+        return self.searcher.search(search)
+
+    def mark(self, text: str, sighting: str, right: bool | None, **options: Any) -> None:
+        """Say that a result of a search is right or wrong, or with None take that back. The search then re-ranks."""
+        self.searcher.mark(self._search(text, options), sighting, right)
+
+    def thumbnail(self, sighting: str) -> bytes:
+        """The sighting's best view, as a JPEG."""
+        return thumbnail(self.store, sighting)
+
+    def export_mot(self, camera: str) -> Iterator[str]:
+        """MOTChallenge rows for every frame of the camera's one recording."""
+        self.audit("export", f"mot: {camera}")
+        return mot_rows(tracks_of_camera(self.store, camera))
+
+    def rebuild(self) -> int:
+        """Make the query tables again from the log. Gives the number of events."""
+        return self.store.rebuild()
+
+    def audit(self, action: str, detail: str) -> None:
+        """Record what the user of this process did."""
+        try:
+            user = getpass.getuser()
+        except (KeyError, OSError):  # A container's user may have no name.
+            user = str(os.getuid())
+        audit(self.store, f"local:{user}", action, detail)
+
+    def _search(self, text: str, options: dict[str, Any]) -> Search:
+        lists = {name: [options[name]] for name in ("camera", "zone") if isinstance(options.get(name), str)}
+        try:
+            return Search(q=text, **options | lists)
+        except ValidationError as error:
+            raise UsageError(explain(error)) from None
+
+    def _moment_us(self, given: datetime | str) -> int:
+        zone = self.config.timezone
+        moment = parse_moment(given, zone, datetime.now(UTC)) if isinstance(given, str) else given
+        return to_us(moment if moment.tzinfo else moment.replace(tzinfo=zone))

@@ -1,0 +1,5 @@
+import sys
+
+from passerby.cli import main
+
+sys.exit(main())

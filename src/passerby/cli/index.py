@@ -1,0 +1,89 @@
+"""`passerby index`."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from passerby.cli.commands import DONE, FAILED, Commands
+from passerby.cli.terminal import clock, count, say, warn
+
+if TYPE_CHECKING:
+    from passerby.core.pipeline.progress import Summary
+    from passerby.core.site import Passerby
+
+LOG_EVERY_S = 10
+CAMERAS_NAMED = 5
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add("index", index)
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a video, a photo or a folder of them")
+    parser.add_argument(
+        "--camera", metavar="NAME", help="default: the name of the file, or of the folder it was found in"
+    )
+    parser.add_argument("--start", metavar="TIME", help="when each file begins, such as '2026-12-26 14:00'")
+    parser.add_argument("--detector", metavar="NAME", help="such as whole-person, for ready-made crops")
+    parser.add_argument("--again", action="store_true", help="replace the sightings of files that are indexed already")
+
+
+def index(site: Passerby, arguments: Namespace) -> int:
+    """Find and describe the people in videos and photos."""
+    options = {name: getattr(arguments, name) for name in ("camera", "start", "detector", "again")}
+    began = time.monotonic()
+    try:
+        with progress_display() as progress:
+            summary = site.index(arguments.paths, progress=progress, **options)
+    except KeyboardInterrupt:
+        warn("Stopped. Run the command again, without --again, to go on from here.")
+        raise
+    report(summary, time.monotonic() - began)
+    return FAILED if summary.failures else DONE
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[Summary], None]]:
+    """A bar on a terminal, and a line now and then in a log."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, refresh_per_second=2, speed_estimate_period=120)
+    task, logged = bar.add_task("", total=None), time.monotonic()
+
+    def show(summary: Summary) -> None:
+        nonlocal logged
+        status = f"{summary.indexed + summary.skipped:,} of {count(summary.inputs, 'file')}, "
+        status += count(summary.sightings, "sighting")
+        bar.update(task, description=status, total=summary.total_bytes, completed=summary.done_bytes)
+        if not console.is_terminal:
+            if time.monotonic() - logged > LOG_EVERY_S and (left_s := bar.tasks[0].time_remaining):
+                logged = time.monotonic()
+                warn(f"{bar.tasks[0].percentage:.0f}%: {status}, {clock(left_s)} left")
+        elif summary.indexed or summary.footage_s:  # Not sooner, when a model's download may have the terminal.
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        if console.is_terminal:
+            bar.stop()
+
+
+def report(summary: Summary, took_s: float) -> None:
+    for failure in summary.failures:
+        warn(str(failure))
+    footage = f" ({clock(summary.footage_s)} of video)" if summary.footage_s else ""
+    say(f"Indexed {count(summary.indexed, 'file')}{footage} in {took_s:.1f} s: {count(summary.sightings, 'sighting')}.")
+    if names := sorted(summary.cameras):
+        more = f" and {len(names) - CAMERAS_NAMED} more" if names[CAMERAS_NAMED:] else ""
+        say(f"Camera{'s' if names[1:] else ''}: {', '.join(names[:CAMERAS_NAMED])}{more}.")
+    if summary.guessed_times:
+        say(f"The time of {count(summary.guessed_times, 'file')} is a guess. Set it with --start TIME --again.")
+    if summary.skipped:
+        say(f"Skipped {count(summary.skipped, 'file')} indexed before. To replace those sightings, add --again.")
+    if summary.failures:
+        say(f"{count(len(summary.failures), 'input')} failed.")

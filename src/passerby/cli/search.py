@@ -1,0 +1,119 @@
+"""`passerby search` and `passerby mark`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from datetime import datetime
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from passerby.cli.commands import DONE, Commands
+from passerby.cli.terminal import clock, count, say, table
+
+if TYPE_CHECKING:
+    from passerby.core.search.answer import Answer, Match, ReadQuery, Result
+    from passerby.core.site import Passerby
+
+OPTIONS = ("limit", "cursor", "ranker", "camera", "area", "zone", "since", "until", "like")
+DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+MARKS = {"right": True, "wrong": False, "clear": None}
+CAMERAS_LISTED = 10
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add("search", search)
+    parser.add_argument("text", nargs="*", metavar="TEXT", help='such as "man in a red jacket, yesterday 2 to 4pm"')
+    parser.add_argument("--json", action="store_true", help="print the answer as the HTTP API gives it")
+    parser.add_argument("--limit", type=int, metavar="N", help="results to show (default: 20, at most 2000)")
+    parser.add_argument("--cursor", help="the `next` of the page before")
+    parser.add_argument("--ranker", metavar="NAME")
+    parser.add_argument("--camera", action="append", metavar="NAME", help="only this camera; may be repeated")
+    parser.add_argument("--area", metavar="NAME", help="only the cameras of this area")
+    parser.add_argument("--zone", action="append", metavar="NAME", help="only people in this zone; may be repeated")
+    parser.add_argument("--since", metavar="TIME")
+    parser.add_argument("--until", metavar="TIME")
+    parser.add_argument("--like", metavar="ID", help="find the clothing of this sighting")
+
+    parser = commands.add("mark", mark)
+    parser.add_argument("text", metavar="TEXT", help="the description that was searched for")
+    parser.add_argument("verdict", choices=MARKS)
+    parser.add_argument("sightings", nargs="+", metavar="ID")
+
+
+def search(site: Passerby, arguments: Namespace) -> int:
+    """Find people by description, time and place."""
+    options = {name: getattr(arguments, name) for name in OPTIONS if getattr(arguments, name) is not None}
+    answer = site.search(" ".join(arguments.text), **options)
+    if arguments.json:
+        print(answer.model_dump_json(ensure_ascii=True))
+    else:
+        show(answer, site.config.timezone)
+    return DONE
+
+
+def mark(site: Passerby, arguments: Namespace) -> int:
+    """Mark results right or wrong, so that the same search re-ranks."""
+    for sighting in arguments.sightings:
+        site.mark(arguments.text, sighting, MARKS[arguments.verdict])
+    return DONE
+
+
+def show(answer: Answer, zone: ZoneInfo) -> None:
+    say(f"Read as: {reading(answer.query, zone)}")
+    for note in answer.query.notes:
+        say(f"Note: {note}")
+    if not answer.coverage and not answer.total:
+        say("No footage was searched. Add some with `passerby index PATH`.")
+        return
+    for camera in answer.coverage[:CAMERAS_LISTED]:
+        searched = [f"{clock(camera.searched_s)} of video"] * bool(camera.searched_s)
+        searched += [count(camera.photos, "photo")] * bool(camera.photos)
+        gaps = f", with {count(camera.gap_count, 'gap')} of {clock(camera.gap_s)} in all" if camera.gap_count else ""
+        say(f"Searched {camera.camera}: {' and '.join(searched) + gaps if searched else 'nothing lies in that time'}")
+    if unlisted := answer.coverage[CAMERAS_LISTED:]:
+        say(f"and {count(len(unlisted), 'more camera')}, which --json lists")
+    say(f"{answer.likely:,} likely of {count(answer.total, 'sighting')}")
+    if answer.results:
+        say()
+        header = ("score", "likely", "camera", "time", "id", "source", "evidence")
+        table(header, (row(result, zone) for result in answer.results))
+    if any(result.start_is_guess for result in answer.results):
+        say("\n~ marks a time that is a guess.")
+
+
+def reading(query: ReadQuery, zone: ZoneInfo) -> str:
+    members = [(term.group, term.words) for term in query.terms]
+    members += [(phrase.group, f'{"not " * phrase.negated}"{phrase.text}" (free text)') for phrase in query.phrases]
+    clauses: dict[tuple[int | None, str], list[str]] = {}
+    for group, words in members:
+        clauses.setdefault((group, words if group is None else ""), []).append(words)
+    parts = [" + ".join(" or ".join(clause) for clause in clauses.values()) or "anyone"]
+    parts += [f"from {local(query.since, zone)}"] if query.since else []
+    parts += [f"until {local(query.until, zone)}"] if query.until else []
+    if weekly := query.weekly:
+        parts.append(f"{' '.join(DAYS[day] for day in weekly.weekdays)} {weekly.start:%H:%M} to {weekly.end:%H:%M}")
+    if query.since or query.until or weekly:
+        parts[-1] += f" ({query.timezone})"
+    parts += [f"on {', '.join(query.cameras) or 'no camera'}"] if query.cameras is not None else []
+    parts += [f"in zone {' or '.join(query.zones)}"] if query.zones else []
+    return "; ".join(parts)
+
+
+def row(result: Result, zone: ZoneInfo) -> tuple[str, ...]:
+    return (
+        f"{result.score:.2f}",
+        "yes" if result.likely else "",
+        result.camera,
+        "~" * result.start_is_guess + local(result.start, zone),
+        result.id,
+        result.source + (f" at {clock(result.offset)}" if result.end > result.start else ""),
+        ", ".join(map(evidence, result.matches)),
+    )
+
+
+def evidence(match: Match) -> str:
+    return f"{match.words} {'not seen' if match.probability is None else format(match.probability, '.0%')}"
+
+
+def local(moment: datetime, zone: ZoneInfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S}"
