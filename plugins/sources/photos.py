@@ -79,7 +79,7 @@ class Photos:
                 with suppress(ValueError):
                     taken = taken.replace(tzinfo=datetime.strptime(offset, "%z").tzinfo)
                 fraction_s = float(f"0.{fraction}") if fraction.isdecimal() else 0.0
-                return taken.timestamp() + fraction_s, time_tags[0] == Base.DateTime
+                return taken.timestamp() + fraction_s, Base.DateTime in time_tags
         return None
 
 
