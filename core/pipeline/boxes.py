@@ -1,0 +1,36 @@
+"""Geometry of single boxes. A frame holds so few that plain floats are quicker than arrays."""
+
+from passerby.core.sdk.arrays import Box
+
+
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def shared_area(a: Box, b: Box) -> float:
+    if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
+        return 0.0
+    return area(clipped(a, b))
+
+
+def iou(a: Box, b: Box) -> float:
+    shared = shared_area(a, b)
+    return shared and shared / (area(a) + area(b) - shared)
+
+
+def covered(box: Box, by: Box) -> float:
+    """The share of `box` that lies inside `by`."""
+    shared = shared_area(box, by)
+    return shared and shared / area(box)
+
+
+def clipped(box: Box, to: Box) -> Box:
+    return max(box[0], to[0]), max(box[1], to[1]), min(box[2], to[2]), min(box[3], to[3])
+
+
+def hull(a: Box, b: Box) -> Box:
+    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+
+
+def padded(box: Box, x_px: float, y_px: float) -> Box:
+    return box[0] - x_px, box[1] - y_px, box[2] + x_px, box[3] + y_px

@@ -1,0 +1,127 @@
+"""Decodes packets into frames, which get their colour only when it is asked for."""
+
+import heapq
+from functools import cached_property
+from typing import Protocol
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from passerby.core.sdk import Image, Packet, Picture
+
+THUMBNAIL_PX = 160 * 120
+"""Thumbnails of small pictures have about this many pixels. Those of large ones have more, to show small people."""
+PLANAR_BYTES = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
+TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+
+
+class Frame(Protocol):
+    at_us: int
+    number: int
+    size_wh: tuple[int, int]
+
+    @property
+    def image(self) -> Image: ...
+
+    @property
+    def thumbnail(self) -> Image:
+        """Small, grey and upright."""
+
+
+def _shrink(grey: Image) -> Image:
+    height, width = grey.shape
+    # OpenCV averages blocks of two by two far faster than blocks of any other size.
+    for _ in range(3):
+        if height * width > 3 * THUMBNAIL_PX:
+            height, width = max(height // 2, 1), max(width // 2, 1)
+            grey = cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+    return grey
+
+
+class PictureFrame:
+    def __init__(self, picture: Picture, number: int) -> None:
+        self.at_us = picture.at_us
+        self.number = number
+        self.image = picture.image
+        self.size_wh = picture.image.shape[1], picture.image.shape[0]
+
+    @cached_property
+    def thumbnail(self) -> Image:
+        return _shrink(cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY))
+
+
+class DecodedFrame:
+    def __init__(self, raw: av.VideoFrame, at_us: int, number: int, aspect: float, converter: VideoReformatter) -> None:
+        self.at_us = at_us
+        self.number = number
+        self._raw = raw
+        self._converter = converter
+        self._degrees = round(raw.rotation / 90) * 90 % 360
+        # Stretched, never squeezed, so that no detail is lost.
+        self._unturned_wh = round(raw.width * max(aspect, 1)), round(raw.height / min(aspect, 1))
+        self.size_wh = self._unturned_wh[::-1] if self._degrees % 180 else self._unturned_wh
+
+    @cached_property
+    def image(self) -> Image:
+        return self._upright(self._converter.reformat(self._raw, *self._unturned_wh, "bgr24", threads=1).to_ndarray())
+
+    @cached_property
+    def thumbnail(self) -> Image:
+        if self._raw.format.name not in PLANAR_BYTES:
+            return _shrink(cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY))
+        plane = self._raw.planes[0]
+        luma = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+        return self._upright(_shrink(luma))
+
+    def _upright(self, pixels: Image) -> Image:
+        return cv2.rotate(pixels, TURNS[self._degrees]) if self._degrees else pixels
+
+
+class Decoder:
+    """Decodes one stream, on the calling thread, in runs that each begin at a keyframe."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self.stream = stream
+        # Held here because it must outlive its container, which closes before the last frames are drained.
+        self._codec = stream.codec_context
+        if not self._codec.is_open:
+            self._codec.thread_count = 1
+        aspect = float(stream.sample_aspect_ratio or 1)
+        self._aspect = aspect if 1 / 4 <= aspect <= 4 else 1.0
+        self._converter = VideoReformatter()
+        self._awaited: list[tuple[int, int]] = []
+        self._number = 0
+
+    def decode(self, packet: Packet, number: int) -> list[DecodedFrame]:
+        """`number` counts the packets before this one. A damaged packet gives nothing."""
+        if not self._awaited:
+            self._number = number
+        if not packet.data.is_discard:
+            heapq.heappush(self._awaited, (packet.at_us, packet.data.pts or 0))
+        return self._frames(packet.data)
+
+    def drain(self) -> list[DecodedFrame]:
+        """End the run, and give the frames that were held back for reordering."""
+        frames = self._frames(None)
+        self._codec.flush_buffers()
+        self._awaited.clear()
+        return frames
+
+    def _frames(self, data: "av.Packet[av.VideoStream] | None") -> list[DecodedFrame]:
+        try:
+            decoded = self._codec.decode(data)
+        except av.FFmpegError:
+            return []
+        frames = []
+        for raw in decoded:
+            # Frames come out in the order shown, so any that is awaited before this one was lost.
+            is_stamped = any(pts == raw.pts for _, pts in self._awaited)
+            while self._awaited:
+                at_us, pts = heapq.heappop(self._awaited)
+                self._number += 1
+                if pts == raw.pts or not is_stamped:
+                    frames.append(DecodedFrame(raw, at_us, self._number - 1, self._aspect, self._converter))
+                    break
+        return frames

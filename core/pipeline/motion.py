@@ -1,0 +1,88 @@
+"""Compares two looks: what moved, and whether the camera did."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from passerby.core.sdk import Floats, Image
+from passerby.core.sdk.arrays import Box
+
+CHANGE_LEVELS = 12
+"""Averaging into a thumbnail leaves noise and compression well below this many grey levels."""
+SMALLEST_BLOB_CELLS = 3
+WIDESPREAD_SHARE = 0.04
+
+
+@dataclass(frozen=True)
+class Motion:
+    changed: Image
+    """For each cell of the thumbnail, 1 if it changed."""
+    cell_wh: tuple[float, float]
+    blobs: list[Box]
+    camera: Floats | None = None
+    """If the camera moved: the 2 x 3 matrix that takes a point of the last look to this one."""
+
+    def share(self, box: Box) -> float:
+        """How much of the box changed."""
+        width, height = self.cell_wh
+        x1, y1, x2, y2 = (
+            max(round(side), 0) for side in (box[0] / width, box[1] / height, box[2] / width, box[3] / height)
+        )
+        cells = self.changed[y1:y2, x1:x2]
+        return np.count_nonzero(cells) / max(cells.size, 1)
+
+
+def compare(before: Image, now: Image, size_wh: tuple[int, int], watched: Image | None) -> Motion:
+    """The first two are thumbnails. `watched` is 0 in the cells to ignore."""
+    cell_wh = size_wh[0] / now.shape[1], size_wh[1] / now.shape[0]
+    changed, camera = _changed(before, now), None
+    if cv2.countNonZero(changed) > WIDESPREAD_SHARE * changed.size:
+        # Most of a picture is background, so the median tells how the light or the exposure changed.
+        gain = float(np.median((now[::4, ::4] + 1.0) / (before[::4, ::4] + 1.0)))
+        before = cv2.convertScaleAbs(before, alpha=gain)
+        changed = _changed(before, now)
+        if (camera := _camera_move(before, now)) is not None:
+            steadied = cv2.warpAffine(
+                before, camera, now.shape[::-1], dst=now.copy(), borderMode=cv2.BORDER_TRANSPARENT
+            )
+            # Resampling blurs, so sharp edges differ however well they are aligned.
+            changed = _changed(cv2.blur(steadied, (3, 3)), cv2.blur(now, (3, 3)))
+            camera[:, 2] *= cell_wh
+    if watched is not None:
+        changed &= watched
+    return Motion(changed, cell_wh, _blobs(changed, cell_wh), camera)
+
+
+def _changed(before: Image, now: Image) -> Image:
+    return cv2.threshold(cv2.absdiff(before, now), CHANGE_LEVELS, 1, cv2.THRESH_BINARY)[1]
+
+
+def _blobs(changed: Image, cell_wh: tuple[float, float]) -> list[Box]:
+    # A walker in plain clothes changes only the cells along their outline.
+    joined = cv2.dilate(changed, np.ones((5, 3), np.uint8))
+    width, height = cell_wh
+    blobs = []
+    for outline in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, across, down = cv2.boundingRect(outline)
+        cells = changed[top : top + down, left : left + across]
+        if np.count_nonzero(cells) >= SMALLEST_BLOB_CELLS:
+            x, y, across, down = cv2.boundingRect(cells)
+            blobs.append(
+                ((left + x) * width, (top + y) * height, (left + x + across) * width, (top + y + down) * height)
+            )
+    return blobs
+
+
+def _camera_move(before: Image, now: Image) -> Floats | None:
+    height, width = now.shape
+    grid = np.stack(np.meshgrid(np.linspace(0.06, 0.94, 10) * width, np.linspace(0.08, 0.92, 7) * height), -1)
+    starts = grid.reshape(-1, 2).astype(np.float32)
+    ends, followed, _ = cv2.calcOpticalFlowPyrLK(before, now, starts, starts.copy(), winSize=(11, 11))
+    starts, ends = starts[followed[:, 0] == 1], ends[followed[:, 0] == 1]
+    # Where a good part of the picture stands still, what moves is a crowd or someone close, not the camera.
+    if len(starts) < 12 or np.quantile(np.hypot(*(ends - starts).T), 0.25) < 0.25:
+        return None
+    camera: Floats | None
+    camera, agreeing = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=1.5)
+    return camera if camera is not None and agreeing.mean() > 0.4 else None

@@ -1,0 +1,80 @@
+"""Chooses the parts of a frame to look at, and how much to shrink each."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from passerby.core.pipeline.boxes import area, clipped, covered, hull, padded, shared_area
+from passerby.core.sdk.arrays import Box
+
+PERSON_PX = 80
+"""How tall people are made for the detector. Cost goes with its square."""
+MAX_ZOOM = 2.0
+# A blob may be one person or a crowd, so it is kept larger than someone whose size is known.
+BLOB_PX = 192
+SMALL_BLOB_PX = 48
+TILE_PX = 640
+SURVEY_SIDE_PX = 1280
+SWEEP_SIDE_PX = 640
+
+
+@dataclass(frozen=True)
+class Region:
+    box_xyxy: Box
+    zoom: float
+
+    @property
+    def cost_px(self) -> float:
+        return area(self.box_xyxy) * self.zoom**2
+
+
+def whole_frame(size_wh: tuple[int, int], side_px: int) -> Region:
+    return Region((0, 0, *size_wh), min(1.0, side_px / max(size_wh)))
+
+
+def around_person(box: Box, doubt_px: float) -> Region:
+    """`doubt_px` is how far from the box they may be."""
+    size_px = max(box[3] - box[1], box[2] - box[0])
+    zoom = min(MAX_ZOOM, PERSON_PX / size_px)
+    return Region(padded(box, 0.15 * size_px + doubt_px, 0.12 * size_px + doubt_px / 2), zoom)
+
+
+def around_blob(box: Box, cell_px: float) -> Region:
+    size_px = max(box[3] - box[1], box[2] - box[0])
+    zoom = min(MAX_ZOOM, max(SMALL_BLOB_PX / size_px, min(1.0, 4 / cell_px, BLOB_PX / size_px)))
+    # What moved may be only the legs.
+    return Region(padded(box, 0.2 * size_px + 2 * cell_px, 0.4 * size_px + 2 * cell_px), zoom)
+
+
+def plan(people: Sequence[Region], blobs: Sequence[Box], cell_px: float, size_wh: tuple[int, int]) -> list[Region]:
+    """Regions for the known people and for the motion that they do not explain."""
+    # Motion trails behind a walker, to where they were at the last look.
+    trails = [padded(region.box_xyxy, 10 / region.zoom, 0) for region in people]
+    strange = [blob for blob in blobs if sum(covered(blob, trail) for trail in trails) < 0.85]
+    regions = [*people, *(around_blob(blob, cell_px) for blob in strange)]
+    inside = [Region(clipped(region.box_xyxy, (0, 0, *size_wh)), region.zoom) for region in regions]
+    return _merged([each for each in inside if min(_sides_px(each)) >= 8])
+
+
+def _sides_px(region: Region) -> tuple[float, float]:
+    x1, y1, x2, y2 = region.box_xyxy
+    return (x2 - x1) * region.zoom, (y2 - y1) * region.zoom
+
+
+def _merged(regions: list[Region]) -> list[Region]:
+    """Join neighbours where that costs little, since the detector tells people apart best when it sees both whole."""
+    done: list[Region] = []
+    while regions:
+        region = regions.pop()
+        for other in done:
+            if shared_area(region.box_xyxy, other.box_xyxy):
+                low, high = sorted((region.zoom, other.zoom))
+                joined = Region(hull(region.box_xyxy, other.box_xyxy), max(math.sqrt(low * high), 0.8 * high))
+                cheap = joined.cost_px < 1.3 * (region.cost_px + other.cost_px)
+                if cheap and high < 2.5 * low and max(_sides_px(joined)) <= TILE_PX:
+                    done.remove(other)
+                    regions.append(joined)
+                    break
+        else:
+            done.append(region)
+    return done
