@@ -30,6 +30,8 @@ class Value:
     """Where the attribute has nouns, the words that need none: "bald"."""
     hint_words: tuple[str, ...] = ()
     """Words that imply it unless the query says otherwise: "t-shirt" for short sleeves."""
+    broad_words: tuple[str, ...] = ()
+    """Words that mean any of the values that list them, across attributes: "bag"."""
     absent_words: tuple[str, ...] = ()
     """Words whose absence means it: "glasses", so that "without glasses" rules out sunglasses too."""
     span: tuple[float, float] | None = None

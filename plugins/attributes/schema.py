@@ -12,8 +12,9 @@ def _colour(name: str, swatch: str, words: str = "", *, light: str = "", dark: s
     return Value(name, (name, *_words(words)), swatch=swatch, shaded_words=shaded)
 
 
-def _present(name: str, part: Part, words: str, opposites: str = "") -> Attribute:
-    return Attribute(name, part, (Value("yes", _words(words)), Value("no", _words(opposites))))
+def _present(name: str, part: Part, words: str, opposites: str = "", *, broad: str = "") -> Attribute:
+    yes = Value("yes", _words(words), broad_words=_words(broad))
+    return Attribute(name, part, (yes, Value("no", _words(opposites))))
 
 
 PALETTE = (
@@ -85,7 +86,7 @@ _BOTTOMS = (
     *_SHORTS,
     *_SKIRTS,
 )
-_OUTFITS = (*_words("clothes, clothing, outfit, attire, tracksuit, track suit"), *_DRESSES)
+_OUTFITS = (*_words("clothes, clothing, outfit, attire, tracksuit, track suit, clad, head to toe, all over"), *_DRESSES)
 _WORK_OUTFITS = _words("suit, business suit, uniform, overalls, coveralls, boiler suit, jumpsuit, scrubs")
 _HATS = (
     "hat, cap, baseball cap, baseball hat, ball cap, beanie, beanie hat, woolly hat, wool hat, knit cap, knit hat,"
@@ -93,7 +94,9 @@ _HATS = (
 )
 _HELMETS = "helmet, hard hat, hardhat, cowboy hat, top hat"
 _GLASSES = "glasses, spectacles, specs, eyeglasses, eye glasses, bespectacled"
-_HAIR = _words("hair, haired, haircut, hairstyle")
+_LONG_HAIR = _words("ponytail, pony tail, pigtail")
+_SHORT_HAIR = _words("buzz cut, buzzcut, crew cut")
+_HAIR = (*_words("hair, haired, haircut, hairstyle"), *_LONG_HAIR, *_SHORT_HAIR)
 _BOYS = _words("boy, lad, schoolboy")
 _GIRLS = _words("girl, lass, schoolgirl")
 _LITTLE_BOYS = _words("little boy, young boy, small boy")
@@ -181,8 +184,8 @@ ATTRIBUTES: tuple[Attribute, ...] = (
                 lone_words=_words("bald, balding, bald head, bald-headed, shaved head, shaven head, shaven-headed"),
                 absent_words=("hair",),
             ),
-            Value("short", _words("short, cropped"), lone_words=_words("buzz cut, buzzcut, crew cut")),
-            Value("long", _words("long, shoulder-length"), lone_words=_words("ponytail, pony tail, pigtail")),
+            Value("short", _words("short, cropped"), lone_words=_SHORT_HAIR),
+            Value("long", _words("long, shoulder-length"), lone_words=_LONG_HAIR),
         ),
         nouns=_HAIR,
     ),
@@ -192,18 +195,33 @@ ATTRIBUTES: tuple[Attribute, ...] = (
         (
             Value("none", absent_words=_words(f"{_GLASSES}, eyewear")),
             Value("glasses", _words(f"{_GLASSES}, clear glasses, reading glasses, eyewear")),
-            Value("sunglasses", _words("sunglasses, sun glasses, shades, dark glasses, sunnies, aviators, eyewear")),
+            Value(
+                "sunglasses", _words("sunglasses, sun glasses, shades, dark glasses, dark sunglasses, sunnies, eyewear")
+            ),
         ),
     ),
     _present("hat", "head", f"{_HATS}, {_HELMETS}", "hatless, bareheaded, bare-headed"),
-    _present("beard", "face", "beard, bearded, goatee, stubble, unshaven, facial hair", "beardless, clean-shaven"),
-    _present("mustache", "face", "mustache, moustache, mustached, moustached, mustachioed", "clean-shaven"),
-    _present("mask", "face", "mask, masked, face mask, facemask, surgical mask, face covering", "unmasked, maskless"),
-    _present("backpack", "person", "backpack, back pack, rucksack, knapsack, school bag, schoolbag, bookbag"),
     _present(
-        "shoulder_bag", "person", "shoulder bag, messenger bag, satchel, crossbody bag, cross-body bag, sling bag"
+        "beard", "face", "beard, bearded, goatee, stubble, unshaven", "beardless, clean-shaven", broad="facial hair"
     ),
-    _present("handbag", "person", "handbag, hand bag, purse, clutch, clutch bag, tote, tote bag"),
+    _present(
+        "mustache",
+        "face",
+        "mustache, moustache, mustached, moustached, mustachioed",
+        "clean-shaven",
+        broad="facial hair",
+    ),
+    _present("mask", "face", "mask, masked, face mask, facemask, surgical mask, face covering", "unmasked, maskless"),
+    _present(
+        "backpack", "person", "backpack, back pack, rucksack, knapsack, school bag, schoolbag, bookbag", broad="bag"
+    ),
+    _present(
+        "shoulder_bag",
+        "person",
+        "shoulder bag, messenger bag, satchel, crossbody bag, cross-body bag, sling bag",
+        broad="bag",
+    ),
+    _present("handbag", "person", "handbag, hand bag, purse, clutch, clutch bag, tote, tote bag", broad="bag"),
     _present("smiling", "face", "smiling, smile, grinning, grin, laughing", "unsmiling"),
     _present("blurry", "scene", "blurry, blurred, blur, out of focus, unfocused", "sharp, in focus"),
     Attribute(
