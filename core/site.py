@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from passerby.core.config import Camera, Config, explain, load_config
 from passerby.core.errors import UsageError
-from passerby.core.names import check_name
+from passerby.core.naming import check_name
 from passerby.core.pipeline.describing import Describing
 from passerby.core.pipeline.indexing import Indexing, IndexOptions
 from passerby.core.pipeline.mot import mot_rows
