@@ -1,0 +1,79 @@
+"""Which cameras lie in an area, and which points in a polygon."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from passerby.core.config import Camera, Config, MapArea, Place
+from passerby.core.errors import UsageError
+from passerby.core.tokens import words_of
+
+_EARTH_RADIUS_M = 6_371_000
+
+
+def inside(points_xy: ArrayLike, outline: Sequence[tuple[float, float]]) -> NDArray[np.bool_]:
+    """For each point, whether it lies in the polygon or on its edge, as feet at the foot of a picture do."""
+    x, y = np.asarray(points_xy, dtype=float).reshape(-1, 2).T
+    odd, on_edge = np.zeros(len(x), bool), np.zeros(len(x), bool)
+    for (x1, y1), (x2, y2) in zip(outline, [*outline[1:], outline[0]], strict=True):
+        side = (x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)
+        odd ^= ((y1 > y) != (y2 > y)) & ((side > 0) == (y2 > y1))
+        on_edge |= (np.abs(side) < 1e-15) & ((x - x1) * (x - x2) + (y - y1) * (y - y2) <= 0)
+    return odd | on_edge
+
+
+def distance_m(a: Place, b: Place) -> float:
+    north, east = math.radians(b[0] - a[0]), math.radians(b[1] - a[1])
+    across = math.cos(math.radians(a[0])) * math.cos(math.radians(b[0]))
+    return (
+        2 * _EARTH_RADIUS_M * math.asin(min(1, math.sqrt(math.sin(north / 2) ** 2 + across * math.sin(east / 2) ** 2)))
+    )
+
+
+def key_of(name: str) -> tuple[str, ...]:
+    """Names match whatever their case, and whether a space, hyphen or slash parts their words."""
+    return tuple(word for word in words_of(name) if word not in ("/", "-"))
+
+
+def area_names(cameras: Mapping[str, Camera], config: Config) -> list[str]:
+    """Every area, with those that only hold others: "downtown" for "downtown/station"."""
+    paths = [camera.area.strip("/").split("/") for camera in cameras.values() if camera.area]
+    return sorted({*config.areas, *("/".join(path[: depth + 1]) for path in paths for depth in range(len(path)))})
+
+
+def tails(area: str) -> list[str]:
+    """An inner area also goes by the end of its path: "station" for "downtown/station"."""
+    path = area.split("/")
+    return ["/".join(path[depth:]) for depth in range(len(path))]
+
+
+def cameras_in(area: str | MapArea, cameras: Mapping[str, Camera], config: Config) -> tuple[str, ...]:
+    if isinstance(area, MapArea):
+        if not (area.polygon or (area.center and area.radius_m)):
+            raise UsageError("An area on the map needs a polygon, or a center and a radius_m.")
+        return tuple(name for name, camera in cameras.items() if camera.location and _holds(area, camera.location))
+    known = area_names(cameras, config)
+    named = [name for name in known if key_of(name) == key_of(area)]
+    named = named or [name for name in known if key_of(area) in map(key_of, tails(name))]
+    if not named:
+        advice = f"Choose from: {', '.join(known)}." if known else "Give cameras an `area` in passerby.toml."
+        raise UsageError(f"There is no area named {area!r}. {advice}")
+    prefixes = tuple(f"{name}/" for name in named)
+    found = {name for name, camera in cameras.items() if f"{(camera.area or '').strip('/')}/".startswith(prefixes)}
+    for name, shape in config.areas.items():
+        if f"{name}/".startswith(prefixes):
+            found.update(cameras_in(shape, cameras, config))
+    return tuple(name for name in cameras if name in found)
+
+
+def _holds(area: MapArea, place: Place) -> bool:
+    if area.center and area.radius_m and distance_m(area.center, place) <= area.radius_m:
+        return True
+    if not area.polygon:
+        return False
+    # Longitudes are taken from the first corner's, so that a polygon may cross the 180th meridian.
+    origin = area.polygon[0][1]
+    point, *corners = ((north, (east - origin + 180) % 360 - 180) for north, east in (place, *area.polygon))
+    return bool(inside(point, corners)[0])

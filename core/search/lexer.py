@@ -1,0 +1,131 @@
+"""A description's text to words with their senses."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from passerby.core.errors import UsageError
+from passerby.core.sdk import Attribute, Term
+from passerby.core.search.english import DECADES, NUMBERS, Role
+from passerby.core.search.vocabulary import Entry, Vocabulary
+from passerby.core.tokens import tokenize
+
+QUOTED = re.compile(r'(?<!\w)"[^"]*[^"\s][^"]*"')
+_EXPLICIT = re.compile(r"([\w-]+)=([\w-]+)(?::(\w+))?")
+_NUMBER = rf"(?:\d{{1,3}}|{'|'.join(NUMBERS)})"
+_AMOUNT = (
+    rf"(?:(?:between|around) )?(?P<side>over |under )?(?P<low>{_NUMBER})(?: ?(?:-|to|or|and) ?(?P<high>{_NUMBER}))?"
+)
+_DECADE = rf"(?:(?:early|mid|late)[ -])?(?:[1-9]0'?s|{'|'.join(DECADES)})\b"
+_DECADES = re.compile(rf"(?:in (?:his|her|their) )?{_DECADE}(?: ?(?:-|/|to|or) ?{_DECADE})?", re.IGNORECASE)
+_AGED = re.compile(rf"aged?:? (?:about )?{_AMOUNT}(?:[ -](?:years?|yrs?)(?: old)?)?\b", re.IGNORECASE)
+_HEIGHT = re.compile(
+    r"""(?:height:? )?(?:around )?(?:(?:[4-7]|five|six)[ -]?(?:ft\b|ft(?=\d)|foot|feet|')(?: ?\d\d?(?:"|''| ?in\b| """
+    r"""?inches)?)?|[12]\d\d ?cm\b|[12][.,]\d\d? ?m\b)(?: tall)?""",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    """As typed, in lower case."""
+    start: int
+    end: int
+    entry: Entry
+
+    @property
+    def role(self) -> Role | None:
+        return self.entry.role
+
+
+def lex(text: str, vocabulary: Vocabulary, notes: list[str]) -> list[Word]:
+    words = list(_scan(text, vocabulary, notes))
+    kept: list[Word] = []
+    for word in reversed(words):
+        if word.role is Role.INTENSITY:
+            if not (kept and kept[-1].entry.describes):
+                kept.append(replace(word, entry=Entry(Role.STYLE)))
+        elif word.role is not Role.HEDGE:
+            kept.append(word)
+    return kept[::-1]
+
+
+def _scan(text: str, vocabulary: Vocabulary, notes: list[str]) -> Iterator[Word]:
+    tokens = tokenize(text)
+    spelt = [token.word for token in tokens]
+    quotes = [match.span() for match in QUOTED.finditer(text)]
+    read_to = 0
+    for index, token in enumerate(tokens):
+        if token.start < read_to:
+            continue
+        if quote := next((span for span in quotes if span[0] < token.start < span[1]), None):
+            read_to = quote[1]
+            yield Word(text[quote[0] + 1 : read_to - 1].strip().lower(), *quote, Entry())
+            continue
+        if height := _HEIGHT.match(text, token.start):
+            notes.append(f'Height is not measured, so "{height[0]}" was left out.')
+            read_to, entry = height.end(), Entry(Role.COMMA)
+        elif found := _explicit(text, token.start, vocabulary) or _amount(text, token.start, vocabulary):
+            read_to, entry = found
+        elif token.word == "-" and text[token.end : token.end + 1].isalpha():
+            read_to, entry = token.end, Entry(Role.NO)
+        else:
+            stop = min((start for start, _ in quotes if start > token.start), default=len(text))
+            count, entry = vocabulary.longest(spelt[index : sum(other.start < stop for other in tokens)])
+            read_to = tokens[index + count - 1].end
+        yield Word(text[token.start : read_to].lower(), token.start, read_to, entry)
+
+
+def _explicit(text: str, at: int, vocabulary: Vocabulary) -> tuple[int, Entry] | None:
+    """`attribute=value`, which reaches a value that has no words."""
+    match = _EXPLICIT.match(text, at)
+    named = {name.lower(): attribute for name, attribute in vocabulary.attributes.items()}
+    if not match or not (attribute := named.get(match[1].lower())):
+        return None
+    values = {name.lower(): name for name in (*(value.name for value in attribute.values), *attribute.shades)}
+    term = Term(attribute.name, values.get(match[2].lower(), match[2]), shade=match[3] and match[3].lower())
+    check_term(term, attribute)
+    return match.end(), Entry(states=[term])
+
+
+def check_term(term: Term, attribute: Attribute) -> None:
+    values = [value.name for value in attribute.values]
+    if term.value not in (*values, *attribute.shades):
+        raise UsageError(f"{attribute.name} has no value {term.value!r}. Choose from: {', '.join(values)}.")
+    if term.shade is not None and (term.shade not in attribute.shades or term.value not in values):
+        shades = ", ".join(attribute.shades) if term.value in values else ""
+        advice = f"Choose from: {shades}." if shades else "Leave it out."
+        raise UsageError(f"{attribute.name}={term.value} has no shade {term.shade!r}. {advice}")
+
+
+def _amount(text: str, at: int, vocabulary: Vocabulary) -> tuple[int, Entry] | None:
+    """A number with an attribute's unit, and the ways in which English gives an age without one."""
+    age = vocabulary.attributes.get("age")
+    if age and (match := _DECADES.match(text, at)):
+        names = re.findall(rf"\d+|{'|'.join(DECADES)}", match[0].casefold())
+        decades = [DECADES.get(name) or int(name) for name in names] or [0]
+        return _covering(age, min(decades), max(decades) + 9, match)
+    if age and (match := _AGED.match(text, at)):
+        return _covering(age, *_bounds(match), match)
+    for attribute in vocabulary.attributes.values():
+        if attribute.units:
+            units = "|".join("[ -]".join(map(re.escape, unit.split())) for unit in attribute.units)
+            if match := re.compile(rf"{_AMOUNT}[ -]?(?:{units})s?(?!\w)", re.IGNORECASE).match(text, at):
+                return _covering(attribute, *_bounds(match), match)
+    return None
+
+
+def number(text: str) -> int:
+    return NUMBERS.get(text.casefold()) or int(text)
+
+
+def _bounds(match: re.Match[str]) -> tuple[float, float]:
+    low, high = sorted((number(match["low"]), number(match["high"] or match["low"])))
+    return {"over ": (low, math.inf), "under ": (0, high - 1)}.get((match["side"] or "").lower(), (low, high))
+
+
+def _covering(attribute: Attribute, low: float, high: float, match: re.Match[str]) -> tuple[int, Entry] | None:
+    values = [value for value in attribute.values if value.span and value.span[0] <= high and low < value.span[1]]
+    return (match.end(), Entry(states=[Term(attribute.name, value.name) for value in values])) if values else None

@@ -1,0 +1,145 @@
+"""Reads a query in plain English: who, when and where."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from passerby.core import policy
+from passerby.core.config import Camera, Config
+from passerby.core.errors import UsageError
+from passerby.core.sdk import Attribute, Phrase, Query, Term
+from passerby.core.search.clauses import MAX_CLAUSES, to_query
+from passerby.core.search.description import interpret
+from passerby.core.search.dictionary import load_dictionary
+from passerby.core.search.grammar import group
+from passerby.core.search.lexer import QUOTED, check_term, lex
+from passerby.core.search.places import Places
+from passerby.core.search.request import Request
+from passerby.core.search.times import read_time
+from passerby.core.search.timewords import MONTHS, PARTS, WEEKDAYS
+from passerby.core.search.vocabulary import Vocabulary, plain_form
+from passerby.core.spelling import meant
+from passerby.core.tokens import blank, forms, tidy, words_of
+
+MAX_CHARACTERS = 1000
+MAX_PHRASES = 12
+"""Each costs a run of the text encoder and a pass over the stored vectors."""
+
+
+class Parser:
+    def __init__(self, attributes: Mapping[str, Attribute], config: Config) -> None:
+        self._config = config
+        self._vocabulary = Vocabulary(attributes)
+        self._dictionary = load_dictionary(config.dictionary)
+
+    def parse(self, text: str, now: datetime, cameras: Mapping[str, Camera]) -> Request:
+        """`cameras` holds every known camera, configured or merely indexed."""
+        typed = _unquoted(tidy(_limited(text)))
+        notes: list[str] = []
+        places = Places(cameras, self._config, self._vocabulary, notes)
+        english = _limited(self._dictionary.translate(typed, places.names), 3 * MAX_CHARACTERS)
+        rest = places.take_marked(english)
+        unquoted = QUOTED.sub(lambda match: "_" * len(match[0]), rest)
+        when, spans = read_time(unquoted, self._config.timezone, now, notes)
+        for span in spans:
+            rest = blank(rest, *span)
+        sentence = re.sub(r"\s*,[\s,]*(?=\s)", ",", " ".join(places.take_rest(rest).split())).strip(", ")
+        policy.check_traits(sentence)
+        for word in self._dictionary.words if english != typed else ():
+            if word.lower() in typed.lower():
+                policy.check_traits(word)
+        query = self._describe(sentence, notes, adjectives_follow=english != typed)
+        self._check_size(query)
+        if query.phrases:
+            typos = self._typos(query.phrases)
+            notes += [f'"{word}" is searched as free text. Did you mean "{fixed}"?' for word, fixed in typos.items()]
+            for phrase in query.phrases:
+                policy.check_switches(phrase.text, self._config)
+            policy.check_traits(" ".join(typos.get(word, word) for word in words_of(sentence)))
+            policy.check_text(sentence, self._vocabulary.words | typos.keys())
+        unique = tuple(dict.fromkeys(notes))
+        return Request(query, when.since, when.until, when.weekly, places.cameras, places.zones, unique)
+
+    def check(self, query: Query) -> None:
+        """Holds a structured query to the same names, limits and refusals as a typed one."""
+        self._check_size(query)
+        attributes = self._vocabulary.attributes
+        for term in query.terms:
+            if term.attribute not in attributes:
+                policy.check_traits(_limited(f"{term.attribute} | {term.value}"))
+                policy.check_switches(term.attribute, self._config)
+                raise UsageError(f"There is no attribute {term.attribute!r}. Choose from: {', '.join(attributes)}.")
+            check_term(term, attributes[term.attribute])
+        for phrase in query.phrases:
+            if not tidy(_limited(phrase.text)):
+                raise UsageError("A phrase is empty. Give it words or leave it out.")
+            policy.check_switches(phrase.text, self._config)
+            policy.check_text(phrase.text, self._vocabulary.words | self._typos([phrase]).keys())
+        # The `sentence` ranker searches the sentence itself. Known words need no name lists.
+        policy.check_traits(_limited(query.sentence, 3 * MAX_CHARACTERS))
+        unknown = [word.text for word in lex(tidy(query.sentence), self._vocabulary, []) if word.entry.free]
+        if unknown:
+            policy.check_switches(" ".join(unknown), self._config)
+            policy.check_text(query.sentence, self._vocabulary.words | self._typos(query.phrases).keys())
+
+    def say(self, member: Term | Phrase) -> str:
+        """Plain words that are read back as this one term or phrase."""
+        member = replace(member, group=None)
+        if isinstance(member, Phrase):
+            wordings = [f"no {member.text}" if member.negated else member.text]
+            fallback = f'{"without" if member.negated else "with"} "{member.text}"'
+        else:
+            member = plain_form(member)
+            wordings = list(self._wordings(member))
+            fallback = f"{'not ' * member.negated}{member.attribute}={member.value}"
+            fallback += f":{member.shade}" if member.shade else ""
+        return next((words for words in wordings if self._reads_as(words, member)), fallback)
+
+    def _wordings(self, term: Term) -> Iterator[str]:
+        attribute = self._vocabulary.attributes.get(term.attribute)
+        if attribute is None:
+            return
+        value = next((value for value in attribute.values if value.name == term.value), None)
+        noun = attribute.nouns[:1]
+        texts = [" ".join(filter(None, (term.shade, word, *noun))) for word in (value.words if value else [term.value])]
+        for text in (*texts, *(value.lone_words if value else ())):
+            entry = self._vocabulary.get(*words_of(text))
+            yield f"{'no' if entry is None or entry.thing else 'not'} {text}" if term.negated else text
+        for word in value.absent_words if value else ():
+            yield f"not without {word}" if term.negated else f"no {word}"
+
+    def _reads_as(self, words: str, member: Term | Phrase) -> bool:
+        try:
+            return self._describe(words, [], adjectives_follow=False).clauses == [(member,)]
+        except UsageError:
+            return False
+
+    def _describe(self, sentence: str, notes: list[str], *, adjectives_follow: bool) -> Query:
+        words = lex(sentence, self._vocabulary, notes)
+        items = group(sentence, words, adjectives_follow=adjectives_follow and self._dictionary.adjectives_follow_nouns)
+        return to_query(interpret(items, self._vocabulary, notes), sentence)
+
+    def _typos(self, phrases: tuple[Phrase, ...] | list[Phrase]) -> dict[str, str]:
+        own = (word for entry in self._dictionary.words for word in words_of(entry))
+        known = {*self._vocabulary.words, *WEEKDAYS, *MONTHS, *PARTS, "yesterday", "today", *own}
+        words = (word for phrase in phrases for word in words_of(phrase.text) if known.isdisjoint(forms(word)))
+        return {word: fixed for word in words if (fixed := meant(word, known))}
+
+    @staticmethod
+    def _check_size(query: Query) -> None:
+        if len({phrase.text for phrase in query.phrases}) > MAX_PHRASES:
+            raise UsageError(f"The query has more than {MAX_PHRASES} free-text phrases. Keep those that matter most.")
+        if len(query.terms) + len(query.phrases) > 4 * MAX_CLAUSES:
+            raise UsageError(f"The query has more than {4 * MAX_CLAUSES} terms. Split it into several searches.")
+
+
+def _limited(text: str, limit: int = MAX_CHARACTERS) -> str:
+    if len(text) > limit:
+        raise UsageError(f"The query has {len(text):,} characters and the limit is {limit:,}. Shorten it.")
+    return text
+
+
+def _unquoted(text: str) -> str:
+    """Quotes around a whole query come from pasting it, and do not ask for free text."""
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2 else text

@@ -1,0 +1,212 @@
+"""Reads where: cameras, areas, circles on the map and zones."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+
+from passerby.core.config import Camera, Config, MapArea, Place
+from passerby.core.errors import UsageError
+from passerby.core.search.areas import area_names, cameras_in, inside, key_of, tails
+from passerby.core.search.english import PLACE_NOUNS, Role
+from passerby.core.search.vocabulary import Entry, Vocabulary
+from passerby.core.tokens import blank, tidy, words_of
+
+__all__ = ["Places", "cameras_in", "inside"]
+
+_NOT = r"(?P<not>(?:but )?(?:not|except|excluding|other than)(?: for)? )?"
+_AT = r"(?:at|on|from|in|near|by|inside|outside|around|across|through|entering|leaving)"
+_THE = r"(?:(?:all|any|every)(?: of)? )?(?:the )?"
+_KIND = r"(?:cameras?|cams?|areas?|zones?)"
+_AND = r"(?:,? (?:and|or) |, ?)"
+_METRES = {"km": 1000, "ki": 1000, "mi": 1609.344, "f": 0.3048, "y": 0.9144, "m": 1}
+_WITHIN = (
+    r"\bwithin (?P<far>\d+(?:\.\d+)?) ?(?P<unit>km|kilomet(?:er|re)s?|miles?|mi|met(?:er|re)s?|m|feet|ft|yards?|yd)"
+    r" (?:of|from|around) "
+)
+_POINT = r"\(?(?P<north>[-+]?\d+(?:\.\d+)?)(?:, ?| )(?P<east>[-+]?\d+(?:\.\d+)?)\)?"
+
+
+def _spelling(name: str) -> str:
+    """A pattern for a name, however its words are parted: "Gate-3", "gate 3", "gate3"."""
+    return r"[\W_]{0,3}".join(map(re.escape, _runs(name)))
+
+
+def _runs(name: str) -> list[str]:
+    return re.findall(r"\d+|[^\W\d_]+", tidy(name).lower())
+
+
+class Places:
+    """Takes the places out of one query. Those listed together add up, and those said apart narrow each other."""
+
+    def __init__(self, cameras: Mapping[str, Camera], config: Config, vocabulary: Vocabulary, notes: list[str]) -> None:
+        self.cameras: tuple[str, ...] | None = None
+        self.zones: tuple[str, ...] = ()
+        self._known = cameras
+        self._config = config
+        self._vocabulary = vocabulary
+        self._notes = notes
+        self._areas = sorted({tail for area in area_names(cameras, config) for tail in tails(area)})
+        self._zones = sorted({zone for camera in cameras.values() for zone in camera.zones})
+        self.names = [*cameras, *self._areas, *self._zones]
+
+    def take_marked(self, text: str) -> str:
+        """Takes places that a word such as "at" or "camera" marks. Their numbers could otherwise be read as times."""
+        letters = "".join(_runs(text))
+        present = sorted((name for name in self.names if _runs(name) and "".join(_runs(name)) in letters), key=len)
+        self._name = rf"\"?(?:{'|'.join(map(_spelling, reversed(present))) or '(?!)'})\"?(?!\w|[-:']\w)"
+        one = rf"{_THE}(?:{_KIND}(?: |: ?))??{self._name}(?: {_KIND}\b)?"
+        for match in re.finditer(
+            rf"{_WITHIN}(?:(?P<place>{one})|{_POINT})|{_WITHIN.replace('?P<', '?P<x')}", text, re.I
+        ):
+            self._narrow(self._circle(match), match[0])
+            text = blank(text, *match.span())
+        listing = rf"(?<!\w){_NOT}(?P<at>{_AT} )?(?P<names>{one}(?:{_AND}(?:{_AT} )?{one})*)"
+        self._listing = re.compile(listing, re.IGNORECASE)
+        return self._take(text, marked=True)
+
+    def take_rest(self, text: str) -> str:
+        """Takes names that stand alone, and reports places that name nothing known."""
+        text = self._take(text, marked=False)
+        for match in re.finditer(rf"\b(?:{_AT} )?(?:all|any|every)(?: of)?(?: the)? (?:cameras?|cams)\b", text, re.I):
+            text = blank(text, *match.span())
+        words = r"(?P<name>(?:[^\s,.;]+ ){0,2}?[^\s,.;]+)"
+        for pattern in (
+            rf"\b(?:at|on|from|in|near) {_THE}{words} (?:cameras?|cams?|area|zone)\b",
+            r"\b(?:all )?(?P<name>[^\s,.;]+) (?:cameras|cams)\b",
+            r"\b(?:(?:at|on|from|in|near) (?:camera|cam|area|zone) |(?:camera|cam|area|zone):? ?(?=\d))(?P<name>[^\s,;]+)",
+        ):
+            start = 0
+            while match := re.compile(pattern, re.IGNORECASE).search(text, start):
+                start = match.start() + 1
+                if not any(self._sense(word).role for word in words_of(match["name"])):
+                    self._take_unknown(match["name"], match[0])
+                    text = blank(text, *match.span())
+        return self._leave_out_scenery(text)
+
+    def _take(self, text: str, *, marked: bool) -> str:
+        start = 0
+        while match := self._listing.search(text, start):
+            if self._is_marked(match, text) if marked else self._stands_alone(match, text):
+                self._choose(match)
+                text = blank(text, *match.span())
+            start = match.start() + 1
+        return text
+
+    def _sense(self, word: str) -> Entry:
+        return self._vocabulary.get(word) or Entry()
+
+    def _named(self, text: str) -> list[str]:
+        return re.findall(rf"(?<!\w){self._name}", text, re.IGNORECASE)
+
+    def _is_ordinary(self, name: str) -> bool:
+        """Whether the name is also words of a description, or a bare number."""
+        return all(word.isdigit() or self._vocabulary.get(word) for word in key_of(name))
+
+    def _is_marked(self, match: re.Match[str], text: str) -> bool:
+        names = self._named(match["names"])
+        after = self._sense(next(iter(words_of(text[match.end() :])), ","))
+        if re.search(rf"\b{_KIND}(?![a-z])", match["names"], re.IGNORECASE):
+            return not (self._is_ordinary(names[0]) and re.search(r"\ban? $", text[: match.start()], re.IGNORECASE))
+        if not match["at"] or any(name.isdigit() for name in names):
+            return False
+        if self._is_ordinary(names[-1]) and (after.thing or after.describes):
+            return False
+        return not self._is_ordinary(names[0]) or match["at"].lower() in ("at ", "on ", "from ")
+
+    def _stands_alone(self, match: re.Match[str], text: str) -> bool:
+        """Whether a name without a marker is a place: "red jacket, lobby", but not "holding a garden hose"."""
+        before = self._sense((",", *words_of(text[: match.start()]))[-1])
+        after = self._sense(next(iter(words_of(text[match.end() :])), ","))
+        if any(map(self._is_ordinary, self._named(match["names"]))) or text[: match.start()].count('"') % 2:
+            return False
+        opens = before.noun or before.role in (Role.COMMA, Role.FILLER, Role.PERSON)
+        return opens and not after.free and not after.thing
+
+    def _choose(self, match: re.Match[str]) -> None:
+        cameras: list[str] = []
+        zones: list[str] = []
+        kinds = set(re.findall(r"\b(cam|area|zone)", match["names"].lower()))
+        for name in self._named(match["names"]):
+            own = _called(name, self._known)
+            held = [one for area in _called(name, self._areas) for one in cameras_in(area, self._known, self._config)]
+            drawn = _called(name, self._zones)
+            if drawn and ("zone" in kinds or not (own or _called(name, self._areas))):
+                zones += drawn
+            elif own and held and kinds in ({"cam"}, {"area"}) and "cameras" not in match["names"].lower():
+                cameras += own if "cam" in kinds else held
+            else:
+                cameras += own + held
+        if zones and (match["not"] or cameras):
+            raise UsageError(f'"{match[0]}" cannot be searched at once. Name a zone by itself, as "in {zones[0]}".')
+        if zones:
+            self.zones = tuple(dict.fromkeys((*self.zones, *zones)))
+        else:
+            self._narrow(set(self._known) - set(cameras) if match["not"] else cameras, match[0])
+
+    def _narrow(self, cameras: Iterable[str], typed: str) -> None:
+        chosen = set(cameras)
+        self.cameras = tuple(name for name in (self._known if self.cameras is None else self.cameras) if name in chosen)
+        if not self.cameras:
+            why = 'Join places with "or" to search each.' if chosen else "Check the cameras' `area` and `location`."
+            self._notes.append(f'"{typed}" leaves no camera to search. {why}')
+
+    def _circle(self, match: re.Match[str]) -> tuple[str, ...]:
+        centres: list[Place | None] = []
+        if match["north"] and abs(float(match["north"])) <= 90 and abs(float(match["east"])) <= 180:
+            centres = [(float(match["north"]), float(match["east"]))]
+        elif match["place"]:
+            name = self._named(match["place"])[0]
+            held = (one for area in _called(name, self._areas) for one in cameras_in(area, self._known, self._config))
+            centres = [self._known[camera].location for camera in _called(name, self._known) or held]
+        if not any(centres) or not float(match["far"]):
+            raise UsageError(
+                f'"{match[0].strip()}" needs a distance and a point on the map. '
+                'Write it like "within 200 m of 52.52, 13.40", or name a camera that has a `location`.'
+            )
+        unit_m = next(size for unit, size in _METRES.items() if match["unit"].lower().startswith(unit))
+        circles = (MapArea(center=centre, radius_m=float(match["far"]) * unit_m) for centre in centres if centre)
+        return tuple(name for circle in circles for name in cameras_in(circle, self._known, self._config))
+
+    def _take_unknown(self, name: str, typed: str) -> None:
+        """Reads "metro cameras" as those with that word in their names."""
+        wanted = set(_runs(name))
+        if sharing := [camera for camera in self._known if wanted and wanted <= set(_runs(camera))]:
+            self._narrow(sharing, typed)
+        elif self.cameras is not None and re.search(r"(?:cameras|cams)$", typed, re.IGNORECASE):
+            self._notes.append(f'No camera or area is named "{name}", so that word was left out.')
+        else:
+            raise UsageError(f'"{typed}" names no camera, area or zone. {self._advice(name)}')
+
+    def _leave_out_scenery(self, text: str) -> str:
+        """A person's picture does not show "at the entrance", so as free text it would only blur the search."""
+        nouns = "|".join(PLACE_NOUNS)
+        pattern = rf"\b{_AT} {_THE}(?P<name>(?:[\w']+ ){{0,2}}?(?:(?:{nouns}) )?(?:{nouns})(?: \d+| [b-z])?)\b(?!-)"
+        start = 0
+        while match := re.compile(pattern, re.IGNORECASE).search(text, start):
+            start = match.start() + 1
+            after = self._sense(next(iter(words_of(text[match.end() :])), ","))
+            if not after.thing and all(
+                self._sense(word).free for word in words_of(match["name"])[:-1] if word != "car"
+            ):
+                searched = "every camera is searched" if self.cameras is None else "it was left out"
+                self._notes.append(
+                    f'"{match[0]}" names no camera or area, so {searched}. {self._advice(match["name"])}'
+                )
+                text = blank(text, *match.span())
+        for match in re.finditer(r"\b(?:at|near|from|in|on) (?:the )?([^\s,.;]+)", text, re.IGNORECASE):
+            word = match[1].lower()
+            if self._sense(word).free and difflib.get_close_matches(word, map(str.lower, self.names), 1, 0.85):  # type: ignore[arg-type]
+                raise UsageError(f'"{match[0]}" names no camera, area or zone. {self._advice(word)}')
+        return text
+
+    def _advice(self, name: str) -> str:
+        names = list(dict.fromkeys(self.names))
+        if close := difflib.get_close_matches(name.lower(), names, 1, 0.75):
+            return f'Did you mean "{close[0]}"?'
+        more = f" and {len(names) - 12} more" * (len(names) > 12)
+        return f"Choose from: {', '.join(names[:12])}{more}." if names else "No camera is known yet."
+
+
+def _called(typed: str, names: Iterable[str]) -> list[str]:
+    alike = [name for name in names if _runs(name) == _runs(typed) or re.fullmatch(_spelling(name), typed, re.I)]
+    return [typed] if typed in alike else alike
