@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from passerby.core.config import Config, explain
 from passerby.core.errors import UsageError
+from passerby.core.policy import check_schema
 from passerby.core.sdk import Attribute, Describer, Detector, Provider, Ranker, Runtime, Source, hooks
 
 log = logging.getLogger(__name__)
@@ -89,7 +90,10 @@ class Registry:
         names = self.config.attributes
         if names is None:
             names = [name for name, provider in self.describers.providers.items() if not provider.opt_in]
-        return {name: self.describers[name] for name in names}
+        describers = {name: self.describers[name] for name in names}
+        for describer in describers.values():
+            check_schema(describer.schema)
+        return describers
 
     @cached_property
     def attributes(self) -> dict[str, Attribute]:
