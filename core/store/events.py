@@ -131,6 +131,38 @@ class Marked(SightingEvent):
     right: bool | None
 
 
+class CaseSaved(Event):
+    """A case was opened, or its name or note changed."""
+
+    type = "case.saved"
+    case: str
+    name: str
+    note: str
+    author: str
+    areas: tuple[str, ...] | None
+    opened_us: int
+
+
+class CaseRemoved(Event):
+    type = "case.removed"
+    case: str
+
+
+class Collected(SightingEvent):
+    """A sighting was put into a case. `finding` is the JSON of the search that found it and of its evidence."""
+
+    type = "case.collected"
+    case: str
+    note: str
+    author: str
+    finding: str
+
+
+class Discarded(SightingEvent):
+    type = "case.discarded"
+    case: str
+
+
 class Erased(Event):
     """The tombstone of erased sightings. Their numbers say nothing about anyone."""
 

@@ -10,9 +10,9 @@ from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.packing import LOOK
 
-OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.marks)
+OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.marks, t.case_items)
 """The projections whose `sighting` column holds a sighting's number."""
-PROJECTIONS = (t.feeds, t.coverage, t.layouts, t.erasures, t.sightings, *OF_SIGHTINGS)
+PROJECTIONS = (t.feeds, t.coverage, t.layouts, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
 FEED = select(t.feeds).where(t.feeds.c.id == bindparam("feed"))
 CHANGE = t.sightings.update().where(t.sightings.c.id == bindparam("which")).returning(t.sightings.c.number)
@@ -132,6 +132,29 @@ def _marked(event: e.Marked, position: int, connection: Connection) -> None:
         drop(connection, t.marks, t.marks.c.search == event.search, t.marks.c.sighting == number)
     else:
         put(connection, t.marks, search=event.search, sighting=number, right=event.right)
+
+
+@project.register
+def _case_saved(event: e.CaseSaved, position: int, connection: Connection) -> None:
+    put(connection, t.cases, id=event.case, **event.model_dump(exclude={"case"}))
+
+
+@project.register
+def _case_removed(event: e.CaseRemoved, position: int, connection: Connection) -> None:
+    drop(connection, t.cases, t.cases.c.id == event.case)
+    drop(connection, t.case_items, t.case_items.c.case == event.case)
+
+
+@project.register
+def _collected(event: e.Collected, position: int, connection: Connection) -> None:
+    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    put(connection, t.case_items, sighting=number, **event.model_dump(exclude={"sighting"}))
+
+
+@project.register
+def _discarded(event: e.Discarded, position: int, connection: Connection) -> None:
+    number = select(t.sightings.c.number).where(t.sightings.c.id == event.sighting).scalar_subquery()
+    drop(connection, t.case_items, t.case_items.c.case == event.case, t.case_items.c.sighting == number)
 
 
 @project.register

@@ -138,6 +138,28 @@ marks = Table(
     Column("right", Boolean, nullable=False),
 )
 
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    # Those of the token that opened it. Null means every area.
+    Column("areas", JSON(none_as_null=True)),
+    Column("opened_us", BigInteger, nullable=False),
+)
+
+case_items = Table(
+    "case_items",
+    metadata,
+    Column("case", Text, primary_key=True),
+    Column("sighting", Integer, primary_key=True, index=True),
+    Column("note", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("finding", Text, nullable=False),
+)
+
 # Readers that keep a copy of the projections learn here what to drop.
 erasures = Table(
     "erasures",
@@ -155,6 +177,16 @@ tokens = Table(
     # Null means every area.
     Column("areas", JSON(none_as_null=True)),
     Column("created_us", BigInteger, nullable=False),
+)
+
+# Signed-in browsers, and sign-in links that have not been used yet, which have no `key_hash`.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("key_hash", Text),
+    Column("token", Text, nullable=False),
+    Column("expires_us", BigInteger, nullable=False),
 )
 
 audit = Table(

@@ -27,6 +27,26 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_blobs_sighting"), "blobs", ["sighting"], unique=False)
     op.create_table(
+        "case_items",
+        sa.Column("case", sa.Text(), nullable=False),
+        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("finding", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("case", "sighting"),
+    )
+    op.create_index(op.f("ix_case_items_sighting"), "case_items", ["sighting"], unique=False)
+    op.create_table(
+        "cases",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("areas", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("opened_us", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "coverage",
         sa.Column("feed", sa.Text(), nullable=False),
         sa.Column("since_us", sa.BigInteger(), nullable=False),
@@ -101,6 +121,14 @@ def upgrade() -> None:
         sa.Column("position", sa.BigInteger(), nullable=False),
         sa.Column("looks", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("sighting", "position"),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("key_hash", sa.Text(), nullable=True),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("expires_us", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(
         "sightings",
