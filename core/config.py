@@ -28,6 +28,8 @@ class Camera(Section):
     area: str | None = None
     location: Place | None = None
     detector: str | None = None
+    clock_offset_s: Annotated[float, Field(ge=-2e9, le=2e9)] = 0
+    """Added to the times that the camera's files give: 90 for a clock that is 90 s slow."""
     zones: dict[str, Outline] = {}
     masks: list[Outline] = []
 

@@ -7,11 +7,18 @@ from passerby.core.pipeline.analysis import AnalysisOptions, analyse
 from passerby.core.pipeline.steps import Analysed, Step
 from passerby.core.pipeline.stills import describe_still
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed, Picture, Readings, View
+from passerby.core.sdk import Feed, Picture, Readings, SlowToLoad, View
 
 
 def open_feed(registry: Registry, source: str, location: str) -> Iterator[Feed]:
     yield registry.sources[source].open(location)
+
+
+def load_detector(registry: Registry, name: str) -> Iterator[None]:
+    """To be called with no deadline, because the first load may be a long download."""
+    if isinstance(detector := registry.detectors[name], SlowToLoad):
+        detector.load()
+    yield None
 
 
 def analyse_feed(

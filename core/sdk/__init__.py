@@ -16,7 +16,8 @@ from passerby.core.sdk.attributes import (
     Value,
     View,
 )
-from passerby.core.sdk.detectors import Detections, Detector
+from passerby.core.sdk.detectors import Detections, Detector, SlowToLoad
+from passerby.core.sdk.folders import files_at
 from passerby.core.sdk.hooks import Provider, hookimpl
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import Candidates, Ranker, Scores
@@ -49,6 +50,7 @@ __all__ = [
     "Runtime",
     "Schema",
     "Scores",
+    "SlowToLoad",
     "Source",
     "SourceError",
     "Term",
@@ -57,5 +59,6 @@ __all__ = [
     "UsageError",
     "Value",
     "View",
+    "files_at",
     "hookimpl",
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -36,3 +36,11 @@ class Detector(Protocol):
 
     def detect(self, images: Sequence[Image]) -> list[Detections]:
         """One result for each image. Scores are probabilities: 0.4 is a fair find, and weaker ones help tracking."""
+
+
+@runtime_checkable
+class SlowToLoad(Protocol):
+    """A detector that may have to download or build its model."""
+
+    def load(self) -> object:
+        """Called before each feed, with no deadline. It should be quick from the second time on."""

@@ -30,6 +30,9 @@ class Feed:
     """What to call the camera when the user does not say."""
     detector: str = "scout"
     """Which detector to use when the user does not say."""
+    latitude: float | None = None
+    longitude: float | None = None
+    """Where the file itself says that it was made. On the map this counts instead of its camera's location."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,10 @@ class Source(Protocol):
     """`open` and `read` run in a worker, and raise `SourceError` with the cause when they cannot go on."""
 
     def find(self, location: str) -> Iterable[str]:
-        """The locations of the feeds that this source can read at a path or URL. Opens none of them."""
+        """The locations of the feeds that this source can read at a path or URL. Opens none of them.
+
+        Those given before a `SourceError` are still read.
+        """
 
     def open(self, location: str) -> Feed:
         """Look at one location that `find` gave."""

@@ -33,6 +33,19 @@ class FeedStarted(Event):
     detector: str
     start_us: int
     start_is_guess: bool
+    clock_offset_us: int | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    page: str | None = None
+
+
+class FeedRetimed(Event):
+    """The file began at another time than was thought. Its sightings and coverage move with it."""
+
+    type = "feed.retimed"
+    feed: str
+    start_us: int
+    clock_offset_us: int | None
 
 
 class FeedMoved(Event):
@@ -121,6 +134,18 @@ class ClipLinked(SightingEvent):
 
 class TrackEnded(SightingEvent):
     type = "track.ended"
+
+
+class Joined(SightingEvent):
+    """This is one piece of a pass that spans several files of a camera, or with None is so no longer.
+
+    Search shows only the piece whose number is `whole`. The pass began `lead_us` before it and ended `trail_us` after.
+    """
+
+    type = "track.joined"
+    whole: int | None
+    lead_us: int = 0
+    trail_us: int = 0
 
 
 class Marked(SightingEvent):

@@ -55,6 +55,19 @@ def _feed_moved(event: e.FeedMoved, position: int, connection: Connection) -> No
 
 
 @project.register
+def _feed_retimed(event: e.FeedRetimed, position: int, connection: Connection) -> None:
+    shift_us = event.start_us - connection.execute(FEED, {"feed": event.feed}).one().start_us
+    change_feed(connection, event.feed, start_is_guess=False, **event.model_dump(exclude={"feed"}))
+    row = t.sightings.c
+    moved = {"start_us": row.start_us + shift_us, "end_us": row.end_us + shift_us, "changed": position}
+    connection.execute(t.sightings.update().where(row.feed == event.feed).values(moved))
+    # Not in place: a stretch could move onto the key of another that has yet to move.
+    stretches = t.coverage.delete().where(t.coverage.c.feed == event.feed).returning(t.coverage)
+    for old in connection.execute(stretches).mappings().all():
+        put(connection, t.coverage, **{**old, **{edge: old[edge] + shift_us for edge in ("since_us", "until_us")}})
+
+
+@project.register
 def _covered(event: e.Covered, position: int, connection: Connection) -> None:
     feed = connection.execute(FEED, {"feed": event.feed}).one()
     since_us, until_us = feed.start_us + event.since_offset_us, feed.start_us + event.until_offset_us
@@ -123,6 +136,11 @@ def _clip_linked(event: e.ClipLinked, position: int, connection: Connection) -> 
 @project.register
 def _track_ended(event: e.TrackEnded, position: int, connection: Connection) -> None:
     change(connection, event.sighting, position, ended=True)
+
+
+@project.register
+def _joined(event: e.Joined, position: int, connection: Connection) -> None:
+    change(connection, event.sighting, position, **event.model_dump(exclude={"sighting"}))
 
 
 @project.register

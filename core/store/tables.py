@@ -15,6 +15,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 metadata = MetaData()
@@ -53,6 +54,12 @@ feeds = Table(
     Column("start_is_guess", Boolean, nullable=False),
     Column("resume_offset_us", BigInteger, nullable=False),
     Column("finished", Boolean, nullable=False),
+    # The camera's clock correction that `start_us` includes. Null when the time is not from that clock.
+    Column("clock_offset_us", BigInteger),
+    # Where the file itself says that it was made.
+    Column("latitude", Float, index=True),
+    Column("longitude", Float),
+    Column("page", Text),
 )
 
 coverage = Table(
@@ -86,6 +93,11 @@ sightings = Table(
     Column("view_box", JSON),
     Column("view_quality", Float),
     Column("thumbnail", Text),
+    # See `events.Joined`. The other columns are about this row's own feed alone.
+    Column("whole", Integer),
+    Column("lead_us", BigInteger, nullable=False, server_default="0"),
+    Column("trail_us", BigInteger, nullable=False, server_default="0"),
+    Index("ix_sightings_whole", "whole", sqlite_where=text("whole IS NOT NULL")),
     Index("ix_sightings_camera_start", "camera", "start_us"),
 )
 

@@ -95,10 +95,15 @@ def upgrade() -> None:
         sa.Column("start_is_guess", sa.Boolean(), nullable=False),
         sa.Column("resume_offset_us", sa.BigInteger(), nullable=False),
         sa.Column("finished", sa.Boolean(), nullable=False),
+        sa.Column("clock_offset_us", sa.BigInteger(), nullable=True),
+        sa.Column("latitude", sa.Float(), nullable=True),
+        sa.Column("longitude", sa.Float(), nullable=True),
+        sa.Column("page", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("fingerprint"),
     )
     op.create_index(op.f("ix_feeds_camera"), "feeds", ["camera"], unique=False)
+    op.create_index(op.f("ix_feeds_latitude"), "feeds", ["latitude"], unique=False)
     op.create_table(
         "layouts",
         sa.Column("id", sa.Text(), nullable=False),
@@ -147,12 +152,18 @@ def upgrade() -> None:
         sa.Column("view_box", sa.JSON(), nullable=True),
         sa.Column("view_quality", sa.Float(), nullable=True),
         sa.Column("thumbnail", sa.Text(), nullable=True),
+        sa.Column("whole", sa.Integer(), nullable=True),
+        sa.Column("lead_us", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("trail_us", sa.BigInteger(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
     )
     op.create_index("ix_sightings_camera_start", "sightings", ["camera", "start_us"], unique=False)
     op.create_index(op.f("ix_sightings_changed"), "sightings", ["changed"], unique=False)
     op.create_index(op.f("ix_sightings_feed"), "sightings", ["feed"], unique=False)
+    op.create_index(
+        "ix_sightings_whole", "sightings", ["whole"], unique=False, sqlite_where=sa.text("whole IS NOT NULL")
+    )
     op.create_table(
         "tokens",
         sa.Column("name", sa.Text(), nullable=False),
