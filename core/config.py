@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo
 
 import platformdirs
@@ -21,6 +21,9 @@ Outline = Annotated[list[tuple[Fraction, Fraction]], Field(min_length=3)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+S = TypeVar("S", bound=Section)
 
 
 class Camera(Section):
@@ -42,6 +45,15 @@ class MapArea(Section):
     polygon: Annotated[list[Place], Field(min_length=3)] | None = None
 
 
+class Mqtt(Section):
+    url: SecretStr
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    prefix: Annotated[str, Field(pattern=r"^[^#+$/\x00][^#+\x00]*$")] = "passerby"
+    home_assistant: bool = True
+
+
 def default_models() -> Path:
     return Path(os.environ.get("PASSERBY_MODELS") or platformdirs.user_cache_path("passerby") / "models")
 
@@ -53,6 +65,7 @@ class Config(Section):
     attributes: list[str] | None = None
     gender: bool = True
     age: bool = True
+    mqtt: Mqtt | None = None
     cameras: dict[str, Camera] = {}
     areas: dict[str, MapArea] = {}
     plugins: dict[str, dict[str, Any]] = {}
@@ -72,5 +85,10 @@ def load_config(path: Path) -> Config:
         raise UsageError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise UsageError(f"{path}: {error}") from None
-    paths = {name: path.absolute().parent / value.expanduser() for name, value in config if isinstance(value, Path)}
-    return config.model_copy(update=paths)
+    return anchored(config, path.absolute().parent)
+
+
+def anchored(section: S, folder: Path) -> S:
+    paths = {name: folder / value.expanduser() for name, value in section if isinstance(value, Path)}
+    inner = {name: anchored(value, folder) for name, value in section if isinstance(value, Section)}
+    return section.model_copy(update=paths | inner)

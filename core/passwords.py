@@ -1,10 +1,53 @@
-"""Keeps the passwords in URLs out of messages and the store."""
+"""Reads the passwords in URLs, and keeps them out of messages and the store."""
 
 import re
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
 
-# A password may hold any symbol, so it runs to the last @ before the next space.
-PASSWORD = re.compile(r"(?<=://)([^\s:/]*):\S*@")
+from passerby.core.errors import SourceError
+
+# A password may hold any symbol, spaces too, so it runs to the last @ of its line.
+PASSWORD = re.compile(r"(?<=://)([^:/\n]*):(.*)@")
+# Many cameras take it in the path or query instead.
+PARAMETER = re.compile(r"(?i)([?&;/_](?:\w*?(?:pass|password|passwd|pwd|token|secret)|auth|(?:api_?)?key)=)([^&\n]*)")
+SHORTEST_SECRET = 4
+"""Hiding every "1" in a message would only show what the password is."""
 
 
-def mask(text: str) -> str:
-    return PASSWORD.sub(r"\1:***@", text)
+def mask(text: str, url: str = "") -> str:
+    """With `url`, its passwords are hidden wherever they stand, and not only inside URLs."""
+    typed = [match[2] for pattern in (PASSWORD, PARAMETER) for match in pattern.finditer(url)]
+    forms = {form for secret in typed for plain in (secret, unquote(secret)) for form in (plain, quote(plain, safe=""))}
+    for form in sorted(forms, key=len, reverse=True):
+        if len(form) >= SHORTEST_SECRET:
+            text = text.replace(form, "***")
+    head, mark, tail = PASSWORD.sub(r"\1:***@", text).partition("://")
+    return head + mark + PARAMETER.sub(r"\1***", tail)
+
+
+@dataclass(frozen=True)
+class Login:
+    """A URL taken apart from its user and password, which may be typed as they are or percent-encoded."""
+
+    address: str = field(repr=False)
+    """The URL without them."""
+    user: str = ""
+    password: str = field(default="", repr=False)
+
+    @classmethod
+    def readings(cls, url: str) -> list["Login"]:
+        """One, or two where a password such as `50%25` may or may not be encoded. The encoded reading is first."""
+        scheme, _, rest = url.strip().partition("://")
+        user, password = "", ""
+        if match := re.fullmatch(r"([^:/]*):(.*)@(.*)", rest) or re.fullmatch(r"([^:/]*)()@(.*)", rest):
+            user, password, rest = match.groups()
+        if not re.match(r"(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?([/?]|$)", rest):
+            raise SourceError(f"the URL is not of the form {scheme}://user:password@host:port/path.")
+        address = f"{scheme.lower()}://{rest}"
+        return [cls(address, unquote(user), plain) for plain in dict.fromkeys([unquote(password), password])]
+
+    @property
+    def url(self) -> str:
+        """Encoded, so that any library reads it right."""
+        login = f"{quote(self.user, safe='')}:{quote(self.password, safe='')}@" if self.user or self.password else ""
+        return self.address.replace("://", f"://{login}", 1)

@@ -1,7 +1,6 @@
 """One site: its settings, plugins and store, wired together. This is the Python API."""
 
 import asyncio
-import getpass
 import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
@@ -12,8 +11,10 @@ from typing import Any, Self
 import platformdirs
 from pydantic import ValidationError
 
+from passerby.core.alerts.watches import Watches
 from passerby.core.config import Camera, Config, explain, load_config
 from passerby.core.errors import UsageError
+from passerby.core.live.camera_book import CameraBook
 from passerby.core.naming import check_name
 from passerby.core.pipeline.describing import Describing
 from passerby.core.pipeline.indexing import Indexing, IndexOptions
@@ -23,7 +24,7 @@ from passerby.core.registry import Registry
 from passerby.core.search.answer import Answer
 from passerby.core.search.engine import Search, Searcher
 from passerby.core.search.times import parse_moment
-from passerby.core.store.audit import audit
+from passerby.core.store.audit import audit, local_actor
 from passerby.core.store.packing import to_us
 from passerby.core.store.store import Store
 from passerby.core.store.tracks import thumbnail, tracks_of_camera
@@ -61,9 +62,17 @@ class Passerby:
     def describing(self) -> Describing:
         return Describing(self.registry)
 
+    @cached_property
+    def camera_book(self) -> CameraBook:
+        return CameraBook(self.store, self.registry)
+
+    @cached_property
+    def watches(self) -> Watches:
+        return Watches(self.store, self.searcher, self.config)
+
     def cameras(self) -> dict[str, Camera]:
-        """Those that have settings."""
-        return self.config.cameras
+        """Those that have settings, in the config file or the camera book."""
+        return self.camera_book.cameras()
 
     def index(self, paths: StrPath | Iterable[StrPath], **options: Any) -> Summary:
         """Index files and folders. It takes the options of `index_async`, which is for use inside an event loop."""
@@ -115,11 +124,7 @@ class Passerby:
 
     def audit(self, action: str, detail: str) -> None:
         """Record what the user of this process did."""
-        try:
-            user = getpass.getuser()
-        except (KeyError, OSError):  # A container's user may have no name.
-            user = str(os.getuid())
-        audit(self.store, f"local:{user}", action, detail)
+        audit(self.store, local_actor(), action, detail)
 
     def _search(self, text: str, options: dict[str, Any]) -> Search:
         lists = {name: [options[name]] for name in ("camera", "zone") if isinstance(options.get(name), str)}

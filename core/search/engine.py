@@ -1,6 +1,6 @@
 """Answers searches: reads the words, filters, ranks and explains."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -18,7 +18,7 @@ from passerby.core.search.coverage import read_coverage
 from passerby.core.search.feedback import description_key, read_marks, rerank
 from passerby.core.search.filters import Filters
 from passerby.core.search.index import Index, Numbers, Table, locate
-from passerby.core.search.options import Search, narrow
+from passerby.core.search.options import MOST_RESULTS, Search, narrow
 from passerby.core.search.paging import Cursor, Pages, digest
 from passerby.core.search.parser import Parser
 from passerby.core.search.request import Request
@@ -128,6 +128,21 @@ class Searcher:
             return None
         inside = self._filters.rows(request, table[rows[0] : rows[0] + 1], self._configured())
         return self._result(request.query, table, rows) if len(inside) else None
+
+    def judge_all(self, request: Request, least: float) -> Iterator[Result]:
+        """Those inside the time and place whose every clause is at least this probable, by their start."""
+        table = self._index.current()
+        rows = self._filters.rows(request, table, self._configured())
+        ranking = self._rank(request.query, table, rows, DEFAULT_RANKER)
+        chosen = np.ones(len(rows), np.bool_)
+        for clause in request.query.clauses:
+            chosen &= ranking.candidates.probability(*clause) >= least
+        places = np.flatnonzero(chosen)
+        places = places[np.argsort(ranking.candidates.start_us(places), kind="stable")]
+        for first in range(0, len(places), MOST_RESULTS):
+            with self._store.read() as connection:
+                page = read_results(connection, ranking, places[first : first + MOST_RESULTS], {}, self.parser.say)
+            yield from page
 
     def _read(
         self, search: Search, now: datetime, cameras: Mapping[str, Camera], allowed: Collection[str] | None

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import select
 
 from passerby.core.config import Camera, Outline
+from passerby.core.sdk import Floats
 from passerby.core.search.index import Index, Mask, Numbers, Table
 from passerby.core.search.places import inside
 from passerby.core.search.request import Request, Weekly
@@ -29,6 +30,15 @@ def overlapping(spans: Numbers, start_us: Numbers, end_us: Numbers) -> Mask:
     following = np.searchsorted(spans[:, 1], start_us, side="right")
     touches: Mask = np.append(spans[:, 0], np.iinfo(np.int64).max)[following] <= end_us
     return touches
+
+
+def standing_in(outlines: list[Outline], boxes_xyxy: Floats, width: Numbers | int, height: Numbers | int) -> Mask:
+    """A person stands at the middle of the bottom edge of their box."""
+    x1, _, x2, y2 = boxes_xyxy.T
+    # Feet on or beyond the picture's edge still count as inside a zone that was drawn up to that edge.
+    feet_xy = np.clip(np.stack([(x1 + x2) / 2 / width, y2 / height], axis=1), 1e-4, 1 - 1e-4)
+    standing: Mask = np.any([inside(feet_xy, outline) for outline in outlines], axis=0)
+    return standing
 
 
 class Filters:
@@ -64,7 +74,6 @@ class Filters:
         return np.flatnonzero(chosen)
 
     def _stood_in(self, outlines: list[Outline], numbers: Numbers) -> Mask:
-        """A person stands at the middle of the bottom edge of their box."""
         path, sighting = tables.paths.c, tables.sightings.c
         wanted = select(path.sighting, sighting.width, sighting.height, path.looks)
         wanted = wanted.join_from(tables.paths, tables.sightings, sighting.number == path.sighting)
@@ -74,7 +83,5 @@ class Filters:
             return np.zeros(len(numbers), np.bool_)
         *owners, packed = zip(*chunks, strict=True)
         owner, width, height = np.repeat(owners, [len(chunk) // LOOK.itemsize for chunk in packed], axis=1)
-        x1, _, x2, y2 = np.frombuffer(b"".join(packed), LOOK)["box_xyxy"].T
-        # Feet on or beyond the picture's edge still count as inside a zone that was drawn up to that edge.
-        feet_xy = np.clip(np.stack([(x1 + x2) / 2 / width, y2 / height], axis=1), 1e-4, 1 - 1e-4)
-        return np.isin(numbers, owner[np.any([inside(feet_xy, outline) for outline in outlines], axis=0)])
+        boxes_xyxy = np.frombuffer(b"".join(packed), LOOK)["box_xyxy"]
+        return np.isin(numbers, owner[standing_in(outlines, boxes_xyxy, width, height)])

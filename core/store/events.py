@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 from passerby.core.sdk import Part
 from passerby.core.sdk.arrays import Box
@@ -132,6 +132,14 @@ class ClipLinked(SightingEvent):
     url: str
 
 
+class ClipKept(SightingEvent):
+    """`blob` is the key of an MP4, whose first frame lies at `start_offset_us`."""
+
+    type = "track.clip_kept"
+    blob: str
+    start_offset_us: int
+
+
 class TrackEnded(SightingEvent):
     type = "track.ended"
 
@@ -186,6 +194,33 @@ class Collected(SightingEvent):
 class Discarded(SightingEvent):
     type = "case.discarded"
     case: str
+
+
+class WatchSaved(Event):
+    """`allowed` holds the cameras that its maker could see, if those were not all."""
+
+    type = "watch.saved"
+    name: str
+    saved_us: int
+    settings: dict[str, JsonValue]
+    allowed: tuple[str, ...] | None = None
+
+
+class WatchRemoved(Event):
+    type = "watch.removed"
+    name: str
+
+
+class AlertRaised(SightingEvent):
+    """`result` is the sighting as a search gave it at that moment, and `picture` the key of its best view then."""
+
+    type = "alert.raised"
+    alert: str
+    watch: str
+    camera: str
+    at_us: int
+    picture: str
+    result: dict[str, JsonValue]
 
 
 class Erased(Event):

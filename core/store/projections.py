@@ -10,9 +10,9 @@ from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.packing import LOOK
 
-OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.marks, t.case_items)
+OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.marks, t.case_items)
 """The projections whose `sighting` column holds a sighting's number."""
-PROJECTIONS = (t.feeds, t.coverage, t.layouts, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
+PROJECTIONS = (t.feeds, t.coverage, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
 FEED = select(t.feeds).where(t.feeds.c.id == bindparam("feed"))
 CHANGE = t.sightings.update().where(t.sightings.c.id == bindparam("which")).returning(t.sightings.c.number)
@@ -134,6 +134,12 @@ def _clip_linked(event: e.ClipLinked, position: int, connection: Connection) -> 
 
 
 @project.register
+def _clip_kept(event: e.ClipKept, position: int, connection: Connection) -> None:
+    number = change(connection, event.sighting, position)
+    put(connection, t.clips, sighting=number, blob=event.blob, start_offset_us=event.start_offset_us)
+
+
+@project.register
 def _track_ended(event: e.TrackEnded, position: int, connection: Connection) -> None:
     change(connection, event.sighting, position, ended=True)
 
@@ -173,6 +179,23 @@ def _collected(event: e.Collected, position: int, connection: Connection) -> Non
 def _discarded(event: e.Discarded, position: int, connection: Connection) -> None:
     number = select(t.sightings.c.number).where(t.sightings.c.id == event.sighting).scalar_subquery()
     drop(connection, t.case_items, t.case_items.c.case == event.case, t.case_items.c.sighting == number)
+
+
+@project.register
+def _watch_saved(event: e.WatchSaved, position: int, connection: Connection) -> None:
+    put(connection, t.watches, position=position, **event.model_dump())
+
+
+@project.register
+def _watch_removed(event: e.WatchRemoved, position: int, connection: Connection) -> None:
+    drop(connection, t.watches, t.watches.c.name == event.name)
+
+
+@project.register
+def _alert_raised(event: e.AlertRaised, position: int, connection: Connection) -> None:
+    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    row = event.model_dump(exclude={"alert"}) | {"position": position, "id": event.alert, "sighting": number}
+    connection.execute(t.alerts.insert(), row)
 
 
 @project.register

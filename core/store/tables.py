@@ -172,6 +172,40 @@ case_items = Table(
     Column("finding", Text, nullable=False),
 )
 
+clips = Table(
+    "clips",
+    metadata,
+    Column("sighting", Integer, primary_key=True, autoincrement=False),
+    # The key of an MP4 blob.
+    Column("blob", Text, nullable=False),
+    Column("start_offset_us", BigInteger, nullable=False),
+)
+
+watches = Table(
+    "watches",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+    Column("saved_us", BigInteger, nullable=False),
+    Column("settings", JSON, nullable=False),
+    # The cameras that its maker was allowed. Null means every camera.
+    Column("allowed", JSON(none_as_null=True)),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False, unique=True),
+    Column("watch", Text, nullable=False),
+    Column("sighting", Integer, nullable=False, index=True),
+    Column("camera", Text, nullable=False),
+    Column("at_us", BigInteger, nullable=False),
+    Column("picture", Text, nullable=False),
+    Column("result", JSON, nullable=False),
+    Index("ix_alerts_watch_camera_at", "watch", "camera", "at_us"),
+)
+
 # Readers that keep a copy of the projections learn here what to drop.
 erasures = Table(
     "erasures",
@@ -199,6 +233,25 @@ sessions = Table(
     Column("key_hash", Text),
     Column("token", Text, nullable=False),
     Column("expires_us", BigInteger, nullable=False),
+)
+
+# The positions of alerts that the broker has not yet acknowledged.
+outbox = Table("outbox", metadata, Column("alert", Integer, primary_key=True, autoincrement=False))
+
+# How far each follower of the log has come.
+followers = Table(
+    "followers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+)
+
+# Settings made outside the config file. URLs are not here but in the secrets file.
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("settings", JSON, nullable=False),
 )
 
 audit = Table(

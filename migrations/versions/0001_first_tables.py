@@ -9,6 +9,21 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "alerts",
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("watch", sa.Text(), nullable=False),
+        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("camera", sa.Text(), nullable=False),
+        sa.Column("at_us", sa.BigInteger(), nullable=False),
+        sa.Column("picture", sa.Text(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("position"),
+        sa.UniqueConstraint("id"),
+    )
+    op.create_index(op.f("ix_alerts_sighting"), "alerts", ["sighting"], unique=False)
+    op.create_index("ix_alerts_watch_camera_at", "alerts", ["watch", "camera", "at_us"], unique=False)
+    op.create_table(
         "audit",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("at_us", sa.BigInteger(), nullable=False),
@@ -26,6 +41,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_index(op.f("ix_blobs_sighting"), "blobs", ["sighting"], unique=False)
+    op.create_table(
+        "cameras",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
     op.create_table(
         "case_items",
         sa.Column("case", sa.Text(), nullable=False),
@@ -45,6 +66,13 @@ def upgrade() -> None:
         sa.Column("areas", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("opened_us", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "clips",
+        sa.Column("sighting", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("start_offset_us", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("sighting"),
     )
     op.create_table(
         "coverage",
@@ -105,6 +133,12 @@ def upgrade() -> None:
     op.create_index(op.f("ix_feeds_camera"), "feeds", ["camera"], unique=False)
     op.create_index(op.f("ix_feeds_latitude"), "feeds", ["latitude"], unique=False)
     op.create_table(
+        "followers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "layouts",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("plugin", sa.Text(), nullable=False),
@@ -120,6 +154,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("search", "sighting"),
     )
     op.create_index(op.f("ix_marks_sighting"), "marks", ["sighting"], unique=False)
+    op.create_table(
+        "outbox",
+        sa.Column("alert", sa.Integer(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("alert"),
+    )
     op.create_table(
         "paths",
         sa.Column("sighting", sa.Integer(), nullable=False),
@@ -182,4 +221,13 @@ def upgrade() -> None:
         sa.Column("blob", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("sighting", "plugin", "part"),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "watches",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("saved_us", sa.BigInteger(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("allowed", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
     )

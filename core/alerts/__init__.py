@@ -1,0 +1,1 @@
+"""Watches, the alerts that they raise, and their delivery."""

@@ -1,0 +1,88 @@
+"""Watches and alerts, as the command line, the Python API, HTTP and MQTT give and take them."""
+
+from datetime import datetime, time
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from passerby.core.search.answer import Public, ReadQuery, Result
+from passerby.core.search.options import Search
+
+Sensitivity = Literal["low", "normal", "high"]
+Seconds = Annotated[float, Field(ge=0, le=7 * 86400)]
+
+
+class Hours(BaseModel):
+    """On the site's clock. An end at or before the start is on the next day."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    weekdays: Annotated[list[Annotated[int, Field(ge=0, le=6)]], Field(min_length=1)] = [0, 1, 2, 3, 4, 5, 6]
+    """The days on which the hours start. Monday is 0."""
+    start: time = time(0)
+    end: time = time(0)
+
+
+class Rule(BaseModel):
+    """When to alert."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    query: str | Search
+    """Any search: its words alone, or with its options."""
+    schedule: str | Hours | None = None
+    """The hours in which it is on, such as "weekdays 10pm to 6am"."""
+    zones: list[str] = []
+    """The person must stand in one of these."""
+    dwell_s: Seconds = 0
+    """How long the person must have been in the zones, or in view if there are none."""
+    cooldown_s: Seconds = 0
+    """How long it stays quiet on a camera after an alert there."""
+    sensitivity: Sensitivity = "normal"
+    """`normal` alerts on what a search calls likely, `low` only on clear matches, `high` on doubtful ones too."""
+
+    @property
+    def search(self) -> Search:
+        return Search(q=self.query) if isinstance(self.query, str) else self.query
+
+
+class Watch(Rule):
+    name: str
+
+
+class SavedWatch(Watch):
+    saved: datetime
+    topic: str
+    """Where its alerts are published."""
+    allowed: list[str] | None
+    """The cameras that its maker could see. Null means all."""
+    reading: ReadQuery | None
+    """How it is understood. Null when it has a problem."""
+    problem: str | None
+    """Why it cannot alert: its camera or plugin is gone, say, or its time is over."""
+
+
+class Alert(Public):
+    id: str
+    """The same for every delivery of this alert."""
+    watch: str
+    sighting: Result
+    """As it was known when the alert was raised."""
+    at: datetime
+    """The moment of the footage at which it matched."""
+    position: int
+    """Its place in the log. Later alerts have higher ones."""
+    picture: str
+
+
+class Trial(Public):
+    """What a watch would have done over the stored footage."""
+
+    reading: ReadQuery
+    searched_s: float
+    """Seconds of video within its hours, over all its cameras."""
+    count: int
+    per_day: float | None
+    """The alerts to expect in a day, at the rate of that footage. Null when there is no video."""
+    results: list[Result]
+    """The newest of the sightings that would have raised one."""

@@ -1,0 +1,1 @@
+"""Cameras that are analysed as they run."""

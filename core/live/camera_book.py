@@ -1,0 +1,165 @@
+"""The cameras' settings: those of the config file, and those made since, which a running service follows."""
+
+import json
+import os
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import SecretStr
+from sqlalchemy import Connection, select
+
+from passerby.core.config import Camera, Outline, Place
+from passerby.core.errors import NotFoundError, SourceError, UsageError
+from passerby.core.live.sources import source_for
+from passerby.core.naming import check_name
+from passerby.core.passwords import mask
+from passerby.core.registry import Registry
+from passerby.core.search.answer import Public
+from passerby.core.store import tables as t
+from passerby.core.store.audit import local_actor, note
+from passerby.core.store.projections import drop, put
+from passerby.core.store.store import Store, StoreError, Writer
+
+
+class CameraEntry(Public):
+    name: str
+    url: str | None
+    """With `***` for its password. Null for a camera whose footage is only imported."""
+    area: str | None
+    location: Place | None
+    detector: str | None
+    zones: dict[str, Outline]
+    masks: list[Outline]
+    in_config: bool
+    """Whether the config file names it. If so, only more zones and masks can be given to it here."""
+
+
+class CameraBook:
+    """`actor` is who the audit trail names: by default, the user of this process."""
+
+    def __init__(self, store: Store, registry: Registry) -> None:
+        self._store, self._registry = store, registry
+        self._configured = registry.config.cameras
+        self._secrets = store.folder / "secrets.json"
+
+    def cameras(self) -> dict[str, Camera]:
+        """With their passwords."""
+        with self._store.read() as connection:
+            return self._cameras(connection)
+
+    def entries(self, *, allowed: Collection[str] | None = None) -> list[CameraEntry]:
+        """Every camera that has settings or footage, fit to be shown."""
+        with self._store.read() as connection:
+            known = self._known(connection)
+        return [self._entry(name, known[name]) for name in sorted(known) if allowed is None or name in allowed]
+
+    def add(self, name: str, camera: Camera, *, actor: str | None = None) -> CameraEntry:
+        with self._store.write() as writer:
+            if check_name("camera", name) in self._cameras(writer.connection):
+                raise UsageError(f"There is a camera named {name!r} already. Change it, or choose another name.")
+            return self._save(writer, name, camera, "camera.add", actor)
+
+    def change(self, name: str, changes: Camera, *, actor: str | None = None) -> CameraEntry:
+        """Only the fields that were given change. A URL as `entries` shows it keeps its password."""
+        with self._store.write() as writer:
+            old = self._known(writer.connection).get(name)
+            if old is None:
+                raise _no_camera(name)
+            given = {field: getattr(changes, field) for field in changes.model_fields_set}
+            if old.url and changes.url == SecretStr(mask(old.url.get_secret_value())):
+                del given["url"]
+            return self._save(writer, name, old.model_copy(update=given), "camera.change", actor)
+
+    def remove(self, name: str, *, actor: str | None = None) -> None:
+        """Its sightings stay."""
+        if name in self._configured:
+            raise UsageError(f"{name}: the config file names this camera. Remove it there, and start again.")
+        with self._store.write() as writer:
+            if name not in self._cameras(writer.connection):
+                raise _no_camera(name)
+            drop(writer.connection, t.cameras, t.cameras.c.name == name)
+            note(writer, actor or local_actor(), "camera.remove", name)
+            self._keep_url(name, None)
+
+    def _cameras(self, connection: Connection) -> dict[str, Camera]:
+        rows = connection.execute(select(t.cameras)).all()
+        urls = self._urls() if rows else {}
+        own = {name: self._merged(name, Camera(url=urls.get(name), **settings)) for name, settings in rows}
+        return self._configured | own
+
+    def _merged(self, name: str, own: Camera) -> Camera:
+        if base := self._configured.get(name):
+            return base.model_copy(update={"zones": own.zones | base.zones, "masks": base.masks + own.masks})
+        return own
+
+    def _known(self, connection: Connection) -> dict[str, Camera]:
+        indexed = connection.scalars(select(t.feeds.c.camera).distinct()).all()
+        return dict.fromkeys(indexed, Camera()) | self._cameras(connection)
+
+    def _save(self, writer: Writer, name: str, camera: Camera, action: str, actor: str | None) -> CameraEntry:
+        for zone in camera.zones:
+            check_name("zone", zone)
+        if base := self._configured.get(name):
+            own = _additions(name, base, camera)
+        else:
+            own = camera
+            self._check(name, camera)
+        settings = own.model_dump(mode="json", exclude={"url"}, exclude_defaults=True)
+        put(writer.connection, t.cameras, name=name, settings=settings)
+        entry = self._entry(name, self._merged(name, own))
+        note(writer, actor or local_actor(), action, entry.model_dump_json(exclude_none=True))
+        self._keep_url(name, own.url)
+        return entry
+
+    def _check(self, name: str, camera: Camera) -> None:
+        if camera.detector is not None:
+            self._registry.detectors[camera.detector]  # raises if there is none such
+        if camera.url is None:
+            return
+        url = camera.url.get_secret_value()
+        if ":***@" in url or "=***" in url:
+            raise UsageError(f"{name}: the URL holds *** for its password. Type the password again.")
+        try:
+            source_for(self._registry, url)
+        except SourceError as error:
+            raise UsageError(f"{name}: {error}") from None
+
+    def _entry(self, name: str, camera: Camera) -> CameraEntry:
+        fields: dict[str, Any] = dict(camera) | {"url": mask(camera.url.get_secret_value()) if camera.url else None}
+        return CameraEntry(name=name, in_config=name in self._configured, **fields)
+
+    def _urls(self) -> dict[str, str]:
+        try:
+            urls: dict[str, str] = json.loads(self._secrets.read_bytes())["cameras"]
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError, KeyError):
+            raise StoreError(f"{self._secrets} cannot be read. Restore it, or delete it and add its URLs.") from None
+        return urls
+
+    def _keep_url(self, name: str, url: SecretStr | None) -> None:
+        """Called inside a transaction, which keeps other writers out."""
+        old = self._urls()
+        urls = {other: kept for other, kept in old.items() if other != name}
+        urls |= {name: url.get_secret_value()} if url else {}
+        if urls != old:
+            draft = self._secrets.with_suffix(".new")
+            with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                json.dump({"cameras": urls}, file, indent=2)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._secrets)
+
+
+def _additions(name: str, base: Camera, camera: Camera) -> Camera:
+    """The zones and masks that a camera has beyond those of the config file."""
+    fixed = [field for field, value in base if field not in ("zones", "masks") and getattr(camera, field) != value]
+    fixed += [f"zone {zone}" for zone, outline in base.zones.items() if camera.zones.get(zone, outline) != outline]
+    if fixed:
+        raise UsageError(f"{name}: the config file sets its {', '.join(fixed)}. Change that there, and start again.")
+    zones = {zone: outline for zone, outline in camera.zones.items() if zone not in base.zones}
+    return Camera(zones=zones, masks=[outline for outline in camera.masks if outline not in base.masks])
+
+
+def _no_camera(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no camera named {name!r}. `passerby camera list` shows them all.")
