@@ -19,6 +19,12 @@ class Network:
         self._compiled = compiled
         self._local = threading.local()
 
+    @property
+    def input_shapes(self) -> list[list[int]]:
+        """A dimension that may have any size is -1."""
+        shapes = (port.get_partial_shape() for port in self._compiled.inputs)
+        return [[side.get_length() if side.is_static else -1 for side in shape] for shape in shapes]
+
     def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[Any]]:
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()

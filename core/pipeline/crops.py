@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.core.pipeline.faces import align_face, match_faces
+from passerby.core.pipeline.faces import align_face, face_quality, match_faces
 from passerby.core.sdk import Floats, Image, Part, View
 from passerby.core.sdk.arrays import Box
 
@@ -22,6 +22,8 @@ BANDS: tuple[tuple[Part, float, float], ...] = (("head", 0.0, 0.15), ("torso", 0
 HEIGHT_IN_FACES = 8.0
 HEIGHT_IN_WIDTHS = 2.6
 CHROMA_NOISE = 3.0
+FACE_BONUS = 0.3
+"""A clear face lifts a view's quality this share of the way to 1."""
 
 
 def make_view(
@@ -47,15 +49,18 @@ def make_view(
         hidden = frozenset[Part]({"torso", "legs"})
     else:
         hidden = _hidden(box, face_box, (width, height), [_box(other) for other in others_xyxy])
+    face = None if face_box is None else align_face(image, face_box, landmarks_xy)
+    clarity = 0.0 if face is None else face_quality(face, landmarks_xy)
     return View(
         at_us=at_us,
         box_xyxy=box,
         person=None if person_xyxy is None else _small_copy(crop),
-        face=None if face_box is None else align_face(image, face_box, landmarks_xy),
+        face=face,
         face_px=0.0 if face_box is None else face_box[2] - face_box[0],
-        quality=quality,
+        quality=quality + (1 - quality) * FACE_BONUS * clarity,
         hidden=hidden,
         infrared=_lacks_colour(image, crop),
+        face_quality=clarity,
     )
 
 

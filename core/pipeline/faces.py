@@ -1,4 +1,4 @@
-"""Joins faces to people, and aligns them."""
+"""Joins faces to people, aligns them, and judges their pose and blur."""
 
 import cv2
 import numpy as np
@@ -12,6 +12,10 @@ LANDMARKS_XY = ((51.0, 62.0), (77.0, 62.0), (64.0, 77.0), (53.0, 90.0), (75.0, 9
 BOX_CENTRE_XY = (64.0, 70.0)
 BOX_HEIGHT_PX = 78.0
 MAX_ROLL_RAD = np.radians(60)
+NOSE_DEPTH = 0.55
+"""How far the tip of the nose stands out, as a share of the distance between the eyes."""
+SHARP_SHARE = 0.45
+"""About this share of a sharp face's edges is lost by blurring it a little more."""
 
 
 def match_faces(detections: Detections) -> list[int | None]:
@@ -52,6 +56,34 @@ def align_face(image: Image, face_xyxy: Box, landmarks_xy: Floats | None) -> Ima
         if same_size and same_place and abs(np.angle(fitted[0])) < MAX_ROLL_RAD:
             turn, shift = fitted
     return _warp(image, turn, shift)
+
+
+def yaw_rad(landmarks_xy: Floats | None) -> float:
+    """How far the head is turned, positive towards the picture's right. NaN without landmarks."""
+    if landmarks_xy is None or not np.isfinite(landmarks_xy).all():
+        return np.nan
+    left_eye, right_eye, nose, *corners = landmarks_xy @ (1, 1j)
+    eyes = (left_eye + right_eye) / 2
+    down = sum(corners) / 2 - eyes
+    # Turning moves the nose off the line from eyes to mouth by its sine, and narrows the eyes by its cosine.
+    aside, apart = (-(step * np.conj(down)).imag for step in (nose - eyes, right_eye - left_eye))
+    return float(np.arctan2(aside / NOSE_DEPTH, max(apart, 0)))
+
+
+def sharpness(face: Image) -> float:
+    """From 0 to 1, for an aligned face, in its more blurred direction. Contrast does not change it."""
+    # Halved, so that noise and the blocks of compression do not pass for detail.
+    grey = cv2.pyrDown(cv2.cvtColor(face[48:104, 36:92], cv2.COLOR_BGR2GRAY).astype(np.float32))
+    lost = []
+    for pixels in (grey, np.ascontiguousarray(grey.T)):
+        edges, left = (np.square(np.diff(each)).sum() for each in (pixels, cv2.blur(pixels, (3, 1))))
+        lost.append(1 - left / edges if edges else 0)
+    return float(np.clip(min(lost) / SHARP_SHARE, 0, 1))
+
+
+def face_quality(face: Image, landmarks_xy: Floats | None) -> float:
+    """From 0 to 1. A face of unknown pose counts as half turned."""
+    return sharpness(face) * float(np.cos(np.nan_to_num(yaw_rad(landmarks_xy), nan=np.pi / 4)))
 
 
 def _fit(landmarks_xy: Floats) -> tuple[complex, complex] | None:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Detections, Detector, Floats, Image
+from passerby.core.sdk import Detections, Detector, Floats, Image, strongest
 
 SIDES_PX = (1280, 640, 320)
 # Such a detector sees only a part of anyone larger, so they are left to a smaller copy.
@@ -32,5 +32,4 @@ def detect_at_each_size(image: Image, detector: Detector) -> Detections:
 
 def _once(rows: Floats) -> Floats:
     """Of rows that start with a score and a box, the surest of each overlapping group."""
-    xywh = np.hstack([rows[:, 1:3], rows[:, 3:5] - rows[:, 1:3]])
-    return rows[list(cv2.dnn.NMSBoxes(xywh.tolist(), rows[:, 0].tolist(), 0, SAME_IOU))]
+    return rows[strongest(rows[:, 1:5], rows[:, 0], 0, SAME_IOU)]

@@ -8,6 +8,7 @@ from passerby.core.pipeline.crops import make_view
 from passerby.core.pipeline.faces import match_faces
 from passerby.core.pipeline.pyramid import detect_at_each_size
 from passerby.core.pipeline.steps import Look, TrackStep
+from passerby.core.pipeline.tiles import add_small_finds
 from passerby.core.sdk import Detections, Detector, Picture, View
 
 FAIR_SCORE = 0.4
@@ -19,6 +20,7 @@ def describe_still(picture: Picture, detector: Detector) -> Iterator[TrackStep]:
     """One ended step for each person, and for each face that has no body."""
     height, width = picture.image.shape[:2]
     found = detect_at_each_size(picture.image, detector) if detector.packs else detector.detect([picture.image])[0]
+    found = add_small_finds(picture.image, detector, found)
     for track, view in enumerate(_views(picture, _fair(found))):
         look = Look(picture.at_us, 0, view.box_xyxy)
         yield TrackStep(track, (width, height), looks=(look,), views=(view,), ended=True)

@@ -19,6 +19,7 @@ from passerby.core.sdk.attributes import (
 from passerby.core.sdk.detectors import Detections, Detector, SlowToLoad
 from passerby.core.sdk.folders import files_at
 from passerby.core.sdk.hooks import Provider, hookimpl
+from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import Candidates, Ranker, Scores
 from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source, TrackedPerson
@@ -61,4 +62,5 @@ __all__ = [
     "View",
     "files_at",
     "hookimpl",
+    "strongest",
 ]

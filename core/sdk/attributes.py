@@ -94,6 +94,8 @@ class View:
     """Parts that lie outside the picture or behind someone."""
     infrared: bool = False
     """Whether the source picture has no colour."""
+    face_quality: float = 0.0
+    """From 0 to 1: how frontal and sharp the face is. A small face is never sharp."""
 
 
 @dataclass(frozen=True)
