@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -17,15 +17,17 @@ from passerby.core.errors import UsageError
 from passerby.core.live.camera_book import CameraBook
 from passerby.core.naming import check_name
 from passerby.core.pipeline.describing import Describing
-from passerby.core.pipeline.indexing import Indexing, IndexOptions
+from passerby.core.pipeline.indexing import Indexing
+from passerby.core.pipeline.inputs import shown
+from passerby.core.pipeline.manifest import Known, start_us
 from passerby.core.pipeline.mot import mot_rows
+from passerby.core.pipeline.planning import IndexOptions
 from passerby.core.pipeline.progress import Summary
 from passerby.core.registry import Registry
 from passerby.core.search.answer import Answer
 from passerby.core.search.engine import Search, Searcher
-from passerby.core.search.times import parse_moment
 from passerby.core.store.audit import audit, local_actor
-from passerby.core.store.packing import to_us
+from passerby.core.store.retiming import correct_clock, set_start
 from passerby.core.store.store import Store
 from passerby.core.store.tracks import thumbnail, tracks_of_camera
 
@@ -74,14 +76,15 @@ class Passerby:
         """Those that have settings, in the config file or the camera book."""
         return self.camera_book.cameras()
 
-    def index(self, paths: StrPath | Iterable[StrPath], **options: Any) -> Summary:
+    def index(self, paths: StrPath | Iterable[StrPath] = (), **options: Any) -> Summary:
         """Index files and folders. It takes the options of `index_async`, which is for use inside an event loop."""
         return asyncio.run(self.index_async(paths, **options))
 
     async def index_async(
         self,
-        paths: StrPath | Iterable[StrPath],
+        paths: StrPath | Iterable[StrPath] = (),
         *,
+        manifest: StrPath | None = None,
         camera: str | None = None,
         start: datetime | str | None = None,
         detector: str | None = None,
@@ -93,11 +96,21 @@ class Passerby:
             check_name("camera", camera)
         if detector is not None:
             self.registry.detectors[detector]  # raises if there is none such, or its settings are wrong
-        options = IndexOptions(camera, None if start is None else self._moment_us(start), detector, again)
+        known = Known(camera, None if start is None else start_us(start, self.config.timezone), detector)
+        options, manifests = IndexOptions(known, again), [Path(manifest)] if manifest else []
         locations = [paths] if isinstance(paths, str | os.PathLike) else paths
         async with self.describing:
             run = Indexing(self.store, self.registry, self.describing, self.cameras(), options, progress)
-            return await run.run([os.fspath(location) for location in locations])
+            return await run.run([os.fspath(location) for location in locations], manifests)
+
+    def set_start(self, path: StrPath, start: datetime | str) -> None:
+        """Say when an indexed file began. Its sightings move, and no video is read."""
+        location = os.fspath(path) if "://" in os.fspath(path) else str(Path(path).resolve())
+        set_start(self.store, shown(location), start_us(start, self.config.timezone))
+
+    def correct_clock(self, camera: str) -> int:
+        """Apply the camera's `clock_offset_s` to its files that were indexed before. Gives the number that moved."""
+        return correct_clock(self.store, camera, round(self.cameras().get(camera, Camera()).clock_offset_s * 1e6))
 
     def search(self, text: str = "", **options: Any) -> Answer:
         """The options are the fields of `Search`, such as `limit`, `camera`, `since` and `like`."""
@@ -132,8 +145,3 @@ class Passerby:
             return Search(q=text, **options | lists)
         except ValidationError as error:
             raise UsageError(explain(error)) from None
-
-    def _moment_us(self, given: datetime | str) -> int:
-        zone = self.config.timezone
-        moment = parse_moment(given, zone, datetime.now(UTC)) if isinstance(given, str) else given
-        return to_us(moment if moment.tzinfo else moment.replace(tzinfo=zone))

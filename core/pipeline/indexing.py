@@ -2,22 +2,23 @@
 
 import asyncio
 import hashlib
-import secrets
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from filelock import AsyncFileLock
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from passerby.core.config import Camera
 from passerby.core.errors import PluginError, SourceError
 from passerby.core.pipeline.analysis import AnalysisOptions
 from passerby.core.pipeline.describing import Describing
 from passerby.core.pipeline.inputs import Failure, Input, find_inputs, shown
-from passerby.core.pipeline.jobs import analyse_feed, open_feed
+from passerby.core.pipeline.jobs import analyse_feed, load_detector, open_feed
+from passerby.core.pipeline.planning import IndexOptions, Plan, make_plan
 from passerby.core.pipeline.progress import Summary, Tally
 from passerby.core.pipeline.recorder import Recorder
 from passerby.core.pipeline.steps import Analysed, Step
@@ -26,6 +27,8 @@ from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.retiming import retime
+from passerby.core.store.segments import join_segments
 from passerby.core.store.store import Store
 
 MOST_WORKERS = 16
@@ -34,25 +37,6 @@ FEEDS_PER_WORKER = 6
 STEP_DEADLINE_S = 120
 SLOWEST_BYTES_PER_S = 2e6
 """Opening a file reads all of it for its fingerprint, perhaps over a slow network."""
-
-
-@dataclass(frozen=True)
-class IndexOptions:
-    camera: str | None = None
-    start_us: int | None = None
-    detector: str | None = None
-    again: bool = False
-
-    def chosen(self) -> dict[str, object]:
-        """The fields of `FeedStarted` that the user has set."""
-        fields = {"camera": self.camera, "start_us": self.start_us, "detector": self.detector}
-        return {name: value for name, value in fields.items() if value is not None}
-
-
-@dataclass(frozen=True)
-class Plan:
-    started: e.FeedStarted
-    resume_us: int = 0
 
 
 class Indexing:
@@ -74,8 +58,8 @@ class Indexing:
         self._summary = Summary()
         self._done: set[str] = set()
 
-    async def run(self, locations: Sequence[str]) -> Summary:
-        inputs, self._summary.failures = await asyncio.to_thread(find_inputs, self._registry, locations)
+    async def run(self, locations: Sequence[str], manifests: Sequence[Path] = ()) -> Summary:
+        inputs, self._summary.failures = await asyncio.to_thread(find_inputs, self._registry, locations, manifests)
         self._summary.inputs, self._summary.total_bytes = len(inputs), sum(item.size_bytes for item in inputs)
         if not inputs:
             return self._summary
@@ -125,36 +109,29 @@ class Indexing:
         self._summary.cameras.add(plan.started.camera)
 
     def _plan(self, item: Input, feed: Feed) -> Plan | None:
-        """What the user does not set stays as it was in the earlier run, if there was one."""
+        """None for a file that is indexed already."""
         with self._store.read() as connection:
             earlier = connection.execute(select(t.feeds).where(t.feeds.c.fingerprint == feed.fingerprint)).first()
-        location, chosen = shown(feed.location), self._options.chosen()
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
-            if earlier.location != location and not Path(earlier.location).exists():
-                self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
+            self._update(item, earlier)
             return None
-        if earlier:
-            fields = earlier._asdict() | {"feed": earlier.id}
-        else:
-            fields = vars(feed) | {"feed": secrets.token_hex(8), "camera": feed.camera or item.camera}
-        settings = self._cameras.get(self._options.camera or fields["camera"])
-        if settings and settings.detector:
-            chosen = {"detector": settings.detector} | chosen
-        resumes = earlier and not self._options.again and all(fields[name] == chosen[name] for name in chosen)
-        fields |= chosen | {"location": location} | ({"start_is_guess": False} if "start_us" in chosen else {})
-        return Plan(e.FeedStarted.model_validate(fields), fields["resume_offset_us"] if resumes else 0)
+        return make_plan(item, feed, earlier, self._options, self._cameras)
 
-    def _begin(self, plan: Plan) -> None:
-        """Drop what an earlier run found in the part that is about to be analysed."""
-        started = plan.started
-        stale = t.sightings.c.feed == started.feed
+    def _update(self, item: Input, earlier: Row[Any]) -> None:
+        """Follow a file that has moved, or that a manifest gives a new time."""
+        location, start_us = shown(item.location), item.known.start_us
+        if earlier.location != location:
+            if "://" in earlier.location or Path(earlier.location).exists():
+                return
+            self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
+        if start_us is not None and (start_us != earlier.start_us or earlier.start_is_guess):
+            with self._store.write() as writer:
+                retime(writer, [e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=None)])
+            self._summary.retimed += 1
+
+    def _join(self, feed: str) -> int:
         with self._store.write() as writer:
-            if plan.resume_us:
-                writer.erase(stale & (t.sightings.c.start_us >= started.start_us + plan.resume_us), "resumed")
-                writer.append([e.FeedRewound(feed=started.feed, offset_us=plan.resume_us)])
-            else:
-                writer.erase(stale, "replaced")
-                writer.append([started])
+            return join_segments(writer, feed)
 
     async def _analyse(self, item: Input, feed: Feed, plan: Plan, tally: Tally) -> None:
         started = plan.started
@@ -164,7 +141,7 @@ class Indexing:
         async with aclosing(self._steps(item, feed, started.detector, options)) as steps:
             async for step in steps:
                 if not begun:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
-                    await asyncio.to_thread(self._begin, plan)
+                    await asyncio.to_thread(plan.begin, self._store)
                     begun = True
                 await recorder.add(step)
                 if isinstance(step, Analysed):
@@ -176,11 +153,15 @@ class Indexing:
         if not begun:
             raise SourceError("it holds no picture that can be read")
         await recorder.commit(e.FeedFinished(feed=started.feed))
+        if feed.kind == "recording":
+            joins = await asyncio.to_thread(self._join, started.feed)
+            self._summary.sightings -= joins
 
     async def _steps(
         self, item: Input, feed: Feed, detector: str, options: AnalysisOptions
     ) -> AsyncGenerator[Step, None]:
         async with self._pool.worker() as worker:
+            await worker.call(load_detector, detector, deadline_s=None)
             steps = worker.stream(analyse_feed, item.source, feed, detector, options, deadline_s=STEP_DEADLINE_S)
             async with aclosing(steps):
                 if feed.kind != "photo":

@@ -1,12 +1,16 @@
-"""Turns the paths and URLs that a user gave into the feeds to read."""
+"""Turns the paths, URLs and lists that a user gave into the feeds to read."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from passerby.core.errors import SourceError
 from passerby.core.passwords import mask
+from passerby.core.pipeline import manifest
+from passerby.core.pipeline.manifest import Known
 from passerby.core.registry import Registry
+
+LISTED_URL_SOURCE = "web-photos"
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class Input:
     """What to call its camera if neither the user nor the source says."""
     size_bytes: int
     """Stands for the work that it will take."""
+    known: Known = field(default_factory=Known)
+    """What its row in a list says."""
 
 
 @dataclass(frozen=True)
@@ -33,28 +39,45 @@ def shown(location: str) -> str:
     return mask(location).encode(errors="backslashreplace").decode()
 
 
-def find_inputs(registry: Registry, locations: Iterable[str]) -> tuple[list[Input], list[Failure]]:
-    inputs: dict[str, Input] = {}
-    failures = []
+def find_inputs(
+    registry: Registry, locations: Iterable[str], manifests: Iterable[Path] = ()
+) -> tuple[list[Input], list[Failure]]:
+    """A location that is a CSV or text file counts as a manifest. What a manifest says of a file comes first."""
+    lists, found = list(manifests), list[Input | Failure]()
     for location in locations:
-        try:
-            for item in inputs_at(registry, location):
-                inputs.setdefault(item.location, item)
-        except (SourceError, OSError) as error:
-            failures.append(Failure(shown(location), shown(str(error))))
-    return list(inputs.values()), failures
+        if Path(location).suffix.lower() in manifest.SUFFIXES and "://" not in location:
+            lists.append(Path(location))
+        else:
+            found += _inputs_at(registry, location, Known())
+    listed = [item for path in lists for item in _listed(registry, path)]
+    inputs: dict[str, Input] = {}
+    for item in (*listed, *found):
+        if isinstance(item, Input):
+            inputs.setdefault(item.location, item)
+    return list(inputs.values()), list(dict.fromkeys(item for item in (*listed, *found) if isinstance(item, Failure)))
 
 
-def inputs_at(registry: Registry, location: str) -> list[Input]:
-    if "://" not in location and not Path(location).exists():
-        raise SourceError("there is no such file or folder")
-    inputs = []
+def _listed(registry: Registry, path: Path) -> Iterator[Input | Failure]:
+    for location, known in manifest.read_manifest(path, registry.config.timezone):
+        if manifest.WEB.match(location):
+            yield Input(LISTED_URL_SOURCE, location, shown(path.stem), 1, known)
+        else:
+            yield from _inputs_at(registry, location, known)
+
+
+def _inputs_at(registry: Registry, location: str, known: Known) -> list[Input | Failure]:
+    found: list[Input | Failure] = []
+    is_local = "://" not in location
     for name, source in registry.sources.items():
-        for found in source.find(location):
-            path = Path(shown(found))
-            camera = path.parent.name if Path(location).is_dir() else path.stem
-            size_bytes = Path(found).stat().st_size if Path(found).is_file() else 0
-            inputs.append(Input(name, found, camera or "camera", max(size_bytes, 1)))
-    if not inputs:
-        raise SourceError("there is no video or photo there that passerby can read")
-    return inputs
+        try:
+            if is_local and not Path(location).exists():
+                raise SourceError("there is no such file or folder")
+            in_folder = is_local and Path(location).is_dir()
+            for feed in source.find(location):
+                path = Path(shown(feed))
+                size_bytes = Path(feed).stat().st_size if is_local and Path(feed).is_file() else 0
+                camera = path.parent.name if in_folder else path.stem
+                found.append(Input(name, feed, camera or "camera", max(size_bytes, 1), known))
+        except (SourceError, OSError) as error:
+            found.append(Failure(shown(location), shown(str(error))))
+    return found or [Failure(shown(location), "there is no video or photo there that passerby can read")]

@@ -14,6 +14,8 @@ class Summary:
     indexed: int = 0
     skipped: int = 0
     """Files that were in the store already."""
+    retimed: int = 0
+    """Those of the skipped files that a manifest gave a new time."""
     sightings: int = 0
     footage_s: float = 0
     guessed_times: int = 0

@@ -41,6 +41,8 @@ class Segment:
 def join_segments(writer: Writer, feed: str) -> int:
     """Join a finished recording's sightings to those of the files before and after it. Gives the number of joins."""
     joins = 0
+    if not _pieces(writer.connection, t.sightings.c.feed == feed):
+        return joins
     for earlier, later in _seams(writer.connection, feed):
         for pair in _crossings(writer.connection, earlier, later):
             wholes = select(t.sightings.c.whole).where(t.sightings.c.number.in_(pair))

@@ -64,6 +64,10 @@ class Writer:
         """Delete the sightings that meet a condition, with their events and blobs, and leave a tombstone."""
         chosen = select(t.sightings.c.number, t.sightings.c.id).where(which).limit(ERASE_AT_ONCE)
         while rows := self.connection.execute(chosen).all():
+            # The pieces of a sighting that spans several files go together.
+            wholes = select(t.sightings.c.whole).where(t.sightings.c.number.in_([row.number for row in rows]))
+            pieces = select(t.sightings.c.number, t.sightings.c.id).where(t.sightings.c.whole.in_(wholes))
+            rows = sorted({*rows, *self.connection.execute(pieces)})
             for table in (t.events, t.blobs):
                 self.connection.execute(table.delete().where(table.c.sighting.in_([row.id for row in rows])))
             self.append([Erased(numbers=tuple(row.number for row in rows), reason=reason)])

@@ -1,21 +1,24 @@
 """Recordings, as files or folders of them."""
 
 import hashlib
-import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
-from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, hookimpl
+from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, files_at, hookimpl
 from passerby.plugins.sources import photos
+from passerby.plugins.sources.clocks import YEARS, plausible, settle
+from passerby.plugins.sources.recorder_names import Named, read_name
 
 if TYPE_CHECKING:
     from av import VideoStream
     from av.container import InputContainer
 
-# FFmpeg picks a reader by content, and only these may run. Others, such as those for playlists, open more files or URLs.
+# FFmpeg picks a reader by content, and only these may run. Others, such as a playlist's, open more files or URLs.
 FORMATS = {
     "asf": (".asf", ".wmv"),
     "avi": (".avi",),
@@ -49,24 +52,35 @@ def register_sources() -> list[Provider[Source]]:
 
 
 class Files:
+    def __init__(self, timezone: ZoneInfo) -> None:
+        self._timezone = timezone
+
     def find(self, location: str) -> Iterator[str]:
-        root = Path(location).resolve()
-        if root.is_file() and root.suffix.lower() not in photos.SUFFIXES:
-            yield str(root)
-        for folder, subfolders, names in os.walk(root):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-                if path.suffix.lower() in SUFFIXES and path.is_file():
-                    yield str(path)
+        # A file that is asked for by name is tried whatever its suffix.
+        path = Path(location).resolve()
+        return files_at(location, {path.suffix.lower()} - photos.SUFFIXES if path.is_file() else SUFFIXES)
 
     def open(self, location: str) -> Feed:
         path = Path(location)
         with _opened(path) as (container, video), path.open("rb") as file:
             duration_us = _ticks_us(video, video.duration) if video.duration else container.duration
-            start_us = _creation_us(container)
-            guess_us = path.stat().st_mtime_ns // 1000 - (duration_us or 0)
+            tags = {name.lower(): value for name, value in container.metadata.items()}
+            # A recorder closes a file as it ends.
+            closed_s = plausible(path.stat().st_mtime - (duration_us or 0) / 1e6)
             fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
-        return Feed(location, "recording", fingerprint, start_us or guess_us, start_us is None, duration_us)
+        named, (latitude, longitude) = read_name(path), _place(tags) or (None, None)
+        start_s, is_guess = _start(named, _created(tags), closed_s, self._timezone)
+        return Feed(
+            location,
+            "recording",
+            fingerprint,
+            start_us=round(start_s * 1e6),
+            start_is_guess=is_guess,
+            duration_us=duration_us,
+            camera=named.camera if named else None,
+            latitude=latitude,
+            longitude=longitude,
+        )
 
     def read(self, feed: Feed) -> Iterator[Packet]:
         path = Path(feed.location)
@@ -133,13 +147,34 @@ def _ticks_us(video: "VideoStream", ticks: int) -> int:
     return ticks * 1_000_000 * base.numerator // base.denominator if base else 0
 
 
-def _creation_us(container: "InputContainer") -> int | None:
-    with suppress(KeyError, ValueError):
-        created = datetime.fromisoformat(container.metadata["creation_time"])
-        # Devices with no clock write the first day of their calendar.
-        if created.year > 1980:
-            return round(created.replace(tzinfo=created.tzinfo or UTC).timestamp() * 1e6)
+def _start(named: Named | None, created: datetime | None, closed_s: float, zone: ZoneInfo) -> tuple[float, bool]:
+    """The name comes before the tag, which an export or an edit may have set to its own time."""
+    hints_s = [settle(created, zone)[0], closed_s] if created else [closed_s]
+    if named and named.start:
+        if named.is_summer is not None:
+            hints_s.append(named.start.replace(tzinfo=zone, fold=not named.is_summer).timestamp())
+        return settle(named.start, zone, *hints_s)
+    start_s, is_guess = settle(created, zone, closed_s) if created else (closed_s, True)
+    if named and datetime.fromtimestamp(start_s, zone).date() != named.day:
+        return datetime.combine(named.day, time(12), zone).timestamp(), True
+    return start_s, is_guess
+
+
+def _created(tags: Mapping[str, str]) -> datetime | None:
+    # An iPhone keeps the first through an export. FFmpeg adds no zone where the format has none, as in AVI.
+    for name in ("com.apple.quicktime.creationdate", "creation_time"):
+        with suppress(KeyError, ValueError):
+            if (created := datetime.fromisoformat(tags[name])).year in YEARS:
+                return created
     return None
+
+
+def _place(tags: Mapping[str, str]) -> tuple[float, float] | None:
+    text = tags.get("com.apple.quicktime.location.iso6709") or tags.get("location", "")
+    if not (match := re.match(r"([-+]\d{1,2}\.\d+)([-+]\d{1,3}\.\d+)", text)):
+        return None
+    north, east = map(float, match.groups())
+    return (north, east) if abs(north) <= 90 and abs(east) <= 180 and (north or east) else None
 
 
 def _promised_us(container: "InputContainer", video: "VideoStream") -> int:

@@ -1,18 +1,20 @@
 """Photos, as files or folders of them."""
 
 import hashlib
+import io
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import datetime
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from passerby.core.sdk import Feed, Image, Picture, Provider, Source, SourceError, hookimpl
+from passerby.core.sdk import Feed, Image, Picture, Provider, Source, SourceError, files_at, hookimpl
+from passerby.plugins.sources import exif
+from passerby.plugins.sources.clocks import plausible, settle
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -29,6 +31,8 @@ FORMATS = {
 }
 SUFFIXES = frozenset(suffix for suffixes in FORMATS.values() for suffix in suffixes)
 
+Content: TypeAlias = io.BufferedReader | io.BytesIO
+
 
 @hookimpl
 def register_sources() -> list[Provider[Source]]:
@@ -40,70 +44,65 @@ class Photos:
         self._timezone = timezone
 
     def find(self, location: str) -> Iterator[str]:
-        root = Path(location).resolve()
-        if root.is_file() and root.suffix.lower() in SUFFIXES:
-            yield str(root)
-        for folder, subfolders, names in os.walk(root):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-                if path.suffix.lower() in SUFFIXES and path.is_file():
-                    yield str(path)
+        return files_at(location, SUFFIXES)
 
     def open(self, location: str) -> Feed:
-        path = Path(location)
-        with _opened(path) as photo, path.open("rb") as file:
-            taken, is_guess = self._exif_time(photo) or (path.stat().st_mtime, True)
-            fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
-        return Feed(location, "photo", fingerprint, start_us=round(taken * 1e6), start_is_guess=is_guess)
+        with _file(location) as file:
+            return inspect(location, file, os.fstat(file.fileno()).st_mtime, self._timezone)
 
     def read(self, feed: Feed) -> Iterator[Picture]:
-        with _opened(Path(feed.location)) as photo:
-            image = _pixels(photo)
-        yield Picture(0, image)
+        with _file(feed.location) as file:
+            picture = decode(feed.location, file)
+        yield picture
 
-    def _exif_time(self, photo: "PIL.Image.Image") -> tuple[float, bool] | None:
-        """Seconds since 1970, and whether that is only when the picture was last edited."""
-        from PIL.ExifTags import IFD, Base
 
-        exif = photo.getexif()
-        tags = {**exif, **exif.get_ifd(IFD.Exif)}
-        for time_tags in (
-            (Base.DateTimeOriginal, Base.SubsecTimeOriginal, Base.OffsetTimeOriginal),
-            (Base.DateTimeDigitized, Base.SubsecTimeDigitized, Base.OffsetTimeDigitized),
-            (Base.DateTime, Base.SubsecTime, Base.OffsetTime),
-        ):
-            clock, fraction, offset = (str(tags.get(tag, "")).strip("\0 ") for tag in time_tags)
-            # Cameras write blanks or zeros for what they do not know.
-            with suppress(ValueError, OverflowError):
-                taken = datetime.strptime(clock, "%Y:%m:%d %H:%M:%S").replace(tzinfo=self._timezone)
-                with suppress(ValueError):
-                    taken = taken.replace(tzinfo=datetime.strptime(offset, "%z").tzinfo)
-                fraction_s = float(f"0.{fraction}") if fraction.isdecimal() else 0.0
-                return taken.timestamp() + fraction_s, Base.DateTime in time_tags
-        return None
+def inspect(location: str, file: Content, modified_s: float, timezone: ZoneInfo) -> Feed:
+    """What can be known of a photo without decoding it."""
+    with _opened(location, file) as photo:
+        taken, (latitude, longitude) = exif.taken(photo), exif.place(photo) or (None, None)
+    start_s, is_guess = plausible(modified_s), True
+    if taken:
+        start_s, is_ambiguous = settle(taken[0], timezone, modified_s)
+        is_guess = is_ambiguous or taken[1]
+    file.seek(0)
+    fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+    start_us = round(start_s * 1e6)
+    return Feed(
+        location, "photo", fingerprint, start_us, is_guess, detector="detr", latitude=latitude, longitude=longitude
+    )
+
+
+def decode(location: str, file: Content) -> Picture:
+    with _opened(location, file) as photo:
+        return Picture(0, _pixels(photo))
+
+
+def _file(location: str) -> Content:
+    try:
+        return Path(location).open("rb")
+    except OSError as error:
+        raise SourceError(f"{location}: {error.strerror}. Check the path and its permissions.") from None
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator["PIL.Image.Image"]:
+def _opened(name: str, file: Content) -> Iterator["PIL.Image.Image"]:
     import PIL.Image
     import pillow_heif
 
     pillow_heif.register_heif_opener()
     try:
-        if path.stat().st_size == 0:
-            raise SourceError(f"{path}: the file is empty. Copy or export it again.")
+        if not file.read(1):
+            raise SourceError(f"{name}: the file is empty. Copy or export it again.")
         # Pillow warns of odd EXIF and of the size of a 100-megapixel phone's photos, and reads both.
-        with warnings.catch_warnings(action="ignore"), PIL.Image.open(path, formats=list(FORMATS)) as photo:
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(file, formats=list(FORMATS)) as photo:
             yield photo
     except PIL.Image.DecompressionBombError:
         limit = 2 * (PIL.Image.MAX_IMAGE_PIXELS or 0) // 10**6
-        raise SourceError(f"{path}: the picture claims more than {limit} megapixels. Save a smaller copy.") from None
+        raise SourceError(f"{name}: the picture claims more than {limit} megapixels. Save a smaller copy.") from None
     except PIL.UnidentifiedImageError:
-        raise SourceError(f"{path}: this is not a picture in a known format ({', '.join(FORMATS)}).") from None
-    except (FileNotFoundError, PermissionError) as error:
-        raise SourceError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
+        raise SourceError(f"{name}: this is not a picture in a known format ({', '.join(FORMATS)}).") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise SourceError(f"{path}: the picture is damaged ({str(error).strip()}). Copy or export it again.") from None
+        raise SourceError(f"{name}: the picture is damaged ({str(error).strip()}). Copy or export it again.") from None
 
 
 def _pixels(photo: "PIL.Image.Image") -> Image:

@@ -1,4 +1,4 @@
-"""`passerby index`."""
+"""`passerby index` and `passerby retime`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, FAILED, Commands
 from passerby.cli.terminal import clock, count, say, warn
+from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
     from passerby.core.pipeline.progress import Summary
@@ -21,18 +22,25 @@ CAMERAS_NAMED = 5
 
 def declare(commands: Commands) -> None:
     parser = commands.add("index", index)
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a video, a photo or a folder of them")
-    parser.add_argument(
-        "--camera", metavar="NAME", help="default: the name of the file, or of the folder it was found in"
-    )
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a video, a photo, a folder, or a CSV or text list")
+    parser.add_argument("--manifest", metavar="FILE", help="a CSV with the columns file, camera and start")
+    parser.add_argument("--camera", metavar="NAME", help="default: taken from the name of the file or its folder")
     parser.add_argument("--start", metavar="TIME", help="when each file begins, such as '2026-12-26 14:00'")
     parser.add_argument("--detector", metavar="NAME", help="such as whole-person, for ready-made crops")
     parser.add_argument("--again", action="store_true", help="replace the sightings of files that are indexed already")
 
+    parser = commands.add("retime", retime)
+    which = parser.add_mutually_exclusive_group(required=True)
+    which.add_argument("file", nargs="?", metavar="FILE", help="an indexed file, with --start")
+    which.add_argument("--camera", metavar="NAME", help="apply this camera's clock_offset_s to its indexed files")
+    parser.add_argument("--start", metavar="TIME", help="when the file begins")
+
 
 def index(site: Passerby, arguments: Namespace) -> int:
     """Find and describe the people in videos and photos."""
-    options = {name: getattr(arguments, name) for name in ("camera", "start", "detector", "again")}
+    if not arguments.paths and not arguments.manifest:
+        raise UsageError("Give a PATH to index, or --manifest FILE.")
+    options = {name: getattr(arguments, name) for name in ("manifest", "camera", "start", "detector", "again")}
     began = time.monotonic()
     try:
         with progress_display() as progress:
@@ -42,6 +50,16 @@ def index(site: Passerby, arguments: Namespace) -> int:
         raise
     report(summary, time.monotonic() - began)
     return FAILED if summary.failures else DONE
+
+
+def retime(site: Passerby, arguments: Namespace) -> int:
+    """Correct the time of indexed files, without reading them again."""
+    if bool(arguments.file) != bool(arguments.start):
+        raise UsageError("Give FILE with --start TIME, or --camera NAME alone.")
+    if arguments.file:
+        site.set_start(arguments.file, arguments.start)
+    say(f"Set the time of {count(1 if arguments.file else site.correct_clock(arguments.camera), 'file')}.")
+    return DONE
 
 
 @contextmanager
@@ -82,7 +100,9 @@ def report(summary: Summary, took_s: float) -> None:
         more = f" and {len(names) - CAMERAS_NAMED} more" if names[CAMERAS_NAMED:] else ""
         say(f"Camera{'s' if names[1:] else ''}: {', '.join(names[:CAMERAS_NAMED])}{more}.")
     if summary.guessed_times:
-        say(f"The time of {count(summary.guessed_times, 'file')} is a guess. Set it with --start TIME --again.")
+        say(f"The time of {count(summary.guessed_times, 'file')} is a guess. Set it: passerby retime FILE --start TIME")
+    if summary.retimed:
+        say(f"Set the time of {count(summary.retimed, 'file')} indexed before.")
     if summary.skipped:
         say(f"Skipped {count(summary.skipped, 'file')} indexed before. To replace those sightings, add --again.")
     if summary.failures:

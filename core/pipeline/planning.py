@@ -1,0 +1,66 @@
+"""Decides what a file's camera, time and detector are, and where its analysis starts."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row
+
+from passerby.core.config import Camera
+from passerby.core.pipeline.inputs import Input, shown
+from passerby.core.pipeline.manifest import Known
+from passerby.core.sdk import Feed
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.segments import part_segments
+from passerby.core.store.store import Store
+
+
+@dataclass(frozen=True)
+class IndexOptions:
+    known: Known
+    """For every file. A row of a manifest overrules it."""
+    again: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    started: e.FeedStarted
+    resume_us: int = 0
+
+    def begin(self, store: Store) -> None:
+        """Drop what an earlier run found in the part that is about to be analysed."""
+        started = self.started
+        stale = t.sightings.c.feed == started.feed
+        with store.write() as writer:
+            if self.resume_us:
+                writer.erase(stale & (t.sightings.c.start_us >= started.start_us + self.resume_us), "resumed")
+                writer.append([e.FeedRewound(feed=started.feed, offset_us=self.resume_us)])
+            else:
+                part_segments(writer, started.feed)
+                writer.erase(stale, "replaced")
+                writer.append([started])
+
+
+def make_plan(
+    item: Input, feed: Feed, earlier: Row[Any] | None, options: IndexOptions, cameras: Mapping[str, Camera]
+) -> Plan:
+    """`earlier` is the file's row of `feeds`. What the user does not set stays as it is there."""
+    chosen = options.known.fields() | item.known.fields()
+    if earlier:
+        fields = earlier._asdict() | {"feed": earlier.id}
+    else:
+        fields = vars(feed) | {"feed": secrets.token_hex(8), "camera": feed.camera or item.camera}
+    settings = cameras.get(str(chosen.get("camera", fields["camera"])), Camera())
+    if settings.detector:
+        chosen.setdefault("detector", settings.detector)
+    set_by_user = earlier and not earlier.start_is_guess and earlier.clock_offset_us is None
+    if "start_us" in chosen:
+        chosen |= {"start_is_guess": False, "clock_offset_us": None}
+    elif not feed.start_is_guess and not set_by_user:
+        offset_us = round(settings.clock_offset_s * 1e6)
+        chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": False, "clock_offset_us": offset_us}
+    resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
+    started = e.FeedStarted.model_validate(fields | chosen | {"location": shown(feed.location)})
+    return Plan(started, fields["resume_offset_us"] if resumes else 0)
