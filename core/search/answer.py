@@ -79,6 +79,10 @@ class Result(Public):
     likely: bool
     """Whether it probably matches. Never true when a part of the description could not be seen or clearly fails."""
     source: str
+    page: str | None = None
+    """The web page that a photo came from."""
+    location: tuple[float, float] | None = None
+    """Latitude and longitude, if the file says where it was made."""
     offset: float
     """Seconds into the source, of the best view."""
     box: tuple[int, int, int, int]

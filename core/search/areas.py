@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
+from passerby.core.search.request import Region
 from passerby.core.tokens import words_of
 
 _EARTH_RADIUS_M = 6_371_000
@@ -50,10 +51,24 @@ def tails(area: str) -> list[str]:
 
 
 def cameras_in(area: str | MapArea, cameras: Mapping[str, Camera], config: Config) -> tuple[str, ...]:
+    return cameras_of(region_of(area, cameras, config), cameras)
+
+
+def cameras_of(region: Region, cameras: Mapping[str, Camera]) -> tuple[str, ...]:
+    return tuple(name for name, camera in cameras.items() if lies_in(region, name, camera.location))
+
+
+def lies_in(region: Region, camera: str, place: Place | None) -> bool:
+    return region.negated != (
+        camera in region.cameras or any(place and _holds(shape, place) for shape in region.shapes)
+    )
+
+
+def region_of(area: str | MapArea, cameras: Mapping[str, Camera], config: Config) -> Region:
     if isinstance(area, MapArea):
         if not (area.polygon or (area.center and area.radius_m)):
             raise UsageError("An area on the map needs a polygon, or a center and a radius_m.")
-        return tuple(name for name, camera in cameras.items() if camera.location and _holds(area, camera.location))
+        return Region(shapes=(area,))
     known = area_names(cameras, config)
     named = [name for name in known if key_of(name) == key_of(area)]
     named = named or [name for name in known if key_of(area) in map(key_of, tails(name))]
@@ -61,11 +76,11 @@ def cameras_in(area: str | MapArea, cameras: Mapping[str, Camera], config: Confi
         advice = f"Choose from: {', '.join(known)}." if known else "Give cameras an `area` in passerby.toml."
         raise UsageError(f"There is no area named {area!r}. {advice}")
     prefixes = tuple(f"{name}/" for name in named)
-    found = {name for name, camera in cameras.items() if f"{(camera.area or '').strip('/')}/".startswith(prefixes)}
-    for name, shape in config.areas.items():
-        if f"{name}/".startswith(prefixes):
-            found.update(cameras_in(shape, cameras, config))
-    return tuple(name for name in cameras if name in found)
+    found = (name for name, camera in cameras.items() if f"{(camera.area or '').strip('/')}/".startswith(prefixes))
+    drawn = (
+        region_of(shape, cameras, config) for name, shape in config.areas.items() if f"{name}/".startswith(prefixes)
+    )
+    return sum(drawn, Region(tuple(found)))
 
 
 def _holds(area: MapArea, place: Place) -> bool:

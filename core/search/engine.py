@@ -21,7 +21,7 @@ from passerby.core.search.index import Index, Numbers, Table, locate
 from passerby.core.search.options import MOST_RESULTS, Search, narrow
 from passerby.core.search.paging import Cursor, Pages, digest
 from passerby.core.search.parser import Parser
-from passerby.core.search.request import Request
+from passerby.core.search.request import Region, Request
 from passerby.core.search.results import Ranking, read_query, read_results
 from passerby.core.search.vectors import Vectors
 from passerby.core.store import tables
@@ -148,6 +148,8 @@ class Searcher:
         self, search: Search, now: datetime, cameras: Mapping[str, Camera], allowed: Collection[str] | None
     ) -> Request:
         request = narrow(self._describe(search, now, cameras), search, cameras, self._registry.config, now)
+        if allowed is not None:
+            request = replace(request, regions=(*request.regions, Region(tuple(cameras))))
         if not search.like:
             return request
         # What the user says of an attribute overrules what the example shows.

@@ -1,17 +1,18 @@
 """Which sightings lie inside a request's time and place."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, or_, select
 
 from passerby.core.config import Camera, Outline
 from passerby.core.sdk import Floats
-from passerby.core.search.index import Index, Mask, Numbers, Table
+from passerby.core.search.areas import lies_in
+from passerby.core.search.index import Index, Mask, Numbers, Table, locate
 from passerby.core.search.places import inside
-from passerby.core.search.request import Request, Weekly
+from passerby.core.search.request import Region, Request, Weekly
 from passerby.core.search.times import weekly_spans
 from passerby.core.search.vectors import BATCH, listed
 from passerby.core.store import tables
@@ -55,7 +56,7 @@ class Filters:
         if request.until:
             chosen &= table.start_us < to_us(request.until)
         if request.cameras is not None:
-            chosen &= self._index.on_cameras(table, request.cameras)
+            chosen &= self._in_place(request.cameras, request.regions, table)
         if request.weekly and chosen.any():
             start_us, end_us = table.start_us[chosen], table.end_us[chosen]
             since_us = to_us(request.since) if request.since else int(start_us.min())
@@ -73,12 +74,32 @@ class Filters:
             chosen = entered
         return np.flatnonzero(chosen)
 
+    def _in_place(self, cameras: Sequence[str], regions: Sequence[Region], table: Table) -> Mask:
+        """On the map, a file's own place counts instead of its camera's."""
+        chosen = self._index.on_cameras(table, cameras)
+        if not len(table) or not any(region.shapes for region in regions):
+            return chosen
+        feed, sighting = tables.feeds.c, tables.sightings.c
+        placed = select(feed.camera, feed.latitude, feed.longitude, func.group_concat(sighting.number))
+        placed = placed.join(tables.sightings, sighting.feed == feed.id).where(feed.latitude >= -90)
+        placed = placed.where(sighting.number.between(int(table.number[0]), int(table.number[-1])))
+        found: dict[bool, list[str]] = {True: [], False: []}
+        with self._store.read() as connection:
+            for camera, north, east, numbers in connection.execute(
+                placed.group_by(feed.latitude, feed.longitude, feed.camera)
+            ):
+                found[all(lies_in(region, camera, (north, east)) for region in regions)].append(numbers)
+        for within, texts in found.items():
+            chosen[locate(table.number, np.fromstring(",".join(texts), np.int64, sep=","))] = within
+        return chosen
+
     def _stood_in(self, outlines: list[Outline], numbers: Numbers) -> Mask:
         path, sighting = tables.paths.c, tables.sightings.c
-        wanted = select(path.sighting, sighting.width, sighting.height, path.looks)
+        wanted = select(func.coalesce(sighting.whole, sighting.number), sighting.width, sighting.height, path.looks)
         wanted = wanted.join_from(tables.paths, tables.sightings, sighting.number == path.sighting)
         with self._store.read() as connection:
-            chunks = connection.execute(wanted.where(path.sighting.in_(listed(numbers)))).all()
+            pieces = or_(sighting.number.in_(listed(numbers)), sighting.whole.in_(listed(numbers)))
+            chunks = connection.execute(wanted.where(pieces)).all()
         if not chunks:
             return np.zeros(len(numbers), np.bool_)
         *owners, packed = zip(*chunks, strict=True)

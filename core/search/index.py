@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from passerby.core.sdk import Floats
 from passerby.core.search.frequencies import Frequencies
@@ -30,7 +30,7 @@ class Table:
 
     number: Numbers
     present: Mask
-    """False for a row that only keeps a place: its sighting has no view yet, or was erased."""
+    """False for a row that only keeps a place: its sighting has no view yet, is a piece of another, or was erased."""
     camera: Numbers
     period: Numbers
     """See `Frequencies`."""
@@ -95,7 +95,9 @@ class Index:
 
     def _follow_changes(self, connection: Connection) -> None:
         row = tables.sightings.c
-        wanted = select(row.number, row.changed, row.start_us, row.end_us, row.view_offset_us.is_not(None), row.camera)
+        shown = row.view_offset_us.is_not(None) & (func.coalesce(row.whole, row.number) == row.number)
+        span = row.start_us - row.lead_us, row.end_us + row.trail_us
+        wanted = select(row.number, row.changed, *span, shown, row.camera)
         batches = []
         for batch in connection.execute(wanted.where(row.changed > self._changed)).partitions(BATCH):
             *plain, names = zip(*batch, strict=True)

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Term
-from passerby.core.search.places import cameras_in
-from passerby.core.search.request import Request
+from passerby.core.search.areas import cameras_of, region_of
+from passerby.core.search.request import Region, Request
 from passerby.core.search.times import parse_moment
 
 MOST_RESULTS = 2000
@@ -57,11 +57,13 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
         until = since
         notes.append("The times asked for have no moment in common.")
 
-    places = [] if request.cameras is None else [set(request.cameras)]
+    regions = []
     if search.camera:
-        places.append({_known("camera", name, cameras) for name in search.camera})
+        regions.append(Region(tuple(_known("camera", name, cameras) for name in search.camera)))
     if search.area:
-        places.append(set(cameras_in(search.area, cameras, config)))
+        regions.append(region_of(search.area, cameras, config))
+    places = [] if request.cameras is None else [set(request.cameras)]
+    places += [set(cameras_of(region, cameras)) for region in regions]
     names = tuple(sorted(set.intersection(*places))) if places else None
 
     zones = request.zones
@@ -69,10 +71,11 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
         drawn = {zone for camera in cameras.values() for zone in camera.zones}
         asked = tuple(dict.fromkeys(_known("zone", name, drawn) for name in search.zone))
         if zones and not set(zones) & set(asked):
-            names = ()
+            names, regions = (), [Region()]
         zones = tuple(zone for zone in asked if not zones or zone in zones)
     if names == ():
         notes.append("No camera lies in the place asked for.")
+    request = replace(request, regions=(*request.regions, *regions))
     return replace(request, since=since, until=until, cameras=names, zones=zones, notes=tuple(notes))
 
 

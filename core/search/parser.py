@@ -1,7 +1,7 @@
 """Reads a query in plain English: who, when and where."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,8 +12,9 @@ from passerby.core.sdk import Attribute, Phrase, Query, Term
 from passerby.core.search.clauses import MAX_CLAUSES, to_query
 from passerby.core.search.description import interpret
 from passerby.core.search.dictionary import load_dictionary
+from passerby.core.search.english import TIME_WORDS
 from passerby.core.search.grammar import group
-from passerby.core.search.lexer import QUOTED, check_term, lex
+from passerby.core.search.lexer import QUOTED, Word, check_term, lex
 from passerby.core.search.places import Places
 from passerby.core.search.request import Request
 from passerby.core.search.times import read_time
@@ -23,6 +24,7 @@ from passerby.core.spelling import meant
 from passerby.core.tokens import blank, forms, tidy, words_of
 
 MAX_CHARACTERS = 1000
+MAX_TRANSLATED = 3 * MAX_CHARACTERS
 MAX_PHRASES = 12
 """Each costs a run of the text encoder and a pass over the stored vectors."""
 
@@ -38,7 +40,7 @@ class Parser:
         typed = _unquoted(tidy(_limited(text)))
         notes: list[str] = []
         places = Places(cameras, self._config, self._vocabulary, notes)
-        english = _limited(self._dictionary.translate(typed, places.names), 3 * MAX_CHARACTERS)
+        english = _limited(self._dictionary.translate(typed, places.names), MAX_TRANSLATED)
         rest = places.take_marked(english)
         unquoted = QUOTED.sub(lambda match: "_" * len(match[0]), rest)
         when, spans = read_time(unquoted, self._config.timezone, now, notes)
@@ -49,17 +51,17 @@ class Parser:
         for word in self._dictionary.words if english != typed else ():
             if word.lower() in typed.lower():
                 policy.check_traits(word)
-        query = self._describe(sentence, notes, adjectives_follow=english != typed)
+        query = self._describe(sentence, notes, translated=english != typed)
         self._check_size(query)
         if query.phrases:
-            typos = self._typos(query.phrases)
+            typos = self._typos(phrase.text for phrase in query.phrases)
+            self._check_free_text([*(phrase.text for phrase in query.phrases), sentence], typos)
             notes += [f'"{word}" is searched as free text. Did you mean "{fixed}"?' for word, fixed in typos.items()]
             for phrase in query.phrases:
-                policy.check_switches(phrase.text, self._config)
-            policy.check_traits(" ".join(typos.get(word, word) for word in words_of(sentence)))
-            policy.check_text(sentence, self._vocabulary.words | typos.keys())
+                if TIME_WORDS.intersection(words_of(phrase.text)):
+                    notes.append(f'"{phrase.text}" was not read as a time, so it is searched as free text.')
         unique = tuple(dict.fromkeys(notes))
-        return Request(query, when.since, when.until, when.weekly, places.cameras, places.zones, unique)
+        return Request(query, when.since, when.until, when.weekly, places.cameras, places.zones, unique, places.regions)
 
     def check(self, query: Query) -> None:
         """Holds a structured query to the same names, limits and refusals as a typed one."""
@@ -71,17 +73,18 @@ class Parser:
                 policy.check_switches(term.attribute, self._config)
                 raise UsageError(f"There is no attribute {term.attribute!r}. Choose from: {', '.join(attributes)}.")
             check_term(term, attributes[term.attribute])
-        for phrase in query.phrases:
-            if not tidy(_limited(phrase.text)):
-                raise UsageError("A phrase is empty. Give it words or leave it out.")
-            policy.check_switches(phrase.text, self._config)
-            policy.check_text(phrase.text, self._vocabulary.words | self._typos([phrase]).keys())
+        texts = [tidy(_limited(phrase.text)) for phrase in query.phrases]
+        if not all(texts):
+            raise UsageError("A phrase is empty. Give it words or leave it out.")
         # The `sentence` ranker searches the sentence itself. Known words need no name lists.
-        policy.check_traits(_limited(query.sentence, 3 * MAX_CHARACTERS))
-        unknown = [word.text for word in lex(tidy(query.sentence), self._vocabulary, []) if word.entry.free]
-        if unknown:
-            policy.check_switches(" ".join(unknown), self._config)
-            policy.check_text(query.sentence, self._vocabulary.words | self._typos(query.phrases).keys())
+        sentence = tidy(_limited(query.sentence, MAX_TRANSLATED))
+        policy.check_traits(sentence)
+        if any(word.entry.free for word in self._lex(sentence, [])):
+            texts.append(sentence)
+        for text in texts:
+            self._lex(text, [])  # For the refusal of gender and age.
+        if texts:
+            self._check_free_text(texts, self._typos(texts))
 
     def say(self, member: Term | Phrase) -> str:
         """Plain words that are read back as this one term or phrase."""
@@ -111,19 +114,31 @@ class Parser:
 
     def _reads_as(self, words: str, member: Term | Phrase) -> bool:
         try:
-            return self._describe(words, [], adjectives_follow=False).clauses == [(member,)]
+            return self._describe(words, [], translated=False).clauses == [(member,)]
         except UsageError:
             return False
 
-    def _describe(self, sentence: str, notes: list[str], *, adjectives_follow: bool) -> Query:
-        words = lex(sentence, self._vocabulary, notes)
-        items = group(sentence, words, adjectives_follow=adjectives_follow and self._dictionary.adjectives_follow_nouns)
+    def _describe(self, sentence: str, notes: list[str], *, translated: bool) -> Query:
+        follow = translated and self._dictionary.adjectives_follow_nouns
+        items = group(sentence, self._lex(sentence, notes), adjectives_follow=follow)
         return to_query(interpret(items, self._vocabulary, notes), sentence)
 
-    def _typos(self, phrases: tuple[Phrase, ...] | list[Phrase]) -> dict[str, str]:
+    def _lex(self, text: str, notes: list[str]) -> list[Word]:
+        """Refuses gender and age where they are off. "Baby blue" and "mom jeans" ask for neither."""
+        words = lex(text, self._vocabulary, notes)
+        about_people = (word.text for word in words if not (word.role or word.entry.thing or word.entry.describes))
+        policy.check_switches(" ".join(about_people), self._config)
+        return words
+
+    def _check_free_text(self, texts: list[str], typos: Mapping[str, str]) -> None:
+        for text in dict.fromkeys(texts):
+            policy.check_traits(" ".join(typos.get(word, word) for word in words_of(text)))
+            policy.check_text(text, self._vocabulary.words | typos.keys())
+
+    def _typos(self, texts: Iterable[str]) -> dict[str, str]:
         own = (word for entry in self._dictionary.words for word in words_of(entry))
         known = {*self._vocabulary.words, *WEEKDAYS, *MONTHS, *PARTS, "yesterday", "today", *own}
-        words = (word for phrase in phrases for word in words_of(phrase.text) if known.isdisjoint(forms(word)))
+        words = (word for text in texts for word in words_of(text) if known.isdisjoint(forms(word)))
         return {word: fixed for word in words if (fixed := meant(word, known))}
 
     @staticmethod

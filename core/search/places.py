@@ -3,12 +3,15 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
-from passerby.core.search.areas import area_names, cameras_in, inside, key_of, tails
+from passerby.core.search.areas import area_names, cameras_in, cameras_of, inside, key_of, region_of, tails
 from passerby.core.search.english import PLACE_NOUNS, Role
+from passerby.core.search.request import Region
 from passerby.core.search.vocabulary import Entry, Vocabulary
+from passerby.core.spelling import meant
 from passerby.core.tokens import blank, tidy, words_of
 
 __all__ = ["Places", "cameras_in", "inside"]
@@ -40,6 +43,7 @@ class Places:
 
     def __init__(self, cameras: Mapping[str, Camera], config: Config, vocabulary: Vocabulary, notes: list[str]) -> None:
         self.cameras: tuple[str, ...] | None = None
+        self.regions: tuple[Region, ...] = ()
         self.zones: tuple[str, ...] = ()
         self._known = cameras
         self._config = config
@@ -47,21 +51,22 @@ class Places:
         self._notes = notes
         self._areas = sorted({tail for area in area_names(cameras, config) for tail in tails(area)})
         self._zones = sorted({zone for camera in cameras.values() for zone in camera.zones})
-        self.names = [*cameras, *self._areas, *self._zones]
+        self.names = list(dict.fromkeys((*cameras, *self._areas, *self._zones)))
+        spellings = (_spelling(name) for name in sorted(self.names, key=len, reverse=True) if _runs(name))
+        self._name = rf"\"?(?:{'|'.join(spellings) or '(?!)'})\"?(?!\w|[-:']\w)"
+        self._one = rf"{_THE}(?:{_KIND}(?: |: ?))??{self._name}(?: {_KIND}\b)?"
+        # "At lobby, red jacket" lists one camera, although another is named "red", and so does "at lobby, 2 to 4pm".
+        ordinary = (_spelling(name) for name in self.names if self._is_ordinary(name) and not name.isdigit())
+        unmarked = rf"(?!(?:{'|'.join(ordinary) or '(?!)'})\b|\d+ ?(?:[ap]m|to\b|[-:]|\.\d))"
+        more = rf"{_AND}(?:{_AT} |{unmarked}){self._one}"
+        listing = rf"(?<!\w){_NOT}(?P<at>{_AT} )?(?P<names>{self._one}(?:{more})*)"
+        self._listing = re.compile(listing, re.IGNORECASE)
 
     def take_marked(self, text: str) -> str:
         """Takes places that a word such as "at" or "camera" marks. Their numbers could otherwise be read as times."""
-        letters = "".join(_runs(text))
-        present = sorted((name for name in self.names if _runs(name) and "".join(_runs(name)) in letters), key=len)
-        self._name = rf"\"?(?:{'|'.join(map(_spelling, reversed(present))) or '(?!)'})\"?(?!\w|[-:']\w)"
-        one = rf"{_THE}(?:{_KIND}(?: |: ?))??{self._name}(?: {_KIND}\b)?"
-        for match in re.finditer(
-            rf"{_WITHIN}(?:(?P<place>{one})|{_POINT})|{_WITHIN.replace('?P<', '?P<x')}", text, re.I
-        ):
+        for match in re.finditer(rf"{_WITHIN}(?:{_POINT}|(?P<place>{self._one}))?", text, re.IGNORECASE):
             self._narrow(self._circle(match), match[0])
             text = blank(text, *match.span())
-        listing = rf"(?<!\w){_NOT}(?P<at>{_AT} )?(?P<names>{one}(?:{_AND}(?:{_AT} )?{one})*)"
-        self._listing = re.compile(listing, re.IGNORECASE)
         return self._take(text, marked=True)
 
     def take_rest(self, text: str) -> str:
@@ -73,7 +78,7 @@ class Places:
         for pattern in (
             rf"\b(?:at|on|from|in|near) {_THE}{words} (?:cameras?|cams?|area|zone)\b",
             r"\b(?:all )?(?P<name>[^\s,.;]+) (?:cameras|cams)\b",
-            r"\b(?:(?:at|on|from|in|near) (?:camera|cam|area|zone) |(?:camera|cam|area|zone):? ?(?=\d))(?P<name>[^\s,;]+)",
+            rf"\b(?:(?:at|on|from|in|near) {_KIND} |{_KIND}(?:: ?| ?(?=\d)))(?P<name>[^\s,;]+)",
         ):
             start = 0
             while match := re.compile(pattern, re.IGNORECASE).search(text, start):
@@ -97,6 +102,9 @@ class Places:
 
     def _named(self, text: str) -> list[str]:
         return re.findall(rf"(?<!\w){self._name}", text, re.IGNORECASE)
+
+    def _held(self, name: str) -> Region:
+        return sum((region_of(area, self._known, self._config) for area in _called(name, self._areas)), Region())
 
     def _is_ordinary(self, name: str) -> bool:
         """Whether the name is also words of a description, or a bare number."""
@@ -123,41 +131,42 @@ class Places:
         return opens and not after.free and not after.thing
 
     def _choose(self, match: re.Match[str]) -> None:
-        cameras: list[str] = []
+        place = Region()
         zones: list[str] = []
         kinds = set(re.findall(r"\b(cam|area|zone)", match["names"].lower()))
         for name in self._named(match["names"]):
             own = _called(name, self._known)
-            held = [one for area in _called(name, self._areas) for one in cameras_in(area, self._known, self._config)]
+            held = self._held(name)
             drawn = _called(name, self._zones)
             if drawn and ("zone" in kinds or not (own or _called(name, self._areas))):
                 zones += drawn
-            elif own and held and kinds in ({"cam"}, {"area"}) and "cameras" not in match["names"].lower():
-                cameras += own if "cam" in kinds else held
+            elif own and held != Region() and kinds in ({"cam"}, {"area"}) and "cameras" not in match["names"].lower():
+                place += Region(tuple(own)) if "cam" in kinds else held
             else:
-                cameras += own + held
-        if zones and (match["not"] or cameras):
+                place += Region(tuple(own)) + held
+        if zones and (match["not"] or place != Region()):
             raise UsageError(f'"{match[0]}" cannot be searched at once. Name a zone by itself, as "in {zones[0]}".')
         if zones:
             self.zones = tuple(dict.fromkeys((*self.zones, *zones)))
         else:
-            self._narrow(set(self._known) - set(cameras) if match["not"] else cameras, match[0])
+            self._narrow(replace(place, negated=bool(match["not"])), match[0])
 
-    def _narrow(self, cameras: Iterable[str], typed: str) -> None:
-        chosen = set(cameras)
+    def _narrow(self, region: Region, typed: str) -> None:
+        chosen = set(cameras_of(region, self._known))
+        self.regions += (region,)
         self.cameras = tuple(name for name in (self._known if self.cameras is None else self.cameras) if name in chosen)
         if not self.cameras:
             why = 'Join places with "or" to search each.' if chosen else "Check the cameras' `area` and `location`."
             self._notes.append(f'"{typed}" leaves no camera to search. {why}')
 
-    def _circle(self, match: re.Match[str]) -> tuple[str, ...]:
+    def _circle(self, match: re.Match[str]) -> Region:
         centres: list[Place | None] = []
         if match["north"] and abs(float(match["north"])) <= 90 and abs(float(match["east"])) <= 180:
             centres = [(float(match["north"]), float(match["east"]))]
         elif match["place"]:
             name = self._named(match["place"])[0]
-            held = (one for area in _called(name, self._areas) for one in cameras_in(area, self._known, self._config))
-            centres = [self._known[camera].location for camera in _called(name, self._known) or held]
+            cameras = _called(name, self._known) or cameras_of(self._held(name), self._known)
+            centres = [self._known[camera].location for camera in cameras]
         if not any(centres) or not float(match["far"]):
             raise UsageError(
                 f'"{match[0].strip()}" needs a distance and a point on the map. '
@@ -165,13 +174,13 @@ class Places:
             )
         unit_m = next(size for unit, size in _METRES.items() if match["unit"].lower().startswith(unit))
         circles = (MapArea(center=centre, radius_m=float(match["far"]) * unit_m) for centre in centres if centre)
-        return tuple(name for circle in circles for name in cameras_in(circle, self._known, self._config))
+        return Region(shapes=tuple(circles))
 
     def _take_unknown(self, name: str, typed: str) -> None:
         """Reads "metro cameras" as those with that word in their names."""
         wanted = set(_runs(name))
         if sharing := [camera for camera in self._known if wanted and wanted <= set(_runs(camera))]:
-            self._narrow(sharing, typed)
+            self._narrow(Region(tuple(sharing)), typed)
         elif self.cameras is not None and re.search(r"(?:cameras|cams)$", typed, re.IGNORECASE):
             self._notes.append(f'No camera or area is named "{name}", so that word was left out.')
         else:
@@ -193,20 +202,20 @@ class Places:
                     f'"{match[0]}" names no camera or area, so {searched}. {self._advice(match["name"])}'
                 )
                 text = blank(text, *match.span())
-        for match in re.finditer(r"\b(?:at|near|from|in|on) (?:the )?([^\s,.;]+)", text, re.IGNORECASE):
-            word = match[1].lower()
-            if self._sense(word).free and difflib.get_close_matches(word, map(str.lower, self.names), 1, 0.85):  # type: ignore[arg-type]
+        spelt = {name.lower() for name in self.names}
+        for match in re.finditer(r"\b(?:at|near|from|in|on) (?:the )?(\w+)", text, re.IGNORECASE):
+            if self._sense(word := match[1].lower()).free and meant(word, spelt):
                 raise UsageError(f'"{match[0]}" names no camera, area or zone. {self._advice(word)}')
         return text
 
     def _advice(self, name: str) -> str:
-        names = list(dict.fromkeys(self.names))
-        if close := difflib.get_close_matches(name.lower(), names, 1, 0.75):
+        if close := difflib.get_close_matches(name.lower(), self.names, 1, 0.75):
             return f'Did you mean "{close[0]}"?'
-        more = f" and {len(names) - 12} more" * (len(names) > 12)
-        return f"Choose from: {', '.join(names[:12])}{more}." if names else "No camera is known yet."
+        more = f" and {len(self.names) - 12} more" * (len(self.names) > 12)
+        return f"Choose from: {', '.join(self.names[:12])}{more}." if self.names else "No camera is known yet."
 
 
 def _called(typed: str, names: Iterable[str]) -> list[str]:
-    alike = [name for name in names if _runs(name) == _runs(typed) or re.fullmatch(_spelling(name), typed, re.I)]
-    return [typed] if typed in alike else alike
+    letters = "".join(_runs(typed))
+    alike = [name for name in names if "".join(_runs(name)) == letters]
+    return [typed] if typed in alike else [name for name in alike if _runs(name) == _runs(typed)] or alike

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime, time
 
+from passerby.core.config import MapArea
 from passerby.core.sdk import Query
 
 
@@ -17,6 +18,18 @@ class Weekly:
 
 
 @dataclass(frozen=True)
+class Region:
+    """A place as it was asked for: some cameras by name, or anywhere in some shapes on the map."""
+
+    cameras: tuple[str, ...] = ()
+    shapes: tuple[MapArea, ...] = ()
+    negated: bool = False
+
+    def __add__(self, other: "Region") -> "Region":
+        return Region(self.cameras + other.cameras, self.shapes + other.shapes)
+
+
+@dataclass(frozen=True)
 class Request:
     query: Query = field(default_factory=Query)
     since: datetime | None = None
@@ -28,3 +41,5 @@ class Request:
     """The person must have stood in one of the zones with these names."""
     notes: tuple[str, ...] = ()
     """What the user should know about how the words were read, such as a likely typo."""
+    regions: tuple[Region, ...] = ()
+    """What `cameras` was worked out from. A file that has a place of its own must lie in all of these instead."""

@@ -62,18 +62,21 @@ def read_results(
     evidence = [_matches(_read(member, say), shown.observed(member)) for member in members]
 
     sighting, feed = tables.sightings.c, tables.feeds.c
-    wanted = select(tables.sightings, feed.location, feed.start_is_guess).join(tables.feeds, feed.id == sighting.feed)
+    wanted = select(tables.sightings, feed.location, feed.start_is_guess, feed.latitude, feed.longitude, feed.page)
+    wanted = wanted.join(tables.feeds, feed.id == sighting.feed)
     rows = {row.number: row for row in connection.execute(wanted.where(sighting.number.in_(listed(shown.numbers))))}
     return [
         Result(
             id=row.id,
             camera=row.camera,
-            start=from_us(row.start_us),
-            end=from_us(row.end_us),
+            start=from_us(row.start_us - row.lead_us),
+            end=from_us(row.end_us + row.trail_us),
             start_is_guess=row.start_is_guess,
             score=float(f"{ranking.scores[place]:.6g}"),
             likely=bool(ranking.likely[place]),
             source=row.location,
+            page=row.page,
+            location=None if row.latitude is None else (row.latitude, row.longitude),
             offset=row.view_offset_us / 1e6,
             box=tuple(round(edge) for edge in row.view_box),
             thumbnail=f"/api/sightings/{row.id}/thumbnail",

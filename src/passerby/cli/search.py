@@ -106,7 +106,10 @@ def row(result: Result, zone: ZoneInfo) -> tuple[str, ...]:
         result.camera,
         "~" * result.start_is_guess + local(result.start, zone),
         result.id,
-        result.source + (f" at {clock(result.offset)}" if result.end > result.start else ""),
+        result.source
+        + (f" at {clock(result.offset)}" if result.end > result.start else "")
+        + (" ({:.5f}, {:.5f})".format(*result.location) if result.location else "")
+        + (f" from {result.page}" if result.page else ""),
         ", ".join(map(evidence, result.matches)),
     )
 
