@@ -87,7 +87,8 @@ def find_name(text: str, ordinary: Container[str]) -> str | None:
         capitals = cased and bool(after) and typed[index].istitle() and typed[index + 1].istitle()
         if after and _start_a_name(word, after, capitals, ordinary):
             return " ".join(typed[index : index + 2])
-        if word in _WELL_KNOWN or word in _names().everyday or (word in _names().first and not is_english(word)):
+        rare_name = (word in _names().first or word in _names().last) and not is_english(word)
+        if word in _WELL_KNOWN or word in _names().everyday or rare_name:
             return typed[index]
     return None
 
@@ -97,9 +98,10 @@ def _start_a_name(word: str, after: str, capitals: bool, ordinary: Container[str
     if word in _TITLES:
         return after not in ordinary or after in names.last
     if word in names.everyday or word in _ALSO_WORDS:
-        return after in names.last or (after not in ordinary and (capitals or not is_english(after)))
+        surname = after in names.last
+        return capitals and surname if after in ordinary else surname or capitals or not is_english(after)
     if after in ordinary:
         return False
     if word in names.first:
         return capitals or after in names.everyday or (after in names.last and not is_english(after))
-    return capitals and (after in names.last or not (is_english(word) or is_english(after)))
+    return capitals and not is_english(word) and (after in names.last or not is_english(after))

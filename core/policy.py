@@ -12,14 +12,15 @@ from passerby.core.tokens import listed, tidy, words_of
 
 _GENDER = listed("""
     man men male guy gentleman gentlemen bloke dude boy lad schoolboy woman women female lady ladies girl lass
-    schoolgirl masculine feminine gender mother father mum mom dad businessman businesswoman policeman policewoman
+    schoolgirl masculine feminine gender mother father mum mom dad son daughter husband wife brother sister
+    businessman businesswoman policeman policewoman
 """)
 _AGE = listed("""
     baby babies infant newborn toddler child children kid schoolchild boy girl lad lass schoolboy schoolgirl young
     younger youngster youth teen teenage teenaged teenager adolescent juvenile minor adult aged age elderly senior old
     older pensioner twenties thirties forties fifties sixties seventies eighties
 """)
-SWITCHES = {"gender": _GENDER, "age": (*_AGE, r"[1-9]0", r"(?:\d+ ?)?yo")}
+SWITCHES = {"gender": _GENDER, "age": (*_AGE, r"[1-9]0s", r"(?:\d+ ?)?yo")}
 """The attributes that a setting turns off, with the words that must then not reach free text."""
 
 _ORIGIN = listed("""
@@ -48,7 +49,6 @@ _NATIONALITY = listed("""
     salvadoran samoan saudi scandinavian scottish senegalese serbian somali somalian spanish sri-lankan sudanese swedish
     swiss syrian taiwanese tamil thai tibetan tunisian turk turkish ukrainian uyghur uighur venezuelan vietnamese welsh
     yemeni (?:english|french|irish|china|dutch|scots)(?:wo)?m[ae]n
-    from-(?:africa|asia|europe|china|india|mexico|pakistan|russia|the-middle-east)
 """)
 _NATIONAL_THINGS = listed("""
     shirt t-shirt jersey jacket hat flag football soccer shepherd bulldog terrier hound braid plait fries eagle apparel
@@ -70,30 +70,40 @@ _PERSON = _any(
         *(word for word in (*_GENDER, *_AGE) if word not in listed("gender age aged old older young younger")),
         *listed("""
             person people folk individual suspect subject offender couple family families student worker customer
-            shopper pedestrian driver cyclist someone somebody anyone anybody everyone he she they
+            shopper pedestrian driver cop officer guard doctor nurse teacher waiter waitress cashier clerk employee
+            staff courier visitor stranger intruder thief thieves robber burglar shoplifter attacker victim perp
+            protester rider biker skater player passenger commuter resident neighbou?r friend girlfriend boyfriend
+            parent grandma grandpa granny chick gal fella fellow chap human gang crowd group [a-z]+(?:wo)?m[ae]n
+            [a-z]{3,}ist [a-z]{3,}ian
         """),
     )
 )
+_PRONOUN = _any(listed("someone somebody anyone anybody everyone he she they"))
 _TONE = _any(listed("black white brown dark darker light lighter pale fair olive tan yellow colou?red"))
 _BUILD = _any(
     (
         *listed("""
             young younger old older middle aged tall short thin slim skinny fat heavy stocky big large small little bald
-            bearded smiling looking homeless pregnant \\d+\\w* years? yrs?
+            smiling looking homeless pregnant security police delivery construction \\d\\w* years? yrs?
         """),
         _TONE,
     )
 )
-_WORN = r"(?<!\bin )(?<!\bwearing )(?<!\ball )"
+_GOODS = _any(
+    listed("""
+        stroller carriage carrier buggy seat blue pink shirt t-shirt top jacket coat vest hoodie dress skirt jeans pants
+        shorts suit uniform costume outfit hat cap helmet boot shoe bag
+    """)
+)
 _SKIN_COLOUR = re.compile(
     "|".join(
         (
             # "Black man", but not "white baby stroller", "black men's jacket" or "man in black woman in red".
             rf"(?<!man in )\b{_TONE} (?:(?:and |or |/ )?{_BUILD} )*(?!(?:wo)?mens\b){_PERSON}s?\b"
-            r"(?! (?:stroller|carriage|carrier|buggy|blue|pink|seat))",
+            rf"(?! {_GOODS}s?\b)",
             rf"(?:^|, ){_TONE} , (?:{_BUILD} (?:, )?)*{_PERSON}s?\b",
             # "Man who is black" and "male, white, 30s", but not "man, black jacket".
-            rf"\b{_PERSON}s? (?:(?:[,:(/-]|who|whos|that|is|are|was|were|not|looks?|looked|appears?|appeared|to|be"
+            rf"\b(?:{_PERSON}|{_PRONOUN})s? (?:(?:[,:(/-]|who|whos|that|is|are|was|were|not|looks?|looked|appears?|appeared|to|be"
             rf"|possibly|probably|maybe|described|as|{_BUILD}) )*{_TONE}"
             rf"(?=$| (?:[.;)]|with|without|in|wearing|carrying|who|aged?|about|\d)(?!\w*[a-rt-z]\b)"
             rf"| (?:,|and|or|/) (?!(?:{_TONE}|red|blue|green|gr[ae]y|orange|pink|purple|long|curly) (?:and|or|hair)\b)"
@@ -103,7 +113,9 @@ _SKIN_COLOUR = re.compile(
     )
 )
 _TRAITS = re.compile(
-    rf"\b{_any((*_ORIGIN, *_RELIGION))}s?\b(?! tight)|\b{_any(_NATIONALITY)}s?\b(?! {_any(_NATIONAL_THINGS)}s?\b)"
+    rf"\b{_any((*_ORIGIN, *_RELIGION))}s?\b(?! (?:tight|bib|number|walking pole))"
+    rf"|\b(?<!nail ){_any(_NATIONALITY)}s?\b(?! {_any(_NATIONAL_THINGS)}s?\b)"
+    r"|\b(?:[bw] ?/ [mf]|[bw][mf])\b"  # Police shorthand for race and sex.
 )
 _IDENTITY = re.compile(r"^(?:(?:person|full|first|last) )?(?:name|identity)$|\bface (?:id|recognition|match)\b")
 
@@ -125,6 +137,9 @@ def check_text(text: str, ordinary: Container[str] = ()) -> None:
     check_traits(text)
     text = tidy(text)
     refused = frozenset(word for word in (*_ORIGIN, *_RELIGION, *_NATIONALITY) if word.isalpha() and len(word) > 4)
+    line = " ".join(words_of(text))
+    if match := re.fullmatch(rf"{_TONE}(?: looking)?", line) or (" from " in f" {line}" and _from_abroad(line)):
+        raise _trait_refusal(match[0])
     for word in words_of(text):
         if word not in ordinary and (re.fullmatch(_any(_UNTRANSLATED), word) or meant(word, refused)):
             raise _trait_refusal(word)
@@ -133,6 +148,15 @@ def check_text(text: str, ordinary: Container[str] = ()) -> None:
             f'"{name}" reads as a person\'s name. passerby describes people and does not identify them. '
             'Describe what the person wore or carried instead, such as "gray coat, backpack".'
         )
+
+
+def _from_abroad(line: str) -> re.Match[str] | None:
+    from faker.providers.address.en import Provider
+
+    countries = (re.escape(" ".join(words_of(country))) for country in Provider.countries)
+    return re.search(
+        rf"\bfrom (?:the )?{_any((*countries, 'africa', 'asia', 'europe', 'middle east', 'russia'))}\b", line
+    )
 
 
 def check_switches(text: str, config: Config) -> None:

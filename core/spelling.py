@@ -22,7 +22,7 @@ def is_english(word: str) -> bool:
 
 def meant(word: str, known: Collection[str]) -> str | None:
     """The known word that this one is probably a typo of. A real word, such as "pram", is never a typo."""
-    if len(word) < 3 or not word.isalpha() or word in known or is_english(word):
+    if not 3 <= len(word) <= 20 or not word.isalpha() or word in known or is_english(word):
         return None
     if near := sorted(edit for edit in _english().edit_distance_1(word) if edit in known and len(edit) > 2):
         return max(near, key=lambda edit: (edit[0] == word[0], sorted(edit) == sorted(word), len(edit)))

@@ -18,15 +18,18 @@ def interpret(items: list[Item], vocabulary: Vocabulary, notes: list[str]) -> Fo
         if Role.WHETHER in item.roles:
             notes.append(f'"With or without" asks nothing, so "{_text(item.modifiers + item.nouns)}" was left out.')
     items = [item for item in items if Role.WHETHER not in item.roles]
-    return any_of(_Person(part, vocabulary, notes).formula() for part in _alternative_people(items))
+    return any_of(_Person(part, vocabulary, notes).formula() for part in _alternative_people(items, notes))
 
 
-def _alternative_people(items: list[Item]) -> list[list[Item]]:
+def _alternative_people(items: list[Item], notes: list[str]) -> list[list[Item]]:
     """Splits "man in red or woman in blue", and not "young man or woman in red"."""
     people = [items[:1]]
     for before, item in pairwise(items):
         anew = (item.personal or Role.PERSON in item.roles) and not _stated(before) & _stated(item)
         if Role.OR in item.roles and anew and (len(people[-1]) > 1 or not before.personal):
+            people.append([])
+        elif {Role.AND, Role.ARTICLE} <= set(item.roles) and anew and item.personal and people[-1][0].personal:
+            notes.append("People are found one at a time, so either of those described will match.")
             people.append([])
         people[-1].append(item)
     return people
@@ -101,6 +104,8 @@ class _Person:
         if absent and not any(term.attribute in _stated(other) for term in absent for other in self._wanted(item)):
             return _terms(absent)
         bound, stated, phrase = self._parts(item)
+        if not (bound or stated or phrase):
+            phrase = [(Phrase(_text(item.nouns)),)]
         # "No red backpack" has nothing against backpacks, and the phrase already holds the noun.
         return negation(all_of([bound, phrase or stated]))
 

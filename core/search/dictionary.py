@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from passerby.core.config import Section, explain
 from passerby.core.errors import UsageError
@@ -15,7 +15,7 @@ from passerby.core.tokens import tidy
 
 class Dictionary(Section):
     adjectives_follow_nouns: bool = False
-    words: dict[str, str] = {}
+    words: dict[str, str] = Field(default_factory=dict)
 
     def translate(self, text: str, names: Iterable[str]) -> str:
         """Names of cameras and areas stay whole, although a word in them may have an entry."""

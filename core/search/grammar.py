@@ -98,7 +98,9 @@ def _continues_noun(rest: list[Word], worn: bool) -> bool:
     run = list(takewhile(lambda word: word.entry.free, rest))
     if any(word.entry.thing for word in rest[len(run) : len(run) + 1]):
         return True
-    return run[-1].text.endswith("s") if worn else not (len(run) == 1 and run[0].text.endswith("ing"))
+    if worn:
+        return len(run) == 1 and run[0].text.endswith("s")
+    return not (len(run) == 1 and run[0].text.endswith("ing"))
 
 
 def _joins_adjectives(item: Item, rest: list[Word], worn: bool) -> bool:
@@ -132,34 +134,40 @@ def _attach_late_adjectives(items: list[Item], adjectives_follow: bool) -> list[
     for index, item in enumerate(items):
         before = kept[-1] if kept else Item()
         roles = set(item.roles) - {Role.FILLER}
-        direct = roles <= {Role.IS}
+        direct, bare = roles <= {Role.IS}, not before.adjectives
         described = any(noun.entry.thing for noun in before.nouns) or (before.unknown and before.modifiers and direct)
         if described and item.headless:
             taken = any(map(before.takes, item.adjectives))
             if roles & NEGATIONS and not roles & VERBS and (taken or Role.IS in roles):
                 item.nouns = before.nouns
-            elif direct or roles == {Role.WITH} or (taken and not before.adjectives and _one_of(roles)):
+            elif Role.OR in roles and not roles & VERBS and taken and before.adjectives:  # "black jeans, or blue"
+                before.modifiers += [item.links[item.roles.index(Role.OR)], *item.modifiers]
+                continue
+            elif direct or roles == {Role.WITH} or (taken and bare and roles in ({Role.WEAR}, {Role.COMMA})):
                 before.modifiers += item.modifiers
                 continue
         elif described and direct and item.adjectives and before.nouns:
             joins = [at for at, word in enumerate(item.modifiers) if word.role in JOINERS]
-            if adjectives_follow or (not before.adjectives and _ends_in_adjectives(items[index + 1 :])):
+            if adjectives_follow or (bare and _ends_in_adjectives(items[index + 1 :])):
                 count = len(list(takewhile(lambda word: not word.entry.free, item.modifiers)))
                 before.modifiers += item.modifiers[:count]
                 item.links, item.modifiers = [], item.modifiers[count:]
-            elif roles and joins and all(map(before.takes, item.adjectives[:1])) and not before.adjectives:
+            elif roles and joins and all(map(before.takes, item.adjectives[:1])) and bare:
                 before.modifiers += item.modifiers[: joins[-1]]
                 item.links, item.modifiers = [item.modifiers[joins[-1]]], item.modifiers[joins[-1] + 1 :]
         if before.headless and set(item.roles) in ({Role.BUT, Role.NOT}, {Role.NOT}) and item.adjectives:
             before.nouns = item.nouns if item.binds else []  # "red but not blue hat"
-        if item.roles == [Role.OR] and not item.modifiers and item.binds & before.binds:
-            item.modifiers = [word for word in before.modifiers if not word.entry.free]  # "red jacket or coat"
+        if not item.modifiers and _shares_adjectives(item, before, items[index + 1 : index + 2]):
+            item.modifiers = [word for word in before.modifiers if item.takes(word) or word.role in JOINERS]
         kept.append(item)
     return kept
 
 
-def _one_of(roles: set[Role | None]) -> bool:
-    return roles in ({Role.WEAR}, {Role.COMMA})
+def _shares_adjectives(item: Item, before: Item, after: list[Item]) -> bool:
+    """Whether it is the coat of "red jacket or coat" or of "black hat and coat". Jeans there need not be black."""
+    if any(other.headless for other in after):
+        return False
+    return bool(item.binds & before.binds) if item.roles == [Role.OR] else item.roles == [Role.AND] and item.unknown
 
 
 def _ends_in_adjectives(items: list[Item]) -> bool:
@@ -175,7 +183,7 @@ def _set_aside_others(text: str, items: list[Item]) -> list[Item]:
         links = [link for link in item.links if link.role is not Role.ARTICLE]
         verb = links[-1].role if links else None
         if item.personal:
-            other = verb is Role.CARRY or (subject and verb in VERBS) or (other and not item.links)
+            other = verb in (Role.CARRY, Role.WEAR) or (subject and verb is Role.WITH) or (other and not item.links)
             subject = True
             if other:
                 start = links[-1].start if links and verb is not Role.WEAR else item.nouns[0].start
@@ -193,12 +201,19 @@ def _join_unknown(text: str, items: list[Item]) -> list[Item]:
     for item in items:
         before = kept[-1] if kept else None
         glue = all(link.role in (Role.ARTICLE, Role.PREPOSITION, Role.WITH) or link.text == "in" for link in item.links)
-        if before and glue and before.unknown and item.unknown and (not before.nouns or Role.PREPOSITION in item.roles):
+        if before and glue and before.unknown and item.unknown and not _moves_on(before, item):
             start = min(word.start for word in before.modifiers + before.nouns)
             kept[-1] = replace(before, modifiers=[_free(text, start, max(_ends(item)))], nouns=[])
         else:
             kept.append(item)
     return kept
+
+
+def _moves_on(before: Item, item: Item) -> bool:
+    """Whether a thing is complete, as in "umbrella suitcase" and "umbrella heading north"."""
+    if not before.nouns or Role.PREPOSITION in item.roles:
+        return False
+    return bool(item.nouns) or (not before.binds and item.modifiers[0].text.endswith("ing"))
 
 
 def _ends(item: Item) -> list[int]:

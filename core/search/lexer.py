@@ -20,6 +20,9 @@ _AMOUNT = (
 _DECADE = rf"(?:(?:early|mid|late)[ -])?(?:[1-9]0'?s|{'|'.join(DECADES)})\b"
 _DECADES = re.compile(rf"(?:in (?:his|her|their) )?{_DECADE}(?: ?(?:-|/|to|or) ?{_DECADE})?", re.IGNORECASE)
 _AGED = re.compile(rf"aged?:? (?:about )?{_AMOUNT}(?:[ -](?:years?|yrs?)(?: old)?)?\b", re.IGNORECASE)
+_BARE_AGE = re.compile(
+    rf"(?:(?<=, )|(?<='s )|(?<=about )|(?=over |under ))(?=(?:[a-z]+ )?\d){_AMOUNT}(?=[,;]|\.?$)", re.IGNORECASE
+)
 _HEIGHT = re.compile(
     r"""(?:height:? )?(?:around )?(?:(?:[4-7]|five|six)[ -]?(?:ft\b|ft(?=\d)|foot|feet|')(?: ?\d\d?(?:"|''| ?in\b| """
     r"""?inches)?)?|[12]\d\d ?cm\b|[12][.,]\d\d? ?m\b)(?: tall)?""",
@@ -43,10 +46,16 @@ class Word:
 def lex(text: str, vocabulary: Vocabulary, notes: list[str]) -> list[Word]:
     words = list(_scan(text, vocabulary, notes))
     kept: list[Word] = []
-    for word in reversed(words):
+    for index, word in reversed(list(enumerate(words))):
+        describes = bool(kept and kept[-1].entry.describes)
         if word.role is Role.INTENSITY:
-            if not (kept and kept[-1].entry.describes):
+            if not describes:
                 kept.append(replace(word, entry=Entry(Role.STYLE)))
+        elif word.role is Role.MAYBE:
+            if describes and index > 1 and words[index - 1].text == ",":
+                stands_alone = len(kept) == 1 or kept[-2].role is Role.COMMA
+                if stands_alone or words[index - 2].entry.describes:
+                    kept.append(replace(word, text="or", entry=Entry(Role.OR)))
         elif word.role is not Role.HEDGE:
             kept.append(word)
     return kept[::-1]
@@ -67,6 +76,9 @@ def _scan(text: str, vocabulary: Vocabulary, notes: list[str]) -> Iterator[Word]
         if height := _HEIGHT.match(text, token.start):
             notes.append(f'Height is not measured, so "{height[0]}" was left out.')
             read_to, entry = height.end(), Entry(Role.COMMA)
+        elif count_of_people := _count(spelt[index : index + 6], vocabulary):
+            read_to, entry = tokens[index + count_of_people - 1].end, Entry(Role.FILLER)
+            notes.append(f'People are found one at a time, so "{text[token.start : read_to]}" was left out.')
         elif found := _explicit(text, token.start, vocabulary) or _amount(text, token.start, vocabulary):
             read_to, entry = found
         elif token.word == "-" and text[token.end : token.end + 1].isalpha():
@@ -76,6 +88,15 @@ def _scan(text: str, vocabulary: Vocabulary, notes: list[str]) -> Iterator[Word]
             count, entry = vocabulary.longest(spelt[index : sum(other.start < stop for other in tokens)])
             read_to = tokens[index + count - 1].end
         yield Word(text[token.start : read_to].lower(), token.start, read_to, entry)
+
+
+def _count(words: list[str], vocabulary: Vocabulary) -> int:
+    """How many of the words only count people, as in "two men" and "group of teenagers"."""
+    size = (
+        2 if words[:2] in (["group", "of"], ["couple", "of"]) else int(words[0] in (*NUMBERS, *"23456789", "several"))
+    )
+    counted = vocabulary.longest(words[size:])[1]
+    return size if counted.personal or counted.role is Role.PERSON else 0
 
 
 def _explicit(text: str, at: int, vocabulary: Vocabulary) -> tuple[int, Entry] | None:
@@ -107,7 +128,7 @@ def _amount(text: str, at: int, vocabulary: Vocabulary) -> tuple[int, Entry] | N
         names = re.findall(rf"\d+|{'|'.join(DECADES)}", match[0].casefold())
         decades = [DECADES.get(name) or int(name) for name in names] or [0]
         return _covering(age, min(decades), max(decades) + 9, match)
-    if age and (match := _AGED.match(text, at)):
+    if age and (match := _AGED.match(text, at) or _BARE_AGE.match(text, at)):
         return _covering(age, *_bounds(match), match)
     for attribute in vocabulary.attributes.values():
         if attribute.units:
@@ -117,12 +138,12 @@ def _amount(text: str, at: int, vocabulary: Vocabulary) -> tuple[int, Entry] | N
     return None
 
 
-def number(text: str) -> int:
+def _number(text: str) -> int:
     return NUMBERS.get(text.casefold()) or int(text)
 
 
 def _bounds(match: re.Match[str]) -> tuple[float, float]:
-    low, high = sorted((number(match["low"]), number(match["high"] or match["low"])))
+    low, high = sorted((_number(match["low"]), _number(match["high"] or match["low"])))
     return {"over ": (low, math.inf), "under ": (0, high - 1)}.get((match["side"] or "").lower(), (low, high))
 
 

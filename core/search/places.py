@@ -20,6 +20,7 @@ _NOT = r"(?P<not>(?:but )?(?:not|except|excluding|other than)(?: for)? )?"
 _AT = r"(?:at|on|from|in|near|by|inside|outside|around|across|through|entering|leaving)"
 _THE = r"(?:(?:all|any|every)(?: of)? )?(?:the )?"
 _KIND = r"(?:cameras?|cams?|areas?|zones?)"
+_PLACE_NOUN = f"(?:{'|'.join(PLACE_NOUNS)})"
 _AND = r"(?:,? (?:and|or) |, ?)"
 _METRES = {"km": 1000, "ki": 1000, "mi": 1609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 _WITHIN = (
@@ -53,7 +54,7 @@ class Places:
         self._zones = sorted({zone for camera in cameras.values() for zone in camera.zones})
         self.names = list(dict.fromkeys((*cameras, *self._areas, *self._zones)))
         spellings = (_spelling(name) for name in sorted(self.names, key=len, reverse=True) if _runs(name))
-        self._name = rf"\"?(?:{'|'.join(spellings) or '(?!)'})\"?(?!\w|[-:']\w)"
+        self._name = rf"\"?(?:{'|'.join(spellings) or '(?!)'})\"?(?!\w|[-:']\w| {_PLACE_NOUN}\b)"
         self._one = rf"{_THE}(?:{_KIND}(?: |: ?))??{self._name}(?: {_KIND}\b)?"
         # "At lobby, red jacket" lists one camera, although another is named "red", and so does "at lobby, 2 to 4pm".
         ordinary = (_spelling(name) for name in self.names if self._is_ordinary(name) and not name.isdigit())
@@ -188,8 +189,7 @@ class Places:
 
     def _leave_out_scenery(self, text: str) -> str:
         """A person's picture does not show "at the entrance", so as free text it would only blur the search."""
-        nouns = "|".join(PLACE_NOUNS)
-        pattern = rf"\b{_AT} {_THE}(?P<name>(?:[\w']+ ){{0,2}}?(?:(?:{nouns}) )?(?:{nouns})(?: \d+| [b-z])?)\b(?!-)"
+        pattern = rf"\b{_AT} {_THE}(?P<name>(?:[\w']+ ){{0,2}}?{_PLACE_NOUN}(?: {_PLACE_NOUN})?(?: \d+| [b-z])?)\b(?!-)"
         start = 0
         while match := re.compile(pattern, re.IGNORECASE).search(text, start):
             start = match.start() + 1

@@ -4,13 +4,14 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from passerby.core.errors import UsageError
 from passerby.core.search.clock import DAY, hours_on, instant, weekly_spans
 from passerby.core.search.request import Weekly
-from passerby.core.search.timewords import Clock, Days, Meaning, Part, Piece, Stretch, find_pieces
+from passerby.core.search.timelinks import Said, gather
+from passerby.core.search.timewords import Clock, Days, Part, Stretch
 from passerby.core.tokens import blank, tidy
 
 __all__ = ["When", "parse_moment", "read_time", "weekly_spans"]
@@ -19,13 +20,6 @@ AROUND = timedelta(minutes=30)
 """How far a single time, such as "at 3pm", reaches each way."""
 
 _MIDNIGHT = time(0)
-_OPENS = {"from": "from", "between": "between", "since": "since", "starting": "since", "after": "after"}
-_CLOSES = dict.fromkeys(("to", "until", "till", "til", "through", "thru", "-", "/", ".."), "to")
-_LINKS = _OPENS | _CLOSES | {"before": "before", "by": "before", "and": "and", "or": "or"}
-_LEAD = re.compile(
-    r"(?:(?:\b(?:from|between|since|starting|after|up to|to|until|till?|through|thru|before|by|and|or|at|on|in|of|the"
-    r"|during|within|over|for|around|about|approx|approximately|roughly|sometime|early|late)\b|(?<=\d)t|\.\.|[-/@~]) *)*$"
-)
 _EXAMPLE = 'Write it like "2pm to 4pm last Saturday", "last 2 hours" or "weekdays 7-9am".'
 T = TypeVar("T")
 
@@ -37,18 +31,12 @@ class When:
     weekly: Weekly | None = None
 
 
-class _Said(NamedTuple):
-    link: str
-    """The word before it, as one of the values of `_LINKS`, or nothing."""
-    meaning: Meaning
-
-
 def read_time(text: str, zone: ZoneInfo, now: datetime, notes: list[str]) -> tuple[When, list[tuple[int, int]]]:
     """Also gives where in the text it was said."""
-    said, spans = _gather(text, now.astimezone(zone))
+    said, spans = gather(text, now.astimezone(zone))
     if not said:
         return When(), []
-    typed = " ".join(text[start:end].strip() for start, end in spans)
+    typed = text[spans[0][0] : spans[-1][1]]
     try:
         when = _Reader(said, zone, now, notes).read()
     except _UnclearError as error:
@@ -71,8 +59,8 @@ def parse_moment(text: str, zone: ZoneInfo, now: datetime, *, end: bool = False)
             return exact.astimezone(UTC) if exact.tzinfo else instant(exact, zone, end=end)
     if text.lower() == "now":
         return now.astimezone(UTC)
-    said, spans = _gather(text, now.astimezone(zone))
-    rest = text
+    rest = f"at {text}"  # Here a month's or a day's short name can only be a time.
+    said, spans = gather(rest, now.astimezone(zone))
     for span in spans:
         rest = blank(rest, *span)
     with suppress(_UnclearError, ValueError, OverflowError):
@@ -85,69 +73,12 @@ class _UnclearError(Exception):
     """Ends a sentence that starts with the time as it was typed."""
 
 
-def _gather(text: str, now: datetime) -> tuple[list[_Said], list[tuple[int, int]]]:
-    text = "".join(char.lower() if char.isascii() else "\0" if char.isalnum() else char for char in text)
-    pieces = find_pieces(text, now)
-    while doubtful := [piece for piece in pieces if piece.weak and not _borne_out(piece, pieces, text)]:
-        pieces.remove(doubtful[0])
-    said: list[_Said] = []
-    spans: list[tuple[int, int]] = []
-    for piece in pieces:
-        lead = _lead(text, piece, pieces)
-        links = [_LINKS[word] for word in re.findall(r"\w+|\.\.|\S", lead) if word in _LINKS]
-        link = links[-1] if links else ""
-        follows = bool(spans) and not text[spans[-1][1] : piece.start - len(lead)].strip(", ")
-        if link == "and" and any(other.link == "between" for other in said):
-            link = "to"
-        elif not follows and (link in ("and", "or") or lead.strip() in ("-", "/")):
-            link = ""
-        said.append(_Said(link, piece.meaning))
-        spans.append((piece.start - len(lead), piece.end))
-    return said, [(start, end) for start, end in spans if start < end]
-
-
-def _lead(text: str, piece: Piece, pieces: list[Piece]) -> str:
-    """The small words just before a piece."""
-    after = max((other.end for other in pieces if other.start < piece.start), default=0)
-    match = _LEAD.search(text, max(after, piece.start - 40), piece.start)
-    return match[0] if match else ""
-
-
-def _borne_out(piece: Piece, pieces: list[Piece], text: str) -> bool:
-    """Whether a doubtful piece is a time: "at night" and "2 to 4pm" are, "evening dress" and "gate 3" are not."""
-    lead = _lead(text, piece, pieces).split()
-    at = pieces.index(piece)
-
-    def gap(left: int) -> list[str] | None:
-        """The words between two neighbours, or None if more than small words part them."""
-        if not 0 <= left < len(pieces) - 1:
-            return None
-        words = _lead(text, pieces[left + 1], pieces)
-        return None if text[pieces[left].end : pieces[left + 1].start - len(words)].strip(", ") else words.split()
-
-    before, after = gap(at - 1), gap(at)
-    if isinstance(piece.meaning, Stretch):
-        return bool(set(lead) & set(_CLOSES)) or before == ["and"]
-    if not isinstance(piece.meaning, Clock):
-        neighbours = [pieces[at + step] for step, words in ((-1, before), (1, after)) if words is not None]
-        sure = any(not other.weak for other in neighbours) or text.startswith("last", piece.start)
-        return sure or bool(set(lead) & {"at", "on", "in", "during", "since", "from", "until", "before", "after", "to"})
-    ranged = after is not None and isinstance(pieces[at + 1].meaning, Clock) and bool(set(after) & {*_CLOSES, "and"})
-    if ranged and "between" not in lead and after == ["and"]:
-        return False
-    # "Gate 3 to 4pm" cannot be told from "red jacket 3 to 4pm", but "gate 3 yesterday" and "number 9 at night" can.
-    if all(other.weak for other in pieces):
-        return bool(set(lead) & {"after", "before", "since", "until"})
-    in_part = after is not None and after[:1] == ["in"] and isinstance(pieces[at + 1].meaning, Part)
-    return ranged or in_part or bool(before) or bool(set(lead) & {"at", "after", "before", "since", "until"})
-
-
-def _of(kind: type[T], said: list[_Said]) -> list[T]:
+def _of(kind: type[T], said: list[Said]) -> list[T]:
     return [one.meaning for one in said if isinstance(one.meaning, kind)]
 
 
 class _Reader:
-    def __init__(self, said: list[_Said], zone: ZoneInfo, now: datetime, notes: list[str]) -> None:
+    def __init__(self, said: list[Said], zone: ZoneInfo, now: datetime, notes: list[str]) -> None:
         self.said = said
         self.zone = zone
         self.now = now
@@ -165,23 +96,32 @@ class _Reader:
         weekdays = frozenset[int]().union(*recurring)
         if not recurring and (whole := self._from_one_time_to_another(dated)):
             return whole
-        if not recurring and hourly and self.said[0].link == "since" and len(hourly) + len(dated) == len(self.said):
-            if len(_of(Clock, hourly)) < 2 and len(dated) < 2 and all(one.link != "after" for one in hourly):
-                since = self.edge(self.said, end=False)
-                return When(since if dated or since <= self.now else self._on(self.today - DAY, hourly, end=False))
+        one_time = bool(hourly) and len(_of(Clock, hourly)) < 2 and len(dated) < 2 and not recurring
+        if one_time and self.said[0].link == "since" and all(one.link not in ("after", "before") for one in hourly):
+            since = self.edge(self.said, end=False)
+            return When(since if dated or since <= self.now else self._on(self.today - DAY, hourly, end=False))
         start, end = self._hours(hourly)
         if len(dated) == 1 and hourly and not recurring and dated[0].link in ("", "from", "between"):
             days = dated[0].meaning
             if isinstance(days, Days) and days.count == 1:
-                small_hours = _is_night(hourly) and bool(_of(Clock, hourly)) and start < time(12)
-                return When(*hours_on(days.first + DAY * small_hours, start, end, self.zone))
+                return self._within_one_day(days, hourly, start, end)
         when = self._dates(dated)
         if not hourly and not recurring:
             return when
         days_given = weekdays or (when.weekly or Weekly()).weekdays
         return replace(when, weekly=Weekly(days_given, start, end))
 
-    def _from_one_time_to_another(self, dated: list[_Said]) -> When | None:
+    def _within_one_day(self, days: Days, hourly: list[Said], start: time, end: time) -> When:
+        day = days.first
+        if _is_night(hourly):
+            day += DAY * (start < time(12))
+        elif len(hourly) == 1 and _length(start, end) == 2 * AROUND and AROUND < _length(_MIDNIGHT, end) < 2 * AROUND:
+            day -= DAY  # The search for "at 00:10" starts the evening before.
+        if days.recurs_days == 7 and hours_on(day, start, end, self.zone)[0] > self.now:
+            day -= 7 * DAY  # "Saturday night", asked on a Saturday morning.
+        return When(*hours_on(day, start, end, self.zone))
+
+    def _from_one_time_to_another(self, dated: list[Said]) -> When | None:
         """Reads "Friday 10pm to Saturday 2am", where each side has at most one time of day."""
         for at, one in enumerate(self.said):
             left, right = self.said[:at], self.said[at:]
@@ -198,7 +138,7 @@ class _Reader:
                 return When(self.edge(left, end=False), self.edge(right, end=True))
         return None
 
-    def edge(self, said: list[_Said], *, end: bool) -> datetime:
+    def edge(self, said: list[Said], *, end: bool) -> datetime:
         """Where one day, with or without a time of day, starts or ends."""
         stretches, days = _of(Stretch, said), _of(Days, said)
         hourly = [one for one in said if isinstance(one.meaning, Clock | Part)]
@@ -210,7 +150,7 @@ class _Reader:
             return self._on(days[0].first if days else self.today, hourly, end=end)
         return instant(datetime.combine(days[0].first + DAY * days[0].count * end, _MIDNIGHT), self.zone, end=end)
 
-    def _on(self, day: date, hourly: list[_Said], *, end: bool) -> datetime:
+    def _on(self, day: date, hourly: list[Said], *, end: bool) -> datetime:
         clocks, parts = _of(Clock, hourly), _of(Part, hourly)
         if len(clocks) > 1 or len(parts) > 1:
             raise _UnclearError(f"names more than one time. {_EXAMPLE}")
@@ -220,7 +160,7 @@ class _Reader:
         next_day = _is_night(hourly) and at < time(12)
         return instant(datetime.combine(day + DAY * next_day, at), self.zone, end=end)
 
-    def _dates(self, dated: list[_Said]) -> When:
+    def _dates(self, dated: list[Said]) -> When:
         if not dated:
             return When()
         if len(dated) == 1:
@@ -239,10 +179,10 @@ class _Reader:
             length = (days[-1] - days[0]).days + 1
             if length == len(days) or length <= 7:
                 weekly = None if length == len(days) else Weekly(frozenset(day.weekday() for day in days))
-                return replace(self._dates([_Said("", Days(days[0], length))]), weekly=weekly)
+                return replace(self._dates([Said("", Days(days[0], length))]), weekly=weekly)
         raise _UnclearError(f"names more than one stretch of days. Search them one at a time. {_EXAMPLE}")
 
-    def _hours(self, hourly: list[_Said]) -> tuple[time, time]:
+    def _hours(self, hourly: list[Said]) -> tuple[time, time]:
         """The hours of each day."""
         clocks, parts = _of(Clock, hourly), _of(Part, hourly)
         links = [one.link for one in hourly if isinstance(one.meaning, Clock if clocks else Part)]
@@ -315,12 +255,12 @@ def _within(at: time, part: Part) -> bool:
     return at == part.start or _length(part.start, at) < _length(part.start, part.end)
 
 
-def _is_night(hourly: list[_Said]) -> bool:
+def _is_night(hourly: list[Said]) -> bool:
     """Whether the hours belong to a night, whose small hours fall on the next date."""
     return any(_MIDNIGHT < part.end < part.start for part in _of(Part, hourly))
 
 
-def _in_order(first: _Said, last: _Said) -> tuple[_Said, _Said]:
+def _in_order(first: Said, last: Said) -> tuple[Said, Said]:
     """Moves a day without a year or week so that the range runs forward: "30 December to 3 January"."""
     start, end = first.meaning, last.meaning
     if not (isinstance(start, Days) and isinstance(end, Days)):

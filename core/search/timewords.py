@@ -16,6 +16,13 @@ MONTHS = listed("january february march april may june july august september oct
 PARTS = {"morning": (6, 12), "lunchtime": (11, 14), "afternoon": (12, 18), "evening": (17, 0), "night": (18, 6)}
 PARTS |= {"overnight": PARTS["night"], "daytime": (6, 18)}
 _UNITS_S = {"s": 1, "mi": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "mo": 30 * 86_400, "y": 365 * 86_400}
+_HOLIDAYS = {
+    "christmas eve": ("dec", "24"),
+    "christmas day": ("dec", "25"),
+    "boxing day": ("dec", "26"),
+    "new year'?s eve": ("dec", "31"),
+    "new year'?s day": ("jan", "1"),
+}
 _VAGUE = {"a": 1, "an": 1, "half an": 0.5, "half": 0.5, "couple of": 2, "a couple of": 2, "few": 3, "a few": 3}
 
 
@@ -77,7 +84,7 @@ def find_pieces(text: str, now: datetime) -> list[Piece]:
     """`text` is in lower case, and `now` is on the site's clock."""
     pieces: list[Piece] = []
     for pattern, read, weak in _rules(now):
-        for match in re.finditer(rf"(?:(?<!\w)|(?<=\dt))(?:{pattern})(?:(?!\w)|(?=t\d))", text):
+        for match in re.finditer(rf"(?:(?<!\w)|(?<=\0t))(?:{pattern})(?:(?!\w)|(?=t\d))", text):
             try:
                 meaning = read(match)
             except (ValueError, OverflowError):
@@ -111,7 +118,11 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     month_first = rf"{named}({_MONTH})\.? (?:the )?{_NTH}{no_clock}(?:-{_NTH}{no_clock})?{_YEAR}"
     yield month_first, lambda m: _date(today, m[4], m[1], m[2], m[3]), False
     yield rf"({_MONTH}) ((?:19|20)\d\d)", lambda m: _month(today, m[1], m[2]), False
-    yield rf"(?:last )?({'|'.join(MONTHS)})", lambda m: _month(today, m[1], None), True
+    yield "|".join(_HOLIDAYS), lambda m: _holiday(today, m[0]), False
+    yield r"the (\d\d?)(?:st|nd|rd|th)(?! (?:floor|level|street|avenue))", lambda m: _day_of_month(today, m[1]), True
+    yield r"(?<![:.])(\d\d?)/(\d\d?)(?![:.]?\d| ?[ap]m)", _date_without_year, False
+    yield rf"last ({_MONTH})", lambda m: _month(today.replace(day=1) - DAY, m[1], None), False
+    yield "|".join(MONTHS), lambda m: _month(today, m[0], None), True
 
     yield r"(?:the )?day before yesterday", lambda m: Days(today - 2 * DAY), False
     yield r"yesterday|last(?= (?:night|evening))", lambda m: Days(today - DAY), False
@@ -137,7 +148,7 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     half = r" ?([ap])\.?m\b\.?"
     yield rf"(half past|quarter past|quarter to) {hour}(?:{half})?", _spoken_clock, False
     yield rf"{hour}(?:[:.]?(\d\d))?(?::(\d\d))?{half}", lambda m: _clock(m[1], m[2], m[3], m[4]), False
-    yield r"(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?: ?(?:h|hrs|hours))?", lambda m: _clock(m[1], m[2], m[3]), False
+    yield r"(\d\d?)[:h](\d\d)(?::(\d\d)(?:\.\d+)?)?(?: ?(?:h|hrs|hours))?", lambda m: _clock(m[1], m[2], m[3]), False
     yield r"([012]\d)([0-5]\d) ?(?:h|hrs|hours)", lambda m: _clock(m[1], m[2], None, "24"), False
     yield rf"{hour} ?o'? ?clock", lambda m: _clock(m[1]), False
     yield rf"(?:12 )?(noon|midday|midnight){_NOT_A_TIME}", lambda m: Clock(12 * (m[1] != "midnight"), half="24"), False
@@ -169,6 +180,19 @@ def _numeric_date(match: re.Match[str]) -> Days:
         readings = f"{date(year, second, first)} or {date(year, first, second)}"
         raise UsageError(f'"{match[0]}" could have the day or the month first. Write {readings}.')
     return Days(date(year, first, second) if second > 12 else date(year, second, first))
+
+
+def _date_without_year(match: re.Match[str]) -> Days:
+    raise UsageError(f'"{match[0]}" is unclear. Name the month of a date, as in "26 December", or add the year.')
+
+
+def _holiday(today: date, name: str) -> Days:
+    return next(_date(today, None, *day) for pattern, day in _HOLIDAYS.items() if re.fullmatch(pattern, name))
+
+
+def _day_of_month(today: date, day: str) -> Days:
+    month = today if int(day) <= today.day else today.replace(day=1) - DAY
+    return Days(month.replace(day=int(day)))
 
 
 def _month_number(name: str) -> int:

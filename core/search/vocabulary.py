@@ -58,6 +58,9 @@ class Vocabulary:
         for role, texts in ROLES.items():
             for text in texts:
                 self._entries.setdefault(words_of(text), Entry(role))
+        for name in attributes:  # The label of a line copied from a form: "Gender: male".
+            if words_of(name) not in entries:
+                self._entries.setdefault((*words_of(name), ":"), Entry(Role.FILLER))
         for text in THINGS:
             self._entries.setdefault(words_of(text), Entry(telling=True, thing=True))
         for word, meaning in SYNONYMS.items():

@@ -45,7 +45,7 @@ PALETTE = (
         dark="navy, navy blue, midnight blue, indigo",
     ),
     _colour("purple", "#7b3fa0", "violet, mauve, purplish", light="lilac, lavender", dark="plum"),
-    _colour("pink", "#f08fb4", "hot pink, magenta, fuchsia, salmon, coral, pinkish", light="baby pink"),
+    _colour("pink", "#f08fb4", "hot pink, rose pink, magenta, fuchsia, salmon, coral, pinkish", light="baby pink"),
     _colour("brown", "#74502f", "brownish, chestnut", dark="chocolate, chocolate brown"),
     _colour("beige", "#d9c5a0", "tan, khaki, cream, camel, sand, taupe, fawn"),
     _colour("teal", "#139a9a", "turquoise, cyan, aqua, blue-green"),
@@ -74,7 +74,7 @@ _WORK_TOPS = _words(
 _TROUSERS = _words(
     "trousers, trouser, pants, jeans, slacks, chinos, khakis, leggings, joggers, sweatpants, sweat pants, track pants,"
     "tracksuit bottoms, jogging bottoms, cargo pants, cargo trousers, dress pants, yoga pants, long pants,"
-    "long trousers"
+    "long trousers, mom jeans"
 )
 _SHORTS = _words("shorts, short pants, short trousers, bermudas, cargo shorts, jean shorts")
 _SKIRTS = _words("skirt, miniskirt, mini skirt, kilt")
@@ -90,13 +90,15 @@ _OUTFITS = (*_words("clothes, clothing, outfit, attire, tracksuit, track suit, c
 _WORK_OUTFITS = _words("suit, business suit, uniform, overalls, coveralls, boiler suit, jumpsuit, scrubs")
 _HATS = (
     "hat, cap, baseball cap, baseball hat, ball cap, beanie, beanie hat, woolly hat, wool hat, knit cap, knit hat,"
-    "bobble hat, winter hat, sun hat, bucket hat, flat cap, beret, fedora, toque, headwear, headgear"
+    "bobble hat, winter hat, sun hat, bucket hat, flat cap, beret, fedora, toque, dad hat, headwear, headgear"
 )
 _HELMETS = "helmet, hard hat, hardhat, cowboy hat, top hat"
 _GLASSES = "glasses, spectacles, specs, eyeglasses, eye glasses, bespectacled"
 _LONG_HAIR = _words("ponytail, pony tail, pigtail")
 _SHORT_HAIR = _words("buzz cut, buzzcut, crew cut")
 _HAIR = (*_words("hair, haired, haircut, hairstyle"), *_LONG_HAIR, *_SHORT_HAIR)
+_MEN = _words("man, men, male, guy, gentleman, gentlemen, bloke, dude, son, father, dad, husband, brother")
+_WOMEN = _words("woman, women, female, lady, daughter, mother, mum, mom, wife, sister")
 _BOYS = _words("boy, lad, schoolboy")
 _GIRLS = _words("girl, lass, schoolgirl")
 _LITTLE_BOYS = _words("little boy, young boy, small boy")
@@ -141,7 +143,8 @@ ATTRIBUTES: tuple[Attribute, ...] = (
                 "patterned",
                 _words(
                     "patterned, pattern, striped, stripy, stripey, stripe, checked, checkered, chequered, check, plaid,"
-                    "tartan, gingham, floral, flowery, spotted, spotty, dotted, polka dot, printed, camouflage, camo"
+                    "tartan, gingham, floral, flowery, spotted, spotty, dotted, polka dot, printed, camouflage, camo,"
+                    "multicolored, multicoloured, multi-colored, multi-coloured, colorful, colourful"
                 ),
             ),
         ),
@@ -161,7 +164,8 @@ ATTRIBUTES: tuple[Attribute, ...] = (
             Value("brown", _words("brown, chestnut, brunette, dark"), swatch="#5b3a21", lone_words=("brunette",)),
             Value(
                 "blond",
-                _words("blond, blonde, fair, light, golden, yellow, platinum, bleached, sandy"),
+                _words("blond, blonde, fair, light, golden, yellow, platinum, bleached, sandy")
+                + _words("dirty blond, dirty blonde, strawberry blond, strawberry blonde"),
                 swatch="#e3c77b",
                 lone_words=("blond", "blonde"),
             ),
@@ -170,7 +174,7 @@ ATTRIBUTES: tuple[Attribute, ...] = (
                 "red",
                 _words("red, ginger, auburn, reddish, orange"),
                 swatch="#b5501f",
-                lone_words=("redhead", "redheaded", "red-headed", "ginger"),
+                lone_words=("redhead", "red head", "redheaded", "red-headed", "ginger"),
             ),
         ),
         nouns=_HAIR,
@@ -185,7 +189,7 @@ ATTRIBUTES: tuple[Attribute, ...] = (
                 absent_words=("hair",),
             ),
             Value("short", _words("short, cropped"), lone_words=_SHORT_HAIR),
-            Value("long", _words("long, shoulder-length"), lone_words=_LONG_HAIR),
+            Value("long", _words("long, shoulder-length"), lone_words=(*_LONG_HAIR, "shoulder-length")),
         ),
         nouns=_HAIR,
     ),
@@ -228,8 +232,8 @@ ATTRIBUTES: tuple[Attribute, ...] = (
         "gender",
         "person",
         (
-            Value("man", (*_words("man, men, male, guy, gentleman, gentlemen, bloke, dude"), *_BOYS, *_LITTLE_BOYS)),
-            Value("woman", (*_words("woman, women, female, lady"), *_GIRLS, *_LITTLE_GIRLS)),
+            Value("man", (*_MEN, *_BOYS, *_LITTLE_BOYS)),
+            Value("woman", (*_WOMEN, *_GIRLS, *_LITTLE_GIRLS)),
         ),
     ),
     Attribute(
@@ -245,7 +249,8 @@ ATTRIBUTES: tuple[Attribute, ...] = (
             ),
             Value(
                 "young",
-                _words("young, younger, youth, young adult, teen, teenage, teenaged, teenager, adolescent, adult"),
+                _words("young, younger, youth, young adult, teen, teenage, teenaged, teenager, adolescent, adult")
+                + _words("in his teens, in her teens, early teens, late teens"),
                 hint_words=(*_BOYS, *_GIRLS),
                 span=(13, 40),
             ),
