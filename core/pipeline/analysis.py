@@ -1,4 +1,4 @@
-"""Turns a feed's packets or pictures into sightings."""
+"""Turns a feed's packets or pictures into sightings. docs/tracking.md tells how."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,39 +6,140 @@ from dataclasses import dataclass
 
 from passerby.core.config import Outline
 from passerby.core.errors import SourceError
-from passerby.core.pipeline.frames import Decoder, PictureFrame
+from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
+from passerby.core.pipeline.gate import Gate
 from passerby.core.pipeline.scene import Scene
 from passerby.core.pipeline.steps import Analysed, Step
 from passerby.core.sdk import Detector, Item, Packet, Picture
+
+HEARTBEAT_S = 0.5
+JUMP_US = 3_000_000
+CHECKPOINT_US = 60_000_000
+FORCED_CHECKPOINT_US = 30 * 60_000_000
 
 
 @dataclass(frozen=True)
 class AnalysisOptions:
     live: bool = False
     masks: Sequence[Outline] = ()
+    """Nobody is reported while their feet are inside one."""
     resume_us: int = 0
+    """The `until_us` of a checkpoint from an earlier analysis of the same feed."""
 
 
 def analyse(items: Iterable[Item], detector: Detector, options: AnalysisOptions) -> Iterator[Step]:
-    scene, decoder, until_us, told = Scene(detector, options.live, options.masks), None, 0, time.monotonic()
-    failure = None
+    """If the source fails, all that it gave is reported before its error is raised."""
+    analysis = _Analysis(detector, options)
     try:
-        for number, item in enumerate(items):
-            if isinstance(item, Packet):
-                decoder = decoder or Decoder(item.data.stream)
-                for frame in decoder.decode(item, number):
-                    yield from scene.see(frame)
-            elif isinstance(item, Picture):
-                yield from scene.see(PictureFrame(item, number))
-            until_us = max(until_us, item.at_us)
-            if time.monotonic() - told > 0.5:
-                told = time.monotonic()
-                yield Analysed(0, until_us)
-    except SourceError as error:
-        failure = error
-    for frame in decoder.drain() if decoder else ():
-        yield from scene.see(frame)
-    yield from scene.end()
-    yield Analysed(0, until_us)
-    if failure:
-        raise failure
+        for item in items:
+            if isinstance(item, Picture) or (isinstance(item, Packet) and item.role == "main"):
+                yield from analysis.take(item)
+    except SourceError:
+        yield from analysis.end_stretch()
+        raise
+    yield from analysis.end_stretch()
+    if analysis.is_undecodable:
+        raise SourceError("No frame of the video could be decoded. Export it again as H.264.")
+
+
+class _Pace:
+    """Tells a jump in time from the usual step between frames, which in a time-lapse is long."""
+
+    def __init__(self) -> None:
+        self.latest_us: int | None = None
+        self.step_us = 0
+
+    def jumps_to(self, at_us: int) -> bool:
+        step_us = 0 if self.latest_us is None else at_us - self.latest_us
+        is_jump = step_us < -JUMP_US or step_us > max(JUMP_US, 2 * self.step_us)
+        if is_jump or step_us >= 0:
+            self.latest_us, self.step_us = at_us, max(step_us, 0)
+        return is_jump
+
+
+class _Analysis:
+    def __init__(self, detector: Detector, options: AnalysisOptions) -> None:
+        self._detector = detector
+        self._options = options
+        self._scene = Scene(detector, options.live, options.masks)
+        self._gate: Gate | None = None
+        self._pace = _Pace()
+        self._count = 0
+        self._is_skipping = options.resume_us > 0
+        self._checkpoint_us = options.resume_us
+        self._covered: Analysed | None = None
+        self._has_seen = False
+        self._told_s = time.monotonic()
+
+    @property
+    def is_undecodable(self) -> bool:
+        return self._count > 0 and not self._has_seen and not self._options.resume_us
+
+    def take(self, item: Packet | Picture) -> Iterator[Step]:
+        number, is_jump = self._count, self._pace.jumps_to(item.at_us)
+        self._count += isinstance(item, Picture) or not item.data.is_discard
+        stands_alone = isinstance(item, Picture) or item.data.is_keyframe
+        if self._is_skipping:
+            self._is_skipping = not stands_alone or item.at_us < self._options.resume_us
+        elif is_jump or (isinstance(item, Packet) and self._gate and item.data.stream is not self._gate.decoder.stream):
+            yield from self.end_stretch()
+        elif stands_alone:
+            yield from self._checkpoint(item.at_us)
+        if not self._is_skipping:
+            yield from self._see(self._frames(item, number))
+            if self._gate and self._gate.is_shut:
+                yield from self._cover(item.at_us)
+        yield from self._heartbeat()
+
+    def end_stretch(self) -> Iterator[Step]:
+        yield from self._forget()
+        if self._covered:
+            yield self._covered
+        self._covered = None
+
+    def _checkpoint(self, at_us: int) -> Iterator[Step]:
+        waited_us = at_us - self._checkpoint_us
+        if self._options.live or waited_us < CHECKPOINT_US:
+            return
+        if self._gate and self._scene.is_blank:
+            # Packets that are still held may show someone arriving.
+            yield from self._see(self._gate.open())
+        if self._scene.is_blank or waited_us >= FORCED_CHECKPOINT_US:
+            yield from self._forget()
+            yield from self._cover(at_us)
+            self._checkpoint_us = at_us
+            yield Analysed(self._covered.since_us if self._covered else at_us, at_us, checkpoint=True)
+
+    def _forget(self) -> Iterator[Step]:
+        """End every track, and go on as if the feed began here."""
+        if self._gate:
+            yield from self._see(self._gate.drain())
+        yield from self._scene.end()
+        self._scene, self._gate = Scene(self._detector, self._options.live, self._options.masks), None
+
+    def _frames(self, item: Packet | Picture, number: int) -> Iterable[Frame]:
+        if isinstance(item, Picture):
+            return [PictureFrame(item, number)]
+        self._gate = self._gate or Gate(Decoder(item.data.stream), self._scene, self._options.live)
+        return self._gate.frames(item, number)
+
+    def _see(self, frames: Iterable[Frame]) -> Iterator[Step]:
+        for frame in frames:
+            self._has_seen = True
+            yield from self._scene.see(frame)
+            yield from self._cover(frame.at_us)
+            yield from self._heartbeat()
+
+    def _cover(self, at_us: int) -> Iterator[Analysed]:
+        covered = self._covered or Analysed(at_us, at_us)
+        if at_us - covered.until_us > max(JUMP_US, 2 * self._pace.step_us):
+            # Packets came, but none of them could be decoded.
+            yield covered
+            covered = Analysed(at_us, at_us)
+        self._covered = covered if at_us <= covered.until_us else Analysed(covered.since_us, at_us)
+
+    def _heartbeat(self) -> Iterator[Analysed]:
+        if time.monotonic() - self._told_s >= HEARTBEAT_S:
+            self._told_s = time.monotonic()
+            at_us = max(self._pace.latest_us or 0, self._options.resume_us)
+            yield self._covered or Analysed(at_us, at_us)

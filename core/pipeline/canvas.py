@@ -68,20 +68,16 @@ class Canvas:
 
     def _pack(self, tiles: list[Tile]) -> tuple[Image, list[tuple[Tile, Box]]]:
         """A sheet with as many of the tiles as fit, and where each lies."""
-        if max(tiles[0].pixels.shape) > TILE_PX - GAP_PX:
-            return tiles[0].pixels, [(tiles[0], (0, 0, *tiles[0].pixels.shape[1::-1]))]
+        for tile in tiles:
+            height, width = tile.pixels.shape[:2]
+            if max(height, width) >= TILE_PX:
+                return tile.pixels, [(tile, (0, 0, width, height))]
         needed_px = sum(tile.pixels.size // 3 for tile in tiles)
         # A change of shape costs the detector as much as 40,000 pixels do, so the last one is kept while it will do.
         places = _shelved(tiles, *self._size_wh)
         if len(places) < len(tiles) or math.prod(self._size_wh) > 1.5 * needed_px + 20_000:
             self._size_wh = _snug_size(tiles)
             places = _shelved(tiles, *self._size_wh)
-        if not places:
-            return (
-                self._pack([tiles[0]])
-                if len(tiles) > 1
-                else (tiles[0].pixels, [(tiles[0], (0, 0, *tiles[0].pixels.shape[1::-1]))])
-            )
         sheet = np.full((self._size_wh[1], self._size_wh[0], 3), GREY, np.uint8)
         for tile, (x1, y1, x2, y2) in places:
             sheet[int(y1) : int(y2), int(x1) : int(x2)] = tile.pixels
@@ -108,16 +104,12 @@ def _shelved(tiles: list[Tile], width_px: int, height_px: int) -> list[tuple[Til
 
 
 def _snug_size(tiles: list[Tile]) -> tuple[int, int]:
-    def size(width_px: int) -> tuple[bool, int, tuple[int, int]]:
-        places = _shelved(tiles, width_px, TILE_PX)
-        height_px = math.ceil(max((place[3] for _, place in places), default=1) / 32) * 32
-        return (
-            len(places) < len(tiles),
-            width_px * height_px * (-1 if len(places) < len(tiles) else 1),
-            (width_px, height_px),
-        )
-
-    return min(map(size, range(128, TILE_PX + 1, 64)))[2]
+    """The smallest sheet that holds them all, or else the largest."""
+    sizes = [(TILE_PX, TILE_PX)]
+    for width_px in range(128, TILE_PX + 1, 64):
+        if len(places := _shelved(tiles, width_px, TILE_PX)) == len(tiles):
+            sizes.append((width_px, math.ceil(max(place[3] for _, place in places) / 32) * 32))
+    return min(sizes, key=math.prod)
 
 
 def _in_frame(find: Find, places: list[tuple[Tile, Box]], image: Image) -> Iterator[Find]:

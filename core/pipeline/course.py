@@ -68,6 +68,10 @@ class Course:
             self.size_variance + SIZE_DRIFT_PER_S**2 * seconds,
         )
 
+    def rested_until(self, at_us: int) -> "Course":
+        """For someone who is known not to have moved. They may set off in any direction."""
+        return Course(at_us, self.x, self.y, self.width, self.height, speed_variance=TURN**2)
+
     def surprise(self, box: Box, roughness: float) -> float:
         """The negative log-likelihood of the box, 0 at best. `roughness` multiplies the box's usual error."""
         x1, y1, x2, y2 = box

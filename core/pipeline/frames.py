@@ -88,6 +88,8 @@ class Decoder:
         self._codec = stream.codec_context
         if not self._codec.is_open:
             self._codec.thread_count = 1
+        # At these rates the frames that others refer to are enough to look at. The rest need not be decoded.
+        self._can_thin = self._codec.name == "h264" and (stream.average_rate or 0) >= 20
         aspect = float(stream.sample_aspect_ratio or 1)
         self._aspect = aspect if 1 / 4 <= aspect <= 4 else 1.0
         self._converter = VideoReformatter()
@@ -100,6 +102,9 @@ class Decoder:
             self._number = number
         if not packet.data.is_discard:
             heapq.heappush(self._awaited, (packet.at_us, packet.data.pts or 0))
+        if self._can_thin:
+            # Without timestamps, a frame that was left out could not be counted.
+            self._codec.skip_frame = "DEFAULT" if packet.data.pts is None else "NONREF"
         return self._frames(packet.data)
 
     def drain(self) -> list[DecodedFrame]:

@@ -33,8 +33,8 @@ class Motion:
         return np.count_nonzero(cells) / max(cells.size, 1)
 
 
-def compare(before: Image, now: Image, size_wh: tuple[int, int], watched: Image | None) -> Motion:
-    """The first two are thumbnails. `watched` is 0 in the cells to ignore."""
+def compare(before: Image, now: Image, size_wh: tuple[int, int]) -> Motion:
+    """The first two are thumbnails of a picture of this size."""
     cell_wh = size_wh[0] / now.shape[1], size_wh[1] / now.shape[0]
     changed, camera = _changed(before, now), None
     if cv2.countNonZero(changed) > WIDESPREAD_SHARE * changed.size:
@@ -49,8 +49,6 @@ def compare(before: Image, now: Image, size_wh: tuple[int, int], watched: Image 
             # Resampling blurs, so sharp edges differ however well they are aligned.
             changed = _changed(cv2.blur(steadied, (3, 3)), cv2.blur(now, (3, 3)))
             camera[:, 2] *= cell_wh
-    if watched is not None:
-        changed &= watched
     return Motion(changed, cell_wh, _blobs(changed, cell_wh), camera)
 
 

@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from passerby.core.pipeline.boxes import area, clipped, covered, hull, padded, shared_area
+from passerby.core.pipeline.course import Course
+from passerby.core.pipeline.motion import Motion
 from passerby.core.sdk.arrays import Box
 
 PERSON_PX = 80
 """How tall people are made for the detector. Cost goes with its square."""
 MAX_ZOOM = 2.0
 # A blob may be one person or a crowd, so it is kept larger than someone whose size is known.
-BLOB_PX = 192
+BLOB_PX = 160
 SMALL_BLOB_PX = 48
 TILE_PX = 640
 SURVEY_SIDE_PX = 1280
 SWEEP_SIDE_PX = 640
+STORM_SIDE_PX = 960
+MOST_BLOBS = 60
 
 
 @dataclass(frozen=True)
@@ -32,28 +36,33 @@ def whole_frame(size_wh: tuple[int, int], side_px: int) -> Region:
     return Region((0, 0, *size_wh), min(1.0, side_px / max(size_wh)))
 
 
-def around_person(box: Box, doubt_px: float) -> Region:
-    """`doubt_px` is how far from the box they may be."""
-    size_px = max(box[3] - box[1], box[2] - box[0])
-    zoom = min(MAX_ZOOM, PERSON_PX / size_px)
-    return Region(padded(box, 0.15 * size_px + doubt_px, 0.12 * size_px + doubt_px / 2), zoom)
+def plan(due: Sequence[Course], motion: Motion, size_wh: tuple[int, int], known: Sequence[Course] = ()) -> list[Region]:
+    """Regions for the people who are due a look, and for the motion that no known person explains."""
+    # Motion trails behind a walker, to where they were at the last look.
+    trails = [padded(course.box_xyxy, 0.35 * course.size_px, 0.2 * course.size_px) for course in known]
+    strange = [blob for blob in motion.blobs if sum(covered(blob, trail) for trail in trails) < 0.85]
+    guesses = [_around_blob(blob, motion.cell_wh[0]) for blob in strange]
+    # In rain or among trees, one look at everything is cheaper.
+    everything = whole_frame(size_wh, STORM_SIDE_PX)
+    if len(guesses) > MOST_BLOBS or sum(guess.cost_px for guess in guesses) > everything.cost_px:
+        guesses = [everything]
+    regions = [*map(_around_person, due), *guesses]
+    inside = [Region(clipped(region.box_xyxy, (0, 0, *size_wh)), region.zoom) for region in regions]
+    return _merged([each for each in inside if min(_sides_px(each)) >= 8])
 
 
-def around_blob(box: Box, cell_px: float) -> Region:
-    size_px = max(box[3] - box[1], box[2] - box[0])
+def _around_person(course: Course) -> Region:
+    doubt_px = min(1.5 * course.doubt_px, 0.4 * course.size_px)
+    size_px = max(course.height, course.width)
+    box = padded(course.box_xyxy, 0.15 * size_px + doubt_px, 0.12 * size_px + doubt_px / 2)
+    return Region(box, min(MAX_ZOOM, PERSON_PX / size_px))
+
+
+def _around_blob(box: Box, cell_px: float) -> Region:
+    size_px = max(box[3] - box[1], (box[2] - box[0]) / 2)
     zoom = min(MAX_ZOOM, max(SMALL_BLOB_PX / size_px, min(1.0, 4 / cell_px, BLOB_PX / size_px)))
     # What moved may be only the legs.
     return Region(padded(box, 0.2 * size_px + 2 * cell_px, 0.4 * size_px + 2 * cell_px), zoom)
-
-
-def plan(people: Sequence[Region], blobs: Sequence[Box], cell_px: float, size_wh: tuple[int, int]) -> list[Region]:
-    """Regions for the known people and for the motion that they do not explain."""
-    # Motion trails behind a walker, to where they were at the last look.
-    trails = [padded(region.box_xyxy, 10 / region.zoom, 0) for region in people]
-    strange = [blob for blob in blobs if sum(covered(blob, trail) for trail in trails) < 0.85]
-    regions = [*people, *(around_blob(blob, cell_px) for blob in strange)]
-    inside = [Region(clipped(region.box_xyxy, (0, 0, *size_wh)), region.zoom) for region in regions]
-    return _merged([each for each in inside if min(_sides_px(each)) >= 8])
 
 
 def _sides_px(region: Region) -> tuple[float, float]:

@@ -1,37 +1,69 @@
-"""Chooses the few looks at a person that are worth describing."""
+"""Keeps the few looks at a person that are worth describing."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from passerby.core.sdk import View
 
-KEPT = 2
+BODY_VIEWS = 2
 APART_US = 1_500_000
-"""Views nearer in time than this show the same thing."""
-BETTER = 1.08
-LIVE_APART_US = 1_000_000
-LIVE_BETTER = 1.25
-LIVE_MOST = 5
+"""Views nearer in time than this show much the same thing."""
+BETTER = 1.1
+LIVE_APART_US = 900_000
+LIVE_BETTER = 1.3
+LIVE_MOST = 6
 
 
 @dataclass
 class Album:
-    """The best views of one sighting that have not been reported."""
+    """The best views of one sighting: a few of the body, and the one with the best face."""
 
-    views: list[View] = field(default_factory=list)
+    bodies: list[View] = field(default_factory=list)
+    portrait: View | None = None
+    face_merit: float = 0.0
+    face_sought_us: int | None = None
     reported: int = 0
     reported_us: int = 0
     reported_quality: float = 0.0
-    reported_face_px: float = 0.0
+    reported_face_merit: float = 0.0
 
-    def offer(self, at_us: int, quality: float, cut: Callable[[], View]) -> None:
-        """`cut` is called only if the look may be kept."""
-        near = [view for view in self.views if at_us - view.at_us < APART_US]
-        rival = min(near or self.views, key=lambda view: view.quality) if near or len(self.views) == KEPT else None
-        if rival is None or quality > BETTER * rival.quality:
-            self.views = [*(view for view in self.views if view is not rival), cut()]
+    def wants(self, at_us: int, quality: float) -> bool:
+        rival = self._rival(at_us)
+        return rival is None or quality > BETTER * rival.quality
 
-    def take(self) -> tuple[View, ...]:
-        views, self.views = self.views, []
-        best = max(views, key=lambda view: view.face_px, default=None)
-        return tuple(view if view is best else replace(view, face=None, face_px=0.0) for view in views)
+    def add(self, view: View, face_merit: float) -> None:
+        if face_merit > BETTER * self.face_merit:
+            self.portrait, self.face_merit = view, face_merit
+        if self.wants(view.at_us, view.quality):
+            rival = self._rival(view.at_us)
+            self.bodies = [*(body for body in self.bodies if body is not rival), replace(view, face=None, face_px=0.0)]
+
+    def take_all(self) -> tuple[View, ...]:
+        """What to describe of a sighting that has ended with nothing reported."""
+        if (portrait := self.portrait) is None:
+            return tuple(self.bodies)
+        others = [
+            body
+            for body in self.bodies
+            if abs(body.at_us - portrait.at_us) >= APART_US or body.quality > LIVE_BETTER * portrait.quality
+        ]
+        return tuple(sorted([portrait, *others], key=lambda view: view.at_us))
+
+    def take_next(self, at_us: int) -> tuple[View, ...]:
+        """What to describe now of someone on a live camera: any two views, and after them only much better ones."""
+        if self.reported >= LIVE_MOST or (self.reported and at_us - self.reported_us < LIVE_APART_US):
+            return ()
+        view = max(self.bodies, key=lambda body: body.quality, default=None)
+        if self.portrait and self.face_merit > LIVE_BETTER * self.reported_face_merit:
+            view, self.reported_face_merit = self.portrait, self.face_merit
+        elif view is None or (self.reported >= BODY_VIEWS and view.quality < LIVE_BETTER * self.reported_quality):
+            return ()
+        self.bodies, self.portrait = [], None
+        self.reported += 1
+        self.reported_us, self.reported_quality = at_us, max(self.reported_quality, view.quality)
+        return (view,)
+
+    def _rival(self, at_us: int) -> View | None:
+        """The view that one taken now would replace."""
+        if self.bodies and at_us - self.bodies[-1].at_us < APART_US:
+            return self.bodies[-1]
+        return min(self.bodies, key=lambda body: body.quality) if len(self.bodies) == BODY_VIEWS else None

@@ -1,0 +1,110 @@
+"""Leaves a quiet camera undecoded.
+
+An encoder spends bytes on whatever moves, so the sizes of its packets show most arrivals, and a keyframe now and
+then shows the rest. The packets since the last such keyframe are kept, to go back over when someone has come.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
+
+from passerby.core.pipeline.frames import DecodedFrame, Decoder
+from passerby.core.pipeline.scene import Scene
+from passerby.core.sdk import Packet
+
+TELLING_SHARE = 0.05
+"""Sizes tell of movement only if a still frame is this small beside a keyframe. At a constant bit rate it is not."""
+LONGEST_GROUP_US = 4_500_000
+"""With keyframes further apart, someone small could come and go between two."""
+BURST_PACKETS, BURST_RISE = 5, 1.8
+SWELL_PACKETS, SWELL_RISE = 20, 1.4
+SUSPECT_RISE = 1.12
+NOISE_BYTES = 24
+FILE_CHECK_US = 5_000_000
+LIVE_CHECK_US = 900_000
+
+
+class Held(NamedTuple):
+    packet: Packet
+    number: int
+
+
+class Gate:
+    def __init__(self, decoder: Decoder, scene: Scene, live: bool) -> None:
+        self.decoder = decoder
+        self._scene = scene
+        self._check_us = LIVE_CHECK_US if live else FILE_CHECK_US
+        self._held: list[Held] = []
+        self._recent_bytes: deque[int] = deque(maxlen=SWELL_PACKETS)
+        self._group_bytes: list[int] = []
+        self._keyframe_us: int | None = None
+        self._still_bytes = 0.0
+
+    @property
+    def is_shut(self) -> bool:
+        return bool(self._held)
+
+    def frames(self, packet: Packet, number: int) -> Iterator[DecodedFrame]:
+        """The scene must see each frame before the next is asked for."""
+        held = Held(packet, number)
+        if packet.data.is_keyframe:
+            yield from self._at_keyframe(held)
+            self._keyframe_us, self._group_bytes = packet.at_us, []
+            return
+        since_keyframe_us = LONGEST_GROUP_US + 1 if self._keyframe_us is None else packet.at_us - self._keyframe_us
+        if since_keyframe_us <= LONGEST_GROUP_US:
+            self._group_bytes.append(packet.data.size)
+        self._recent_bytes.append(packet.data.size)
+        if not self.is_shut:
+            yield from self.decoder.decode(*held)
+            return
+        self._held.append(held)
+        if since_keyframe_us > LONGEST_GROUP_US or self._sizes_rose() or not self._scene.is_calm:
+            yield from self.open()
+
+    def open(self) -> Iterator[DecodedFrame]:
+        """Go back over the packets that are held."""
+        held, self._held = self._held, []
+        for each in held:
+            yield from self.decoder.decode(*each)
+
+    def drain(self) -> Iterator[DecodedFrame]:
+        yield from self.open()
+        yield from self.decoder.drain()
+
+    def _at_keyframe(self, key: Held) -> Iterator[DecodedFrame]:
+        usual_bytes = median(self._group_bytes) if self._group_bytes else float("inf")
+        if self.is_shut:
+            is_due = key.packet.at_us - self._held[0].packet.at_us >= self._check_us
+            if not is_due and usual_bytes <= SUSPECT_RISE * self._still_bytes + NOISE_BYTES:
+                self._held.append(key)
+                return
+            frames = self._alone(key)
+            if frames and not self._scene.has_news(frames[0]):
+                self._still_bytes += 0.3 * (min(usual_bytes, 2 * self._still_bytes) - self._still_bytes)
+                self._held = [key] if self._still_bytes < TELLING_SHARE * key.packet.data.size else []
+                yield from frames if self._held else self.decoder.decode(*key)
+                return
+            yield from self.open()
+        elif (
+            self._scene.is_calm
+            and usual_bytes < TELLING_SHARE * key.packet.data.size
+            and key.packet.at_us - (self._keyframe_us or 0) <= LONGEST_GROUP_US
+        ):
+            yield from self.decoder.drain()
+            self._held, self._still_bytes = [key], usual_bytes
+            self._recent_bytes.clear()
+            yield from self._alone(key)
+            return
+        yield from self.decoder.decode(*key)
+
+    def _sizes_rose(self) -> bool:
+        recent, still = list(self._recent_bytes), self._still_bytes
+        # Encoders refresh the picture in single large packets, so only a run of them counts.
+        if len(recent) >= BURST_PACKETS and sorted(recent[-BURST_PACKETS:])[1] > BURST_RISE * still + NOISE_BYTES:
+            return True
+        return len(recent) == SWELL_PACKETS and median(recent) > SWELL_RISE * still + NOISE_BYTES
+
+    def _alone(self, key: Held) -> list[DecodedFrame]:
+        return [*self.decoder.decode(*key), *self.decoder.drain()]

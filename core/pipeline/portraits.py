@@ -1,0 +1,103 @@
+"""Judges a look at someone as a picture of them, and finds their face in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from passerby.core.pipeline.boxes import clipped
+from passerby.core.pipeline.canvas import cut, resized
+from passerby.core.pipeline.crops import make_view, match_faces
+from passerby.core.pipeline.regions import Region
+from passerby.core.pipeline.track import Track
+from passerby.core.pipeline.views import BETTER
+from passerby.core.sdk import Detections, Detector, Floats, Image
+from passerby.core.sdk.arrays import Box
+
+AMPLE_BODY_PX = 224
+AMPLE_FACE_PX = 80
+SMALLEST_FACE_PX = 20
+FACE_SCORE = 0.5
+FACE_EVERY_US = 500_000
+HEAD_TILE_PX = 128
+
+
+@dataclass(frozen=True)
+class Face:
+    box_xyxy: Floats
+    landmarks_xy: Floats
+    merit: float
+
+
+def photograph(track: Track, image: Image, others: Sequence[Box], detector: Detector, seen: Detections | None) -> None:
+    """Put the track's latest look in its album if it is good enough. `seen` holds the frame's faces, if known."""
+    look, album = track.latest.look, track.album
+    face = None
+    if album.face_sought_us is None or look.at_us - album.face_sought_us >= FACE_EVERY_US:
+        album.face_sought_us = look.at_us
+        face = _face(image, look.box_xyxy, detector, seen) if track.cover < 0.3 else None
+    if face and face.merit <= BETTER * album.face_merit:
+        face = None
+    quality = _promise(track)
+    if face or album.wants(look.at_us, quality):
+        quality *= _sharpness(image, look.box_xyxy)
+    if face or album.wants(look.at_us, quality):
+        face_xyxy, landmarks_xy = (face.box_xyxy, face.landmarks_xy) if face else (None, None)
+        view = make_view(image, look.at_us, look.box_xyxy, face_xyxy, landmarks_xy, quality=quality, others_xyxy=others)
+        album.add(view, face.merit if face else 0.0)
+
+
+def _promise(track: Track) -> float:
+    """High for someone large, whole and alone in their box, who looks as they usually do."""
+    latest = track.latest
+    height_px = latest.look.box_xyxy[3] - latest.look.box_xyxy[1]
+    size = min(1.0, height_px / AMPLE_BODY_PX) ** 0.5
+    typical = min(1.0, float(latest.clothes @ track.clothes) / 0.8)
+    whole = (0.5 if latest.is_at_edge else 1.0) * (1 - 0.9 * track.cover) ** 2
+    return min(1.0, latest.score / 0.75) * size * typical * whole
+
+
+def _sharpness(image: Image, box: Box) -> float:
+    """From 0.7 to 1, by how much is lost when the crop is blurred. Little is, if it was blurred already."""
+    x1, y1, x2, y2 = map(int, box)
+    grey = cv2.cvtColor(resized(image[y1 : y2 + 1, x1 : x2 + 1], (48, 112)), cv2.COLOR_BGR2GRAY)
+    fine, coarse = (cv2.norm(grey, cv2.blur(grey, (side, side)), cv2.NORM_L1) for side in (3, 9))
+    return min(1.0, 0.7 + fine / (coarse + 1))
+
+
+def _face(image: Image, box: Box, detector: Detector, seen: Detections | None) -> Face | None:
+    x1, y1, x2, y2 = box
+    # A face is at most an eighth of a whole person's height, or half the width of their shoulders.
+    if max((y2 - y1) / 8, (x2 - x1) / 4) < SMALLEST_FACE_PX:
+        return None
+    seen = seen or _look_at_head(image, box, detector)
+    (index,) = match_faces(
+        Detections(np.array([box]), np.ones(1), seen.face_xyxy, seen.face_score, seen.face_landmarks_xy)
+    )
+    if index is None:
+        return None
+    face_xyxy, score, landmarks = seen.face_xyxy[index], seen.face_score[index], seen.face_landmarks_xy[index]
+    width_px = face_xyxy[2] - face_xyxy[0]
+    if score < FACE_SCORE or width_px < SMALLEST_FACE_PX:
+        return None
+    # The eyes draw together as a head turns away.
+    frontal = np.nan_to_num(abs(landmarks[1, 0] - landmarks[0, 0]) / (0.45 * width_px), nan=1).clip(0.1, 1)
+    return Face(face_xyxy, landmarks, float(score * frontal * min(1, width_px / AMPLE_FACE_PX)))
+
+
+def _look_at_head(image: Image, box: Box, detector: Detector) -> Detections:
+    """On the canvas a face is a few pixels wide, too few to place its eyes."""
+    x1, y1, x2, y2 = box
+    side_px = max(1.1 * (x2 - x1), 0.45 * (y2 - y1))
+    left, top = (x1 + x2 - side_px) / 2, y1 - 0.1 * side_px
+    head = clipped((left, top, left + side_px, top + side_px), (0, 0, image.shape[1], image.shape[0]))
+    tile = cut(image, Region(head, (HEAD_TILE_PX - 2) / (side_px + 2)))
+    (found,) = detector.detect([tile.pixels])
+    corner, far_corner = np.reshape(tile.source_xyxy, (2, 2))
+    scale = (far_corner - corner) / tile.pixels.shape[1::-1]
+    return Detections(
+        face_xyxy=(found.face_xyxy.reshape(-1, 2) * scale + corner).reshape(-1, 4),
+        face_score=found.face_score,
+        face_landmarks_xy=found.face_landmarks_xy * scale + corner,
+    )

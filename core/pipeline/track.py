@@ -1,0 +1,137 @@
+"""One person as the tracker knows them."""
+
+import math
+from dataclasses import dataclass, field
+
+from passerby.core.pipeline.boxes import covered, iou
+from passerby.core.pipeline.course import Course
+from passerby.core.pipeline.motion import Motion
+from passerby.core.pipeline.steps import Look
+from passerby.core.pipeline.views import Album
+from passerby.core.sdk import Floats
+from passerby.core.sdk.arrays import Box
+
+GOOD_SCORE = 0.5
+NEUTRAL_SCORE = 0.3
+"""A find that scores less than this counts against being a person."""
+FOLLOWED_S = 1.0
+"""After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
+LOST_S = 6.0
+LEFT_S = 1.0
+UNPROVEN_S = 0.5
+UNPROVEN_LOOKS = 30
+REST_US = 1_000_000
+STIR_SHARE = 0.04
+REMEMBERED_LOOKS = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A find, with all that is needed to tell whose it is."""
+
+    look: Look
+    score: float
+    clothes: Floats
+    is_at_edge: bool
+
+
+@dataclass(eq=False)
+class Track:
+    first: Course
+    course: Course
+    """As of the last time that they were seen."""
+    expected: Course
+    """As of the frame in hand."""
+    latest: Candidate
+    clothes: Floats
+    looks: list[Look] = field(default_factory=list)
+    """Those not yet reported."""
+    album: Album = field(default_factory=Album)
+    number: int | None = None
+    """Given once it has proved to be a person."""
+    cover: float = 0.0
+    """The share of the latest box that overlaps someone else."""
+    seen: int = 0
+    clear_looks: float = 0.0
+    score_sum: float = 0.0
+    evidence: float = 0.0
+    stirs: int = 0
+    stirred_us: int = 0
+    sought_us: int = 0
+    unseen_s: float = 0.0
+    has_moved: bool = False
+
+    @classmethod
+    def start(cls, candidate: Candidate) -> "Track":
+        course = Course.start(candidate.look.at_us, candidate.look.box_xyxy)
+        return cls(course, course, course, candidate, candidate.clothes, stirred_us=course.at_us)
+
+    @property
+    def is_followed(self) -> bool:
+        return self.unseen_s <= FOLLOWED_S
+
+    @property
+    def is_undisturbed(self) -> bool:
+        """Nothing has changed where they were since before they were last seen, so they must still be there."""
+        return self.number is not None and self.stirred_us < self.course.at_us
+
+    @property
+    def is_due(self) -> bool:
+        return self.is_followed and not (self.is_undisturbed and self.expected.at_us - self.sought_us < REST_US)
+
+    @property
+    def is_proven(self) -> bool:
+        """Clutter fools the detector now and then, so the less something moves, the surer its finds must be."""
+        if self.has_moved:
+            return self.evidence >= 0.9
+        needed_score = 0.47 if self.stirs > self.seen / 2 else 0.55
+        return self.seen >= 2 and self.evidence >= 1.2 and self.score_sum >= needed_score * self.seen
+
+    def is_over(self, frame_xyxy: Box) -> bool:
+        if self.number is None:
+            return self.unseen_s > UNPROVEN_S or self.seen > UNPROVEN_LOOKS
+        if self.unseen_s <= LEFT_S:
+            return False
+        ahead = self.course.at(self.course.at_us + 500_000).box_xyxy
+        has_left = (self.latest.is_at_edge and not self.is_undisturbed) or covered(ahead, frame_xyxy) < 0.7
+        return has_left or self.unseen_s > LOST_S
+
+    def advance(self, at_us: int, motion: Motion) -> None:
+        if motion.camera is not None:
+            self.first = self.first.after_camera_move(motion.camera)
+            self.course = self.course.after_camera_move(motion.camera)
+        if motion.share(self.course.box_xyxy) > STIR_SHARE:
+            if self.is_undisturbed:
+                self.course = self.course.rested_until(self.expected.at_us)
+            self.stirred_us = at_us
+            self.stirs += 1
+        self.expected = self.course.rested_until(at_us) if self.is_undisturbed else self.course.at(at_us)
+
+    def miss(self, step_s: float) -> None:
+        if self.is_due or not self.is_followed:
+            self.sought_us = self.expected.at_us
+            self.unseen_s += 0.02 if self.is_undisturbed else min(step_s, 0.5)
+
+    def see(self, candidate: Candidate, cover: float, step_s: float) -> None:
+        if self.seen:
+            roughness = 1 + 2 * cover + 4 * max(GOOD_SCORE - candidate.score, 0)
+            self.course = self.expected.seen_at(candidate.look.box_xyxy, roughness)
+        # A box that is shared or doubtful holds someone else's colours too.
+        weight = max(0.02, 1 - 3 * cover) * min(1, candidate.score / 0.6) ** 2
+        self.clear_looks = min(self.clear_looks + weight, REMEMBERED_LOOKS)
+        mixed = self.clothes + (candidate.clothes - self.clothes) * (weight / self.clear_looks)
+        self.clothes = mixed / math.sqrt(mixed @ mixed)
+        self.latest, self.cover, self.unseen_s, self.sought_us = candidate, cover, 0.0, candidate.look.at_us
+        self.looks.append(candidate.look)
+        self.seen += 1
+        self.score_sum += candidate.score
+        # Looks that are far apart are independent, and there will be few of them.
+        self.evidence += (candidate.score - NEUTRAL_SCORE) * min(max(step_s / 0.2, 0.5), 3)
+        if not self.has_moved and self.stirs >= min(2, self.seen - 1) > 0:
+            self.has_moved = iou(self.first.box_xyxy, self.course.box_xyxy) < 0.6
+
+    def resume_as(self, piece: "Track") -> None:
+        self.looks += piece.looks
+        self.course, self.expected, self.latest, self.cover = piece.course, piece.expected, piece.latest, piece.cover
+        self.stirred_us, self.sought_us, self.unseen_s = piece.stirred_us, piece.sought_us, 0.0
+        self.has_moved |= piece.has_moved
