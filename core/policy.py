@@ -95,19 +95,32 @@ _GOODS = _any(
         shorts suit uniform costume outfit hat cap helmet boot shoe bag
     """)
 )
+_PLAINLY_PERSON = _any(listed("(?:wo)?m[ae]n (?:fe)?males? guys? lady person people"))
+_COLOUR = _any((_TONE, *listed("red blue green gr[ae]y orange pink purple beige navy")))
+_LINK = _any(
+    listed("""
+        [,:(/] who whos that is are was were not or looks? looked appears? appeared to be possibly probably maybe
+        described as
+    """)
+)
+_NO_NOUN_FOLLOWS = _any(
+    (
+        "$",
+        r" (?:[.;)]|\d|(?:with|without|in|wearing|carrying|who|aged?|about)\b)",
+        rf" (?:and|or|/) (?!{_COLOUR} )",
+        rf" , (?!(?:{_COLOUR}|long|short|curly|straight) (?:and|or|hair)\b)",
+    )
+)
 _SKIN_COLOUR = re.compile(
-    "|".join(
+    _any(
         (
             # "Black man", but not "white baby stroller", "black men's jacket" or "man in black woman in red".
-            rf"(?<!man in )\b{_TONE} (?:(?:and |or |/ )?{_BUILD} )*(?!(?:wo)?mens\b){_PERSON}s?\b"
-            rf"(?! {_GOODS}s?\b)",
+            rf"(?<!man in )\b{_TONE} (?:(?:and |or |/ )?{_BUILD} )*"
+            rf"(?:{_PLAINLY_PERSON}\b|(?!(?:wo)?mens\b){_PERSON}s?\b(?! {_GOODS}s?\b))",
+            # "Black, 30s, male".
             rf"(?:^|, ){_TONE} , (?:{_BUILD} (?:, )?)*{_PERSON}s?\b",
             # "Man who is black" and "male, white, 30s", but not "man, black jacket".
-            rf"\b(?:{_PERSON}|{_PRONOUN})s? (?:(?:[,:(/-]|who|whos|that|is|are|was|were|not|looks?|looked|appears?|appeared|to|be"
-            rf"|possibly|probably|maybe|described|as|{_BUILD}) )*{_TONE}"
-            rf"(?=$| (?:[.;)]|with|without|in|wearing|carrying|who|aged?|about|\d)(?!\w*[a-rt-z]\b)"
-            rf"| (?:,|and|or|/) (?!(?:{_TONE}|red|blue|green|gr[ae]y|orange|pink|purple|long|curly) (?:and|or|hair)\b)"
-            rf"(?!(?<!, )(?:{_TONE}|red|blue|green|gr[ae]y|orange|pink|purple) ))",
+            rf"\b(?:{_PERSON}|{_PRONOUN})s? (?:(?:{_LINK}|{_BUILD}|-) )*{_TONE}(?={_NO_NOUN_FOLLOWS})",
             rf"\b{_TONE} (?:faced?|arms|hands)s?\b(?! (?:mask|covering|shield))",
         )
     )

@@ -1,5 +1,6 @@
 """What a description's items mean together: which colour is whose, and how far "not" and "or" reach."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise, takewhile
@@ -17,6 +18,8 @@ def interpret(items: list[Item], vocabulary: Vocabulary, notes: list[str]) -> Fo
     for item in items:
         if Role.WHETHER in item.roles:
             notes.append(f'"With or without" asks nothing, so "{_text(item.modifiers + item.nouns)}" was left out.')
+        if re.search(r"\) or|or \(", " ".join(link.text for link in item.links)):
+            notes.append('Brackets do not group: "or" joins only the things next to it.')
     items = [item for item in items if Role.WHETHER not in item.roles]
     return any_of(_Person(part, vocabulary, notes).formula() for part in _alternative_people(items, notes))
 
@@ -80,7 +83,9 @@ class _Person:
         item = self.items[index]
         roles = set(item.roles) - {Role.ARTICLE}
         if Role.OR in roles:
-            return not roles & {Role.WITH, Role.PERSON}
+            before = self.items[index - 1]
+            narrower = item.binds & before.binds and item.adjectives and not before.adjectives  # "No hat or red hat".
+            return not (narrower or roles & {Role.WITH, Role.PERSON})
         if roles == {Role.AND} and not item.modifiers and not item.personal:
             reading = "ruled out too" if scope is Role.NOT else "wanted"
             self.notes.append(f'"{_text(item.nouns)}" was read as {reading}. Put "with" or "no" before it to be sure.')
@@ -157,6 +162,9 @@ class _Person:
             since_person = takewhile(lambda role: role is not Role.PERSON, reversed(item.roles))
             noun = self.vocabulary.get(ALL_OVER_NOUN if Role.ALL_OVER in since_person else DEFAULT_NOUN)
             binds = noun.binds if noun else set()
+        elif _stated(item):  # Under a black coat, a red dress is red only below.
+            over = (other for other in self._wanted(item) if other.adjectives or len(other.nouns) > 1)
+            binds = binds - next((other.binds for other in over if _covers_part(other, item)), set())
         groups: list[list[Formula]] = []
         left: list[Word] = []
         shade: Word | None = None
@@ -174,7 +182,7 @@ class _Person:
                 if not (either and groups):
                     groups.append([])
                 groups[-1].append(_terms(self._shaded(term, shade, word) for term in terms))
-                shade, either = None, False
+                shade, either = None, word.text.endswith("ish")  # "Grayish blue" is one colour.
         return all_of(map(any_of, groups)), left
 
     def _shaded(self, term: Term, shade: Word | None, word: Word) -> Term:
@@ -200,6 +208,10 @@ class _Person:
                 merged = [[common]] if common else [any_of([clause] for clause in own)]
                 formula = all_of([[clause for clause in formula if clause not in own], *merged])
         return formula
+
+
+def _covers_part(other: Item, item: Item) -> bool:
+    return set() < other.binds < item.binds and not _stated(other) & _stated(item)
 
 
 def _qualifies(shade_terms: list[Term], word: Word) -> bool:

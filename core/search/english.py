@@ -49,7 +49,7 @@ ROLES = {
             photo photos picture pictures image images footage video videos clip clips sighting sightings taken
             described described-as description matching matches appears appeared appear to-be been be does do did yes
             alert alert-me notify notify-me tell let-me-know when whenever if ever only just for got sex:
-            where something caller witness reports reported says said
+            where something anything caller witness reports reported says said
         """),
         *_OWN_PARTS,
     ),

@@ -73,8 +73,7 @@ class Places:
     def take_rest(self, text: str) -> str:
         """Takes names that stand alone, and reports places that name nothing known."""
         text = self._take(text, marked=False)
-        for match in re.finditer(rf"\b(?:{_AT} )?(?:all|any|every)(?: of)?(?: the)? (?:cameras?|cams)\b", text, re.I):
-            text = blank(text, *match.span())
+        text = re.sub(rf"(?i)\b(?:{_AT} )?(?:all|any|every)(?: of)?(?: the)? (?:cameras?|cams)\b", ",", text)
         words = r"(?P<name>(?:[^\s,.;]+ ){0,2}?[^\s,.;]+)"
         for pattern in (
             rf"\b(?:at|on|from|in|near) {_THE}{words} (?:cameras?|cams?|area|zone)\b",

@@ -83,8 +83,9 @@ def _is_time(placed: list[_Placed], at: int, any_sure: bool) -> bool:
         listed = before and isinstance(before.piece.meaning, Part) and lead & {"and", "or"}
         return sure or bool(listed) or bool(lead & {"at", "on", "in", "during", "from", "to", *_BOUNDS})
     in_part = bool(after and after.lead[:1] in (["in"], ["at"]) and isinstance(after.piece.meaning, Part))
-    if not any_sure:
-        return bool(lead & _BOUNDS) or in_part
     closers = {*_CLOSES, "and"} if "between" in lead else set(_CLOSES)
     ranged = bool(after and isinstance(after.piece.meaning, Clock) and closers & set(after.lead))
+    if not any_sure:
+        openers = {"from", "between"}
+        ranged, before = ranged and bool(lead & openers), before if before and openers & set(before.lead) else None
     return ranged or in_part or bool(before and lead) or bool(lead & {"at", *_BOUNDS})

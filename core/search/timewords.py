@@ -72,7 +72,8 @@ class Piece:
 _WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)"
 _MONTH = rf"(?:{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
 _COUNT = rf"(?:\d{{1,6}}(?:\.\d+)?|{'|'.join((*NUMBERS, *sorted(_VAGUE, key=len, reverse=True)))})"
-_UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?|h|days?|d|weeks?|months?|years?)"
+_SHORT_UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?|h)"
+_UNIT = rf"(?:{_SHORT_UNIT}|days?|d|weeks?|months?|years?)"
 _PART = "|".join(PARTS)
 _NTH = r"(\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? ((?:19|20)\d\d))?"
@@ -101,16 +102,25 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     today, utc = now.date(), now.astimezone(UTC)
     exact = r"\d{4}-\d\d-\d\d(?:t[\d:.]+(?:z|[+-](?:0\d|1[0-4])(?::?\d\d)?)| [\d:.]+(?:z|\+\d\d(?::?\d\d)?))"
     yield exact, lambda m: _moment(datetime.fromisoformat(m[0].upper()).astimezone(UTC)), False
+    yield r"(\d{4}-\d\d-\d\d[t ][\d:.]+) ?(?:utc|gmt)", lambda m: _moment(datetime.fromisoformat(f"{m[1]}Z")), False
+    yield r"(?<=[\dm] )(?:utc|gmt|bst|[ecmp][sd]t|ces?t)", _other_zone, False
     yield r"(\d{4})([-/])(\d\d?)\2(\d\d?)", lambda m: Days(date(int(m[1]), int(m[3]), int(m[4]))), False
     yield r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<=/)\d\d)", _numeric_date, False
-    yield rf"(?:last|past|previous) (?:({_COUNT})[ -]?)({_UNIT})", lambda m: Stretch(utc - _length(m), utc), False
-    yield rf"(?:(?:the last|past) ()({_UNIT}))", lambda m: Stretch(utc - _length(m), utc), False
-    yield r"last ()(hour|minute)", lambda m: Stretch(utc - _length(m), utc), False
+    yield r"(20\d\d)-(0[1-9]|1[0-2])", lambda m: _month(today, MONTHS[int(m[2]) - 1], m[1]), False
+    yield rf"({_COUNT}) ?(?:-|to|and) ?({_COUNT}) ?({_SHORT_UNIT}) ago", lambda m: _between_ago(m, utc), False
+    for rolling in (
+        rf"(?:last|past|previous) ({_COUNT})[ -]?({_UNIT})",
+        rf"(?:the last|past) ()({_UNIT})",
+        r"last ()(hour|minute)",
+    ):
+        yield rolling, lambda m: Stretch(utc - _length(m[1], m[2]), utc), False
     yield rf"({_COUNT}) ?({_UNIT}) ago", lambda m: _ago(m, now), False
     yield r"(?:right |just )?now", lambda m: _moment(utc), True
 
-    days_of_month = rf"(?:the )?{_NTH} ?(?:-|to) ?{_NTH} (?:of )?({_MONTH}){_YEAR}"
-    yield days_of_month, lambda m: _date(today, m[4], m[3], m[1], m[2]), False
+    days_of_month = rf"(?:the )?(?<![:.]){_NTH} ?(?:-|to) ?(?:the )?{_NTH} (?:of )?({_MONTH}){_YEAR}"
+    days_between = rf"(?<=between )(?:the )?{_NTH} and (?:the )?{_NTH} (?:of )?({_MONTH}){_YEAR}"
+    for days in (days_of_month, days_between):
+        yield days, lambda m: _date(today, m[4], m[3], m[1], m[2]), False
     named = rf"(?:{_WEEKDAY},? )?"
     no_clock = r"(?![:.]\d| ?[ap]\.?m\b)"
     day_first = rf"{named}(?:the )?(?<![:.]){_NTH} ?(?:of )?({_MONTH}){_YEAR}"
@@ -124,6 +134,7 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     yield rf"last ({_MONTH})", lambda m: _month(today.replace(day=1) - DAY, m[1], None), False
     yield "|".join(MONTHS), lambda m: _month(today, m[0], None), True
 
+    yield r"(?<=\bin )20\d\d", lambda m: _period(date(int(m[0]), 1, 1), "this", "year"), False
     yield r"(?:the )?day before yesterday", lambda m: Days(today - 2 * DAY), False
     yield r"yesterday|last(?= (?:night|evening))", lambda m: Days(today - DAY), False
     yield rf"(?:earlier )?(?:today|this(?= (?:{_PART})))", lambda m: Days(today), False
@@ -162,16 +173,22 @@ def _moment(at: datetime) -> Stretch:
     return Stretch(at, at)
 
 
-def _length(match: re.Match[str]) -> timedelta:
-    count = _VAGUE.get(match[1]) or NUMBERS.get(match[1]) or float(match[1] or 1)
-    return timedelta(seconds=count * next(size for unit, size in _UNITS_S.items() if match[2].startswith(unit)))
+def _other_zone(match: re.Match[str]) -> Stretch:
+    raise UsageError(f'Times are read in the site\'s zone, not {match[0].upper()}. Or write "2026-12-26T14:00-05:00".')
+
+
+def _length(count: str, unit: str) -> timedelta:
+    unit_s = next(size for name, size in _UNITS_S.items() if unit.startswith(name))
+    return timedelta(seconds=unit_s * (_VAGUE.get(count) or NUMBERS.get(count) or float(count or 1)))
 
 
 def _ago(match: re.Match[str], now: datetime) -> Meaning:
-    length = _length(match)
-    return (
-        Days(now.date() - length) if match[2][0] in "dwy" or "mo" in match[2] else _moment(now.astimezone(UTC) - length)
-    )
+    length = _length(match[1], match[2])
+    return _moment(now.astimezone(UTC) - length) if re.fullmatch(_SHORT_UNIT, match[2]) else Days(now.date() - length)
+
+
+def _between_ago(match: re.Match[str], now: datetime) -> Stretch:
+    return Stretch(*sorted(now - _length(count, match[3]) for count in (match[1], match[2])))
 
 
 def _numeric_date(match: re.Match[str]) -> Days:

@@ -95,10 +95,10 @@ def _learn(attribute: Attribute, entries: defaultdict[tuple[str, ...], Entry]) -
         entry.thing = True
     for entry in under(*attribute.telling_nouns):
         entry.telling = True
-    for shade in attribute.shades:
-        for entry in under(shade):
-            entry.shade = shade
-            entry.describes.append(Term(attribute.name, shade))
+    for name in attribute.shades:
+        for entry in under(name):
+            entry.shade = name
+            entry.describes.append(Term(attribute.name, name))
     for value in attribute.values:
         term = Term(attribute.name, value.name)
         for text, shade in (dict.fromkeys(value.words) | dict(value.shaded_words)).items():

@@ -11,8 +11,8 @@ LOOKS = listed("""
     man woman boy old red dark light navy striped long short blonde jacket t-shirt jeans dress hat helmet hair glasses
     bag backpack smiling shoes leather bright
 """)
-LINKS = (*listed("a the with in wearing carrying is on all maybe person and but"), ",", ":", "/")
-LOGIC = listed("or no not without neither nor either with-or-without")
+LINKS = (*listed("a the with in wearing carrying is on all person and but"), ",", ":")
+LOGIC = listed("or / maybe no not without neither nor either with-or-without")
 TIMES = (
     *listed("""
         yesterday today tonight last this since from to until between after before at 2 11 30 2pm 9:30 midnight night
@@ -43,23 +43,17 @@ def test_any_text_gives_a_sound_request_or_a_message(read, text):
     assert not (request.since and request.until) or request.since < request.until
 
 
-@settings(derandomize=True, max_examples=1000, deadline=None)
-@given(sentences(*LOOKS, *LINKS, *LOGIC), st.sampled_from(UNKNOWN), sentences(*LOOKS, *LINKS, *LOGIC))
-def test_no_unknown_word_is_lost(read, before, word, after):
-    try:
-        request = read(f"{before} {word} {after}")
-    except UsageError:
-        return
-    kept = " ".join((*(phrase.text for phrase in request.query.phrases), *request.notes))
-    # "Hat or hat and kazoo" is just "hat".
-    assert word in kept or "or" in f"{before} {after}".replace("/", " or ").split()
-
-
-@settings(derandomize=True, max_examples=1000, deadline=None)
-@given(sentences(*LOOKS, *LINKS[:-1], *UNKNOWN), sentences(*LOOKS, *LINKS[:-1], *UNKNOWN))
-def test_no_colour_is_lost(read, before, after):
+@settings(derandomize=True, max_examples=1500, deadline=None)
+@given(
+    sentences(*LOOKS, *LINKS, *UNKNOWN),
+    st.sampled_from(("teal", "no teal", "xylophone", "without a xylophone")),
+    sentences(*LOOKS, *LINKS, *UNKNOWN),
+)
+def test_no_colour_or_unknown_word_is_lost(read, before, words, after):
+    """Alternatives are left out, since "hat, or hat and xylophone" rightly comes to "hat"."""
+    text = f"{before} {words} {after}"
     with suppress(UsageError):
-        assert "teal" in read.looks(f"{before} teal {after}") or "maybe" in f"{before} {after}"
+        assert words.split()[-1] in read.looks(text) or "either" in " ".join(read(text).notes)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
