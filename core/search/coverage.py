@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from passerby.core.config import Camera
 from passerby.core.search.answer import Coverage, Gap
+from passerby.core.search.bulk import unlisted
 from passerby.core.search.filters import overlapping, weekly_spans_us
 from passerby.core.search.index import Numbers
 from passerby.core.search.request import Request
@@ -67,14 +68,13 @@ def _video(connection: Connection, since_us: int | None, until_us: int | None) -
 
 def _photos(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
     row = tables.feeds.c
-    # As one text for each camera, because a row for each photo costs ten times as much.
     wanted = select(row.camera, func.group_concat(row.start_us)).where(row.kind == "photo", row.finished)
     if since_us is not None:
         wanted = wanted.where(row.start_us >= since_us)
     if until_us is not None:
         wanted = wanted.where(row.start_us < until_us)
     found = connection.execute(wanted.group_by(row.camera))
-    return {camera: np.fromstring(moments, np.int64, sep=",") for camera, moments in found}
+    return {camera: unlisted(moments) for camera, moments in found}
 
 
 def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import numpy as np
 from sqlalchemy import select
@@ -12,11 +13,12 @@ from passerby.core.errors import NotFoundError, PasserbyError
 from passerby.core.registry import Registry
 from passerby.core.sdk import Query, Term
 from passerby.core.search.alike import clothing_terms, rank_alike
-from passerby.core.search.answer import Answer, Result
+from passerby.core.search.answer import Answer, ReadQuery, Result
 from passerby.core.search.candidates import Catalogue, IndexedCandidates
 from passerby.core.search.coverage import read_coverage
 from passerby.core.search.feedback import description_key, read_marks, rerank
 from passerby.core.search.filters import Filters
+from passerby.core.search.histogram import Histogram, count
 from passerby.core.search.index import Index, Numbers, Table, locate
 from passerby.core.search.options import MOST_RESULTS, Search, narrow
 from passerby.core.search.paging import Cursor, Pages, digest
@@ -39,6 +41,7 @@ class Searcher:
 
     def __init__(self, store: Store, registry: Registry, cameras: Callable[[], Mapping[str, Camera]]) -> None:
         self.parser = Parser(registry.attributes, registry.config)
+        self._say = lru_cache(1024)(self.parser.say)
         self._store = store
         self._registry = registry
         self._configured = cameras
@@ -71,40 +74,37 @@ class Searcher:
         else:
             cursor = Cursor(search=name, newest=0, since=request.since, until=request.until)
 
-        chosen = request.cameras if request.cameras is not None or allowed is None else tuple(cameras)
-        rows = self._filters.rows(replace(request, cameras=chosen), table, cameras)
+        rows = self._rows(request, table, cameras, allowed)
         if search.cursor:
             rows = rows[: np.searchsorted(rows, np.searchsorted(table.number, cursor.newest, side="right"))]
         elif len(rows):
             cursor = cursor.model_copy(update={"newest": int(table.number[rows[-1]])})
 
-        ranking = self._rank(request.query, table, rows, ranker)
-        if search.like:
-            ranking = rank_alike(ranking, self._one(search.like, allowed))
-        with self._store.read() as connection:
-            marks = read_marks(connection, self._key(search, now, cameras))
-        marked = locate(table.number, list(marks))
-        if allowed is not None:
-            marked = marked[self._index.on_cameras(table, list(cameras))[marked]] if marks else marked
-        if len(marked) and len(rows):
-            ranking = rerank(ranking, IndexedCandidates(self._catalogue, table, marked), marks)
-
+        ranking, marks = self._ranked(search, request, table, rows, now, cameras, allowed)
         places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
-        searched = {
-            name: camera
-            for name, camera in cameras.items()
-            if (chosen is None or name in chosen) and (not request.zones or camera.zones.keys() & request.zones)
-        }
         with self._store.read() as connection:
             return Answer(
-                query=read_query(request, search.like, self._zone, self.parser.say),
+                query=read_query(request, search.like, self._zone, self._say),
                 ranker=ranker,
                 total=len(rows),
                 likely=np.count_nonzero(ranking.likely),
                 next=following and following.encode(),
-                coverage=read_coverage(connection, request, searched, self._zone, now),
-                results=read_results(connection, ranking, places, marks, self.parser.say),
+                coverage=read_coverage(connection, request, _searched(request, cameras), self._zone, now),
+                results=read_results(connection, ranking, places, marks, self._say),
             )
+
+    def reading(self, search: Search, *, allowed: Collection[str] | None = None) -> ReadQuery:
+        """The `query` that the search would answer with."""
+        return read_query(self.read(search, allowed=allowed), search.like, self._zone, self._say)
+
+    def histogram(self, search: Search, *, allowed: Collection[str] | None = None) -> Histogram:
+        now, cameras = datetime.now(UTC), self.cameras(allowed)
+        request, table = self._read(search, now, cameras, allowed), self._index.current()
+        rows = self._rows(request, table, cameras, allowed)
+        ranking, _ = self._ranked(search, request, table, rows, now, cameras, allowed)
+        with self._store.read() as connection:
+            coverage = read_coverage(connection, request, _searched(request, cameras), self._zone, now)
+        return count(table.start_us[rows], ranking.likely, request, coverage, self._zone)
 
     def mark(
         self, search: Search, sighting_id: str, right: bool | None, *, allowed: Collection[str] | None = None
@@ -141,7 +141,7 @@ class Searcher:
         places = places[np.argsort(ranking.candidates.start_us(places), kind="stable")]
         for first in range(0, len(places), MOST_RESULTS):
             with self._store.read() as connection:
-                page = read_results(connection, ranking, places[first : first + MOST_RESULTS], {}, self.parser.say)
+                page = read_results(connection, ranking, places[first : first + MOST_RESULTS], {}, self._say)
             yield from page
 
     def _read(
@@ -169,11 +169,42 @@ class Searcher:
         taken = any(member.group in groups for clause in query.clauses for member in clause)
         numbers = {group: number for number, group in enumerate(groups, first)} if taken else {}
         added = [replace(term, group=numbers[term.group]) if term.group in numbers else term for term in terms]
-        sentence = ", ".join(filter(None, [query.sentence, *map(self.parser.say, added)]))
+        sentence = ", ".join(filter(None, [query.sentence, *map(self._say, added)]))
         return Query(tuple(dict.fromkeys([*query.terms, *added])), query.phrases, sentence)
 
     def _key(self, search: Search, now: datetime, cameras: Mapping[str, Camera]) -> str:
         return description_key(self._describe(search, now, cameras).query, search.like)
+
+    def _rows(
+        self, request: Request, table: Table, cameras: Mapping[str, Camera], allowed: Collection[str] | None
+    ) -> Numbers:
+        chosen = request.cameras if request.cameras is not None or allowed is None else tuple(cameras)
+        return self._filters.rows(replace(request, cameras=chosen), table, cameras)
+
+    def _ranked(
+        self,
+        search: Search,
+        request: Request,
+        table: Table,
+        rows: Numbers,
+        now: datetime,
+        cameras: Mapping[str, Camera],
+        allowed: Collection[str] | None,
+    ) -> tuple[Ranking, dict[int, bool]]:
+        """With the marks that moved it."""
+        ranker = search.ranker or DEFAULT_RANKER
+        ranking = self._rank(request.query, table, rows, ranker)
+        if search.like:
+            ranking = rank_alike(ranking, self._one(search.like, allowed))
+        key = self._key(search, now, cameras) if search.like else description_key(request.query, None)
+        with self._store.read() as connection:
+            marks = read_marks(connection, key)
+        marked = locate(table.number, list(marks))
+        if allowed is not None:
+            marked = marked[self._index.on_cameras(table, list(cameras))[marked]] if marks else marked
+        if len(marked) and len(rows):
+            ranking = rerank(ranking, IndexedCandidates(self._catalogue, table, marked), marks)
+        return ranking, marks
 
     def _rank(self, query: Query, table: Table, rows: Numbers, name: str) -> Ranking:
         ranker, candidates = self._registry.rankers[name], IndexedCandidates(self._catalogue, table, rows)
@@ -189,7 +220,7 @@ class Searcher:
         ranking = self._rank(query, table, rows, DEFAULT_RANKER)
         with self._store.read() as connection:
             marks = read_marks(connection, description_key(query, None))
-            return next(iter(read_results(connection, ranking, np.arange(1), marks, self.parser.say)), None)
+            return next(iter(read_results(connection, ranking, np.arange(1), marks, self._say)), None)
 
     def _one(self, sighting_id: str, allowed: Collection[str] | None) -> IndexedCandidates:
         return IndexedCandidates(self._catalogue, *self._row(sighting_id, allowed))
@@ -203,6 +234,15 @@ class Searcher:
         if not table.present[rows].any():
             raise _no_sighting(sighting_id)
         return table, rows
+
+
+def _searched(request: Request, cameras: Mapping[str, Camera]) -> dict[str, Camera]:
+    return {
+        name: camera
+        for name, camera in cameras.items()
+        if (request.cameras is None or name in request.cameras)
+        and (not request.zones or camera.zones.keys() & request.zones)
+    }
 
 
 def _no_sighting(sighting_id: str) -> NotFoundError:

@@ -10,11 +10,11 @@ from sqlalchemy import func, or_, select
 from passerby.core.config import Camera, Outline
 from passerby.core.sdk import Floats
 from passerby.core.search.areas import lies_in
+from passerby.core.search.bulk import BATCH, listed, unlisted
 from passerby.core.search.index import Index, Mask, Numbers, Table, locate
 from passerby.core.search.places import inside
 from passerby.core.search.request import Region, Request, Weekly
 from passerby.core.search.times import weekly_spans
-from passerby.core.search.vectors import BATCH, listed
 from passerby.core.store import tables
 from passerby.core.store.packing import LOOK, from_us, to_us
 from passerby.core.store.store import Store
@@ -90,7 +90,7 @@ class Filters:
             ):
                 found[all(lies_in(region, camera, (north, east)) for region in regions)].append(numbers)
         for within, texts in found.items():
-            chosen[locate(table.number, np.fromstring(",".join(texts), np.int64, sep=","))] = within
+            chosen[locate(table.number, unlisted(",".join(texts)))] = within
         return chosen
 
     def _stood_in(self, outlines: list[Outline], numbers: Numbers) -> Mask:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
 from passerby.core.sdk import Floats
+from passerby.core.search.bulk import BATCH, listed, unlisted
 from passerby.core.search.frequencies import Frequencies
 from passerby.core.store import tables
 from passerby.core.store.packing import UNKNOWN
@@ -19,8 +20,6 @@ Numbers: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Codes: TypeAlias = NDArray[np.uint8]
 
-BATCH = 20_000
-"""Rows held as Python objects at once."""
 GROWTH = 1.25
 
 
@@ -47,9 +46,10 @@ class Table:
 
     @classmethod
     def blank(cls, columns: int, size: int) -> "Table":
-        kinds = (np.int64, np.bool_, np.int32, np.int32, np.int64, np.int64)
-        arrays: list[Any] = [np.zeros(size, kind) for kind in kinds]
-        return cls(*arrays, np.zeros((columns, size), np.uint8))  # type: ignore[call-arg]
+        number, start_us, end_us = np.zeros((3, size), np.int64)
+        camera, period = np.zeros((2, size), np.int32)
+        codes = np.zeros((columns, size), np.uint8)
+        return cls(number, np.zeros(size, np.bool_), camera, period, start_us, end_us, codes)
 
 
 def locate(ascending: Numbers, numbers: Sequence[int] | Numbers) -> Numbers:
@@ -94,33 +94,58 @@ class Index:
             return self._frequencies.of(place, base_rate, self._table.period, self._table.codes[place])
 
     def _follow_changes(self, connection: Connection) -> None:
+        """Reading a sighting twice does no harm, so a read that fails half way is simply done again."""
         row = tables.sightings.c
-        shown = row.view_offset_us.is_not(None) & (func.coalesce(row.whole, row.number) == row.number)
-        span = row.start_us - row.lead_us, row.end_us + row.trail_us
-        wanted = select(row.number, row.changed, *span, shown, row.camera)
-        batches = []
-        for batch in connection.execute(wanted.where(row.changed > self._changed)).partitions(BATCH):
-            *plain, names = zip(*batch, strict=True)
-            for name in dict.fromkeys(names):
-                self._cameras.setdefault(name, len(self._cameras))
-            batches.append(np.array([*plain, [self._cameras[name] for name in names]], np.int64))
-        if not batches:
+        changes = select(func.group_concat(row.number), func.max(row.changed)).where(row.changed > self._changed)
+        text, position = connection.execute(changes).one()
+        if position is None:
             return
-        found = np.concatenate(batches, axis=1)
-        number, changed, start_us, end_us, viewed, camera = found[:, np.argsort(found[0], kind="stable")]
-        codes = self._read_codes(connection, number)
+        numbers = np.sort(unlisted(text))
+        self._extend(numbers[numbers > self._table.number[-1]] if len(self._table) else numbers)
+        for first in range(0, len(numbers), BATCH):
+            self._write(self._read(connection, numbers[first : first + BATCH]))
+        self._changed = position
 
-        # Nothing below reads the store, so a read that fails leaves the copy as it was.
-        self._extend(number[number > self._table.number[-1]] if len(self._table) else number)
-        table = self._table
-        rows = locate(table.number, number)
+    def _read(self, connection: Connection, numbers: Numbers) -> Table:
+        row, part = tables.sightings.c, Table.blank(len(self.columns), len(numbers))
+        shown = row.view_offset_us.is_not(None) & (func.coalesce(row.whole, row.number) == row.number)
+        fields = row.number, row.start_us - row.lead_us, row.end_us + row.trail_us, shown
+        wanted = select(row.camera, *map(func.group_concat, fields)).where(row.number.in_(listed(numbers)))
+        # An expression, or SQLite would walk the whole of its index by camera.
+        for camera, *texts in connection.execute(wanted.group_by(row.camera + "")):
+            found, *values = map(unlisted, texts)
+            rows = np.searchsorted(numbers, found)
+            part.start_us[rows], part.end_us[rows], part.present[rows] = values
+            part.camera[rows] = self._cameras.setdefault(camera, len(self._cameras))
+        part.number[:] = numbers
+        part.period[:] = self._frequencies.periods(part.camera, part.start_us)
+        part.codes[:] = UNKNOWN
+        for columns, described, block in self._descriptions(connection, numbers):
+            rows = np.searchsorted(numbers, described)
+            for name, values in zip(columns, block.T, strict=True):
+                if name in self.columns:
+                    column = part.codes[self.columns[name]]
+                    column[rows] = np.where(column[rows] == UNKNOWN, values, column[rows])
+        return part
+
+    def _descriptions(self, connection: Connection, numbers: Numbers) -> Iterator[tuple[list[str], Numbers, Codes]]:
+        """Blocks of one layout each, in the order of the plugins."""
+        row = tables.descriptions.c
+        packed = func.group_concat(func.hex(row.probabilities), "")
+        wanted = select(row.plugin, row.layout, func.group_concat(row.sighting), packed)
+        wanted = wanted.where(row.sighting.in_(listed(numbers))).group_by(row.plugin, row.layout)
+        blocks = [block for block in connection.execute(wanted) if block.plugin in self._plugins]
+        for _, layout, text, digits in sorted(blocks, key=lambda block: self._plugins.index(block.plugin)):
+            columns = connection.execute(select(tables.layouts).where(tables.layouts.c.id == layout)).one().columns
+            described = unlisted(text)
+            yield columns, described, np.frombuffer(bytes.fromhex(digits), np.uint8).reshape(len(described), -1)
+
+    def _write(self, part: Table) -> None:
+        rows = locate(self._table.number, part.number)
         self._uncount(rows)
-        table.camera[rows], table.start_us[rows], table.end_us[rows] = camera, start_us, end_us
-        table.period[rows] = self._frequencies.periods(camera, start_us)
-        table.codes[:, rows] = codes
-        table.present[rows] = viewed
-        self._frequencies.count(table.period[rows], codes, 1)
-        self._changed = int(changed.max())
+        for name, array in vars(part).items():
+            getattr(self._table, name)[..., rows] = array
+        self._frequencies.count(part.period, part.codes, 1)
 
     def _uncount(self, rows: Numbers) -> None:
         self._frequencies.count(self._table.period[rows], self._table.codes[:, rows], -1)
@@ -135,29 +160,6 @@ class Index:
         self._room.number[old:new] = numbers
         self._room.codes[:, old:new] = UNKNOWN
         self._table = self._room[:new]
-
-    def _read_codes(self, connection: Connection, numbers: Numbers) -> Codes:
-        codes = np.full((len(self.columns), len(numbers)), UNKNOWN, np.uint8)
-        layouts = {layout.id: layout.columns for layout in connection.execute(select(tables.layouts))}
-        for plugin in self._plugins:
-            for layout, described, block in self._descriptions(connection, plugin):
-                rows = locate(numbers, described)
-                for name, values in zip(layouts[layout], block.T, strict=True):
-                    if name in self.columns:
-                        column = codes[self.columns[name]]
-                        column[rows] = np.where(column[rows] == UNKNOWN, values, column[rows])
-        return codes
-
-    def _descriptions(self, connection: Connection, plugin: str) -> Iterator[tuple[str, Numbers, Codes]]:
-        """A plugin's changed descriptions, in blocks of one layout."""
-        row, sighting = tables.descriptions.c, tables.sightings.c
-        wanted = select(row.sighting, row.layout, row.probabilities).where(row.plugin == plugin)
-        if self._changed:
-            wanted = wanted.where(row.sighting.in_(select(sighting.number).where(sighting.changed > self._changed)))
-        for batch in connection.execute(wanted).partitions(BATCH):
-            for layout in {item[1] for item in batch}:
-                numbers, _, packed = zip(*(item for item in batch if item[1] == layout), strict=True)
-                yield layout, np.array(numbers), np.frombuffer(b"".join(packed), np.uint8).reshape(len(numbers), -1)
 
     def _follow_erasures(self, connection: Connection) -> None:
         row = tables.erasures.c

@@ -5,7 +5,7 @@ import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Annotated
 
 import numpy as np
@@ -49,7 +49,7 @@ class Cursor(BaseModel):
 
 
 def _plausible(moment: datetime | None) -> bool:
-    return moment is None or datetime.min.year < moment.year < datetime.max.year
+    return moment is None or MINYEAR < moment.year < MAXYEAR
 
 
 def digest(content: bytes) -> str:

@@ -1,28 +1,21 @@
 """Compares stored vectors with words or with each other. It is told which sightings, so filters always come first."""
 
-import json
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Describer, Floats, Part, TextEncoder
+from passerby.core.search.bulk import BATCH, listed
 from passerby.core.search.index import Numbers
 from passerby.core.store import tables
 from passerby.core.store.packing import pack_vector
 from passerby.core.store.store import Store
 
-BATCH = 20_000
-"""Sightings to a statement, which keeps each read well inside its deadline."""
 CACHED_TEXTS = 1024
-
-
-def listed(numbers: Numbers) -> Select[Any]:
-    """For `in_`, as one parameter however many numbers there are."""
-    return select(func.json_each(json.dumps(numbers.tolist())).table_valued("value").c.value)
 
 
 class Vectors:
