@@ -202,7 +202,8 @@ class _Reader:
         at = self._time(clocks[0], parts)
         day = parts[0] if parts else Part(_MIDNIGHT, _MIDNIGHT)
         if links[0] in ("after", "since", "from"):
-            if at == _MIDNIGHT and not parts:
+            # Whoever asks for "after 10pm" means the small hours too.
+            if not parts and (at == _MIDNIGHT or at >= time(18)):
                 return at, time(6)
             return at, day.end if _within(at, day) else _MIDNIGHT
         if links[0] in ("before", "to"):
