@@ -11,6 +11,7 @@ from typing import Any, Self
 import platformdirs
 from pydantic import ValidationError
 
+from passerby.core.access.tokens import Tokens
 from passerby.core.alerts.watches import Watches
 from passerby.core.config import Camera, Config, explain, load_config
 from passerby.core.errors import UsageError
@@ -71,6 +72,10 @@ class Passerby:
     @cached_property
     def watches(self) -> Watches:
         return Watches(self.store, self.searcher, self.config)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens(self.store)
 
     def cameras(self) -> dict[str, Camera]:
         """Those that have settings, in the config file or the camera book."""

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from passerby.cli import export, index, maintain, search
+from passerby.cli import export, index, maintain, search, serve, token
 from passerby.cli.commands import FAILED, MISUSED, Commands, add_site_options
 from passerby.cli.terminal import warn
 from passerby.core.errors import PasserbyError, UsageError
@@ -18,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="passerby", description="Find people in footage and photos by description.")
     add_site_options(root, default=None)
     commands = Commands(root)
-    for module in (index, search, export, maintain):
+    for module in (index, search, serve, token, export, maintain):
         module.declare(commands)
     return root
 

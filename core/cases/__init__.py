@@ -1,0 +1,1 @@
+"""Collections of sightings, and their export as evidence."""

@@ -1,0 +1,119 @@
+"""Jobs that decode footage, in a worker. Files are read by the source that indexed them, so that the clocks agree."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+import cv2
+
+from passerby.core.errors import SourceError
+from passerby.core.media.footage import Quality
+from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
+from passerby.core.registry import Registry
+from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Source
+
+TICKS_PER_S = 90_000
+JPEG_QUALITY = 88
+NO_PICTURES = "The source holds no picture at that time. Index it again."
+
+
+@dataclass(frozen=True)
+class Held:
+    """The clip that the store holds of a live sighting."""
+
+    video: bytes
+    offset_us: int
+
+
+def fingerprint(registry: Registry, location: str) -> Iterator[str | None]:
+    yield _source(registry, location).open(location).fingerprint
+
+
+def still(registry: Registry, origin: Feed | Held, offset_us: int, longest_px: int) -> Iterator[bytes]:
+    """The first frame from that moment on, as an upright JPEG."""
+    frame = next(_frames(_items(registry, origin), offset_us), None)
+    if frame is None:
+        raise SourceError(NO_PICTURES)
+    yield cv2.imencode(".jpg", _fitted(frame.image, longest_px), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+
+
+def clip(registry: Registry, origin: Feed | Held, since_us: int, until_us: int, quality: Quality) -> Iterator[bytes]:
+    """Upright H.264 in MP4, whose time 0 is `since_us`. Before it, an empty item for each frame shows progress."""
+    file, last_us = io.BytesIO(), None
+    with av.open(file, "w", format="mp4") as container:
+        stream = container.add_stream("libx264", options={"preset": "superfast", "tune": "zerolatency", "crf": "22"})
+        assert isinstance(stream, av.VideoStream)
+        stream.codec_context.time_base = tick = Fraction(1, TICKS_PER_S)
+        stream.codec_context.thread_count, stream.codec_context.gop_size, stream.pix_fmt = 1, 30, "yuv420p"
+        for frame in _frames(_items(registry, origin), since_us):
+            if last_us is not None and frame.at_us > until_us:
+                break
+            if last_us is not None and frame.at_us - last_us < 1e6 / quality.most_fps:
+                continue
+            picture = av.VideoFrame.from_ndarray(_fitted(frame.image, quality.longest_px), "bgr24")
+            if last_us is None:  # Halved colour needs even sides.
+                stream.width, stream.height = picture.width + picture.width % 2, picture.height + picture.height % 2
+                stream.codec_context.colorspace = 6  # SMPTE 170M, which the conversion from BGR uses
+            picture.time_base = tick
+            picture.pts = 0 if last_us is None else (frame.at_us - since_us) * TICKS_PER_S // 10**6
+            container.mux(stream.encode(picture))
+            last_us = frame.at_us
+            yield b""
+        if last_us is None:
+            raise SourceError(NO_PICTURES)
+        container.mux(stream.encode(None))
+    yield file.getvalue()
+
+
+def _source(registry: Registry, location: str) -> Source:
+    for source in registry.sources.values():
+        if location in source.find(location):
+            return source
+    raise SourceError(f"{location}: no installed source can read it. Install the plugin that indexed it.")
+
+
+def _items(registry: Registry, origin: Feed | Held) -> Iterator[Item]:
+    if isinstance(origin, Feed):
+        yield from _source(registry, origin.location).read(origin)
+        return
+    with av.open(io.BytesIO(origin.video), "r") as container:
+        for packet in container.demux(video=0):
+            if packet.size and packet.pts is not None:
+                ticks = packet.pts - (packet.stream.start_time or 0)
+                yield Packet(origin.offset_us + int(ticks * packet.time_base * 10**6), packet)  # type: ignore[arg-type]
+
+
+def _frames(items: Iterator[Item], since_us: int) -> Iterator[Frame]:
+    """Those from a moment on. Decoding begins at the last keyframe before it."""
+    decoder: Decoder | None = None
+    waiting: list[Packet] = []
+    try:
+        for item in items:
+            if isinstance(item, Picture) and item.at_us >= since_us:
+                yield PictureFrame(item, 0)
+            elif isinstance(item, Packet) and item.role == "main":
+                if decoder is None and item.data.is_keyframe and item.at_us <= since_us:
+                    waiting.clear()
+                waiting.append(item)
+                if decoder or item.at_us >= since_us:
+                    decoder = decoder or Decoder(item.data.stream)
+                    for packet in waiting:
+                        yield from (frame for frame in decoder.decode(packet, 0) if frame.at_us >= since_us)
+                    waiting.clear()
+    except SourceError:  # A file that is cut short was indexed as far as it goes.
+        if decoder is None:
+            raise
+    if decoder:
+        yield from (frame for frame in decoder.drain() if frame.at_us >= since_us)
+
+
+def _fitted(image: Image, longest_px: int) -> Image:
+    height, width = image.shape[:2]
+    scale = longest_px / max(height, width)
+    if scale >= 1:
+        return image
+    size_wh = max(round(width * scale), 1), max(round(height * scale), 1)
+    # Averaging is slow, and needed only where a pixel stands for more than two.
+    return cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR)

@@ -1,0 +1,94 @@
+"""Where the pictures of a sighting are, and which stretch of them its clip shows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from passerby.core.errors import NotFoundError
+from passerby.core.sdk import Feed
+from passerby.core.store import tables as t
+
+MARGIN_US = 2_000_000
+
+
+@dataclass(frozen=True)
+class Quality:
+    longest_us: int
+    longest_px: int
+    most_fps: float
+
+
+PREVIEW = Quality(30_000_000, 1280, 16)
+"""Quick to make, for looking at."""
+EVIDENCE = Quality(1800_000_000, 4096, 1000)
+"""Every frame, at the source's size."""
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Offsets are on the feed's clock."""
+
+    sighting: str
+    number: int
+    camera: str
+    feed: Feed
+    size_wh: tuple[int, int]
+    first_offset_us: int
+    last_offset_us: int
+    view_offset_us: int
+    clip: str | None
+    """The key of the blob that holds a live sighting's pictures."""
+    clip_offset_us: int
+    """Where the pictures that there are begin."""
+
+    @property
+    def has_video(self) -> bool:
+        return self.feed.kind == "recording" or self.clip is not None
+
+    @property
+    def has_frame(self) -> bool:
+        return self.has_video or self.feed.kind == "photo"
+
+    @property
+    def has_original(self) -> bool:
+        """Only a photo is given whole: a recording holds far more than the sighting."""
+        return self.feed.kind == "photo" and "://" not in self.feed.location
+
+    def span_us(self, quality: Quality) -> tuple[int, int]:
+        """The sighting with a margin. Of one that is too long, the part around its best view."""
+        since_us, until_us = max(self.first_offset_us - MARGIN_US, self.clip_offset_us), self.last_offset_us + MARGIN_US
+        since_us = max(since_us, min(self.view_offset_us - quality.longest_us // 2, until_us - quality.longest_us))
+        return since_us, min(until_us, since_us + quality.longest_us)
+
+
+def read_footage(connection: Connection, sighting: str, allowed: frozenset[str] | None) -> Footage:
+    row = connection.execute(select(t.sightings).where(t.sightings.c.id == sighting)).first()
+    if row is None or row.view_offset_us is None or (allowed is not None and row.camera not in allowed):
+        raise NotFoundError(f"There is no sighting {sighting!r}. It may have been erased; search again.")
+    feed = feed_of(connection.execute(select(t.feeds).where(t.feeds.c.id == row.feed)).one())
+    clip = connection.execute(select(t.clips).where(t.clips.c.sighting == row.number)).first()
+    return Footage(
+        sighting=sighting,
+        number=row.number,
+        camera=row.camera,
+        feed=feed,
+        size_wh=(row.width, row.height),
+        first_offset_us=row.start_us - feed.start_us,
+        last_offset_us=row.end_us - feed.start_us,
+        view_offset_us=row.view_offset_us,
+        clip=clip.blob if clip else None,
+        clip_offset_us=clip.start_offset_us if clip else 0,
+    )
+
+
+def read_pieces(connection: Connection, sighting: str) -> list[Footage]:
+    """The footage in each file that the pass spans, in order."""
+    row = t.sightings.c
+    whole = select(row.whole).where(row.id == sighting).correlate(None).scalar_subquery()
+    pieces = select(row.id).where((row.id == sighting) | (row.whole == whole)).order_by("start_us")
+    return [read_footage(connection, piece, None) for piece in connection.scalars(pieces).all()]
+
+
+def feed_of(row: Row[Any]) -> Feed:
+    return Feed(row.location, row.kind, row.fingerprint, row.start_us, row.start_is_guess)

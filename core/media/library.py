@@ -1,0 +1,141 @@
+"""Gives frames and clips. Recent ones are kept in memory only, and any erasure drops them all."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Hashable
+from contextlib import aclosing
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from sqlalchemy import func, select
+
+from passerby.core.config import Config
+from passerby.core.errors import NotFoundError, SourceError
+from passerby.core.media import cutting
+from passerby.core.media.footage import Footage, Quality, feed_of, read_footage, read_pieces
+from passerby.core.pipeline.workers import Job, Pool
+from passerby.core.sdk import Feed
+from passerby.core.store import tables as t
+from passerby.core.store.store import Store
+
+CACHE_BYTES = 256 * 2**20
+WORKERS = 2
+DEADLINE_S = 120
+SLOWEST_BYTES_PER_S = 2e6
+CAMERA_PICTURE_PX = 1920
+
+
+class Library:
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store = store
+        self._pool = Pool(config, WORKERS)
+        self._cache: OrderedDict[Hashable, bytes] = OrderedDict()
+        self._making: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+        self._erased_at: int | None = None
+        self._checked: dict[Feed, tuple[int, int, int]] = {}
+
+    async def aclose(self) -> None:
+        await self._pool.close()
+
+    def footage(self, sighting: str, allowed: frozenset[str] | None) -> Footage:
+        with self._store.read() as connection:
+            return read_footage(connection, sighting, allowed)
+
+    def pieces(self, footage: Footage) -> list[Footage]:
+        with self._store.read() as connection:
+            return read_pieces(connection, footage.sighting)
+
+    async def frame(self, footage: Footage, longest_px: int) -> bytes:
+        """The whole picture of the best view."""
+        if not footage.has_frame:
+            raise _not_kept(footage)
+        return await self._make(footage.feed, footage, cutting.still, footage.view_offset_us, longest_px)
+
+    async def clip(self, footage: Footage, quality: Quality) -> bytes:
+        if not footage.has_video:
+            raise _not_kept(footage)
+        return await self._make(footage.feed, footage, cutting.clip, *footage.span_us(quality), quality)
+
+    async def original(self, footage: Footage) -> Path:
+        if not footage.has_original:
+            raise NotFoundError(f"The sighting {footage.sighting} is not in a photo on this server.")
+        await self._check(footage.feed)
+        return Path(footage.feed.location)
+
+    async def first_picture(self, camera: str) -> bytes:
+        """Of the camera's newest file."""
+        return await self._make(
+            await asyncio.to_thread(self._newest, camera), None, cutting.still, 0, CAMERA_PICTURE_PX
+        )
+
+    async def _make(self, feed: Feed, footage: Footage | None, job: Job[bytes], *arguments: object) -> bytes:
+        erased_at = await asyncio.to_thread(self._last_erasure)
+        if erased_at != self._erased_at:
+            self._cache.clear()
+            self._erased_at = erased_at
+        key = (feed, footage and footage.clip, job, arguments)
+        # A browser asks for several ranges of one clip at once.
+        async with self._making.setdefault(key, asyncio.Lock()):
+            made = self._cache.pop(key, None) or await self._run(job, await self._origin(feed, footage), *arguments)
+            self._cache[key] = made
+        excess = sum(map(len, self._cache.values())) - CACHE_BYTES
+        while excess > 0:
+            excess -= len(self._cache.popitem(last=False)[1])
+        return made
+
+    async def _run(self, job: Job[bytes], *arguments: object) -> bytes:
+        async with (
+            self._pool.worker() as worker,
+            aclosing(worker.stream(job, *arguments, deadline_s=DEADLINE_S)) as items,
+        ):
+            return b"".join([item async for item in items])
+
+    async def _origin(self, feed: Feed, footage: Footage | None) -> Feed | cutting.Held:
+        if footage is None or footage.clip is None:
+            await self._check(feed)
+            return feed
+        video = await asyncio.to_thread(self._store.blob, footage.clip)
+        if video is None:
+            raise _not_kept(footage)
+        return cutting.Held(video, footage.clip_offset_us)
+
+    async def _check(self, feed: Feed) -> None:
+        """Other pictures under the same name would put the outline on the wrong person."""
+        if "://" in feed.location:
+            return
+        try:
+            stat = await asyncio.to_thread(Path(feed.location).stat)
+        except OSError as error:
+            raise SourceError(
+                f"{feed.location}: {error.strerror}. If the file has moved, index it again from its new place."
+            ) from None
+        state = stat.st_ino, stat.st_size, stat.st_ctime_ns
+        if self._checked.get(feed) != state:
+            async with self._pool.worker() as worker:
+                deadline_s = DEADLINE_S + stat.st_size / SLOWEST_BYTES_PER_S
+                found = await worker.call(cutting.fingerprint, feed.location, deadline_s=deadline_s)
+            if found not in (None, feed.fingerprint):
+                raise SourceError(
+                    f"{feed.location}: the file has changed since it was indexed. Put the first one back."
+                )
+            self._checked[feed] = state
+
+    def _last_erasure(self) -> int | None:
+        with self._store.read() as connection:
+            return connection.scalar(select(func.max(t.erasures.c.position)))
+
+    def _newest(self, camera: str) -> Feed:
+        files = select(t.feeds).where(t.feeds.c.camera == camera, t.feeds.c.kind != "live")
+        with self._store.read() as connection:
+            row = connection.execute(files.order_by(t.feeds.c.start_us.desc())).first()
+        if row is None:
+            raise NotFoundError(f"There is no picture from {camera!r} yet. Check its health, or give it footage.")
+        return feed_of(row)
+
+
+def _not_kept(footage: Footage) -> NotFoundError:
+    if footage.feed.kind == "photo":
+        return NotFoundError(f"The sighting {footage.sighting} is in a photo, which has no clip. Ask for its frame.")
+    return NotFoundError(
+        f"No clip of the sighting {footage.sighting} is kept here. Wait until it ends, or see its `clip_url`."
+    )

@@ -1,0 +1,85 @@
+"""Indexes what is asked for while serving, one job after another."""
+
+import asyncio
+import logging
+import secrets
+import shutil
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import select
+
+from passerby.core.errors import PasserbyError
+from passerby.core.pipeline.inputs import Failure
+from passerby.core.pipeline.progress import Summary
+from passerby.core.site import Passerby
+from passerby.core.store import tables as t
+
+log = logging.getLogger(__name__)
+State: TypeAlias = Literal["waiting", "running", "done", "failed"]
+REMEMBERED_JOBS = 1000
+
+
+@dataclass
+class Job:
+    name: str
+    path: Path
+    owner: str
+    options: dict[str, Any]
+    """For `Passerby.index_async`."""
+    uploaded: bool = False
+    """If so, the file has a folder to itself, which goes unless the store comes to refer to the file."""
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    created: datetime = field(default_factory=lambda: datetime.now(UTC))
+    state: State = "waiting"
+    summary: Summary = field(default_factory=Summary)
+
+
+class IndexQueue:
+    def __init__(self, site: Passerby) -> None:
+        self.jobs: dict[str, Job] = {}
+        self.waiting: asyncio.Queue[Job] = asyncio.Queue()
+        self._site = site
+        self._working = asyncio.create_task(self._work())
+
+    def add(self, job: Job) -> None:
+        over = [old.id for old in self.jobs.values() if old.state in ("done", "failed")]
+        for old in over[:-REMEMBERED_JOBS]:
+            del self.jobs[old]
+        self.jobs[job.id] = job
+        self.waiting.put_nowait(job)
+
+    async def aclose(self) -> None:
+        self._working.cancel()
+        await asyncio.gather(self._working, return_exceptions=True)
+        if left := [job for job in self.jobs.values() if job.state in ("waiting", "running")]:
+            folder = self._site.store.folder / "uploads"
+            log.warning("%d indexing jobs were not finished. Uploaded files are kept in %s.", len(left), folder)
+
+    async def _work(self) -> None:
+        async with self._site.describing:  # keeps the models loaded between jobs
+            while True:
+                await self._run(await self.waiting.get())
+
+    async def _run(self, job: Job) -> None:
+        job.state = "running"
+        try:
+            job.summary = await self._site.index_async(
+                job.path, progress=lambda summary: setattr(job, "summary", summary), **job.options
+            )
+            if job.uploaded:
+                await asyncio.to_thread(self._drop_unused, job.path)
+        except PasserbyError as error:
+            job.summary.failures.append(Failure(job.name, str(error)))
+        except Exception:
+            log.exception("Indexing %s failed.", job.path)
+            job.summary.failures.append(Failure(job.name, "the server met a fault of its own. See its log."))
+        job.state = "failed" if job.summary.failures else "done"
+
+    def _drop_unused(self, path: Path) -> None:
+        with self._site.store.read() as connection:
+            used = connection.scalar(select(t.feeds.c.id).where(t.feeds.c.location == str(path.resolve())))
+        if not used:
+            shutil.rmtree(path.parent)

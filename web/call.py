@@ -1,0 +1,60 @@
+"""What a handler is given."""
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from aiohttp import web
+
+from passerby.core.access.tokens import Token
+from passerby.core.errors import NotFoundError
+from passerby.core.media.library import Library
+from passerby.core.pipeline.queue import IndexQueue
+from passerby.core.service import Service
+from passerby.core.site import Passerby
+from passerby.core.store.audit import audit
+from passerby.web.guard import Guard
+from passerby.web.traffic import Traffic
+
+
+@dataclass(frozen=True)
+class Server:
+    """The parts that all requests share."""
+
+    site: Passerby
+    service: Service
+    guard: Guard
+    library: Library
+    queue: IndexQueue
+    openapi: dict[str, Any]
+    traffic: Traffic = field(default_factory=Traffic)
+    streams: Counter[str] = field(default_factory=Counter)
+    """How many event streams each token has open."""
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Call:
+    token: Token
+    """Not set for a route that needs none."""
+
+    def __init__(self, server: Server, request: web.Request) -> None:
+        self.server = server
+        self.site = server.site
+        self.request = request
+        self.headers: dict[str, str] = {}
+        """To add to the response."""
+
+    @cached_property
+    def allowed(self) -> frozenset[str] | None:
+        """The cameras that the token may see, or None for all. It may read the store."""
+        return None if self.token.areas is None else self.token.cameras(self.site.cameras())
+
+    def check_camera(self, name: str) -> None:
+        """One in another area is answered like one that does not exist."""
+        if name not in self.site.searcher.cameras(self.allowed):
+            raise NotFoundError(f"There is no camera named {name!r}. `GET /api/cameras` lists them.")
+
+    def audit(self, action: str, detail: str) -> None:
+        audit(self.site.store, self.token.name, action, detail)

@@ -1,0 +1,34 @@
+"""Answers that are pictures, video or downloads."""
+
+from urllib.parse import quote
+
+from aiohttp import web
+
+from passerby.core.filenames import safe_name
+
+JPEG = "image/jpeg"
+
+
+def jpeg(data: bytes) -> web.Response:
+    return web.Response(body=data, content_type=JPEG)
+
+
+def ranged(request: web.Request, data: bytes, content_type: str) -> web.Response:
+    """All of it, or the one range of bytes that was asked for."""
+    headers = {"Accept-Ranges": "bytes"}
+    try:
+        asked = request.http_range
+    except ValueError:  # HTTP lets a server ignore a range that it does not understand.
+        asked = slice(None)
+    if asked.start is None:
+        return web.Response(body=data, content_type=content_type, headers=headers)
+    start, stop, _ = asked.indices(len(data))
+    if start >= stop:
+        headers["Content-Range"] = f"bytes */{len(data)}"
+        raise web.HTTPRequestRangeNotSatisfiable(text=f"There are only {len(data)} bytes.", headers=headers)
+    headers["Content-Range"] = f"bytes {start}-{stop - 1}/{len(data)}"
+    return web.Response(body=memoryview(data)[start:stop], status=206, content_type=content_type, headers=headers)
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(safe_name(name))}"}

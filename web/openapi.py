@@ -1,0 +1,87 @@
+"""Describes the routes in OpenAPI 3.1."""
+
+import inspect
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+
+from passerby.web.errors import Failure
+from passerby.web.route import Route
+
+Json = dict[str, Any]
+JSON = "application/json"
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+
+
+def describe(routes: Sequence[Route]) -> Json:
+    used = [(model, _mode(name)) for route in routes for name, model in route.models.items()]
+    references, definitions = models_json_schema(
+        [*dict.fromkeys(used), (Failure, "serialization")], ref_template="#/components/schemas/{model}"
+    )
+    paths: dict[str, Json] = {}
+    for route in routes:
+        schemas = {name: references[model, _mode(name)] for name, model in route.models.items()}
+        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, schemas, definitions["$defs"])
+    failure = {"description": "A failure.", "content": {JSON: {"schema": references[Failure, "serialization"]}}}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "passerby", "version": version("passerby")},
+        # Relative to this file, so that it holds under a proxy's sub-path.
+        "servers": [{"url": ".."}],
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": definitions["$defs"],
+            "responses": {"Failure": failure},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _mode(name: str) -> JsonSchemaMode:
+    return "serialization" if name == "return" else "validation"
+
+
+def _operation(route: Route, schemas: dict[str, Json], definitions: Json) -> Json:
+    summary, _, more = (inspect.getdoc(route.handler) or "").partition("\n\n")
+    needs = f"Role: {route.role}{', for the whole site' * route.whole_site}." if route.role else "Needs no token."
+    operation: Json = {
+        "operationId": route.handler.__name__,
+        "tags": [route.handler.__module__.rpartition(".")[2]],
+        "summary": summary,
+        "description": f"{more}\n\n{needs}".strip(),
+        "parameters": [
+            {"name": name, "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
+            for name in re.findall(r"{(\w+)}", route.path)
+        ],
+        "responses": _successes(route, schemas) | {"default": {"$ref": "#/components/responses/Failure"}},
+    }
+    if "query" in schemas:
+        operation["parameters"] += _parameters(route.models["query"], definitions)
+    if route.takes or "body" in schemas:
+        content = {route.takes: BINARY} if route.takes else {JSON: {"schema": schemas["body"]}}
+        operation["requestBody"] = {"required": True, "content": content}
+    if not route.role:
+        operation["security"] = []
+    return operation
+
+
+def _parameters(model: type[BaseModel], definitions: Json) -> list[Json]:
+    schema = definitions[model.__name__]
+    return [
+        {"name": name, "in": "query", "required": name in schema.get("required", ()), "schema": field}
+        for name, field in schema["properties"].items()
+    ]
+
+
+def _successes(route: Route, schemas: dict[str, Json]) -> Json:
+    if "return" in schemas:
+        return {str(route.status): {"description": "Done.", "content": {JSON: {"schema": schemas["return"]}}}}
+    if not route.gives:
+        return {"204": {"description": "Done."}}
+    statuses = {"200": "Done."} | ({"206": "The range that was asked for."} if route.ranges else {})
+    return {status: {"description": text, "content": {route.gives: {}}} for status, text in statuses.items()}

@@ -1,0 +1,24 @@
+"""The API, one module for each resource."""
+
+from passerby.web.route import Route
+from passerby.web.routes import (
+    attributes,
+    audit,
+    cameras,
+    cases,
+    events,
+    jobs,
+    search,
+    session,
+    sightings,
+    status,
+    tokens,
+    watches,
+)
+
+ROUTES = tuple(
+    value
+    for module in (search, attributes, sightings, cameras, watches, jobs, cases, events, session, tokens, audit, status)
+    for value in vars(module).values()
+    if isinstance(value, Route)
+)

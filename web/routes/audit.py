@@ -1,0 +1,46 @@
+"""The audit trail."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import select
+
+from passerby.core.search.answer import Public
+from passerby.core.store import tables as t
+from passerby.core.store.packing import from_us
+from passerby.web.call import Call
+from passerby.web.route import Input, Position, route
+
+
+class AuditPage(Input):
+    actor: str | None = None
+    before: Position | None = None
+    """The `id` of the last entry of the page before."""
+    limit: Annotated[int, Field(ge=1, le=2000)] = 100
+
+
+class AuditEntry(Public):
+    id: int
+    at: datetime
+    actor: str
+    """A token's name, or `local:` and a user of the command line."""
+    action: str
+    detail: str
+
+
+class AuditTrail(Public):
+    entries: list[AuditEntry]
+
+
+@route("GET", "/api/audit", "admin", whole_site=True)
+def audit_trail(call: Call, query: AuditPage) -> AuditTrail:
+    """List who searched, exported, watched or changed what, newest first."""
+    wanted = select(t.audit).order_by(t.audit.c.id.desc()).limit(query.limit)
+    if query.actor is not None:
+        wanted = wanted.where(t.audit.c.actor == query.actor)
+    if query.before is not None:
+        wanted = wanted.where(t.audit.c.id < query.before)
+    with call.site.store.read() as connection:
+        rows = connection.execute(wanted).all()
+    return AuditTrail(entries=[AuditEntry(**row._asdict(), at=from_us(row.at_us)) for row in rows])

@@ -1,0 +1,87 @@
+"""Cameras: their settings, health and picture."""
+
+import asyncio
+from typing import Any
+
+from aiohttp import web
+
+from passerby.core.config import Camera
+from passerby.core.errors import NotFoundError
+from passerby.core.live.camera_book import CameraEntry
+from passerby.core.live.health import BrokerHealth, CameraHealth
+from passerby.core.search.answer import Public
+from passerby.core.search.areas import area_names
+from passerby.web.call import Call
+from passerby.web.files import JPEG, jpeg
+from passerby.web.guard import require_whole_site
+from passerby.web.route import route
+
+
+class CameraStatus(CameraEntry):
+    """Only admins are shown `url`."""
+
+    health: CameraHealth | None
+    """Null unless it is followed live."""
+
+
+class Cameras(Public):
+    cameras: list[CameraStatus]
+    areas: list[str]
+    broker: BrokerHealth | None
+    """Null when none is configured, and for a token that is limited to areas."""
+
+
+class NewCamera(Camera):
+    name: str
+
+
+@route("GET", "/api/cameras", "viewer")
+def list_cameras(call: Call) -> Cameras:
+    """List the cameras with their areas, places, zones, masks and health."""
+    health, site = call.server.service.health(allowed=call.allowed), call.site
+    states = {camera.name: camera for camera in health.cameras}
+    hidden: dict[str, Any] = {} if call.token.acts_as("admin") else {"url": None}
+    return Cameras(
+        cameras=[
+            CameraStatus(**dict(entry) | hidden, health=states.get(entry.name))
+            for entry in site.camera_book.entries(allowed=call.allowed)
+        ],
+        areas=area_names(site.searcher.cameras(call.allowed), site.config),
+        broker=health.broker if call.allowed is None else None,
+    )
+
+
+@route("POST", "/api/cameras", "admin", whole_site=True, status=201)
+def add_camera(call: Call, body: NewCamera) -> CameraEntry:
+    """Add a camera. With a `url`, it is followed from now on."""
+    camera = Camera(**{name: value for name, value in body if name != "name"})
+    return call.site.camera_book.add(body.name, camera, actor=call.token.name)
+
+
+@route("PATCH", "/api/cameras/{camera}", "admin")
+def change_camera(call: Call, camera: str, body: Camera) -> CameraEntry:
+    """Change the fields that are given, such as `zones` and `masks`.
+
+    Only an admin of the whole site may give `url` or `area`, which decide who sees what.
+    """
+    call.check_camera(camera)
+    if body.model_fields_set & {"url", "area"}:
+        require_whole_site(call.token)
+    return call.site.camera_book.change(camera, body, actor=call.token.name)
+
+
+@route("DELETE", "/api/cameras/{camera}", "admin")
+def remove_camera(call: Call, camera: str) -> None:
+    """Stop following a camera and forget its settings. Its sightings stay."""
+    call.check_camera(camera)
+    call.site.camera_book.remove(camera, actor=call.token.name)
+
+
+@route("GET", "/api/cameras/{camera}/picture", "viewer", gives=JPEG)
+async def camera_picture(call: Call, camera: str) -> web.Response:
+    """Give a recent picture from a live camera, or the first one of its newest file."""
+    await asyncio.to_thread(call.check_camera, camera)
+    try:
+        return jpeg(await asyncio.to_thread(call.server.service.snapshot, camera))
+    except NotFoundError:
+        return jpeg(await call.server.library.first_picture(camera))

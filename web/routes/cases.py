@@ -1,0 +1,98 @@
+"""Cases and their export."""
+
+import asyncio
+import tempfile
+from typing import Annotated
+
+from aiohttp import web
+from pydantic import Field
+
+from passerby.core.cases.book import Case, CaseBook, FullCase
+from passerby.core.cases.export import Export
+from passerby.core.search.answer import Public
+from passerby.core.search.options import Search
+from passerby.web.call import Call
+from passerby.web.files import attachment
+from passerby.web.route import Input, route
+
+Note = Annotated[str, Field(max_length=10_000)]
+ZIP = "application/zip"
+
+
+class Heading(Input):
+    name: str
+    note: Note = ""
+
+
+class Reason(Input):
+    search: Search = Search()
+    """The search that found it, which the export records with its evidence."""
+    note: Note = ""
+
+
+class Cases(Public):
+    cases: list[Case]
+
+
+def book(call: Call) -> CaseBook:
+    return CaseBook(call.site.store, call.site.searcher, call.token, call.allowed)
+
+
+@route("GET", "/api/cases", "viewer")
+def list_cases(call: Call) -> Cases:
+    """List the cases, newest first."""
+    return Cases(cases=book(call).all())
+
+
+@route("POST", "/api/cases", "operator", status=201)
+def open_case(call: Call, body: Heading) -> FullCase:
+    """Open a case."""
+    return book(call).open(body.name, body.note)
+
+
+@route("GET", "/api/cases/{case}", "viewer")
+def get_case(call: Call, case: str) -> FullCase:
+    """Give a case with its sightings."""
+    return book(call).get(case)
+
+
+@route("PUT", "/api/cases/{case}", "operator")
+def change_case(call: Call, case: str, body: Heading) -> FullCase:
+    """Replace a case's name and note."""
+    return book(call).change(case, body.name, body.note)
+
+
+@route("DELETE", "/api/cases/{case}", "operator")
+def remove_case(call: Call, case: str) -> None:
+    """Remove a case. Its sightings stay."""
+    book(call).remove(case)
+    call.audit("case.remove", case)
+
+
+@route("PUT", "/api/cases/{case}/sightings/{sighting}", "operator")
+def collect(call: Call, case: str, sighting: str, body: Reason) -> None:
+    """Put a sighting into a case."""
+    book(call).collect(case, sighting, body.search, body.note)
+
+
+@route("DELETE", "/api/cases/{case}/sightings/{sighting}", "operator")
+def discard(call: Call, case: str, sighting: str) -> None:
+    """Take a sighting out of a case."""
+    book(call).discard(case, sighting)
+
+
+@route("GET", "/api/cases/{case}/export", "operator", gives=ZIP)
+async def export_case(call: Call, case: str) -> web.Response:
+    """Download a zip of clips, stills, a CSV, a printable report and a manifest of hashes."""
+    site, found = call.site, await asyncio.to_thread(lambda: book(call).get(case))
+    sightings = ", ".join(item.sighting.id for item in found.items)
+    await asyncio.to_thread(call.audit, "export", f"case {case} ({found.name}): {sightings}")
+    # It has no name, so nothing is left behind for erasure to miss. The response closes it.
+    file = tempfile.TemporaryFile(dir=site.store.folder)  # noqa: SIM115
+    try:
+        await Export(site.store, call.server.library, site.config.timezone, file).write(found, call.token.name)
+        file.seek(0)
+    except BaseException:
+        file.close()
+        raise
+    return web.Response(body=file, content_type=ZIP, headers=attachment(f"{found.name}.zip"))

@@ -1,0 +1,185 @@
+"""Uploads, indexing of the server's own files, and how those jobs are going."""
+
+import asyncio
+import secrets
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from aiohttp import web
+from pydantic import Field
+
+from passerby.core.errors import NotFoundError, UsageError
+from passerby.core.filenames import safe_name
+from passerby.core.naming import check_name
+from passerby.core.pipeline import queue
+from passerby.core.pipeline.progress import Summary
+from passerby.core.search.answer import Public
+from passerby.core.search.times import parse_moment
+from passerby.web.call import Call
+from passerby.web.limits import LARGEST_UPLOAD_BYTES, MOST_WAITING_JOBS, SPARE_DISK_BYTES, too_many
+from passerby.web.route import Input, route
+
+CHUNK_BYTES = 2**20
+STALLED_S = 120
+LISTED_FAILURES = 100
+
+
+class Options(Input):
+    camera: str | None = None
+    """By default, as `passerby index` names it. A token that is limited to areas must name one of its own."""
+    start: Annotated[str, Field(max_length=200)] | None = None
+    """When the footage begins, if it does not say."""
+    detector: str | None = None
+
+
+class Upload(Options):
+    name: Annotated[str, Field(max_length=1000)]
+    """The file's name, whose ending tells a photo from a video."""
+
+
+class ServerPath(Options):
+    path: Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
+    """The absolute path of a file or folder."""
+    again: bool = False
+
+
+class Progress(Public):
+    fraction: float
+    files: int
+    indexed: int
+    skipped: int
+    """Files that were in the store already."""
+    sightings: int
+    cameras: list[str]
+    failures: list[str]
+
+
+class Job(Progress):
+    id: str
+    name: str
+    state: queue.State
+    """`failed` when any input failed. The others are done all the same."""
+    created: datetime
+
+
+class Jobs(Public):
+    jobs: list[Job]
+    """The newest first."""
+    startup: Progress | None
+    """While the paths that were given to `serve` are being indexed."""
+
+
+@route("POST", "/api/uploads", "operator", takes="application/octet-stream", status=202)
+async def upload(call: Call, query: Upload) -> Job:
+    """Store and index one clip or photo, sent as the body itself."""
+    await asyncio.to_thread(_check, call, query)
+    if call.request.content_type.startswith("multipart/"):
+        raise UsageError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
+    path = call.site.store.folder / "uploads" / secrets.token_hex(8) / safe_name(query.name)
+    await asyncio.to_thread(path.parent.mkdir, mode=0o700, parents=True)
+    try:
+        await _receive(call.request, path)
+    except BaseException:
+        shutil.rmtree(path.parent)
+        raise
+    await asyncio.to_thread(call.audit, "upload", query.model_dump_json(exclude_none=True))
+    return _start(call, queue.Job(query.name, path, call.token.name, query.model_dump(exclude={"name"}), uploaded=True))
+
+
+@route("POST", "/api/jobs", "admin", whole_site=True, status=202)
+async def index_path(call: Call, body: ServerPath) -> Job:
+    """Index a file or folder of the server."""
+    await asyncio.to_thread(_check, call, body)
+    await asyncio.to_thread(_check_path, Path(body.path))
+    await asyncio.to_thread(call.audit, "index", body.model_dump_json(exclude_defaults=True))
+    return _start(call, queue.Job(body.path, Path(body.path), call.token.name, body.model_dump(exclude={"path"})))
+
+
+@route("GET", "/api/jobs", "viewer")
+async def list_jobs(call: Call) -> Jobs:
+    """List your jobs since the server started. An admin of the whole site sees everyone's."""
+    service, jobs = call.server.service, reversed(call.server.queue.jobs.values())
+    startup = _progress(service.progress) if service.indexing and call.token.areas is None else None
+    return Jobs(jobs=[_shown(job) for job in jobs if _may_see(call, job)], startup=startup)
+
+
+@route("GET", "/api/jobs/{job}", "operator")
+async def get_job(call: Call, job: str) -> Job:
+    """Say how a job is going."""
+    found = call.server.queue.jobs.get(job)
+    if found is None or not _may_see(call, found):
+        raise NotFoundError(f"There is no job {job!r}. Jobs are forgotten when the server stops.")
+    return _shown(found)
+
+
+def _check(call: Call, options: Options) -> None:
+    """Refuse now what would otherwise fail only after the whole upload."""
+    if call.allowed is not None and options.camera not in call.allowed:
+        raise web.HTTPForbidden(text="Your token is limited to areas. Give one of their cameras as `camera`.")
+    if call.server.queue.waiting.qsize() >= MOST_WAITING_JOBS:
+        raise too_many(f"{MOST_WAITING_JOBS} jobs are waiting already.")
+    if options.camera is not None:
+        check_name("camera", options.camera)
+    if options.detector is not None:
+        call.site.registry.detectors[options.detector]  # raises if there is none such
+    if options.start is not None:
+        parse_moment(options.start, call.site.config.timezone, datetime.now(UTC))
+
+
+def _check_path(path: Path) -> None:
+    if not path.is_absolute():
+        raise UsageError(f"{path}: the path must be absolute.")
+    try:
+        path.stat()
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}. Give a file or folder that the server can read.") from None
+
+
+async def _receive(request: web.Request, path: Path) -> None:
+    def check_room(total_bytes: int, more_bytes: int) -> None:
+        if total_bytes > LARGEST_UPLOAD_BYTES:
+            cause = f"An upload may hold {LARGEST_UPLOAD_BYTES / 2**30:g} GiB. Index a larger file by its path."
+        elif shutil.disk_usage(path.parent).free - more_bytes < SPARE_DISK_BYTES:
+            cause = "The server's disk has no room for this file. Free some, and send it again."
+        else:
+            return
+        raise web.HTTPRequestEntityTooLarge(LARGEST_UPLOAD_BYTES, total_bytes, text=cause)
+
+    check_room(request.content_length or 0, request.content_length or 0)
+    with await asyncio.to_thread(path.open, "xb") as file:
+        try:
+            while chunk := await asyncio.wait_for(request.content.read(CHUNK_BYTES), STALLED_S):
+                check_room(file.tell() + len(chunk), len(chunk))
+                await asyncio.to_thread(file.write, chunk)
+        except TimeoutError:
+            raise web.HTTPRequestTimeout(text=f"Nothing came for {STALLED_S} s. Send the file again.") from None
+        if not file.tell():
+            raise UsageError("The body is empty. Send the file itself as the body.")
+
+
+def _start(call: Call, job: queue.Job) -> Job:
+    call.server.queue.add(job)
+    return _shown(job)
+
+
+def _may_see(call: Call, job: queue.Job) -> bool:
+    return job.owner == call.token.name or (call.token.acts_as("admin") and call.token.areas is None)
+
+
+def _shown(job: queue.Job) -> Job:
+    over: dict[str, Any] = {"fraction": 1} if job.state in ("done", "failed") else {}
+    return Job(**dict(_progress(job.summary)) | over, id=job.id, name=job.name, state=job.state, created=job.created)
+
+
+def _progress(summary: Summary) -> Progress:
+    return Progress(
+        fraction=min(summary.done_bytes / max(summary.total_bytes, 1), 1),
+        files=summary.inputs,
+        indexed=summary.indexed,
+        skipped=summary.skipped,
+        sightings=summary.sightings,
+        cameras=sorted(summary.cameras),
+        failures=[str(failure) for failure in summary.failures[:LISTED_FAILURES]],
+    )

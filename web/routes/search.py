@@ -1,0 +1,88 @@
+"""Searching, and what helps to write a search."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from passerby.core.sdk import Term
+from passerby.core.search.answer import Answer, Public, ReadQuery
+from passerby.core.search.completion import Suggestion, complete
+from passerby.core.search.histogram import Histogram
+from passerby.core.search.options import Search
+from passerby.core.search.parser import MAX_CHARACTERS
+from passerby.web.call import Call
+from passerby.web.route import Input, route
+
+AS_ANSWERED = {"text": "q", "cameras": "camera", "zones": "zone"}
+
+
+class SearchParameters(Search):
+    terms: SkipJsonSchema[list[Term]] = Field(default=[], max_length=0)
+    area: str | None = None
+
+
+class StructuredSearch(Search):
+    """It also takes `terms`, `text`, `cameras` and `zones` as an answer's `query` gives them."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_answered(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        names = {name: own for name, own in AS_ANSWERED.items() if own not in given}
+        fields = {names.get(name, name): value for name, value in given.items() if value is not None}
+        if isinstance(terms := fields.get("terms"), list):
+            fields["terms"] = [_without_words(term) if isinstance(term, dict) else term for term in terms]
+        return fields
+
+
+def _without_words(term: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in term.items() if name != "words"}
+
+
+class Typed(Input):
+    q: Annotated[str, Field(max_length=MAX_CHARACTERS)] = ""
+
+
+class Suggestions(Public):
+    suggestions: list[Suggestion]
+
+
+def answer(call: Call, search: Search) -> Answer:
+    call.audit("search", search.model_dump_json(exclude_defaults=True))
+    return call.site.searcher.search(search, allowed=call.allowed)
+
+
+@route("GET", "/api/search", "viewer")
+def search(call: Call, query: SearchParameters) -> Answer:
+    """Find people by description, time and place."""
+    return answer(call, query)
+
+
+@route("POST", "/api/search", "viewer")
+def structured_search(call: Call, body: StructuredSearch) -> Answer:
+    """Search with terms, or with an area on the map."""
+    return answer(call, body)
+
+
+@route("POST", "/api/search/reading", "viewer")
+def read_search(call: Call, body: StructuredSearch) -> ReadQuery:
+    """Say how a search would be understood, without running it."""
+    return call.site.searcher.reading(body, allowed=call.allowed)
+
+
+@route("POST", "/api/search/histogram", "viewer")
+def histogram(call: Call, body: StructuredSearch) -> Histogram:
+    """Count a search's sightings and likely matches over time, with the gaps in coverage."""
+    call.audit("search.histogram", body.model_dump_json(exclude_defaults=True))
+    return call.site.searcher.histogram(body, allowed=call.allowed)
+
+
+@route("GET", "/api/search/completions", "viewer")
+def completions(call: Call, query: Typed) -> Suggestions:
+    """Suggest how to finish a query."""
+    site = call.site
+    return Suggestions(
+        suggestions=complete(query.q, site.registry.attributes, site.searcher.cameras(call.allowed), site.config)
+    )

@@ -1,0 +1,120 @@
+"""One sighting: its evidence, path, pictures and marks."""
+
+import asyncio
+from datetime import datetime
+from typing import Annotated, Literal
+
+from aiohttp import web
+from pydantic import Field
+
+from passerby.core.media.footage import PREVIEW, Footage
+from passerby.core.pipeline.recorder import rounded
+from passerby.core.search.answer import Public, Result
+from passerby.core.search.options import Search
+from passerby.core.store import tracks
+from passerby.core.store.packing import from_us
+from passerby.web.call import Call
+from passerby.web.files import JPEG, attachment, jpeg, ranged
+from passerby.web.route import Input, route
+
+
+class Look(Public):
+    offset: float
+    """Seconds into the source. Less the clip's `offset`, it is the time in the clip."""
+    box: tuple[float, float, float, float]
+
+
+class Clip(Public):
+    url: str
+    offset: float
+    """Seconds into the source at which the clip begins."""
+    start: datetime
+
+
+class Sighting(Result):
+    kind: Literal["recording", "photo", "live"]
+    size: tuple[int, int]
+    """Width and height of the upright source picture, in which the boxes lie. Frames and clips may be smaller."""
+    path: list[Look]
+    frame: str | None
+    clip: Clip | None
+    original: str | None
+
+
+class Described(Input):
+    q: str = ""
+    """The description to give evidence for."""
+
+
+class FrameSize(Input):
+    size: Annotated[int, Field(ge=16, le=8192)] = 1280
+    """The most pixels along its longer side."""
+
+
+class Mark(Input):
+    search: Search
+    right: bool | None
+    """Null takes a mark back."""
+
+
+def find(call: Call, sighting: str) -> Footage:
+    return call.server.library.footage(sighting, call.allowed)
+
+
+@route("GET", "/api/sightings/{sighting}", "viewer")
+def get_sighting(call: Call, sighting: str, query: Described) -> Sighting:
+    """Give a sighting with its evidence, its path and where its pictures are."""
+    footage, searcher, url = find(call, sighting), call.site.searcher, f"/api/sightings/{sighting}"
+    result = searcher.sighting(sighting, searcher.read(Search(q=query.q), allowed=call.allowed).query)
+    with call.site.store.read() as connection:
+        looks = tracks.looks(connection, footage.number)
+    feed, (since_us, _) = footage.feed, footage.span_us(PREVIEW)
+    clip = Clip(url=f"{url}/clip", offset=since_us / 1e6, start=from_us(feed.start_us + since_us))
+    return Sighting(
+        **dict(result),
+        kind=feed.kind,
+        size=footage.size_wh,
+        path=[Look(offset=look.at_us / 1e6, box=rounded(look.box_xyxy)) for look in looks],
+        frame=f"{url}/frame" if footage.has_frame else None,
+        clip=clip if footage.has_video else None,
+        original=f"{url}/original" if footage.has_original else None,
+    )
+
+
+@route("GET", "/api/sightings/{sighting}/thumbnail", "viewer", embedded=True, gives=JPEG)
+def thumbnail(call: Call, sighting: str) -> web.Response:
+    """Give the best view of the person."""
+    find(call, sighting)
+    return jpeg(tracks.thumbnail(call.site.store, sighting))
+
+
+@route("GET", "/api/sightings/{sighting}/frame", "viewer", embedded=True, gives=JPEG)
+async def frame(call: Call, sighting: str, query: FrameSize) -> web.Response:
+    """Give the whole picture of the best view, upright."""
+    return jpeg(await call.server.library.frame(await asyncio.to_thread(find, call, sighting), query.size))
+
+
+@route("GET", "/api/sightings/{sighting}/clip", "viewer", embedded=True, gives="video/mp4", ranges=True)
+async def clip(call: Call, sighting: str) -> web.Response:
+    """Give upright H.264 video around the sighting.
+
+    `X-Clip-Offset` says how many seconds into the source it begins.
+    """
+    footage = await asyncio.to_thread(find, call, sighting)
+    response = ranged(call.request, await call.server.library.clip(footage, PREVIEW), "video/mp4")
+    response.headers["X-Clip-Offset"] = str(footage.span_us(PREVIEW)[0] / 1e6)
+    return response
+
+
+@route("GET", "/api/sightings/{sighting}/original", "viewer", embedded=True, gives="application/octet-stream")
+async def original(call: Call, sighting: str) -> web.Response:
+    """Download the photo that the sighting is in."""
+    path = await call.server.library.original(await asyncio.to_thread(find, call, sighting))
+    await asyncio.to_thread(call.audit, "export", f"original: {sighting}")
+    return web.Response(body=await asyncio.to_thread(path.read_bytes), headers=attachment(path.name))
+
+
+@route("PUT", "/api/sightings/{sighting}/mark", "operator")
+def mark(call: Call, sighting: str, body: Mark) -> None:
+    """Mark a result right or wrong, so that the same description re-ranks."""
+    call.site.searcher.mark(body.search, sighting, body.right, allowed=call.allowed)

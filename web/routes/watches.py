@@ -1,0 +1,78 @@
+"""Watches and their alerts."""
+
+from typing import Annotated
+
+from aiohttp import web
+from pydantic import Field
+
+from passerby.core.alerts.models import Alert, Rule, SavedWatch, Trial, Watch
+from passerby.core.search.answer import Public
+from passerby.web.call import Call
+from passerby.web.files import JPEG, jpeg
+from passerby.web.route import Input, Position, route
+
+
+class Watches(Public):
+    watches: list[SavedWatch]
+
+
+class AlertPage(Input):
+    watch: str | None = None
+    after: Position | None = None
+    """Gives those that follow this position, oldest first. Without it, the newest come first."""
+    before: Position | None = None
+    limit: Annotated[int, Field(ge=1, le=1000)] = 100
+
+
+class Alerts(Public):
+    alerts: list[Alert]
+
+
+@route("GET", "/api/watches", "viewer")
+def list_watches(call: Call) -> Watches:
+    """List the watches."""
+    return Watches(watches=call.site.watches.list(allowed=call.allowed))
+
+
+@route("POST", "/api/watches", "operator", status=201)
+def add_watch(call: Call, body: Watch) -> SavedWatch:
+    """Alert from now on when someone matches."""
+    return call.site.watches.save(body, allowed=call.allowed, actor=call.token.name)
+
+
+@route("GET", "/api/watches/{watch}", "viewer")
+def get_watch(call: Call, watch: str) -> SavedWatch:
+    """Give one watch."""
+    return call.site.watches.get(watch, allowed=call.allowed)
+
+
+@route("PUT", "/api/watches/{watch}", "operator")
+def replace_watch(call: Call, watch: str, body: Rule) -> SavedWatch:
+    """Replace a watch's rule."""
+    watches = call.site.watches
+    watches.get(watch, allowed=call.allowed)
+    return watches.save(Watch(name=watch, **dict(body)), replace=True, allowed=call.allowed, actor=call.token.name)
+
+
+@route("DELETE", "/api/watches/{watch}", "operator")
+def remove_watch(call: Call, watch: str) -> None:
+    """Remove a watch. Its alerts stay."""
+    call.site.watches.remove(watch, allowed=call.allowed, actor=call.token.name)
+
+
+@route("POST", "/api/trials", "viewer")
+def try_watch(call: Call, body: Rule) -> Trial:
+    """Say what a watch would have done over the stored footage. It raises no alert."""
+    return call.site.watches.test(body, allowed=call.allowed, actor=call.token.name)
+
+
+@route("GET", "/api/alerts", "viewer")
+def list_alerts(call: Call, query: AlertPage) -> Alerts:
+    """List alerts."""
+    return Alerts(alerts=call.site.watches.alerts(**dict(query), allowed=call.allowed))
+
+
+@route("GET", "/api/alerts/{alert}/picture", "viewer", embedded=True, gives=JPEG)
+def alert_picture(call: Call, alert: str) -> web.Response:
+    """Give the view that raised an alert."""
+    return jpeg(call.site.watches.picture(alert, allowed=call.allowed))
