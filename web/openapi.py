@@ -7,7 +7,8 @@ from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import JsonSchemaMode, models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
+from pydantic_core.core_schema import TupleSchema
 
 from passerby.web.errors import Failure
 from passerby.web.route import Route
@@ -17,10 +18,22 @@ JSON = "application/json"
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
+class PlainArrays(GenerateJsonSchema):
+    """Writes a tuple as an array of fixed length, because many OpenAPI tools cannot read `prefixItems`."""
+
+    def tuple_schema(self, schema: TupleSchema) -> Json:
+        array = super().tuple_schema(schema)
+        if members := array.pop("prefixItems", None):
+            array["items"] = self.get_union_of_schemas(members)
+        return array
+
+
 def describe(routes: Sequence[Route]) -> Json:
     used = [(model, _mode(name)) for route in routes for name, model in route.models.items()]
     references, definitions = models_json_schema(
-        [*dict.fromkeys(used), (Failure, "serialization")], ref_template="#/components/schemas/{model}"
+        [*dict.fromkeys(used), (Failure, "serialization")],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=PlainArrays,
     )
     paths: dict[str, Json] = {}
     for route in routes:

@@ -25,7 +25,7 @@ class Fenced(HTTPAdapter):
     def __init__(self, world):
         super().__init__()
         self._server, folder = world.url, world.folder / "empty"
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         self._own = {"url": f"replay://{folder}/absent.mp4", "path": str(folder)}
 
     def send(self, request, **options):
