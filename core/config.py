@@ -23,6 +23,7 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
 
+M = TypeVar("M", bound=BaseModel)
 S = TypeVar("S", bound=Section)
 
 
@@ -35,6 +36,7 @@ class Camera(Section):
     """Added to the times that the camera's files give: 90 for a clock that is 90 s slow."""
     zones: dict[str, Outline] = {}
     masks: list[Outline] = []
+    clips: bool = True
 
 
 class MapArea(Section):
@@ -73,6 +75,13 @@ class Config(Section):
 
 def explain(error: ValidationError, prefix: str = "") -> str:
     return "; ".join(f"{prefix}{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
+
+
+def checked(model: type[M], fields: dict[str, Any]) -> M:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise UsageError(explain(error)) from None
 
 
 def load_config(path: Path) -> Config:

@@ -17,6 +17,10 @@ class SourceError(PasserbyError):
     """One file or camera cannot be read. The others go on."""
 
 
+class PasswordError(SourceError):
+    """A camera refused the user or password. It is then tried less often, lest it lock the account."""
+
+
 class NotFoundError(UsageError):
     """The request names something that does not exist, or that the user may not see."""
 

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 import pluggy
 from pydantic import ValidationError
 
+from passerby.core.broker import Broker
 from passerby.core.config import Config, explain
 from passerby.core.errors import UsageError
 from passerby.core.policy import check_schema
@@ -26,6 +27,8 @@ class Shelf(Mapping[str, T], Generic[T]):
     def __init__(self, kind: str, hook: pluggy.HookCaller, config: Config) -> None:
         self.kind = kind
         self.providers: dict[str, Provider[T]] = {}
+        self.origins: dict[str, str] = {}
+        """The entry point that offered each."""
         self._config = config
         self._made: dict[str, T] = {}
         self._lock = threading.Lock()
@@ -33,6 +36,7 @@ class Shelf(Mapping[str, T], Generic[T]):
         for implementation in hook.get_hookimpls():
             try:
                 for provider in implementation.function():  # type: ignore[attr-defined]
+                    self.origins.setdefault(provider.name, implementation.plugin_name)
                     if self.providers.setdefault(provider.name, provider) is not provider:
                         log.warning("Two %ss are named %s; the first is used.", kind, provider.name)
             except Exception as error:
@@ -62,6 +66,8 @@ class Shelf(Mapping[str, T], Generic[T]):
             raise UsageError(explain(error, f"plugins.{provider.name}.")) from None
         offered = {"options": options, "runtime": Runtime(self._config.models), "timezone": self._config.timezone}
         wanted = inspect.signature(provider.factory).parameters
+        if "broker" in wanted:
+            offered["broker"] = Broker(self._config.mqtt) if self._config.mqtt else None
         return provider.factory(**{name: value for name, value in offered.items() if name in wanted})
 
 

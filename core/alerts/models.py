@@ -73,6 +73,8 @@ class Alert(Public):
     position: int
     """Its place in the log. Later alerts have higher ones."""
     picture: str
+    event_type: Literal["alert"] = "alert"
+    """Home Assistant's events need it."""
 
 
 class Trial(Public):

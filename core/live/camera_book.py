@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from passerby.core.config import Camera, Outline, Place
 from passerby.core.errors import NotFoundError, SourceError, UsageError
-from passerby.core.live.sources import source_for
+from passerby.core.live.sources import is_folder, source_for
 from passerby.core.naming import check_name
 from passerby.core.passwords import mask
 from passerby.core.registry import Registry
@@ -30,6 +30,8 @@ class CameraEntry(Public):
     detector: str | None
     zones: dict[str, Outline]
     masks: list[Outline]
+    clips: bool
+    """Whether a short clip of each live sighting is kept."""
     in_config: bool
     """Whether the config file names it. If so, only more zones and masks can be given to it here."""
 
@@ -120,7 +122,8 @@ class CameraBook:
         if ":***@" in url or "=***" in url:
             raise UsageError(f"{name}: the URL holds *** for its password. Type the password again.")
         try:
-            source_for(self._registry, url)
+            if not is_folder(url):
+                source_for(self._registry, url)
         except SourceError as error:
             raise UsageError(f"{name}: {error}") from None
 

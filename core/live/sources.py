@@ -1,22 +1,22 @@
 """Finds the source that reads a camera's URL."""
 
 from passerby.core.errors import SourceError
-from passerby.core.passwords import mask
 from passerby.core.registry import Registry
 
 FOLDER = "folder://"
-"""A folder whose files are imported as they appear."""
 
 
-def source_for(registry: Registry, url: str) -> tuple[str, str] | None:
-    """The source's name and the feed's location, or None for a watched folder."""
-    if url.startswith(FOLDER):
-        return None
-    if "://" in url and url.isprintable():
-        for name, source in registry.sources.items():
-            for location in source.find(url):
-                return name, location
-        cause = f"no source reads {mask(url.partition('://')[0], url)}:// URLs"
-    else:
-        cause = "that is not a URL"
-    raise SourceError(f"{cause}. Give one such as rtsp://user:password@host/stream.")
+def is_folder(url: str) -> bool:
+    """A watched folder has no source of its own: its files are imported by whichever can read them."""
+    return url.strip().lower().startswith(FOLDER)
+
+
+def source_for(registry: Registry, url: str) -> tuple[str, str]:
+    """The source's name and the feed's location."""
+    scheme, mark, _ = url.strip().partition("://")
+    if not mark or not scheme.replace("+", "").replace("-", "").isalnum() or not url.isprintable():
+        raise SourceError("That is not a URL. Give one such as rtsp://user:password@host/stream.")
+    for name, source in registry.sources.items():
+        for location in source.find(url.strip()):
+            return name, location
+    raise SourceError(f"No source reads {scheme}:// URLs. `passerby plugins` lists the sources.")

@@ -10,7 +10,8 @@ from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
 from passerby.core.pipeline.gate import Gate
 from passerby.core.pipeline.scene import Scene
 from passerby.core.pipeline.steps import Analysed, Step
-from passerby.core.sdk import Detector, Item, Packet, Picture
+from passerby.core.pipeline.tracked import Tracked
+from passerby.core.sdk import Detector, Idle, Item, Packet, Picture, TrackedPerson
 
 HEARTBEAT_S = 0.5
 JUMP_US = 3_000_000
@@ -29,14 +30,18 @@ class AnalysisOptions:
 
 def analyse(items: Iterable[Item], detector: Detector, options: AnalysisOptions) -> Iterator[Step]:
     """If the source fails, all that it gave is reported before its error is raised."""
-    analysis = _Analysis(detector, options)
+    analysis, tracked = _Analysis(detector, options), Tracked(options.masks)
     try:
         for item in items:
             if isinstance(item, Picture) or (isinstance(item, Packet) and item.role == "main"):
                 yield from analysis.take(item)
+            elif isinstance(item, TrackedPerson | Idle):
+                yield from tracked.take(item)
     except SourceError:
+        yield from tracked.end()
         yield from analysis.end_stretch()
         raise
+    yield from tracked.end()
     yield from analysis.end_stretch()
     if analysis.is_undecodable:
         raise SourceError("No frame of the video could be decoded. Export it again as H.264.")
@@ -84,7 +89,7 @@ class _Analysis:
         elif is_jump or (isinstance(item, Packet) and self._gate and item.data.stream is not self._gate.decoder.stream):
             yield from self.end_stretch()
         elif stands_alone:
-            yield from self._checkpoint(item.at_us)
+            yield from self._checkpoint(item, number)
         if not self._is_skipping:
             yield from self._see(self._frames(item, number))
             if self._gate and self._gate.is_shut:
@@ -97,13 +102,13 @@ class _Analysis:
             yield self._covered
         self._covered = None
 
-    def _checkpoint(self, at_us: int) -> Iterator[Step]:
-        waited_us = at_us - self._checkpoint_us
+    def _checkpoint(self, item: Packet | Picture, number: int) -> Iterator[Step]:
+        at_us, waited_us = item.at_us, item.at_us - self._checkpoint_us
         if self._options.live or waited_us < CHECKPOINT_US:
             return
-        if self._gate and self._scene.is_blank:
+        if self._gate and isinstance(item, Packet) and self._scene.is_blank:
             # Packets that are still held may show someone arriving.
-            yield from self._see(self._gate.open())
+            yield from self._see(self._gate.release(item, number))
         if self._scene.is_blank or waited_us >= FORCED_CHECKPOINT_US:
             yield from self._forget()
             yield from self._cover(at_us)

@@ -112,6 +112,8 @@ class Indexing:
         """None for a file that is indexed already."""
         with self._store.read() as connection:
             earlier = connection.execute(select(t.feeds).where(t.feeds.c.fingerprint == feed.fingerprint)).first()
+            if not earlier and connection.scalar(select(t.sightings.c.id).filter_by(clip_url=feed.fingerprint)):
+                return None
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
             self._update(item, earlier)
             return None

@@ -14,7 +14,7 @@ from passerby.core.sdk import Image, View
 from passerby.core.sdk.arrays import Box
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.store import Blob, Store
+from passerby.core.store.store import Blob, Store, Writer
 
 JPEG_QUALITY = 90
 
@@ -61,7 +61,10 @@ class Recorder:
         with self._store.write() as writer:
             known = set(writer.connection.scalars(select(t.layouts.c.id)))
             layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
-            writer.append([*layouts, *events], blobs)
+            self._append(writer, [*layouts, *events], blobs)
+
+    def _append(self, writer: Writer, events: list[e.Event], blobs: list[Blob]) -> None:
+        writer.append(events, blobs)
 
     async def _follow(self, step: TrackStep) -> None:
         if step.track not in self._tracks:

@@ -33,6 +33,7 @@ def framed(*message: object) -> bytes:
 class Leash:
     slack: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(RUN_AHEAD))
     stopped: bool = False
+    finish: threading.Event = field(default_factory=threading.Event)
 
 
 def sendable(error: BaseException) -> PasserbyError:
@@ -56,10 +57,15 @@ class Host:
             threading.Thread(target=self._run, args=(number, *arguments), daemon=True).start()
         elif leash := self._leashes.get(number):
             leash.stopped |= command == "stop"
+            if command != "more":
+                leash.finish.set()
             leash.slack.release()
 
-    def _run(self, number: int, job: Callable[..., Generator[object, None, None]], *arguments: object) -> None:
+    def _run(
+        self, number: int, job: Callable[..., Generator[object, None, None]], finishes: bool, *arguments: object
+    ) -> None:
         leash = self._leashes[number]
+        arguments += (leash.finish,) if finishes else ()
         try:
             with closing(job(self._registry, *arguments)) as items:
                 for item in items:

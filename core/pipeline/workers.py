@@ -29,12 +29,17 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class HangError(PluginError):
+    """A job missed its deadline. Its thread cannot be stopped, short of ending the process."""
+
+
 class Worker:
     """One process. It runs any number of jobs at once, and starts when it is given the first."""
 
     def __init__(self, config: Config) -> None:
         self.sound = True
         """False once it has died, or holds a job that missed its deadline."""
+        self.has_died = False
         self._config = config
         self._process: asyncio.subprocess.Process | None = None
         self._listening: asyncio.Task[None] | None = None
@@ -42,14 +47,20 @@ class Worker:
         self._numbers = itertools.count()
         self._inboxes: dict[int, asyncio.Queue[tuple[str, Any]]] = {}
 
-    async def stream(self, job: Job[T], *arguments: object, deadline_s: float | None) -> AsyncGenerator[T, None]:
-        """What the job yields. The deadline is for each item. Close the stream to stop the job."""
+    async def stream(
+        self, job: Job[T], *arguments: object, deadline_s: float | None, finish: asyncio.Event | None = None
+    ) -> AsyncGenerator[T, None]:
+        """What the job yields. The deadline is for each item. Close the stream to stop the job.
+
+        With `finish`, the job's last argument is a `threading.Event` that follows it, so that it can end in order.
+        """
         await self._start()
         if not self.sound:
             raise PluginError("the worker has stopped")
         number = next(self._numbers)
         inbox = self._inboxes[number] = asyncio.Queue()
-        self._send("start", number, job, *arguments)
+        self._send("start", number, job, finish is not None, *arguments)
+        relay = finish and asyncio.create_task(self._relay(finish, number))
         try:
             while True:
                 try:
@@ -57,7 +68,7 @@ class Worker:
                         kind, value = await inbox.get()
                 except TimeoutError:
                     self.sound = False
-                    raise PluginError(f"a plugin gave no answer for {deadline_s:g} s") from None
+                    raise HangError(f"a plugin gave no answer for {deadline_s:g} s") from None
                 if kind == "done":
                     return
                 if kind == "error":
@@ -65,6 +76,8 @@ class Worker:
                 self._send("more", number)
                 yield value
         finally:
+            if relay:
+                relay.cancel()
             del self._inboxes[number]
             self._send("stop", number)
 
@@ -79,6 +92,10 @@ class Worker:
             with suppress(ProcessLookupError):
                 self._process.kill()
             await self._listening
+
+    async def _relay(self, finish: asyncio.Event, number: int) -> None:
+        await finish.wait()
+        self._send("finish", number)
 
     async def _start(self) -> None:
         async with self._starting:
@@ -105,7 +122,7 @@ class Worker:
                 number, kind, value = pickle.loads(await process.stdout.readexactly(length))
                 if number in self._inboxes:
                     self._inboxes[number].put_nowait((kind, value))
-        self.sound = False
+        self.sound, self.has_died = False, True
         error = PluginError(f"the worker stopped with status {await process.wait()}")
         for inbox in self._inboxes.values():
             inbox.put_nowait(("error", error))

@@ -1,9 +1,11 @@
 """All that a plugin may import."""
 
-from passerby.core.errors import PasserbyError, SourceError, UsageError
+from passerby.core.broker import Broker
+from passerby.core.errors import PasserbyError, PasswordError, SourceError, UsageError
 from passerby.core.inference.download import Checkpoint
 from passerby.core.inference.graph import Graph, Node
 from passerby.core.inference.runtime import Network, Runtime
+from passerby.core.passwords import Login
 from passerby.core.sdk.arrays import Floats, Image
 from passerby.core.sdk.attributes import (
     Attribute,
@@ -22,10 +24,11 @@ from passerby.core.sdk.hooks import Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import Candidates, Ranker, Scores
-from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source, TrackedPerson
+from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Source, TrackedPerson
 
 __all__ = [
     "Attribute",
+    "Broker",
     "Candidates",
     "Checkpoint",
     "Describer",
@@ -34,13 +37,16 @@ __all__ = [
     "Feed",
     "Floats",
     "Graph",
+    "Idle",
     "Image",
     "Item",
+    "Login",
     "Network",
     "Node",
     "Packet",
     "Part",
     "PasserbyError",
+    "PasswordError",
     "Phrase",
     "Picture",
     "Probe",

@@ -27,8 +27,8 @@ class Provider(Generic[T_co]):
     """A name and how to make the object behind it.
 
     The factory gets only the arguments that it names: `options`, an instance of the options model filled from
-    `[plugins.<name>]` in the config file; `runtime`; and the site's `timezone`. It runs in every process, so it must
-    be quick: load models on first use.
+    `[plugins.<name>]` in the config file; `runtime`; the site's `timezone`; and its MQTT `broker`, or None. It runs in
+    every process, so it must be quick: load models on first use.
     """
 
     name: str

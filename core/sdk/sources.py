@@ -22,7 +22,10 @@ class Feed:
     """The absolute path or the URL. A password in it is masked wherever it is shown or stored."""
     kind: Literal["recording", "photo", "live"]
     fingerprint: str | None = None
-    """Equal for equal content under any name, so that it is indexed once. Live feeds have none."""
+    """Equal for equal content under any name, so that it is indexed once. Live feeds have none.
+
+    A feed whose fingerprint is the `clip_url` of a sighting was seen live, and is not indexed again.
+    """
     start_us: int = 0
     start_is_guess: bool = False
     duration_us: int | None = None
@@ -65,7 +68,16 @@ class TrackedPerson:
     clip_url: str | None = None
 
 
-Item: TypeAlias = Packet | Picture | TrackedPerson
+@dataclass(frozen=True)
+class Idle:
+    """A live source of tracked people gives one every few seconds, to say that it has missed nobody so far."""
+
+    at_us: int
+    image: Image | None = None
+    """What the camera shows now. It is not analysed."""
+
+
+Item: TypeAlias = Packet | Picture | TrackedPerson | Idle
 
 
 class Source(Protocol):
@@ -81,4 +93,4 @@ class Source(Protocol):
         """Look at one location that `find` gave."""
 
     def read(self, feed: Feed) -> Iterator[Item]:
-        """The feed's items, from its start."""
+        """The feed's items, from its start. A live feed is opened again if it raises, and is over if it returns."""

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     text,
+    text,
 )
 
 metadata = MetaData()
@@ -98,6 +99,7 @@ sightings = Table(
     Column("lead_us", BigInteger, nullable=False, server_default="0"),
     Column("trail_us", BigInteger, nullable=False, server_default="0"),
     Index("ix_sightings_whole", "whole", sqlite_where=text("whole IS NOT NULL")),
+    Index("ix_sightings_clip_url", "clip_url", sqlite_where=text("clip_url IS NOT NULL")),
     Index("ix_sightings_camera_start", "camera", "start_us"),
 )
 

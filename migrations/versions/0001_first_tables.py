@@ -199,6 +199,9 @@ def upgrade() -> None:
     )
     op.create_index("ix_sightings_camera_start", "sightings", ["camera", "start_us"], unique=False)
     op.create_index(op.f("ix_sightings_changed"), "sightings", ["changed"], unique=False)
+    op.create_index(
+        "ix_sightings_clip_url", "sightings", ["clip_url"], unique=False, sqlite_where=sa.text("clip_url IS NOT NULL")
+    )
     op.create_index(op.f("ix_sightings_feed"), "sightings", ["feed"], unique=False)
     op.create_index(
         "ix_sightings_whole", "sightings", ["whole"], unique=False, sqlite_where=sa.text("whole IS NOT NULL")

@@ -6,10 +6,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from passerby.cli import export, index, maintain, search, serve, token
+from passerby.cli import camera, export, index, maintain, plugins, search, serve, token, watch
 from passerby.cli.commands import FAILED, MISUSED, Commands, add_site_options
 from passerby.cli.terminal import warn
 from passerby.core.errors import PasserbyError, UsageError
+from passerby.core.passwords import mask
 
 INTERRUPTED = 130
 
@@ -18,12 +19,21 @@ def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="passerby", description="Find people in footage and photos by description.")
     add_site_options(root, default=None)
     commands = Commands(root)
-    for module in (index, search, serve, token, export, maintain):
+    for module in (index, search, serve, watch, camera, token, export, maintain, plugins):
         module.declare(commands)
     return root
 
 
+def hide_passwords() -> None:
+    """Any user of the machine can read a command line."""
+    if (shown := [mask(word) for word in sys.orig_argv]) != sys.orig_argv:
+        from setproctitle import setproctitle
+
+        setproctitle(" ".join(shown))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    hide_passwords()
     arguments = parser().parse_args(argv)
     logging.basicConfig(format="%(message)s")
     # NumPy's threads would only spin: its arrays here are small, and the workers have the cores.

@@ -1,0 +1,142 @@
+"""Follows the log, and raises an alert when a live sighting comes to match a watch.
+
+Its place in the log is stored, and an alert's id follows from its watch and sighting. So whenever the process
+dies, what was not yet judged is judged at the next start, and what is judged again raises nothing new.
+"""
+
+import hashlib
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, select
+
+from passerby.core.alerts.models import Rule
+from passerby.core.alerts.reading import Reading, read_rule
+from passerby.core.config import Camera, Config
+from passerby.core.errors import PasserbyError
+from passerby.core.search.engine import Searcher
+from passerby.core.store import tables as t
+from passerby.core.store.events import AlertRaised, TrackEnded
+from passerby.core.store.packing import from_us
+from passerby.core.store.projections import put
+from passerby.core.store.store import Store, StoreError, Writer
+
+log = logging.getLogger(__name__)
+
+FOLLOWER = "watches"
+KEEP_PLACE_EVERY_S = 10
+
+
+@dataclass(frozen=True)
+class _Armed:
+    name: str
+    position: int
+    saved_us: int
+    reading: Reading
+
+
+class Watcher:
+    def __init__(self, store: Store, searcher: Searcher, config: Config) -> None:
+        self._store, self._searcher, self._config = store, searcher, config
+        self._armed: dict[int, _Armed | None] = {}
+        self._cameras: Mapping[str, Camera] = {}
+        self._complaints: dict[str, str] = {}
+        self._keep_due_s = 0.0
+        with store.read() as connection:
+            self._position = connection.scalar(select(t.followers.c.position).filter_by(name=FOLLOWER)) or 0
+
+    def catch_up(self) -> int:
+        """Judge the live sightings that have changed, and say how many alerts that raised."""
+        with self._store.read() as connection:
+            newest = connection.scalar(select(func.max(t.events.c.position))) or 0
+            changed = self._changed(connection)
+        watches = self._watches() if changed else []
+        raised = sum(self._judge(watch, sighting, camera) for sighting, camera in changed for watch in watches)
+        if changed and time.monotonic() >= self._keep_due_s:
+            self._keep_due_s = time.monotonic() + KEEP_PLACE_EVERY_S
+            with self._store.write() as writer:
+                put(writer.connection, t.followers, name=FOLLOWER, position=newest)
+        self._position = newest
+        return raised
+
+    def _changed(self, connection: Connection) -> list[tuple[str, str]]:
+        """Not imports, and not sightings that ended earlier and are now described again."""
+        sighting, event = t.sightings.c, t.events.c
+        just_ended = select(event.position).where(
+            event.sighting == sighting.id, event.type == TrackEnded.type, event.position > self._position
+        )
+        wanted = select(sighting.start_us, sighting.id, sighting.camera).join(t.feeds, t.feeds.c.id == sighting.feed)
+        wanted = wanted.where(sighting.changed > self._position, sighting.thumbnail.is_not(None))
+        wanted = wanted.where(t.feeds.c.kind == "live", ~sighting.ended | just_ended.exists())
+        return [(name, camera) for _, name, camera in sorted(map(tuple, connection.execute(wanted)))]
+
+    def _watches(self) -> list[_Armed]:
+        """Each is read again when the cameras change, since a new one may lie in its area."""
+        cameras = self._searcher.cameras()
+        known = self._armed if cameras == self._cameras else {}
+        with self._store.read() as connection:
+            rows = connection.execute(select(t.watches)).all()
+        armed: dict[int, _Armed | None] = {}
+        for row in rows:
+            armed[row.position] = known.get(row.position)
+            if row.position not in known:
+                try:
+                    rule, saved = Rule(**row.settings), from_us(row.saved_us)
+                    reading = read_rule(self._searcher, rule, self._config.timezone, saved, row.allowed)
+                    armed[row.position] = _Armed(row.name, row.position, row.saved_us, reading)
+                except PasserbyError as error:
+                    self._complain(row.name, error)
+        self._armed, self._cameras = armed, cameras
+        return [watch for watch in armed.values() if watch]
+
+    def _judge(self, watch: _Armed, sighting: str, camera: str) -> bool:
+        reading = watch.reading
+        if reading.request.cameras is not None and camera not in reading.request.cameras:
+            return False
+        try:
+            result = self._searcher.judge(reading.request, sighting)
+        except PasserbyError as error:
+            self._complain(watch.name, error)
+            return False
+        if result is None or not reading.fits(result):
+            return False
+        alert = hashlib.sha256(f"{sighting} {watch.name}".encode()).hexdigest()[:24]
+        with self._store.read() as connection:
+            if connection.scalar(select(t.alerts.c.id).filter_by(id=alert)):
+                return False
+            spans = reading.spans(connection, result, self._cameras)
+            if not spans or spans[-1][1] < self._awake_us(connection, watch, camera):
+                return False
+        fields = {"alert": alert, "watch": watch.name, "camera": camera, "at_us": spans[-1][1]}
+        with self._store.write() as writer:
+            picture = writer.connection.scalar(select(t.sightings.c.thumbnail).filter_by(id=sighting))
+            # The sighting may have been erased, or the watch removed, a moment ago.
+            if not picture or not writer.connection.scalar(select(t.watches.c.name).filter_by(position=watch.position)):
+                return False
+            self._raise(
+                writer, AlertRaised(sighting=sighting, picture=picture, result=result.model_dump(mode="json"), **fields)
+            )
+        return True
+
+    def _awake_us(self, connection: Connection, watch: _Armed, camera: str) -> int:
+        """From when the watch may alert on a camera. Only alerts start its cooldown."""
+        cooldown_us = round(watch.reading.rule.cooldown_s * 1e6)
+        latest = select(func.max(t.alerts.c.at_us)).filter_by(watch=watch.name, camera=camera)
+        latest_us: int | None = connection.scalar(latest) if cooldown_us else None
+        return watch.saved_us if latest_us is None else max(watch.saved_us, latest_us + cooldown_us)
+
+    def _raise(self, writer: Writer, event: AlertRaised) -> None:
+        writer.append([event])
+        if self._config.mqtt:
+            position = select(t.alerts.c.position).filter_by(id=event.alert).scalar_subquery()
+            writer.connection.execute(t.outbox.insert().values(alert=position))
+
+    def _complain(self, watch: str, error: PasserbyError) -> None:
+        """One watch's trouble stops no other. The store's is for the caller, who tries again."""
+        if isinstance(error, StoreError):
+            raise error
+        if self._complaints.get(watch) != str(error):
+            log.warning("The watch %r cannot alert: %s", watch, error)
+        self._complaints[watch] = str(error)

@@ -1,0 +1,187 @@
+"""Keeps one camera connected, and tells how it is doing."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+from weakref import WeakSet
+
+from passerby.core.config import Camera
+from passerby.core.errors import PasserbyError, PasswordError, SourceError
+from passerby.core.live.crew import Crew
+from passerby.core.live.describers import LiveDescribers
+from passerby.core.live.health import CameraHealth, CameraState
+from passerby.core.live.job import Connected, Orders, Pulse, follow_camera, warm_detector
+from passerby.core.live.recording import LiveRecorder
+from passerby.core.live.sources import source_for
+from passerby.core.passwords import mask
+from passerby.core.pipeline.analysis import AnalysisOptions
+from passerby.core.pipeline.inputs import shown
+from passerby.core.pipeline.jobs import open_feed
+from passerby.core.pipeline.workers import Worker
+from passerby.core.registry import Registry
+from passerby.core.store.events import FeedStarted
+from passerby.core.store.store import Store
+
+log = logging.getLogger(__name__)
+
+STALL_S = 15
+"""How long a source may give nothing. The built-in ones give up on a silent camera sooner, by themselves."""
+DEADLINE_S = 30
+FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 3
+LONGEST_WAIT_AFTER_REFUSAL_S = 120
+"""Cameras lock an account that keeps trying a wrong password."""
+STEADY_S = 10
+"""A connection that lasted this long starts the back-off afresh."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What all cameras share. `stored` is called whenever one has added to the log."""
+
+    store: Store
+    registry: Registry
+    crew: Crew
+    describers: LiveDescribers
+    stored: Callable[[], None]
+
+
+class Runner:
+    """Something that follows a camera's URL until `finish` is set."""
+
+    def __init__(self, name: str, settings: Camera) -> None:
+        self.name, self.settings = name, settings
+        self.finish = asyncio.Event()
+        self.snapshot: bytes | None = None
+        self._url = settings.url.get_secret_value().strip() if settings.url else ""
+        self._health = CameraHealth(name=name, state="connecting", since=datetime.now(UTC))
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it needs time to finish. If not, it may be cancelled."""
+        return False
+
+    def health(self) -> CameraHealth:
+        return self._health
+
+    async def run(self) -> None:
+        raise NotImplementedError
+
+    async def _rest(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.finish.wait(), seconds)
+
+    def _update(self, **fields: Any) -> None:
+        self._health = self._health.model_copy(update=fields)
+
+    def _enter(self, state: CameraState, problem: str | None = None) -> None:
+        if problem and problem != self._health.problem:
+            log.warning("%s: %s", self.name, problem)
+        elif state == "live" and self._health.state == "down":
+            log.warning("%s: it is back.", self.name)
+        self._update(
+            state=state, problem=problem, **{"since": datetime.now(UTC)} if state != self._health.state else {}
+        )
+
+
+class CameraRunner(Runner):
+    def __init__(self, name: str, settings: Camera, around: Surroundings) -> None:
+        super().__init__(name, settings)
+        self._around = around
+        self._warm = WeakSet[Worker]()
+        self._recorder: LiveRecorder | None = None
+        self._closing: list[asyncio.Task[None]] = []
+
+    @property
+    def is_busy(self) -> bool:
+        return self._recorder is not None or not all(task.done() for task in self._closing)
+
+    def health(self) -> CameraHealth:
+        problems = [self._recorder and self._recorder.problem, *(p.problem for p in self._around.describers.plugins)]
+        if self._health.state == "live" and any(problems):
+            return self._health.model_copy(update={"state": "impaired", "problem": "; ".join(filter(None, problems))})
+        return self._health
+
+    async def run(self) -> None:
+        try:
+            await self._keep_connected()
+            await asyncio.gather(*self._closing)
+        finally:
+            for task in self._closing:
+                task.cancel()
+            if self._recorder:
+                self._recorder.abandon()
+            await self._around.crew.release(self.name)
+
+    async def _keep_connected(self) -> None:
+        wait_s = FIRST_WAIT_S
+        while not self.finish.is_set():
+            began_s, longest_s = time.monotonic(), LONGEST_WAIT_S
+            try:
+                await self._connect()
+            except Exception as error:
+                cause = str(error) if isinstance(error, PasserbyError) else repr(error)
+                self._enter("down", f"{mask(cause, self._url)} ({shown(self._url)})")
+                longest_s = LONGEST_WAIT_AFTER_REFUSAL_S if isinstance(error, PasswordError) else longest_s
+            else:
+                self._enter("ended")
+                self.finish.set()
+            if self._recorder:
+                # Its last descriptions are stored on the side, so that they do not delay the next connection.
+                self._closing = [task for task in self._closing if not task.done()]
+                self._closing.append(asyncio.create_task(self._recorder.close()))
+                self._recorder = None
+                wait_s = FIRST_WAIT_S if time.monotonic() - began_s > STEADY_S else wait_s
+            await self._rest(min(wait_s, longest_s))
+            wait_s = min(2 * wait_s, longest_s)
+            self._update(reconnects=self._health.reconnects + (not self.finish.is_set()))
+
+    async def _connect(self) -> None:
+        around, settings = self._around, self.settings
+        source, location = await asyncio.to_thread(source_for, around.registry, self._url)
+        async with around.crew.worker(self.name, (source, settings.detector)) as worker:
+            feed = await worker.call(open_feed, source, location, deadline_s=DEADLINE_S)
+            if feed.kind != "live":
+                raise SourceError("This is not a live stream. Give it to `passerby index`.")
+            detector = settings.detector or feed.detector
+            if worker not in self._warm:
+                await worker.call(warm_detector, detector, deadline_s=None)
+                self._warm.add(worker)
+            options = AnalysisOptions(live=True, masks=settings.masks)
+            await self._follow(worker, Orders(source, feed, detector, options, settings.clips, STALL_S))
+
+    async def _follow(self, worker: Worker, orders: Orders) -> None:
+        before = self._health
+        reports = worker.stream(follow_camera, orders, deadline_s=DEADLINE_S, finish=self.finish)
+        async with aclosing(reports):
+            async for report in reports:
+                if isinstance(report, Connected):
+                    await self._begin(orders, report.start_us)
+                    continue
+                if isinstance(report, Pulse):
+                    frames, dropped = before.frames + report.frames, before.dropped_frames + report.dropped
+                    self._update(frames=frames, dropped_frames=dropped, last_frame=datetime.now(UTC))
+                    self.snapshot = report.snapshot or self.snapshot
+                assert self._recorder
+                await self._recorder.take(report)
+
+    async def _begin(self, orders: Orders, start_us: int) -> None:
+        around, feed = self._around, secrets.token_hex(8)
+        self._recorder = LiveRecorder(around.store, around.describers, feed, around.stored)
+        self._enter("live")
+        started = FeedStarted(
+            feed=feed,
+            fingerprint=None,
+            location=shown(self._url),
+            kind="live",
+            camera=self.name,
+            detector=orders.detector,
+            start_us=start_us,
+            start_is_guess=False,
+        )
+        await self._recorder.take(started)

@@ -1,0 +1,100 @@
+"""Reads a live feed on a thread of its own, so that the camera never waits for the analysis."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
+
+from passerby.core.errors import SourceError
+from passerby.core.live.reel import Reel
+from passerby.core.pipeline.worker_process import sendable
+from passerby.core.sdk import Item, Packet, Picture
+
+LONGEST_LAG_S = 3
+"""Frames that have waited this long are dropped, as far as a later one can be decoded without them."""
+LONGEST_QUEUE_S = 20
+"""And if none can, all are."""
+POLL_S = 0.2
+
+
+class StalledError(SourceError):
+    """The source neither yields nor raises. Its thread is lost until the process ends."""
+
+
+class Intake:
+    """Items come out with times counted from the first one's, which is `start_us`."""
+
+    def __init__(self, read: Callable[[], Iterator[Item]], reel: Reel, finish: threading.Event, stall_s: float) -> None:
+        self.start_us = 0
+        self.frames = self.dropped = 0
+        self.lost: deque[tuple[int, int]] = deque()
+        """The stretches that were dropped, for whoever reports them to take out."""
+        self._read, self._reel, self._finish, self._stall_s = read, reel, finish, stall_s
+        self._queue: deque[tuple[float, Item]] = deque()
+        self._changed = threading.Condition()
+        self._failure: SourceError | None = None
+        self._is_started = self._is_over = False
+        self._needs_keyframe = True
+
+    def items(self) -> Generator[Item, None, None]:
+        """They end when the source does or `finish` is set."""
+        threading.Thread(target=self._fill, daemon=True).start()
+        try:
+            while item := self._next():
+                yield item
+        finally:
+            self._finish.set()
+
+    def _next(self) -> Item | None:
+        deadline = time.monotonic() + self._stall_s
+        with self._changed:
+            while not self._finish.is_set():
+                if self._queue:
+                    return self._queue.popleft()[1]
+                if self._failure:
+                    raise self._failure
+                if self._is_over:
+                    break
+                if time.monotonic() > deadline:
+                    raise StalledError(f"its source has given nothing for {self._stall_s:g} s")
+                self._changed.wait(POLL_S)
+        return None
+
+    def _fill(self) -> None:
+        try:
+            for item in self._read():
+                if self._finish.is_set():
+                    break
+                self._put(item)
+        except BaseException as error:
+            # As a SourceError, on which the analysis ends its tracks in order.
+            self._failure = error if isinstance(error, SourceError) else SourceError(str(sendable(error)))
+        with self._changed:
+            self._is_over = True
+            self._changed.notify()
+
+    def _put(self, item: Item) -> None:
+        if not self._is_started:
+            self.start_us, self._is_started = item.at_us, True
+        item = replace(item, at_us=item.at_us - self.start_us)
+        self._reel.add(item)
+        with self._changed:
+            if isinstance(item, Packet | Picture):
+                self.frames += 1
+                stands_alone = isinstance(item, Picture) or item.data.is_keyframe
+                lag_s = time.monotonic() - self._queue[0][0] if self._queue else 0
+                if lag_s > (LONGEST_LAG_S if stands_alone else LONGEST_QUEUE_S):
+                    self._drop(item.at_us)
+                self._needs_keyframe &= not stands_alone
+                if self._needs_keyframe:
+                    self.dropped += bool(self.dropped)
+                    return
+            self._queue.append((time.monotonic(), item))
+            self._changed.notify()
+
+    def _drop(self, until_us: int) -> None:
+        kept = deque(entry for entry in self._queue if not isinstance(entry[1], Packet | Picture))
+        self.lost.append((self._queue[0][1].at_us, until_us))
+        self.dropped += len(self._queue) - len(kept)
+        self._queue, self._needs_keyframe = kept, True

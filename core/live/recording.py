@@ -1,0 +1,193 @@
+"""Stores what one connection to a camera reports. Views are described on the side, so that frames never wait."""
+
+import asyncio
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from sqlalchemy import select
+
+from passerby.core.live.describers import LiveDescriber, LiveDescribers
+from passerby.core.live.job import Pulse
+from passerby.core.live.ledger import Ledger
+from passerby.core.live.reel import Clip
+from passerby.core.pipeline.recorder import OpenTrack, Recorder
+from passerby.core.pipeline.steps import TrackStep
+from passerby.core.sdk import Image, Readings, View
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.store import Blob, Store, StoreError, Writer
+
+COVERAGE_EVERY_S = 10
+PATIENCE_S = 5
+"""The plugins' readings of a view are stored together, since one may overrule another, unless one takes this long."""
+MARGIN_US = 1_000_000
+RETRY_S = 2
+
+
+class LiveRecorder(Recorder):
+    """`stored` is called after each transaction."""
+
+    def __init__(self, store: Store, describers: LiveDescribers, feed: str, stored: Callable[[], None]) -> None:
+        super().__init__(store, describers.describing, feed)
+        self.problem: str | None = None
+        """Why the store cannot be written at present."""
+        self._plugins, self._stored = describers.plugins, stored
+        self._ledger = Ledger(feed)
+        self._coverage_due_s = 0.0
+        self._writing = asyncio.Lock()
+        self._tasks: dict[str, set[asyncio.Task[None]]] = defaultdict(set)
+        self._spans: dict[str, tuple[int, int]] = {}
+        self._missed: set[str] = set()
+
+    async def take(self, report: e.FeedStarted | TrackStep | Pulse | Clip) -> None:
+        match report:
+            case e.FeedStarted():
+                self._events.append(report)
+            case TrackStep():
+                await self._follow(report)
+            case Clip():
+                blob = Blob(secrets.token_hex(12), self._tracks[report.track].sighting, report.mp4)
+                self._blobs.append(blob)
+                self._events.append(e.ClipKept(sighting=blob.sighting, blob=blob.key, start_offset_us=report.start_us))
+            case Pulse():
+                self._ledger.add(report.analysed)
+                for stretch in report.lost:
+                    self._ledger.lose(*stretch)
+                if time.monotonic() >= self._coverage_due_s and (news := self._ledger.news()):
+                    self._coverage_due_s = time.monotonic() + COVERAGE_EVERY_S
+                    self._events += news
+                await self.commit()
+
+    async def recover(self) -> None:
+        """Describe and end the tracks that a killed process left open."""
+        for sighting, views in await asyncio.to_thread(_open_tracks, self._store, self._feed):
+            track = OpenTrack(sighting)
+            if views:
+                await self._read(track, views)
+            self._events.append(e.TrackEnded(sighting=sighting))
+        await self.commit(e.FeedFinished(feed=self._feed))
+
+    async def close(self) -> None:
+        """If it is cancelled, the tracks stay open for `recover`."""
+        try:
+            for number in list(self._tracks):
+                self._end(self._tracks.pop(number))
+            self._events += self._ledger.news()
+            await self.commit()
+            await asyncio.gather(*(task for tasks in self._tasks.values() for task in tasks))
+            await self.commit(*self._ledger.news(), e.FeedFinished(feed=self._feed))
+        finally:
+            self.abandon()
+
+    def abandon(self) -> None:
+        for tasks in self._tasks.values():
+            for task in tasks:
+                task.cancel()
+
+    async def commit(self, *last: e.Event) -> None:
+        """A store that cannot be written holds the camera up, which then drops frames. No event is dropped."""
+        self._events += last
+        async with self._writing:
+            events, blobs, self._events, self._blobs = self._events, self._blobs, [], []
+            while events:
+                try:
+                    await asyncio.to_thread(self._write, events, blobs)
+                except StoreError as error:
+                    self.problem = str(error)
+                    await asyncio.sleep(RETRY_S)
+                else:
+                    self.problem, events = None, []
+                    self._stored()
+
+    def _append(self, writer: Writer, events: list[e.Event], blobs: list[Blob]) -> None:
+        """Someone may be erased while they are still in view, and then stays erased."""
+        about = {event.sighting for event in events if isinstance(event, e.SightingEvent)}
+        alive = set(writer.connection.scalars(select(t.sightings.c.id).where(t.sightings.c.id.in_(about))))
+        alive |= {event.sighting for event in events if isinstance(event, e.TrackStarted)}
+        kept = [event for event in events if not isinstance(event, e.SightingEvent) or event.sighting in alive]
+        writer.append(kept, [blob for blob in blobs if blob.sighting in alive])
+
+    async def _follow(self, step: TrackStep) -> None:
+        await super()._follow(TrackStep(step.track, step.size_wh, step.looks, clip_url=step.clip_url))
+        track = self._tracks[step.track]
+        if step.looks:
+            since_us, _ = self._spans.get(track.sighting, (step.looks[0].at_us, 0))
+            self._spans[track.sighting] = since_us, step.looks[-1].at_us
+        if step.views:
+            self._events += [self._viewed(track.sighting, view) for view in step.views]
+            self._beside(track, self._read(track, step.views))
+        if step.ended:
+            self._end(self._tracks.pop(step.track))
+
+    def _beside(self, track: OpenTrack, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks[track.sighting].add(asyncio.create_task(work))
+
+    async def _read(self, track: OpenTrack, views: Sequence[View]) -> None:
+        calls = {plugin: asyncio.create_task(plugin.read(views)) for plugin in self._plugins}
+        try:
+            if prompt := [call for plugin, call in calls.items() if not plugin.is_slow and not plugin.problem]:
+                await asyncio.wait(prompt, timeout=PATIENCE_S)
+            for plugin, call in calls.items():
+                plugin.is_slow = (
+                    not call.done()
+                    and any(other.done() for other in calls.values())
+                    and (plugin.is_slow or call in prompt)
+                )
+            while calls:
+                await asyncio.wait(calls.values(), return_when=asyncio.FIRST_COMPLETED)
+                for plugin in [plugin for plugin, call in calls.items() if call.done()]:
+                    self._note(track, plugin, views, calls.pop(plugin).result())
+                await self.commit()
+        finally:
+            for call in calls.values():
+                call.cancel()
+
+    def _note(self, track: OpenTrack, plugin: LiveDescriber, views: Sequence[View], readings: Readings | None) -> None:
+        if readings is None:
+            self._missed.add(track.sighting)
+            self._lose(track)
+            return
+        evidence = track.evidence[plugin.workers.plugin]
+        evidence.add(views, readings)
+        event, blobs = plugin.workers.described(track.sighting, evidence)
+        self._events.append(event)
+        self._blobs += blobs
+
+    def _lose(self, track: OpenTrack) -> None:
+        if span := self._spans.get(track.sighting):
+            self._ledger.lose(span[0] - MARGIN_US, span[1] + MARGIN_US)
+
+    def _end(self, track: OpenTrack) -> None:
+        self._beside(track, self._end_after(track, list(self._tasks[track.sighting])))
+
+    async def _end_after(self, track: OpenTrack, readings: list[asyncio.Task[None]]) -> None:
+        """The end is a track's last event, so a track that is open in the store may lack descriptions."""
+        await asyncio.gather(*readings)
+        if track.sighting in self._missed:
+            self._missed.remove(track.sighting)
+            self._lose(track)
+        await self.commit(e.TrackEnded(sighting=track.sighting))
+        del self._spans[track.sighting], self._tasks[track.sighting]
+
+
+def _open_tracks(store: Store, feed: str) -> list[tuple[str, list[View]]]:
+    def image(key: str | None) -> Image | None:
+        jpeg = store.blob(key) if key else None
+        return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
+
+    def view(seen: e.Viewed) -> View:
+        pictures = image(seen.person), image(seen.face)
+        return View(
+            seen.offset_us, seen.box_xyxy, *pictures, seen.face_px, seen.quality, frozenset(seen.hidden), seen.infrared
+        )
+
+    viewed = select(t.events.c.data).where(t.events.c.type == e.Viewed.type).order_by("position")
+    with store.read() as connection:
+        sightings = connection.scalars(select(t.sightings.c.id).where(t.sightings.c.feed == feed, ~t.sightings.c.ended))
+        rows = {each: connection.scalars(viewed.where(t.events.c.sighting == each)).all() for each in sightings.all()}
+    return [(each, [view(e.Viewed.model_validate_json(row)) for row in found]) for each, found in rows.items()]

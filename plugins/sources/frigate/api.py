@@ -1,0 +1,147 @@
+"""Frigate's HTTP API, for one of its cameras."""
+
+import json
+import ssl
+from collections.abc import Iterator
+from email.message import Message
+from http.client import HTTPException
+from http.cookies import SimpleCookie
+from typing import TypeVar
+from urllib.error import HTTPError
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
+
+import numpy as np
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from passerby.core.sdk import Image, Login, PasswordError, SourceError
+
+T = TypeVar("T")
+
+TIMEOUT_S = 5
+PAGE = 100
+MOST_BYTES = 64 * 2**20
+SCHEMES = {"frigate": ("http", 5000), "frigates": ("https", 8971)}
+
+
+class Details(BaseModel):
+    box: tuple[float, float, float, float] | None = None
+    """Left, top, width and height of the snapshot's box, as fractions of the picture."""
+    snapshot_frame_time: float | None = None
+
+
+class PastEvent(BaseModel):
+    """Only these fields are taken in. Among the others is `sub_label`, which can hold a person's name."""
+
+    id: str
+    start_time: float
+    end_time: float | None = None
+    data: Details = Details()
+
+
+class Api:
+    """The URL is `frigate://host/CAMERA` for what is live, and goes on with `/events` or `/events/ID` for the past."""
+
+    def __init__(self, url: str, verify_tls: bool = True) -> None:
+        self._logins = Login.readings(url)
+        parts = urlsplit(self._logins[0].address)
+        self.camera, *self.rest = map(unquote, parts.path.strip("/").split("/"))
+        if not self.camera or self.rest[:1] not in ([], ["events"]) or self.rest[2:]:
+            raise SourceError("Write Frigate's URL like frigate://host:5000/CAMERA, with /events for the past.")
+        self.query = dict(parse_qsl(parts.query.replace("+", "%2B")))
+        scheme, port = SCHEMES[parts.scheme]
+        self._root = f"{scheme}://{parts.netloc}{'' if parts.port else f':{port}'}/api"
+        self._verify_tls = verify_tls
+        self._token: str | None = None
+
+    def clip_url(self, event: str) -> str:
+        return f"{self._root}/events/{quote(event, safe='')}/clip.mp4"
+
+    def events(self, after_s: float | None, before_s: float | None) -> Iterator[PastEvent]:
+        """Those of people, newest first."""
+        seen: set[str] = set()
+        while True:
+            query = {"cameras": self.camera, "labels": "person", "limit": PAGE, "after": after_s, "before": before_s}
+            body = self._get(f"/events?{urlencode({name: value for name, value in query.items() if value})}")
+            page = [event for event in _parse(list[PastEvent], body) if event.id not in seen]
+            if not page:
+                return
+            yield from page
+            seen.update(event.id for event in page)
+            # People who came together share a start, which a page may end in the middle of.
+            before_s = page[-1].start_time + 1e-3
+
+    def event(self, event: str) -> PastEvent:
+        return _parse(PastEvent, self._get(f"/events/{quote(event, safe='')}"))
+
+    def snapshot(self, event: str, frame_time: float | None) -> Image | None:
+        """The whole picture in which the event's snapshot box lies, with nothing drawn on it."""
+        path = f"/events/{quote(event, safe='')}"
+        if (image := _decode(self._get(f"{path}/snapshot-clean.webp"))) is not None:
+            return image
+        # This one is there from an event's first moment, and with snapshots turned off, but only until its end.
+        reply = self._get(f"{path}/snapshot.jpg?bbox=0&timestamp=0&crop=0&quality=95")
+        shown = reply and reply[1].get("X-Frame-Time")
+        return None if shown and frame_time and abs(float(shown) - frame_time) > 1e-3 else _decode(reply)
+
+    def recorded(self, frame_time: float) -> Image | None:
+        return _decode(self._get(f"/{quote(self.camera)}/recordings/{frame_time}/snapshot.jpg"))
+
+    def latest(self) -> Image | None:
+        reply = self._get(f"/{quote(self.camera)}/latest.jpg")
+        if reply is None:
+            raise SourceError(f"Frigate has no camera named {self.camera!r}. Check the end of the URL.")
+        if reply[1].get("X-Frigate-Offline"):
+            raise SourceError("Frigate has lost the camera.")
+        return _decode(reply)
+
+    def _get(self, path: str) -> tuple[bytes, Message] | None:
+        """None if Frigate does not have it."""
+        status, body, headers = self._ask(path)
+        if status == 401:
+            self._sign_in()
+            status, body, headers = self._ask(path)
+        if status in (400, 404):
+            return None
+        if status != 200:
+            raise SourceError(f"Frigate answered with the HTTP status {status}. Check its log and the user's role.")
+        return body, headers
+
+    def _sign_in(self) -> None:
+        for login in self._logins:
+            status, _, headers = self._ask("/login", {"user": login.user, "password": login.password})
+            if status == 200 and (cookies := SimpleCookie(headers.get("Set-Cookie", ""))):
+                self._token = next(iter(cookies.values())).value
+                return
+        raise PasswordError("Frigate refused the user or password. Check them in the URL.")
+
+    def _ask(self, path: str, body: dict[str, str] | None = None) -> tuple[int, bytes, Message]:
+        data = json.dumps(body).encode() if body else None
+        request = Request(self._root + path, data, {"Content-Type": "application/json"})
+        if self._token:
+            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        context = None if self._verify_tls else ssl._create_unverified_context()
+        try:
+            with build_opener(ProxyHandler({}), HTTPSHandler(context=context)).open(
+                request, timeout=TIMEOUT_S
+            ) as reply:
+                return reply.status, reply.read(MOST_BYTES), reply.headers
+        except HTTPError as error:
+            with error:
+                return error.code, b"", error.headers
+        except (OSError, HTTPException) as error:
+            cause = getattr(error, "reason", error)
+            raise SourceError(f"Frigate cannot be reached: {cause}. Check its address and port.") from None
+
+
+def _parse(kind: type[T], reply: tuple[bytes, Message] | None) -> T:
+    try:
+        return TypeAdapter(kind).validate_json(reply[0] if reply else b"")
+    except ValidationError:
+        raise SourceError("The answer is not that of Frigate's events API. Check the address and port.") from None
+
+
+def _decode(reply: tuple[bytes, Message] | None) -> Image | None:
+    import cv2
+
+    return cv2.imdecode(np.frombuffer(reply[0], np.uint8), cv2.IMREAD_COLOR) if reply and reply[0] else None
