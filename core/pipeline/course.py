@@ -11,7 +11,7 @@ SIZE_ERROR = 0.07
 SIZE_DRIFT_PER_S = 0.1
 FIRST_SPEED = 1.0
 """Heights a second. A walk is about 0.8."""
-TURN = 0.45
+TURN = 0.38
 """How much a speed changes in a second."""
 MEMORY_S = 4.0
 """How long someone unseen is expected to keep going."""
@@ -83,6 +83,10 @@ class Course:
         distance = (across**2 + (down / UPRIGHT_SHARE) ** 2) / variance
         # Heavy tails, since people do turn on the spot and boxes do jump.
         return 5 * math.log1p(distance / (2 * 5 - 2)) + 2 * math.log1p(growth / 3) + math.log(variance / BOX_ERROR**2)
+
+    def turn_surprise(self, later: "Course") -> float:
+        change = math.hypot(later.speed_x - self.speed_x, later.speed_y - self.speed_y) / self.size_px
+        return 2 * math.log1p(change**2 / (self.speed_variance + later.speed_variance) / 3)
 
     def seen_at(self, box: Box, roughness: float) -> "Course":
         x1, y1, x2, y2 = box

@@ -17,7 +17,7 @@ TELLING_SHARE = 0.05
 """Sizes tell of movement only if a still frame is this small beside a keyframe. At a constant bit rate it is not."""
 LONGEST_GROUP_US = 4_500_000
 """With keyframes further apart, someone small could come and go between two."""
-BURST_PACKETS, BURST_RISE = 5, 1.8
+BURST_PACKETS, BURST_RISE = 5, 2.5
 SWELL_PACKETS, SWELL_RISE = 20, 1.4
 SUSPECT_RISE = 1.12
 NOISE_BYTES = 24
@@ -60,17 +60,23 @@ class Gate:
             yield from self.decoder.decode(*held)
             return
         self._held.append(held)
-        if since_keyframe_us > LONGEST_GROUP_US or self._sizes_rose() or not self._scene.is_calm:
-            yield from self.open()
+        if since_keyframe_us > LONGEST_GROUP_US or not self._scene.is_calm:
+            yield from self._open()
+        elif risen := self._risen_packets():
+            # There is no need to go back beyond a keyframe from before the rise, if that shows nothing new.
+            keys = [index for index, each in enumerate(self._held[:-risen]) if each.packet.data.is_keyframe]
+            if len(keys) > 1 and self._vouching(self._held[keys[-1]]):
+                del self._held[: keys[-1]]
+            yield from self._open()
 
-    def open(self) -> Iterator[DecodedFrame]:
-        """Go back over the packets that are held."""
-        held, self._held = self._held, []
-        for each in held:
-            yield from self.decoder.decode(*each)
+    def release(self, keyframe: Packet, number: int) -> Iterator[DecodedFrame]:
+        """Hold no packets any more: go back over them, unless this keyframe shows that nothing happened."""
+        if self.is_shut and self._vouching(Held(keyframe, number)):
+            self._held = []
+        yield from self._open()
 
     def drain(self) -> Iterator[DecodedFrame]:
-        yield from self.open()
+        yield from self._open()
         yield from self.decoder.drain()
 
     def _at_keyframe(self, key: Held) -> Iterator[DecodedFrame]:
@@ -80,13 +86,12 @@ class Gate:
             if not is_due and usual_bytes <= SUSPECT_RISE * self._still_bytes + NOISE_BYTES:
                 self._held.append(key)
                 return
-            frames = self._alone(key)
-            if frames and not self._scene.has_news(frames[0]):
+            if frames := self._vouching(key):
                 self._still_bytes += 0.3 * (min(usual_bytes, 2 * self._still_bytes) - self._still_bytes)
                 self._held = [key] if self._still_bytes < TELLING_SHARE * key.packet.data.size else []
                 yield from frames if self._held else self.decoder.decode(*key)
                 return
-            yield from self.open()
+            yield from self._open()
         elif (
             self._scene.is_calm
             and usual_bytes < TELLING_SHARE * key.packet.data.size
@@ -99,12 +104,22 @@ class Gate:
             return
         yield from self.decoder.decode(*key)
 
-    def _sizes_rose(self) -> bool:
+    def _risen_packets(self) -> int:
+        """How many of the latest packets are too large for a still picture."""
         recent, still = list(self._recent_bytes), self._still_bytes
         # Encoders refresh the picture in single large packets, so only a run of them counts.
         if len(recent) >= BURST_PACKETS and sorted(recent[-BURST_PACKETS:])[1] > BURST_RISE * still + NOISE_BYTES:
-            return True
-        return len(recent) == SWELL_PACKETS and median(recent) > SWELL_RISE * still + NOISE_BYTES
+            return BURST_PACKETS
+        return SWELL_PACKETS * (len(recent) == SWELL_PACKETS and median(recent) > SWELL_RISE * still + NOISE_BYTES)
+
+    def _vouching(self, key: Held) -> list[DecodedFrame]:
+        """The keyframe, if it shows nothing new."""
+        return [frame for frame in self._alone(key) if not self._scene.has_news(frame)]
 
     def _alone(self, key: Held) -> list[DecodedFrame]:
         return [*self.decoder.decode(*key), *self.decoder.drain()]
+
+    def _open(self) -> Iterator[DecodedFrame]:
+        held, self._held = self._held, []
+        for each in held:
+            yield from self.decoder.decode(*each)

@@ -9,8 +9,8 @@ from passerby.core.pipeline.course import Course
 from passerby.core.pipeline.motion import Motion
 from passerby.core.sdk.arrays import Box
 
-PERSON_PX = 80
-"""How tall people are made for the detector. Cost goes with its square."""
+PERSON_PX = 64
+"""How tall the detector sees someone 80 px tall. Cost goes with its square."""
 MAX_ZOOM = 2.0
 # A blob may be one person or a crowd, so it is kept larger than someone whose size is known.
 BLOB_PX = 160
@@ -55,7 +55,8 @@ def _around_person(course: Course) -> Region:
     doubt_px = min(1.5 * course.doubt_px, 0.4 * course.size_px)
     size_px = max(course.height, course.width)
     box = padded(course.box_xyxy, 0.15 * size_px + doubt_px, 0.12 * size_px + doubt_px / 2)
-    return Region(box, min(MAX_ZOOM, PERSON_PX / size_px))
+    # Those who are near get more pixels, since they are more often seen in part.
+    return Region(box, min(MAX_ZOOM, PERSON_PX * max(size_px / 80, 1) ** 0.25 / size_px))
 
 
 def _around_blob(box: Box, cell_px: float) -> Region:
@@ -72,18 +73,19 @@ def _sides_px(region: Region) -> tuple[float, float]:
 
 def _merged(regions: list[Region]) -> list[Region]:
     """Join neighbours where that costs little, since the detector tells people apart best when it sees both whole."""
-    done: list[Region] = []
-    while regions:
-        region = regions.pop()
-        for other in done:
+    waiting = [(region, region.cost_px) for region in regions]
+    done: list[tuple[Region, float]] = []
+    while waiting:
+        region, apart_px = waiting.pop()
+        for other, other_px in done:
             if shared_area(region.box_xyxy, other.box_xyxy):
                 low, high = sorted((region.zoom, other.zoom))
                 joined = Region(hull(region.box_xyxy, other.box_xyxy), max(math.sqrt(low * high), 0.8 * high))
-                cheap = joined.cost_px < 1.3 * (region.cost_px + other.cost_px)
-                if cheap and high < 2.5 * low and max(_sides_px(joined)) <= TILE_PX:
-                    done.remove(other)
-                    regions.append(joined)
+                is_cheap = joined.cost_px < 1.1 * (apart_px + other_px)
+                if is_cheap and high < 2.5 * low and max(_sides_px(joined)) < TILE_PX:
+                    done.remove((other, other_px))
+                    waiting.append((joined, apart_px + other_px))
                     break
         else:
-            done.append(region)
-    return done
+            done.append((region, apart_px))
+    return [region for region, _ in done]

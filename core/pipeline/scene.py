@@ -16,8 +16,8 @@ from passerby.core.pipeline.track import STIR_SHARE, Track
 from passerby.core.pipeline.tracker import WEAK_SCORE, Tracker
 from passerby.core.sdk import Detections, Detector, Image
 
-LOOK_EVERY_US = 180_000
-"""Five looks a second, with room for timestamps that wobble."""
+LOOK_EVERY_US = 230_000
+"""Four looks a second, with room for timestamps that wobble."""
 SURVEY_EVERY_US = 10_000_000
 STILL_SURVEY_EVERY_US = 60_000_000
 SWEEP_EVERY_US = 1_000_000

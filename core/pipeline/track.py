@@ -12,13 +12,16 @@ from passerby.core.sdk import Floats
 from passerby.core.sdk.arrays import Box
 
 GOOD_SCORE = 0.5
+FAIR_SCORE = 0.35
+"""A weaker find starts no track, and carries one only for a moment."""
+WEAK_US = 1_500_000
 NEUTRAL_SCORE = 0.3
 """A find that scores less than this counts against being a person."""
 FOLLOWED_S = 1.0
 """After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
 LOST_S = 6.0
 LEFT_S = 1.0
-UNPROVEN_S = 0.5
+UNPROVEN_S = 0.65
 UNPROVEN_LOOKS = 30
 REST_US = 1_000_000
 STIR_SHARE = 0.04
@@ -59,12 +62,24 @@ class Track:
     stirred_us: int = 0
     sought_us: int = 0
     unseen_s: float = 0.0
+    fair_us: int = 0
+    usual_likeness: float = 0.8
+    """Of one look to their clothes. It is higher in grey pictures, where everyone looks more alike."""
+    came_from_edge: bool = False
     has_moved: bool = False
 
     @classmethod
     def start(cls, candidate: Candidate) -> "Track":
         course = Course.start(candidate.look.at_us, candidate.look.box_xyxy)
-        return cls(course, course, course, candidate, candidate.clothes, stirred_us=course.at_us)
+        return cls(
+            course,
+            course,
+            course,
+            candidate,
+            candidate.clothes,
+            stirred_us=course.at_us,
+            came_from_edge=candidate.is_at_edge,
+        )
 
     @property
     def is_followed(self) -> bool:
@@ -89,12 +104,17 @@ class Track:
 
     def is_over(self, frame_xyxy: Box) -> bool:
         if self.number is None:
-            return self.unseen_s > UNPROVEN_S or self.seen > UNPROVEN_LOOKS
-        if self.unseen_s <= LEFT_S:
-            return False
-        ahead = self.course.at(self.course.at_us + 500_000).box_xyxy
-        has_left = (self.latest.is_at_edge and not self.is_undisturbed) or covered(ahead, frame_xyxy) < 0.7
-        return has_left or self.unseen_s > LOST_S
+            return self.unseen_s > UNPROVEN_S or self.seen > min(UNPROVEN_LOOKS, 5 + 3 * self.stirs)
+        if self.is_undisturbed or not self.unseen_s:
+            return self.unseen_s > LOST_S
+        # Whoever comes in where someone has just walked out is most likely someone else.
+        if covered(self.expected.box_xyxy, frame_xyxy) < 0.6:
+            return True
+        return self.unseen_s > (LEFT_S if self.latest.is_at_edge else LOST_S)
+
+    def accepts(self, score: float) -> bool:
+        """Weak finds would otherwise leave a track stuck on clutter after its person has gone."""
+        return score >= FAIR_SCORE or self.expected.at_us - self.fair_us <= WEAK_US or self.stirred_us <= self.fair_us
 
     def advance(self, at_us: int, motion: Motion) -> None:
         if motion.camera is not None:
@@ -119,11 +139,15 @@ class Track:
         # A box that is shared or doubtful holds someone else's colours too.
         weight = max(0.02, 1 - 3 * cover) * min(1, candidate.score / 0.6) ** 2
         self.clear_looks = min(self.clear_looks + weight, REMEMBERED_LOOKS)
+        if self.seen > 2:
+            self.usual_likeness += 0.15 * weight * (float(self.clothes @ candidate.clothes) - self.usual_likeness)
         mixed = self.clothes + (candidate.clothes - self.clothes) * (weight / self.clear_looks)
         self.clothes = mixed / math.sqrt(mixed @ mixed)
         self.latest, self.cover, self.unseen_s, self.sought_us = candidate, cover, 0.0, candidate.look.at_us
         self.looks.append(candidate.look)
         self.seen += 1
+        if candidate.score >= FAIR_SCORE:
+            self.fair_us = candidate.look.at_us
         self.score_sum += candidate.score
         # Looks that are far apart are independent, and there will be few of them.
         self.evidence += (candidate.score - NEUTRAL_SCORE) * min(max(step_s / 0.2, 0.5), 3)
@@ -134,4 +158,5 @@ class Track:
         self.looks += piece.looks
         self.course, self.expected, self.latest, self.cover = piece.course, piece.expected, piece.latest, piece.cover
         self.stirred_us, self.sought_us, self.unseen_s = piece.stirred_us, piece.sought_us, 0.0
+        self.fair_us = piece.fair_us
         self.has_moved |= piece.has_moved

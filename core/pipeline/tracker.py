@@ -14,12 +14,11 @@ from passerby.core.pipeline.fixtures import Fixture, Fixtures
 from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.motion import Motion
 from passerby.core.pipeline.steps import Look
-from passerby.core.pipeline.track import GOOD_SCORE, STIR_SHARE, Candidate, Track
+from passerby.core.pipeline.track import FAIR_SCORE, GOOD_SCORE, STIR_SHARE, Candidate, Track
 
 WEAK_SCORE = 0.2
-START_SCORE = 0.35
-MATCH_COST = 8.0
-JOIN_COST = 8.0
+MATCH_COST = 7.0
+JOIN_COST = 7.0
 JOIN_EVIDENCE = 0.6
 EDGE_SHARE = 0.03
 
@@ -73,7 +72,7 @@ class Tracker:
 
     def _is_new(self, candidate: Candidate, matches: dict[Track, Candidate], motion: Motion) -> bool:
         box = candidate.look.box_xyxy
-        if candidate.score < START_SCORE:
+        if candidate.score < FAIR_SCORE:
             return False
         if motion.share(box) <= STIR_SHARE and self.fixtures.explain(box, candidate.score):
             return False
@@ -109,15 +108,18 @@ def _candidates(frame: Frame, found: list[Find]) -> list[Candidate]:
 
 def _match_cost(track: Track, candidate: Candidate, likeness: float) -> float:
     box, expected = candidate.look.box_xyxy, track.expected
-    if max(box[0] - expected.x, expected.x - box[2]) > 5 * expected.doubt_px:
+    if max(box[0] - expected.x, expected.x - box[2]) > 5 * expected.doubt_px or not track.accepts(candidate.score):
         return MATCH_COST
     roughness = 2.0 if candidate.is_at_edge or track.latest.is_at_edge else 1.0
-    clothes = min(max(15 * (0.68 - likeness), -3), 4)
+    clothes = min(max(20 * (max(track.usual_likeness, 0.7) - 0.12 - likeness), -3), 6)
     doubt = 8 * max(GOOD_SCORE - candidate.score, 0) + 1.5 * (track.number is None)
-    return min(expected.surprise(box, roughness) + clothes + doubt, MATCH_COST)
+    return min(expected.surprise(box, roughness) + clothes + doubt + 1.5 * candidate.is_at_edge, MATCH_COST)
 
 
 def _join_cost(old: Track, piece: Track) -> float:
     at_us = piece.first.at_us
     course = old.course.rested_until(at_us) if old.is_undisturbed else old.course.at(at_us)
-    return course.surprise(piece.first.box_xyxy, 2.0) + 20 * (0.75 - float(old.clothes @ piece.clothes))
+    clothes = 20 * (max(old.usual_likeness, 0.7) - 0.05 - float(old.clothes @ piece.clothes))
+    # New people come in at the edges, and seldom appear anywhere else.
+    arrival = 4 * piece.came_from_edge
+    return course.surprise(piece.first.box_xyxy, 2.0) + 1 * course.turn_surprise(piece.course) + clothes + arrival
