@@ -85,27 +85,28 @@ class Files:
     def read(self, feed: Feed) -> Iterator[Packet]:
         path = Path(feed.location)
         with _opened(path) as (container, video):
-            rate = video.average_rate or video.guessed_rate or 25
+            frame_us = 1e6 / (video.average_rate or video.guessed_rate or 25)
+            tick_us = {stream.index: 1e6 * (stream.time_base or 0) for stream in container.streams}
             origin_us: int | None = None
             end_us, stamped_end_us, is_cut = 0, 0, False
             for packet in container.demux():
                 if not packet.size:
                     continue
                 ticks = packet.dts if packet.pts is None else packet.pts
-                if ticks is not None:
-                    stamped_end_us = max(stamped_end_us, int((ticks + (packet.duration or 0)) * packet.time_base * 1e6))
+                length_us = (packet.duration or 0) * tick_us[packet.stream_index]
+                stamp_us = None if ticks is None else round(ticks * tick_us[packet.stream_index])
+                stamped_end_us = max(stamped_end_us, round((stamp_us or 0) + length_us))
                 if packet.stream is not video:
                     continue
                 at_us = end_us
-                if ticks is not None:
-                    stamp_us = _ticks_us(video, ticks)
+                if stamp_us is not None:
                     if origin_us is None:
                         origin_us = stamp_us if video.start_time is None else _ticks_us(video, video.start_time)
                     elif stamp_us - origin_us < end_us - SLACK_US and not packet.is_discard:
                         # The clock starts again where recordings were joined end to end.
                         origin_us = stamp_us - end_us
                     at_us = stamp_us - origin_us
-                end_us = max(end_us, at_us + (_ticks_us(video, packet.duration or 0) or round(1e6 / rate)))
+                end_us = max(end_us, at_us + round(length_us or frame_us))
                 is_cut = packet.is_corrupt
                 yield Packet(at_us, packet)  # type: ignore[arg-type]
             if is_cut or stamped_end_us < _promised_us(container, video) - SLACK_US or not end_us:
@@ -144,7 +145,7 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
 
 def _ticks_us(video: "VideoStream", ticks: int) -> int:
     base = video.time_base
-    return ticks * 1_000_000 * base.numerator // base.denominator if base else 0
+    return round(ticks * 1_000_000 * base) if base else 0
 
 
 def _start(named: Named | None, created: datetime | None, closed_s: float, zone: ZoneInfo) -> tuple[float, bool]:
