@@ -4,11 +4,11 @@ import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import platformdirs
 import tzlocal
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError, model_validator
 
 from passerby.core.errors import UsageError
 
@@ -19,8 +19,29 @@ Outline = Annotated[list[tuple[Fraction, Fraction]], Field(min_length=3)]
 """A polygon inside a picture, as fractions of its width and height."""
 
 
+def lower_keys(table: object) -> object:
+    """For the names of settings. Those that users give, to cameras and zones, keep their case."""
+    if not isinstance(table, dict):
+        return table
+    lowered = {str(key).lower(): value for key, value in table.items()}
+    if len(lowered) < len(table):
+        raise ValueError("a setting is given twice, in different letter case")
+    return lowered
+
+
+def zone_in_any_case(name: object) -> object:
+    if isinstance(name, str) and not name.istitle():
+        return next((known for known in available_timezones() if known.lower() == name.lower()), name)
+    return name
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _settings_in_any_case(cls, given: object) -> object:
+        return lower_keys(given)
 
 
 M = TypeVar("M", bound=BaseModel)
@@ -61,7 +82,7 @@ def default_models() -> Path:
 
 
 class Config(Section):
-    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    timezone: Annotated[ZoneInfo, BeforeValidator(zone_in_any_case)] = Field(default_factory=tzlocal.get_localzone)
     models: Path = Field(default_factory=default_models)
     dictionary: Path | None = None
     attributes: list[str] | None = None
@@ -70,7 +91,9 @@ class Config(Section):
     mqtt: Mqtt | None = None
     cameras: dict[str, Camera] = {}
     areas: dict[str, MapArea] = {}
-    plugins: dict[str, dict[str, Any]] = {}
+    plugins: Annotated[
+        dict[str, Annotated[dict[str, Any], BeforeValidator(lower_keys)]], BeforeValidator(lower_keys)
+    ] = {}
 
 
 def explain(error: ValidationError, prefix: str = "") -> str:

@@ -61,7 +61,9 @@ class Shelf(Mapping[str, T], Generic[T]):
 
     def _make(self, provider: Provider[T]) -> T:
         try:
-            options = provider.options.model_validate(self._config.plugins.get(provider.name, {}), extra="forbid")
+            options = provider.options.model_validate(
+                self._config.plugins.get(provider.name.lower(), {}), extra="forbid"
+            )
         except ValidationError as error:
             raise UsageError(explain(error, f"plugins.{provider.name}.")) from None
         offered = {"options": options, "runtime": Runtime(self._config.models), "timezone": self._config.timezone}
