@@ -14,7 +14,7 @@ BOX_HEIGHT_PX = 78.0
 MAX_ROLL_RAD = np.radians(60)
 NOSE_DEPTH = 0.55
 """How far the tip of the nose stands out, as a share of the distance between the eyes."""
-SHARP_SHARE = 0.45
+SHARP_SHARE = 0.5
 """About this share of a sharp face's edges is lost by blurring it a little more."""
 
 

@@ -15,6 +15,7 @@ OVERLAP = 0.25
 EDGE = 0.005
 SMALL_FACE = 0.05
 CROWD = 4
+HINT_SCORE = 0.15
 SURE_SCORE = 0.5
 SAME_IOU = 0.4
 
@@ -23,7 +24,7 @@ def add_small_finds(image: Image, detector: Detector, found: Detections) -> Dete
     """`found` is what the detector saw in the whole picture. Even its weak finds say where a crowd is."""
     long_px = max(image.shape[:2])
     tile_px = round(max(TILE_PX, long_px / (MOST_TILES_ACROSS * (1 - OVERLAP) + OVERLAP)))
-    people = found.person_xyxy[_sides_px(found.person_xyxy) < OVERLAP * tile_px]
+    people = found.person_xyxy[(_sides_px(found.person_xyxy) < OVERLAP * tile_px) & (found.person_score >= HINT_SCORE)]
     faces = found.face_xyxy[_sides_px(found.face_xyxy) < SMALL_FACE * tile_px]
     if long_px < (1 + OVERLAP) * tile_px or max(len(people), len(faces)) < CROWD:
         return found

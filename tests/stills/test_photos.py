@@ -109,6 +109,13 @@ def test_copies_share_a_fingerprint(photos, tmp_path):
         ({Base.DateTimeDigitized: "2026:07:01 12:00:00"}, "2026-07-01T10:00", False),
         ({Base.DateTime: "2026:07:01 12:00:00"}, "2026-07-01T10:00", True),
         ({Base.DateTimeOriginal: "0000:00:00 00:00:00"}, "2001-09-09T01:46:40", True),
+        ({Base.DateTimeOriginal: "1970:01:01 00:03:00"}, "2001-09-09T01:46:40", True),
+        ({Base.DateTimeOriginal: "2026:10:25 02:30:00"}, "2026-10-25T00:30", True),
+        (
+            {Base.MakerNote: b"\1\xf1" + bytes(20) + struct.pack("<6H", 9, 4, 12, 7, 1, 2026)},
+            "2026-07-01T10:04:09",
+            False,
+        ),
         ({}, "2001-09-09T01:46:40", True),
     ],
 )
@@ -120,6 +127,11 @@ def test_time_comes_from_exif_or_is_a_guess(photos, tmp_path, tags, utc, is_gues
     feed = photos.open(str(tmp_path / "a.jpg"))
     assert feed.start_us == round(datetime.fromisoformat(utc).replace(tzinfo=UTC).timestamp() * 1e6)
     assert feed.start_is_guess == is_guess
+
+
+def test_time_in_xmp_alone_is_read(photos, tmp_path):
+    flag().save(tmp_path / "a.jpg", xmp=b'<rdf:Description xmp:CreateDate="2009-03-06T22:15:00-07:00"/>')
+    assert photos.open(str(tmp_path / "a.jpg")).start_us / 1e6 == datetime(2009, 3, 7, 5, 15, tzinfo=UTC).timestamp()
 
 
 def encoded(format_name):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from passerby.core.config import Config
+from passerby.core.pipeline.crops import make_view
 from passerby.core.pipeline.stills import describe_still
 from passerby.core.registry import Registry
 from passerby.core.sdk import Detections, Picture
@@ -98,3 +99,29 @@ def test_face_is_located_in_small_large_tight_and_loose_crops(detectors, portrai
     (found,) = detectors["whole-face"].detect([crop])
     eyes_xy = found.face_landmarks_xy[0, :2] / zoom + margin_px
     np.testing.assert_allclose(eyes_xy, [(174, 188), (226, 188)], atol=12)
+
+
+def test_every_small_face_in_a_large_crowd_photo_is_found_once(detectors, portrait):
+    small = cv2.resize(portrait, (80, 80), interpolation=cv2.INTER_AREA)
+    crowd = np.full((2000, 3000, 3), (190, 180, 170), np.uint8)
+    corners = [(x, y) for x in range(40, 2900, 215) for y in range(40, 1900, 310)]
+    for x, y in corners:
+        crowd[y : y + 80, x : x + 80] = small
+    centres = [
+        np.reshape(view.box_xyxy, (2, 2)).mean(axis=0) for view in views(crowd, detectors["scout"]) if view.face_px
+    ]
+    assert (np.abs(np.array(centres)[:, None] - np.add(corners, 40)).max(axis=2) < 30).sum(axis=0).tolist() == [
+        1
+    ] * len(corners)
+
+
+def test_frontal_sharp_face_makes_a_better_view_than_a_turned_or_blurred_one(portrait):
+    def view(image, nose_x=200):
+        landmarks = np.array([(174, 188), (226, 188), (nose_x, 222), (178, 247), (222, 247)], float)
+        return make_view(image, 0, (60, 80, 340, 400), (140, 120, 260, 280), landmarks, quality=0.5)
+
+    clear = view(portrait)
+    for worse in (view(portrait, 230), view(portrait, 170), view(cv2.blur(portrait, (31, 1)))):
+        assert worse.face_quality < 0.8 * clear.face_quality
+        assert worse.quality < clear.quality
+    assert view(portrait // 3).face_quality == pytest.approx(clear.face_quality, abs=0.05)

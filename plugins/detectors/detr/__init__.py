@@ -19,13 +19,16 @@ from passerby.core.sdk import (
     strongest,
 )
 from passerby.plugins.detectors.detr import network
-from passerby.plugins.detectors.scout import WEAKEST_SCORE, Scout
+from passerby.plugins.detectors.scout import Scout
 
 WEIGHTS = "model.safetensors"
 CHECKPOINT = Checkpoint("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", {WEIGHTS: 166_587_896})
-AREA_PX = 768 * 576
+AREA_PX = 896 * 672
 """Every picture is scaled to about this. DETR's boxes fall apart on much smaller ones."""
 MOST_CELLS = 48
+OVERCONFIDENCE = 3.5
+"""Its odds are divided by this, so that its authors' threshold of 0.7 becomes the fair score of 0.4."""
+WEAKEST_SCORE = 0.02
 SAME_IOU = 0.7
 """It is trained to give each person one box, and now and then gives two."""
 
@@ -71,5 +74,6 @@ class Detr:
         (scores,), (boxes,) = self.load()(*network.inputs(scaled))
         centres, sizes = boxes[:, :2] * size_wh, boxes[:, 2:] * size_wh
         xyxy = np.hstack([centres - sizes / 2, centres + sizes / 2])
+        scores = scores / (scores + OVERCONFIDENCE * (1 - scores))
         kept = strongest(xyxy, scores, WEAKEST_SCORE, SAME_IOU)
         return replace(self._scout.detect([image])[0], person_xyxy=xyxy[kept], person_score=scores[kept])
