@@ -89,21 +89,26 @@ def _frames(items: Iterator[Item], since_us: int) -> Iterator[Frame]:
     """Those from a moment on. Decoding begins at the last keyframe before it."""
     decoder: Decoder | None = None
     waiting: list[Packet] = []
+    can_skip = has_begun = False
     try:
         for item in items:
             if isinstance(item, Picture) and item.at_us >= since_us:
                 yield PictureFrame(item, 0)
             elif isinstance(item, Packet) and item.role == "main":
-                if decoder is None and item.data.is_keyframe and item.at_us <= since_us:
+                decoder = decoder or Decoder(item.data.stream)
+                # In an AVI that has lost its index, every packet claims to be a keyframe.
+                can_skip |= not item.data.is_keyframe or item.data.stream.codec_context.codec.intra_only
+                if can_skip and not has_begun and item.data.is_keyframe and item.at_us <= since_us:
+                    decoder.drain()
                     waiting.clear()
                 waiting.append(item)
-                if decoder or item.at_us >= since_us:
-                    decoder = decoder or Decoder(item.data.stream)
+                has_begun |= item.at_us >= since_us
+                if has_begun or not can_skip:
                     for packet in waiting:
                         yield from (frame for frame in decoder.decode(packet, 0) if frame.at_us >= since_us)
                     waiting.clear()
     except SourceError:  # A file that is cut short was indexed as far as it goes.
-        if decoder is None:
+        if not has_begun:
             raise
     if decoder:
         yield from (frame for frame in decoder.drain() if frame.at_us >= since_us)

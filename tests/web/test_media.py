@@ -41,7 +41,7 @@ def picture(response):
 
 def test_clips_and_frames_show_the_right_moment_whatever_the_codec(world):
     client = world.client("viewer")
-    for name, codec in (("a.mp4", "libx264"), ("b.mkv", "libx265"), ("c.avi", "mpeg4")):
+    for name, codec in (("a.mp4", "libx264"), ("b.mkv", "libx265"), ("c.avi", "mpeg4"), ("d.ts", "libx264")):
         sighting = client.ok("GET", f"/api/sightings/{world.filmed(world.video(name, codec), at_s=5.5, seconds=1)}")
         assert [look["offset"] for look in sighting["path"]] == [5.5, 6.5]
         assert second_shown(picture(client.get(sighting["frame"]))) == pytest.approx(5.5, abs=0.01)
@@ -50,6 +50,15 @@ def test_clips_and_frames_show_the_right_moment_whatever_the_codec(world):
         frames = decoded(response.content)
         assert (frames[0][0], frames[-1][0]) == (0, pytest.approx(5))
         assert [second_shown(pixels) - at for at, pixels in frames] == pytest.approx([3.5] * 51, abs=0.01)
+
+
+def test_a_recording_that_is_cut_short_shows_whole_frames(world, sample_video):
+    path = world.folder / "cut.avi"
+    path.write_bytes(sample_video.read_bytes()[:600_000])
+    shown = picture(world.client().get(f"/api/sightings/{world.filmed(path, at_s=3, seconds=1)}/frame"))
+    with av.open(str(sample_video)) as container:
+        true = next(frame for frame in container.decode(video=0) if frame.time >= 3).to_ndarray(format="bgr24")
+    assert cv2.absdiff(shown, true).mean() < 5
 
 
 def test_a_turned_video_plays_upright_in_ranges(world):
