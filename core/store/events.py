@@ -164,6 +164,19 @@ class Marked(SightingEvent):
     right: bool | None
 
 
+class Labelled(SightingEvent):
+    """Someone gave the sighting as an example of a value, or with None took that back."""
+
+    type = "sighting.labelled"
+    attribute: str
+    value: str | None
+
+
+class LabelsRemoved(Event):
+    type = "labels.removed"
+    attribute: str
+
+
 class CaseSaved(Event):
     """A case was opened, or its name or note changed."""
 

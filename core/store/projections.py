@@ -10,7 +10,7 @@ from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.packing import LOOK
 
-OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.marks, t.case_items)
+OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.marks, t.labels, t.case_items)
 """The projections whose `sighting` column holds a sighting's number."""
 PROJECTIONS = (t.feeds, t.coverage, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
@@ -156,6 +156,20 @@ def _marked(event: e.Marked, position: int, connection: Connection) -> None:
         drop(connection, t.marks, t.marks.c.search == event.search, t.marks.c.sighting == number)
     else:
         put(connection, t.marks, search=event.search, sighting=number, right=event.right)
+
+
+@project.register
+def _labelled(event: e.Labelled, position: int, connection: Connection) -> None:
+    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    if event.value is None:
+        drop(connection, t.labels, t.labels.c.attribute == event.attribute, t.labels.c.sighting == number)
+    else:
+        put(connection, t.labels, attribute=event.attribute, sighting=number, value=event.value)
+
+
+@project.register
+def _labels_removed(event: e.LabelsRemoved, position: int, connection: Connection) -> None:
+    drop(connection, t.labels, t.labels.c.attribute == event.attribute)
 
 
 @project.register

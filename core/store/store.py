@@ -70,7 +70,17 @@ class Writer:
             rows = sorted({*rows, *self.connection.execute(pieces)})
             for table in (t.events, t.blobs):
                 self.connection.execute(table.delete().where(table.c.sighting.in_([row.id for row in rows])))
+            self._unlearn([row.number for row in rows], reason)
             self.append([Erased(numbers=tuple(row.number for row in rows), reason=reason)])
+
+    def _unlearn(self, numbers: list[int], reason: str) -> None:
+        """Delete what lessons keep of the sightings, and of their files unless those are only being indexed again."""
+        for table in (t.taught, t.supports):
+            self.connection.execute(table.delete().where(table.c.sighting.in_(numbers)))
+        feeds = select(t.sightings.c.feed).where(t.sightings.c.number.in_(numbers))
+        files = select(t.feeds.c.fingerprint).where(t.feeds.c.id.in_(feeds))
+        for table in () if reason in ("replaced", "resumed") else (t.supports, t.examples):
+            self.connection.execute(table.delete().where(table.c.fingerprint.in_(files)))
 
 
 class Store:

@@ -152,6 +152,14 @@ marks = Table(
     Column("right", Boolean, nullable=False),
 )
 
+labels = Table(
+    "labels",
+    metadata,
+    Column("attribute", Text, primary_key=True),
+    Column("sighting", Integer, primary_key=True, index=True),
+    Column("value", Text, nullable=False),
+)
+
 cases = Table(
     "cases",
     metadata,
@@ -254,6 +262,46 @@ cameras = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("settings", JSON, nullable=False),
+)
+
+# Taught models are not in the log, from which nothing of them could be erased. `model` is a safetensors file.
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("attribute", Text, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("about", Text, nullable=False),
+    Column("model", LargeBinary, nullable=False),
+)
+
+# What each lesson makes of each sighting. See `packing.pack_probabilities`.
+taught = Table(
+    "taught",
+    metadata,
+    Column("sighting", Integer, primary_key=True),
+    Column("lesson", Text, primary_key=True),
+    Column("probabilities", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Support vectors show faces, so each goes with the sighting or the indexed file that it came from.
+supports = Table(
+    "supports",
+    metadata,
+    Column("lesson", Text, primary_key=True),
+    Column("place", Integer, primary_key=True),
+    Column("sighting", Integer, index=True),
+    Column("fingerprint", Text, index=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# What the attribute plugins read in pictures given as examples, so that each is encoded once. It holds no pixels.
+examples = Table(
+    "examples",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("reader", Text, nullable=False),
+    Column("readings", LargeBinary, nullable=False),
 )
 
 audit = Table(

@@ -112,6 +112,13 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_events_sighting"), "events", ["sighting"], unique=False)
     op.create_table(
+        "examples",
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("reader", sa.Text(), nullable=False),
+        sa.Column("readings", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("fingerprint"),
+    )
+    op.create_table(
         "feeds",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=True),
@@ -139,12 +146,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "labels",
+        sa.Column("attribute", sa.Text(), nullable=False),
+        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("attribute", "sighting"),
+    )
+    op.create_index(op.f("ix_labels_sighting"), "labels", ["sighting"], unique=False)
+    op.create_table(
         "layouts",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("plugin", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("columns", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "lessons",
+        sa.Column("attribute", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("about", sa.Text(), nullable=False),
+        sa.Column("model", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("attribute"),
     )
     op.create_table(
         "marks",
@@ -205,6 +228,25 @@ def upgrade() -> None:
     op.create_index(op.f("ix_sightings_feed"), "sightings", ["feed"], unique=False)
     op.create_index(
         "ix_sightings_whole", "sightings", ["whole"], unique=False, sqlite_where=sa.text("whole IS NOT NULL")
+    )
+    op.create_table(
+        "supports",
+        sa.Column("lesson", sa.Text(), nullable=False),
+        sa.Column("place", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.Integer(), nullable=True),
+        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("lesson", "place"),
+    )
+    op.create_index(op.f("ix_supports_fingerprint"), "supports", ["fingerprint"], unique=False)
+    op.create_index(op.f("ix_supports_sighting"), "supports", ["sighting"], unique=False)
+    op.create_table(
+        "taught",
+        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("lesson", sa.Text(), nullable=False),
+        sa.Column("probabilities", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("sighting", "lesson"),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "tokens",
