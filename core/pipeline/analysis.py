@@ -16,6 +16,8 @@ from passerby.core.sdk import Detector, Idle, Item, Packet, Picture, TrackedPers
 HEARTBEAT_S = 0.5
 JUMP_US = 3_000_000
 CHECKPOINT_US = 60_000_000
+IDLE_CHECKPOINT_US = 5 * 60_000_000
+"""Starting afresh costs more than going over a minute with nobody in it again."""
 FORCED_CHECKPOINT_US = 30 * 60_000_000
 
 
@@ -73,7 +75,7 @@ class _Analysis:
         self._is_skipping = options.resume_us > 0
         self._checkpoint_us = options.resume_us
         self._covered: Analysed | None = None
-        self._has_seen = False
+        self._has_seen = self._trusts_keyframes = False
         self._told_s = time.monotonic()
 
     @property
@@ -83,7 +85,7 @@ class _Analysis:
     def take(self, item: Packet | Picture) -> Iterator[Step]:
         number, is_jump = self._count, self._pace.jumps_to(item.at_us)
         self._count += isinstance(item, Picture) or not item.data.is_discard
-        stands_alone = isinstance(item, Picture) or item.data.is_keyframe
+        stands_alone = self._stands_alone(item)
         if self._is_skipping:
             self._is_skipping = not stands_alone or item.at_us < self._options.resume_us
         elif is_jump or (isinstance(item, Packet) and self._gate and item.data.stream is not self._gate.decoder.stream):
@@ -102,9 +104,18 @@ class _Analysis:
             yield self._covered
         self._covered = None
 
+    def _stands_alone(self, item: Packet | Picture) -> bool:
+        """Whether decoding can begin here."""
+        if isinstance(item, Picture):
+            return True
+        # In an AVI that has lost its index, every packet claims to be a keyframe.
+        if not self._trusts_keyframes:
+            self._trusts_keyframes = not item.data.is_keyframe or item.data.stream.codec_context.codec.intra_only
+        return self._trusts_keyframes and item.data.is_keyframe
+
     def _checkpoint(self, item: Packet | Picture, number: int) -> Iterator[Step]:
         at_us, waited_us = item.at_us, item.at_us - self._checkpoint_us
-        if self._options.live or waited_us < CHECKPOINT_US:
+        if self._options.live or waited_us < (CHECKPOINT_US if self._scene.sightings else IDLE_CHECKPOINT_US):
             return
         if self._gate and isinstance(item, Packet) and self._scene.is_blank:
             # Packets that are still held may show someone arriving.
@@ -125,7 +136,7 @@ class _Analysis:
     def _frames(self, item: Packet | Picture, number: int) -> Iterable[Frame]:
         if isinstance(item, Picture):
             return [PictureFrame(item, number)]
-        self._gate = self._gate or Gate(Decoder(item.data.stream), self._scene, self._options.live)
+        self._gate = self._gate or Gate(Decoder(item.data.stream, thin=True), self._scene, self._options.live)
         return self._gate.frames(item, number)
 
     def _see(self, frames: Iterable[Frame]) -> Iterator[Step]:

@@ -14,6 +14,8 @@ from passerby.core.sdk.arrays import Box
 
 GAP_PX = 4
 GREY = 114
+RESHAPE_PX = 20_000
+CUT_PX = 1.5
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ class Canvas:
             if max(height, width) >= TILE_PX:
                 return tile.pixels, [(tile, (0, 0, width, height))]
         needed_px = sum(tile.pixels.size // 3 for tile in tiles)
-        # A change of shape costs the detector as much as 40,000 pixels do, so the last one is kept while it will do.
+        # A change of shape costs the detector as much as many pixels do, so the last one is kept while it will do.
         places = _shelved(tiles, *self._size_wh)
-        if len(places) < len(tiles) or math.prod(self._size_wh) > 1.5 * needed_px + 20_000:
+        if len(places) < len(tiles) or math.prod(self._size_wh) > 1.5 * needed_px + RESHAPE_PX:
             self._size_wh = _snug_size(tiles)
             places = _shelved(tiles, *self._size_wh)
         sheet = np.full((self._size_wh[1], self._size_wh[0], 3), GREY, np.uint8)
@@ -118,7 +120,7 @@ def _in_frame(find: Find, places: list[tuple[Tile, Box]], image: Image) -> Itera
             box, source = clipped(find.box_xyxy, place), tile.source_xyxy
             frame = 0, 0, image.shape[1], image.shape[0]
             # A box that reaches the edge of its tile shows only a part of someone, unless the frame ends there too.
-            if all(abs(box[side] - place[side]) > 1.5 or source[side] == frame[side] for side in range(4)):
+            if all(abs(box[side] - place[side]) > CUT_PX or source[side] == frame[side] for side in range(4)):
                 x_px = (source[2] - source[0]) / (place[2] - place[0])
                 y_px = (source[3] - source[1]) / (place[3] - place[1])
                 x, y = source[0] - place[0] * x_px, source[1] - place[1] * y_px

@@ -13,7 +13,7 @@ FIRST_SPEED = 1.0
 """Heights a second. A walk is about 0.8."""
 TURN = 0.38
 """How much a speed changes in a second."""
-MEMORY_S = 4.0
+MEMORY_S = 3.0
 """How long someone unseen is expected to keep going."""
 UPRIGHT_SHARE = 0.6
 """Cameras look along the ground, so people move less up the picture than across it."""
@@ -82,7 +82,7 @@ class Course:
         growth = math.log((y2 - y1) / self.height) ** 2 / (self.size_variance + (roughness * SIZE_ERROR) ** 2)
         distance = (across**2 + (down / UPRIGHT_SHARE) ** 2) / variance
         # Heavy tails, since people do turn on the spot and boxes do jump.
-        return 5 * math.log1p(distance / (2 * 5 - 2)) + 2 * math.log1p(growth / 3) + math.log(variance / BOX_ERROR**2)
+        return 5 * math.log1p(distance / 8) + 2 * math.log1p(growth / 3) + math.log(variance / BOX_ERROR**2)
 
     def turn_surprise(self, later: "Course") -> float:
         change = math.hypot(later.speed_x - self.speed_x, later.speed_y - self.speed_y) / self.size_px

@@ -82,14 +82,14 @@ class DecodedFrame:
 class Decoder:
     """Decodes one stream, on the calling thread, in runs that each begin at a keyframe."""
 
-    def __init__(self, stream: av.VideoStream) -> None:
+    def __init__(self, stream: av.VideoStream, *, thin: bool = False) -> None:
+        """With `thin`, a fast stream gives only the frames that others refer to, which are enough for tracking."""
         self.stream = stream
         # Held here because it must outlive its container, which closes before the last frames are drained.
         self._codec = stream.codec_context
         if not self._codec.is_open:
             self._codec.thread_count = 1
-        # At these rates the frames that others refer to are enough to look at. The rest need not be decoded.
-        self._can_thin = self._codec.name == "h264" and (stream.average_rate or 0) >= 20
+        self._can_thin = thin and self._codec.name == "h264" and (stream.average_rate or 0) >= 20
         aspect = float(stream.sample_aspect_ratio or 1)
         self._aspect = aspect if 1 / 4 <= aspect <= 4 else 1.0
         self._converter = VideoReformatter()

@@ -21,7 +21,7 @@ BURST_PACKETS, BURST_RISE = 5, 2.5
 SWELL_PACKETS, SWELL_RISE = 20, 1.4
 SUSPECT_RISE = 1.12
 NOISE_BYTES = 24
-FILE_CHECK_US = 5_000_000
+FILE_CHECK_US = 7_500_000
 LIVE_CHECK_US = 900_000
 
 
@@ -39,6 +39,7 @@ class Gate:
         self._recent_bytes: deque[int] = deque(maxlen=SWELL_PACKETS)
         self._group_bytes: list[int] = []
         self._keyframe_us: int | None = None
+        self._decoded_key: Held | None = None
         self._still_bytes = 0.0
 
     @property
@@ -88,8 +89,10 @@ class Gate:
                 return
             if frames := self._vouching(key):
                 self._still_bytes += 0.3 * (min(usual_bytes, 2 * self._still_bytes) - self._still_bytes)
-                self._held = [key] if self._still_bytes < TELLING_SHARE * key.packet.data.size else []
-                yield from frames if self._held else self.decoder.decode(*key)
+                self._held = [key]
+                yield from frames
+                if self._still_bytes >= TELLING_SHARE * key.packet.data.size:
+                    yield from self._open()
                 return
             yield from self._open()
         elif (
@@ -117,9 +120,17 @@ class Gate:
         return [frame for frame in self._alone(key) if not self._scene.has_news(frame)]
 
     def _alone(self, key: Held) -> list[DecodedFrame]:
-        return [*self.decoder.decode(*key), *self.decoder.drain()]
+        self.decoder.drain()
+        frames = self.decoder.decode(*key)
+        self._decoded_key = key if frames else None
+        return frames or self.decoder.drain()
 
     def _open(self) -> Iterator[DecodedFrame]:
         held, self._held = self._held, []
+        # A keyframe costs as much as ten other frames, so one that was just decoded is not decoded again.
+        if held and held[0] is self._decoded_key:
+            del held[0]
+        elif held:
+            self.decoder.drain()
         for each in held:
             yield from self.decoder.decode(*each)

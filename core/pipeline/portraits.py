@@ -9,6 +9,7 @@ import numpy as np
 from passerby.core.pipeline.boxes import clipped
 from passerby.core.pipeline.canvas import cut, resized
 from passerby.core.pipeline.crops import make_view, match_faces
+from passerby.core.pipeline.faces import sharpness, yaw_rad
 from passerby.core.pipeline.regions import Region
 from passerby.core.pipeline.track import Track
 from passerby.core.pipeline.views import BETTER
@@ -45,7 +46,8 @@ def photograph(track: Track, image: Image, others: Sequence[Box], detector: Dete
     if face or album.wants(look.at_us, quality):
         face_xyxy, landmarks_xy = (face.box_xyxy, face.landmarks_xy) if face else (None, None)
         view = make_view(image, look.at_us, look.box_xyxy, face_xyxy, landmarks_xy, quality=quality, others_xyxy=others)
-        album.add(view, face.merit if face else 0.0)
+        # A blurred face sets a lower bar for the next.
+        album.add(view, face.merit * sharpness(view.face) if face and view.face is not None else 0.0)
 
 
 def _promise(track: Track) -> float:
@@ -81,8 +83,7 @@ def _face(image: Image, box: Box, detector: Detector, seen: Detections | None) -
     width_px = face_xyxy[2] - face_xyxy[0]
     if score < FACE_SCORE or width_px < SMALLEST_FACE_PX:
         return None
-    # The eyes draw together as a head turns away.
-    frontal = np.nan_to_num(abs(landmarks[1, 0] - landmarks[0, 0]) / (0.45 * width_px), nan=1).clip(0.1, 1)
+    frontal = np.nan_to_num(np.cos(yaw_rad(landmarks)), nan=1).clip(0.1, 1)
     return Face(face_xyxy, landmarks, float(score * frontal * min(1, width_px / AMPLE_FACE_PX)))
 
 

@@ -36,6 +36,12 @@ def whole_frame(size_wh: tuple[int, int], side_px: int) -> Region:
     return Region((0, 0, *size_wh), min(1.0, side_px / max(size_wh)))
 
 
+def survey(box: Box, size_wh: tuple[int, int]) -> Region:
+    """For people of any size, whether they move or not, in and around the box."""
+    margin_px = 0.1 * size_wh[1]
+    return Region(clipped(padded(box, margin_px, margin_px), (0, 0, *size_wh)), min(1.0, SURVEY_SIDE_PX / max(size_wh)))
+
+
 def plan(due: Sequence[Course], motion: Motion, size_wh: tuple[int, int], known: Sequence[Course] = ()) -> list[Region]:
     """Regions for the people who are due a look, and for the motion that no known person explains."""
     # Motion trails behind a walker, to where they were at the last look.

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from passerby.core.config import Outline
 from passerby.core.pipeline import regions
-from passerby.core.pipeline.boxes import clipped
+from passerby.core.pipeline.boxes import clipped, hull
 from passerby.core.pipeline.canvas import Canvas, Find, finds
 from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.masks import Masks
@@ -14,12 +15,13 @@ from passerby.core.pipeline.portraits import photograph
 from passerby.core.pipeline.steps import TrackStep
 from passerby.core.pipeline.track import STIR_SHARE, Track
 from passerby.core.pipeline.tracker import WEAK_SCORE, Tracker
-from passerby.core.sdk import Detections, Detector, Image
+from passerby.core.sdk import Detections, Detector, Image, View
+from passerby.core.sdk.arrays import Box
 
 LOOK_EVERY_US = 230_000
 """Four looks a second, with room for timestamps that wobble."""
-SURVEY_EVERY_US = 10_000_000
-STILL_SURVEY_EVERY_US = 60_000_000
+SURVEY_EVERY_US = 300_000_000
+REVISIT_EVERY_US = 10_000_000
 SWEEP_EVERY_US = 1_000_000
 CALM_US = 1_500_000
 FILE_REPORT_US = 5_000_000
@@ -37,7 +39,12 @@ class Scene:
         self._tracker = Tracker()
         self._size_wh = 0, 0
         self._thumbnail: Image | None = None
-        self._looked_us = self._surveyed_us = self._swept_us = self._stirred_us = 0
+        self._looked_us = self._surveyed_us = self._swept_us = self._revisited_us = 0
+        self._stirred_xyxy: Box | None = None
+
+    @property
+    def sightings(self) -> int:
+        return self._tracker.numbered
 
     @property
     def is_blank(self) -> bool:
@@ -64,9 +71,7 @@ class Scene:
         return any(find.score >= WEAK_SCORE and motion.share(find.box_xyxy) > STIR_SHARE for find in found)
 
     def see(self, frame: Frame) -> Iterator[TrackStep]:
-        if frame.size_wh != self._size_wh or (
-            self._thumbnail is not None and frame.at_us - self._looked_us >= LOOK_EVERY_US
-        ):
+        if frame.size_wh != self._size_wh or frame.at_us - self._looked_us >= LOOK_EVERY_US:
             yield from self._look(frame)
 
     def end(self) -> Iterator[TrackStep]:
@@ -77,8 +82,8 @@ class Scene:
     def _look(self, frame: Frame) -> Iterator[TrackStep]:
         if frame.size_wh != self._size_wh or self._thumbnail is None:
             yield from self.end()
-            self._size_wh, self._thumbnail = frame.size_wh, frame.thumbnail
-            self._looked_us, self._surveyed_us = frame.at_us - LOOK_EVERY_US, frame.at_us - STILL_SURVEY_EVERY_US
+            self._size_wh, self._thumbnail, self._stirred_xyxy = frame.size_wh, frame.thumbnail, None
+            self._looked_us, self._surveyed_us = frame.at_us - LOOK_EVERY_US, frame.at_us - SURVEY_EVERY_US
         motion, step_s = self._motion(frame, self._thumbnail), (frame.at_us - self._looked_us) / 1e6
         self._thumbnail, self._looked_us = frame.thumbnail, frame.at_us
         for track in self._tracker.tracks:
@@ -103,11 +108,14 @@ class Scene:
         due = [track.expected for track in self._tracker.tracks if track.is_due]
         planned = regions.plan(due, motion, frame.size_wh, known=people)
         if motion.blobs:
-            self._stirred_us = frame.at_us
-        wait_us = SURVEY_EVERY_US if self._stirred_us > self._surveyed_us else STILL_SURVEY_EVERY_US
-        if frame.at_us - self._surveyed_us >= wait_us:
-            self._surveyed_us = self._swept_us = frame.at_us
-            planned.append(regions.whole_frame(frame.size_wh, regions.SURVEY_SIDE_PX))
+            self._stirred_xyxy = reduce(hull, motion.blobs, self._stirred_xyxy or motion.blobs[0])
+        if frame.at_us - self._surveyed_us >= SURVEY_EVERY_US:
+            self._surveyed_us = self._swept_us = self._revisited_us = frame.at_us
+            planned.append(regions.survey((0, 0, *frame.size_wh), frame.size_wh))
+        elif frame.at_us - self._revisited_us >= REVISIT_EVERY_US and self._stirred_xyxy:
+            # Anyone who was missed on arriving, and now stands still, is where something moved.
+            planned.append(regions.survey(self._stirred_xyxy, frame.size_wh))
+            self._revisited_us, self._stirred_xyxy = frame.at_us, None
         elif motion.camera is not None and frame.at_us - self._swept_us >= SWEEP_EVERY_US:
             # A moving camera brings people into view who do not move themselves.
             self._swept_us = frame.at_us
@@ -130,7 +138,8 @@ class Scene:
     def _report(self, track: Track, ended: bool) -> Iterator[TrackStep]:
         if track.number is None:
             return
-        album, views = track.album, ()
+        album = track.album
+        views: tuple[View, ...] = ()
         if ended and not album.reported:
             views = album.take_all()
         elif self._live:

@@ -17,13 +17,19 @@ FAIR_SCORE = 0.35
 WEAK_US = 1_500_000
 NEUTRAL_SCORE = 0.3
 """A find that scores less than this counts against being a person."""
+MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.2
+"""The sum of scores above neutral that makes a sighting: three or four good looks."""
+FIDGETING_SCORE, STILL_SCORE = 0.47, 0.55
 FOLLOWED_S = 1.0
 """After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
 LOST_S = 6.0
 LEFT_S = 1.0
 UNPROVEN_S = 0.65
 UNPROVEN_LOOKS = 30
+INSIDE_SHARE = 0.6
 REST_US = 1_000_000
+"""How often someone who stands still is looked at."""
+UNDISTURBED_MISS_S = 0.02
 STIR_SHARE = 0.04
 REMEMBERED_LOOKS = 15
 
@@ -57,8 +63,10 @@ class Track:
     seen: int = 0
     clear_looks: float = 0.0
     score_sum: float = 0.0
+    best_score: float = 0.0
     evidence: float = 0.0
     stirs: int = 0
+    """How many looks showed a change in their box."""
     stirred_us: int = 0
     sought_us: int = 0
     unseen_s: float = 0.0
@@ -98,9 +106,9 @@ class Track:
     def is_proven(self) -> bool:
         """Clutter fools the detector now and then, so the less something moves, the surer its finds must be."""
         if self.has_moved:
-            return self.evidence >= 0.9
-        needed_score = 0.47 if self.stirs > self.seen / 2 else 0.55
-        return self.seen >= 2 and self.evidence >= 1.2 and self.score_sum >= needed_score * self.seen
+            return self.evidence >= MOVING_EVIDENCE
+        needed_score = FIDGETING_SCORE if self.stirs > self.seen / 2 else STILL_SCORE
+        return self.seen >= 2 and self.evidence >= STILL_EVIDENCE and self.score_sum >= needed_score * self.seen
 
     def is_over(self, frame_xyxy: Box) -> bool:
         if self.number is None:
@@ -108,7 +116,7 @@ class Track:
         if self.is_undisturbed or not self.unseen_s:
             return self.unseen_s > LOST_S
         # Whoever comes in where someone has just walked out is most likely someone else.
-        if covered(self.expected.box_xyxy, frame_xyxy) < 0.6:
+        if covered(self.expected.box_xyxy, frame_xyxy) < INSIDE_SHARE:
             return True
         return self.unseen_s > (LEFT_S if self.latest.is_at_edge else LOST_S)
 
@@ -128,9 +136,10 @@ class Track:
         self.expected = self.course.rested_until(at_us) if self.is_undisturbed else self.course.at(at_us)
 
     def miss(self, step_s: float) -> None:
+        """Time in which nobody looked for them, or in which they cannot have left, hardly counts."""
         if self.is_due or not self.is_followed:
             self.sought_us = self.expected.at_us
-            self.unseen_s += 0.02 if self.is_undisturbed else min(step_s, 0.5)
+            self.unseen_s += UNDISTURBED_MISS_S if self.is_undisturbed else min(step_s, 0.5)
 
     def see(self, candidate: Candidate, cover: float, step_s: float) -> None:
         if self.seen:
@@ -149,6 +158,7 @@ class Track:
         if candidate.score >= FAIR_SCORE:
             self.fair_us = candidate.look.at_us
         self.score_sum += candidate.score
+        self.best_score = max(self.best_score, candidate.score)
         # Looks that are far apart are independent, and there will be few of them.
         self.evidence += (candidate.score - NEUTRAL_SCORE) * min(max(step_s / 0.2, 0.5), 3)
         if not self.has_moved and self.stirs >= min(2, self.seen - 1) > 0:

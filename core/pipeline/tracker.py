@@ -4,6 +4,7 @@ Costs are negative log-likelihoods, so that place, size, clothes and the detecto
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,29 @@ from passerby.core.pipeline.steps import Look
 from passerby.core.pipeline.track import FAIR_SCORE, GOOD_SCORE, STIR_SHARE, Candidate, Track
 
 WEAK_SCORE = 0.2
-MATCH_COST = 7.0
-JOIN_COST = 7.0
-JOIN_EVIDENCE = 0.6
 EDGE_SHARE = 0.03
+MATCH_COST = 7.0
+"""A find that costs more than this is not that track's."""
+WEAKNESS_COST = 8.0
+UNPROVEN_COST = 1.5
+# New people come in at the edges, so whoever is there is less likely to be someone known.
+EDGE_COST, ARRIVAL_COST = 1.5, 4.0
+JOIN_COST = 8.0
+JOIN_EVIDENCE = 0.6
+LOWEST_USUAL_LIKENESS = 0.7
+
+
+class Clothes(NamedTuple):
+    slack: float
+    """At this much under a track's usual likeness, it is as likely someone else as not."""
+    weight: float
+
+    def cost(self, track: Track, likeness: float) -> float:
+        return self.weight * (max(track.usual_likeness, LOWEST_USUAL_LIKENESS) - self.slack - likeness)
+
+
+LOOK_CLOTHES = Clothes(slack=0.12, weight=20)
+PIECE_CLOTHES = Clothes(slack=0.05, weight=25)
 
 
 class Tracker:
@@ -28,7 +48,7 @@ class Tracker:
         from scipy.optimize import linear_sum_assignment
 
         self._assign = linear_sum_assignment
-        self._numbered = 0
+        self.numbered = 0
         self.tracks: list[Track] = []
         self.fixtures = Fixtures()
 
@@ -55,8 +75,7 @@ class Tracker:
         for track in ended:
             self.tracks.remove(track)
             if not track.has_moved and (track.number is not None or not track.stirs):
-                score = track.score_sum / track.seen
-                self.fixtures.add(Fixture(track.course.box_xyxy, score, was_reported=track.number is not None))
+                self.fixtures.add(Fixture(track.course.box_xyxy, track.best_score, track.number is not None))
         return [track for track in ended if track.number is not None]
 
     def _match(self, tracks: list[Track], candidates: list[Candidate]) -> dict[Track, Candidate]:
@@ -90,8 +109,8 @@ class Tracker:
             lost[costs.index(min(costs))].resume_as(piece)
             self.tracks.remove(piece)
         elif piece.is_proven and (piece.has_moved or not self.fixtures.was_reported(piece.course.box_xyxy)):
-            piece.number = self._numbered
-            self._numbered += 1
+            piece.number = self.numbered
+            self.numbered += 1
 
 
 def _candidates(frame: Frame, found: list[Find]) -> list[Candidate]:
@@ -111,15 +130,14 @@ def _match_cost(track: Track, candidate: Candidate, likeness: float) -> float:
     if max(box[0] - expected.x, expected.x - box[2]) > 5 * expected.doubt_px or not track.accepts(candidate.score):
         return MATCH_COST
     roughness = 2.0 if candidate.is_at_edge or track.latest.is_at_edge else 1.0
-    clothes = min(max(20 * (max(track.usual_likeness, 0.7) - 0.12 - likeness), -3), 6)
-    doubt = 8 * max(GOOD_SCORE - candidate.score, 0) + 1.5 * (track.number is None)
-    return min(expected.surprise(box, roughness) + clothes + doubt + 1.5 * candidate.is_at_edge, MATCH_COST)
+    # Bounded, because one look may show an obstacle and not clothes.
+    clothes = min(max(LOOK_CLOTHES.cost(track, likeness), -3), 6)
+    doubt = WEAKNESS_COST * max(GOOD_SCORE - candidate.score, 0) + UNPROVEN_COST * (track.number is None)
+    return min(expected.surprise(box, roughness) + clothes + doubt + EDGE_COST * candidate.is_at_edge, MATCH_COST)
 
 
 def _join_cost(old: Track, piece: Track) -> float:
     at_us = piece.first.at_us
     course = old.course.rested_until(at_us) if old.is_undisturbed else old.course.at(at_us)
-    clothes = 20 * (max(old.usual_likeness, 0.7) - 0.05 - float(old.clothes @ piece.clothes))
-    # New people come in at the edges, and seldom appear anywhere else.
-    arrival = 4 * piece.came_from_edge
-    return course.surprise(piece.first.box_xyxy, 2.0) + 1 * course.turn_surprise(piece.course) + clothes + arrival
+    path = course.surprise(piece.first.box_xyxy, roughness=2.0) + course.turn_surprise(piece.course)
+    return path + PIECE_CLOTHES.cost(old, float(old.clothes @ piece.clothes)) + ARRIVAL_COST * piece.came_from_edge
