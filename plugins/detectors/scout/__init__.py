@@ -33,12 +33,15 @@ class Scout:
         self._network: Network | None = None
         self._lock = threading.Lock()
 
-    def detect(self, images: Sequence[Image]) -> list[Detections]:
+    def load(self) -> Network:
         with self._lock:
             if self._network is None:
                 # The layers that are not in 8 bits would otherwise run in 16 on some CPUs, and results would differ.
                 self._network = self._runtime.compile(MODEL, INFERENCE_PRECISION_HINT="f32")
-        return [_detect(self._network, image) for image in images]
+            return self._network
+
+    def detect(self, images: Sequence[Image]) -> list[Detections]:
+        return [_detect(self.load(), image) for image in images]
 
 
 def _detect(network: Network, image: Image) -> Detections:
@@ -82,6 +85,7 @@ def _rows(network: Network, image: Image, zoom: float) -> Floats:
 def _strongest(rows: Floats) -> Floats:
     import cv2
 
+    rows = rows[rows[:, 0] > WEAKEST_SCORE]
     xywh = rows[:, 1:5].copy()
     xywh[:, 2:] -= xywh[:, :2]
     return rows[list(cv2.dnn.NMSBoxes(xywh.tolist(), rows[:, 0].tolist(), WEAKEST_SCORE, 0.5))]
