@@ -11,6 +11,8 @@ import cv2
 from passerby.core.errors import SourceError
 from passerby.core.media.footage import Quality
 from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
+from passerby.core.pipeline.inputs import LISTED_URL_SOURCE
+from passerby.core.pipeline.manifest import WEB
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Source
 
@@ -76,7 +78,10 @@ def _source(registry: Registry, location: str) -> Source:
 
 def _items(registry: Registry, origin: Feed | Held) -> Iterator[Item]:
     if isinstance(origin, Feed):
-        yield from _source(registry, origin.location).read(origin)
+        # A listed URL need not end in a photo's suffix, so no source may own to it.
+        listed = origin.kind == "photo" and WEB.match(origin.location)
+        source = registry.sources[LISTED_URL_SOURCE] if listed else _source(registry, origin.location)
+        yield from source.read(origin)
         return
     with av.open(io.BytesIO(origin.video), "r") as container:
         for packet in container.demux(video=0):

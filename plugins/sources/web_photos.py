@@ -44,15 +44,17 @@ class WebPhotos:
         if match and match[1].lower() in photos.SUFFIXES:
             yield location
 
-    def open(self, location: str) -> Feed:
+    def open(self, location: str) -> Fetched:
         content, modified_s = asyncio.run(self._download(location))
         return Fetched(
             **vars(photos.inspect(location, io.BytesIO(content), modified_s, self._timezone)), content=content
         )
 
     def read(self, feed: Feed) -> Iterator[Picture]:
-        assert isinstance(feed, Fetched)
-        yield photos.decode(feed.location, io.BytesIO(feed.content))
+        fetched = feed if isinstance(feed, Fetched) else self.open(feed.location)
+        if fetched.fingerprint != feed.fingerprint:
+            raise SourceError(f"{feed.location}: the photo has changed since it was indexed. Index it again.")
+        yield photos.decode(feed.location, io.BytesIO(fetched.content))
 
     async def _download(self, url: str) -> tuple[bytes, float]:
         """The body, and when it was last changed."""

@@ -86,6 +86,10 @@ def test_an_upload_past_the_limit_is_refused_and_leaves_nothing(world, monkeypat
     assert not list((world.store.folder / "uploads").iterdir())
 
 
+def test_a_list_of_files_cannot_be_uploaded(world):
+    assert world.client().post("/api/uploads?name=a.CSV", data=b"file\na.mp4\n").status_code == 400
+
+
 def test_the_page_is_served_with_a_strict_policy(world):
     response = world.client(None).get("/")
     assert response.headers["Content-Type"].startswith("text/html")

@@ -13,7 +13,7 @@ from pydantic import Field
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.filenames import safe_name
 from passerby.core.naming import check_name
-from passerby.core.pipeline import queue
+from passerby.core.pipeline import manifest, queue
 from passerby.core.pipeline.progress import Summary
 from passerby.core.search.answer import Public
 from passerby.core.search.times import parse_moment
@@ -78,6 +78,9 @@ async def upload(call: Call, query: Upload) -> Job:
     if call.request.content_type.startswith("multipart/"):
         raise UsageError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
     path = call.site.store.folder / "uploads" / secrets.token_hex(8) / safe_name(query.name)
+    # A list would have the server read its own files, fetch URLs and name cameras for the sender.
+    if path.suffix.lower() in manifest.SUFFIXES:
+        raise UsageError("Only a clip or a photo can be uploaded. Index a list with `passerby index` on the server.")
     await asyncio.to_thread(path.parent.mkdir, mode=0o700, parents=True)
     try:
         await _receive(call.request, path)
