@@ -13,14 +13,17 @@ from zipfile import ZipFile
 import cv2
 import numpy as np
 
+from passerby import Passerby
 from passerby.core.config import Config
 from passerby.core.pipeline.crops import make_view
 from passerby.core.pipeline.pyramid import detect_at_each_size
-from passerby.core.pipeline.stills import describe_still
+from passerby.core.pipeline.stills import FAIR_SCORE, describe_still
+from passerby.core.pipeline.tiles import add_small_finds
 from passerby.core.registry import Registry
 from passerby.core.sdk import Detections, Floats, Image
 
 CELEBA_FACE_PX = 88
+CROWD_CROP_PX = 56
 
 
 def pictures(archive: Path) -> Iterator[tuple[str, Image]]:
@@ -59,21 +62,52 @@ def average_precision(found: dict[str, Detections], truth: dict[str, list[list[f
 
 
 def people(data: Path, registry: Registry) -> None:
-    archive, scout = data / "coco-val-people.zip", registry.detectors["scout"]
+    archive, scout, detr = data / "coco-val-people.zip", registry.detectors["scout"], registry.detectors["detr"]
     photos, truth = dict(pictures(archive)), true_boxes(archive)
-    once = {name: scout.detect([image])[0] for name, image in photos.items()}
-    each = {name: detect_at_each_size(image, scout) for name, image in photos.items()}
-    print(f"Person AP: {average_precision(each, truth):.3f}; at one size only: {average_precision(once, truth):.3f}")
+    found = {name: detr.detect([image])[0] for name, image in photos.items()}
+    fair = {
+        name: Detections(each.person_xyxy[kept], each.person_score[kept])
+        for name, each in found.items()
+        for kept in [each.person_score >= FAIR_SCORE]
+    }
+    print(f"Person AP, detr: {average_precision(found, truth):.3f}")
+    print(f"Person AP, detr, of the boxes that become sightings: {average_precision(fair, truth):.3f}")
+    found = {name: detect_at_each_size(image, scout) for name, image in photos.items()}
+    print(f"Person AP, scout: {average_precision(found, truth):.3f}")
 
-    source, spent_s, names = registry.sources["photos"], 0.0, list(truth)[:10]
+    source, names = registry.sources["photos"], list(truth)[:20]
     with tempfile.TemporaryDirectory() as folder:
-        for name in names:
-            cv2.imwrite(f"{folder}/photo.jpg", cv2.resize(photos[name], (4000, 3000)))
+        for index, name in enumerate(names):
+            cv2.imwrite(f"{folder}/{index}.jpg", cv2.resize(photos[name], (4000, 3000)))
+        for label, detector in (("detr", detr), ("scout", scout)):
             started_s = time.process_time()
-            for picture in source.read(source.open(f"{folder}/photo.jpg")):
-                list(describe_still(picture, scout))  # type: ignore[arg-type]
-            spent_s += time.process_time() - started_s
-    print(f"12-megapixel JPEGs read, searched and cropped per CPU second: {len(names) / spent_s:.1f}")
+            for location in source.find(folder):
+                for picture in source.read(source.open(location)):
+                    list(describe_still(picture, detector))  # type: ignore[arg-type]
+            rate = len(names) / (time.process_time() - started_s)
+            print(f"12-megapixel JPEGs read, searched and cropped per CPU second, {label}: {rate:.1f}")
+        with tempfile.TemporaryDirectory() as store, Passerby(store) as site:
+            started_s = time.monotonic()
+            summary = site.index(folder)
+            rate = summary.indexed / (time.monotonic() - started_s)
+        print(f"The same, indexed in full per second, start-up included: {rate:.1f} ({summary.sightings} sightings)")
+
+
+def crowd(data: Path, registry: Registry) -> None:
+    """FairFace's faces, shrunk and set in rows on one 12-megapixel picture."""
+    portraits, detr = [image for _, image in pictures(data / "fairface-540.zip")][:300], registry.detectors["detr"]
+    image = np.full((3000, 4000, 3), 110, np.uint8)
+    corners = np.array([(50 + 200 * (index % 20), 50 + 200 * (index // 20)) for index in range(len(portraits))])
+    for (x, y), portrait in zip(corners, portraits, strict=True):
+        image[y : y + CROWD_CROP_PX, x : x + CROWD_CROP_PX] = cv2.resize(
+            portrait, (CROWD_CROP_PX,) * 2, interpolation=cv2.INTER_AREA
+        )
+    (whole,) = detr.detect([image])
+    for label, found in (("one look", whole), ("tiles", add_small_finds(image, detr, whole))):
+        boxes = found.face_xyxy[found.face_score >= FAIR_SCORE]
+        offsets = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2 - corners - CROWD_CROP_PX / 2
+        hits = (np.abs(offsets).max(axis=2) < CROWD_CROP_PX / 4).any(axis=0)
+        print(f"Small faces found, {label}: {hits.sum()} of {len(corners)}")
 
 
 def faces(data: Path, registry: Registry) -> None:
@@ -105,6 +139,7 @@ def main() -> None:
     data, registry = parser.parse_args().data, Registry(Config())
     cv2.setNumThreads(1)
     people(data, registry)
+    crowd(data, registry)
     faces(data, registry)
     infrared(data)
 

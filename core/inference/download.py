@@ -1,5 +1,6 @@
 """Model files: downloaded once at a pinned revision, or copied in by hand on an offline site."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable, Mapping
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from passerby.core.errors import PasserbyError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ def _download(checkpoint: Checkpoint, path: Path, scratch: Path) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download, hf_hub_url
 
+    # The library draws its bar only on a terminal.
+    log.warning("Downloading %s (%d MB), once.", checkpoint.repository, checkpoint.size_bytes[path.name] // 10**6)
     try:
         hf_hub_download(checkpoint.repository, path.name, revision=checkpoint.revision, local_dir=scratch, token=False)
     # The library passes on the errors of whichever HTTP client and transfer back end it uses.

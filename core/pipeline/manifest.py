@@ -104,6 +104,6 @@ def _known(cells: Mapping[str, str], zone: ZoneInfo) -> Known:
 def _degrees(cells: Mapping[str, str], name: str, limit: int) -> float:
     # No angle reaches a thousand, so a comma can only be a decimal one.
     number = cells[name].replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    if not re.fullmatch(r"[-+]?\d*\.?\d+", number) or abs(float(number)) > limit:
+    if not re.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d\d?)?", number) or abs(float(number)) > limit:
         raise UsageError(f'the {name} "{cells[name]}" must be a number of degrees from -{limit} to {limit}.')
     return float(number)

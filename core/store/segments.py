@@ -5,14 +5,13 @@ Each piece keeps its own feed, path and views, so that any file can be indexed a
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
 
-from passerby.core.pipeline.boxes import iou
 from passerby.core.pipeline.steps import Look
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Floats
 from passerby.core.store import tables as t
 from passerby.core.store.events import Joined
 from passerby.core.store.store import Writer
@@ -26,9 +25,10 @@ SEAM_US = 2_000_000
 EDGE_US = 1_500_000
 """How far from its file's edge a piece may end or begin."""
 PACE_US = 1_000_000
-LEAST_IOU = 0.3
-CLEAR_LEAD = 1.3
-"""Mixing two people is worse than splitting one, so a match must beat every rival by this factor."""
+NEAR_HEIGHTS = 0.4
+"""How far two pieces may lie apart at the seam, as a share of the person's height."""
+CLEAR_LEAD, NOISE_HEIGHTS = 1.5, 0.08
+"""Mixing two people is worse than splitting one, so a match must be clearly nearer than every rival."""
 
 
 @dataclass(frozen=True)
@@ -100,24 +100,38 @@ def _crossings(connection: Connection, earlier: Segment, later: Segment) -> Iter
     arriving = _pieces(connection, row.feed == later.feed, row.start_us <= later.start_us + EDGE_US)
     if not leaving or not arriving:
         return
-    last = [
-        _place_at(looks(connection, piece.number)[::-1], earlier.end_us - earlier.start_us, piece) for piece in leaving
-    ]
-    first = [_place_at(looks(connection, piece.number), 0, piece) for piece in arriving]
-    overlap = np.array([[iou(a, b) for b in first] for a in last])
-    for a, b in np.argwhere(overlap >= LEAST_IOU):
-        rivals = np.append(np.delete(overlap[a], b), np.delete(overlap[:, b], a))
-        if overlap[a, b] > CLEAR_LEAD * rivals.max(initial=0):
+    last = [_Motion.of(looks(connection, piece.number)[::-1], piece) for piece in leaving]
+    first = [_Motion.of(looks(connection, piece.number), piece) for piece in arriving]
+    # The later file begins where the earlier one ends, or when its name says: either may be a little off.
+    seams_us = earlier.end_us - earlier.start_us, max(earlier.end_us, later.start_us) - earlier.start_us
+    apart = np.array([[min(_apart(a.box_at(at_us), b.box_at(0)) for at_us in seams_us) for b in first] for a in last])
+    for a, b in np.argwhere(apart < NEAR_HEIGHTS):
+        rivals = np.append(np.delete(apart[a], b), np.delete(apart[:, b], a))
+        if CLEAR_LEAD * apart[a, b] + NOISE_HEIGHTS < rivals.min(initial=np.inf):
             yield leaving[a].number, arriving[b].number
 
 
-def _place_at(path: Sequence[Look], offset_us: int, piece: Piece) -> Box:
-    """Where the person was at the file's edge, as fractions of the picture. `path` starts from that edge."""
-    nearest = path[0]
-    farthest = [look for look in path if abs(look.at_us - nearest.at_us) <= PACE_US][-1]
-    box = np.array(nearest.box_xyxy)
-    if farthest.at_us != nearest.at_us:
-        step_xy = (box - farthest.box_xyxy).reshape(2, 2).mean(axis=0)
-        box += np.tile(step_xy, 2) * (offset_us - nearest.at_us) / (nearest.at_us - farthest.at_us)
-    x1, y1, x2, y2 = (box / ((piece.width, piece.height) * 2)).tolist()
-    return x1, y1, x2, y2
+@dataclass(frozen=True)
+class _Motion:
+    """How a piece moves at its file's edge, in units of the picture's height."""
+
+    at_us: int
+    box_xyxy: Floats
+    step_per_us: Floats
+
+    @classmethod
+    def of(cls, path: Sequence[Look], piece: Piece) -> Self:
+        """`path` starts from that edge."""
+        near = path[0]
+        far = [look for look in path if abs(look.at_us - near.at_us) <= PACE_US][-1]
+        step_xy = np.subtract(near.box_xyxy, far.box_xyxy).reshape(2, 2).mean(axis=0) / (near.at_us - far.at_us or 1)
+        return cls(near.at_us, np.array(near.box_xyxy) / piece.height, np.tile(step_xy, 2) / piece.height)
+
+    def box_at(self, offset_us: int) -> Floats:
+        return self.box_xyxy + self.step_per_us * (offset_us - self.at_us)
+
+
+def _apart(a: Floats, b: Floats) -> float:
+    """By the top and bottom edges and the middle, since a stride changes the width."""
+    left, top, right, bottom = a - b
+    return float(np.hypot((left + right) / 2, max(abs(top), abs(bottom))) / max(a[3] - a[1], b[3] - b[1], 1e-6))

@@ -8,9 +8,9 @@ from passerby import Passerby
 
 @pytest.fixture(scope="session")
 def walkers(sample_video):
-    """Frames in which the same three people walk on, at 5 a second."""
+    """Frames in which a few people walk on, at 5 a second."""
     with av.open(str(sample_video)) as container:
-        return [frame.to_ndarray(format="bgr24") for frame in islice(container.decode(video=0), 0, 30)]
+        return [frame.to_ndarray(format="bgr24") for frame in islice(container.decode(video=0), 40, 70)]
 
 
 @pytest.fixture

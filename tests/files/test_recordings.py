@@ -8,6 +8,7 @@ from recordings import write_recording
 
 from passerby.core.config import Config
 from passerby.core.pipeline.inputs import find_inputs
+from passerby.core.pipeline.workers import Worker
 from passerby.core.registry import Registry
 from passerby.core.sdk import SourceError
 
@@ -118,6 +119,18 @@ def test_folder_that_cannot_be_read_is_named_once_and_the_rest_is_found(registry
     inputs, (failure,) = find_inputs(registry, [str(tmp_path)])
     assert len(inputs) == 2
     assert "locked (Permission denied) could not be read" in str(failure)
+
+
+def test_slow_first_load_of_a_detector_has_no_deadline(site, walkers, tmp_path, monkeypatch):
+    calls, call = [], Worker.call
+
+    async def spy(worker, job, *arguments, deadline_s):
+        calls.append((job.__name__, arguments, deadline_s))
+        return await call(worker, job, *arguments, deadline_s=deadline_s)
+
+    monkeypatch.setattr(Worker, "call", spy)
+    assert site.index(write_recording(tmp_path / "a.mp4", walkers[:6]), detector="detr").sightings >= 2
+    assert ("load_detector", ("detr",), None) in calls
 
 
 def test_video_alone_never_needs_the_photo_detector(open_site, walkers, tmp_path):

@@ -5,7 +5,11 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import numpy as np
 import pytest
+
+from passerby.core.media.cutting import still
+from passerby.core.media.footage import read_footage
 
 LIMITS = "[plugins.web-photos]\nlargest_mb = 1\ntimeout_s = 2"
 
@@ -61,3 +65,8 @@ def test_listed_photo_links_to_its_original_and_its_page_and_bad_ones_are_named(
     }
     assert server.asked.count("/photo?id=1") == 1
     assert "/album" not in server.asked
+
+    with site.store.read() as connection:
+        feed = read_footage(connection, results[0].id, None).feed
+    (whole,) = still(site.registry, feed, 0, 1000)
+    assert cv2.imdecode(np.frombuffer(whole, np.uint8), cv2.IMREAD_COLOR).shape == (576, 768, 3)

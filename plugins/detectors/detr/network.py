@@ -12,7 +12,7 @@ BLOCKS = (3, 4, 6, 3)
 WIDTH, HEADS, LAYERS, EPSILON = 256, 8, 6, 1e-5
 STRIDE_PX = 32
 PERSON = 1
-MEAN_RGB, DEVIATION_RGB = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+MEAN_RGB, DEVIATION_RGB = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 
 
 def inputs(image: Image) -> tuple[Floats, Floats]:
