@@ -31,6 +31,7 @@ from passerby.core.store.audit import audit, local_actor
 from passerby.core.store.retiming import correct_clock, set_start
 from passerby.core.store.store import Store
 from passerby.core.store.tracks import thumbnail, tracks_of_camera
+from passerby.core.teaching.teacher import Outcome, Teacher
 
 StrPath = str | os.PathLike[str]
 
@@ -72,6 +73,10 @@ class Passerby:
     @cached_property
     def watches(self) -> Watches:
         return Watches(self.store, self.searcher, self.config)
+
+    @cached_property
+    def teacher(self) -> Teacher:
+        return Teacher(self.store, self.registry, self.describing, self.searcher)
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -126,6 +131,11 @@ class Passerby:
     def mark(self, text: str, sighting: str, right: bool | None, **options: Any) -> None:
         """Say that a result of a search is right or wrong, or with None take that back. The search then re-ranks."""
         self.searcher.mark(self._search(text, options), sighting, right)
+
+    def teach(self, attribute: str, examples: StrPath | None = None, **options: Any) -> Outcome:
+        """Learn from a folder or a CSV file. It takes the options of `teacher.teach`, which is for an event loop."""
+        self.audit("teach", f"{attribute[:200]} ({options.get('method', 'probe')})")
+        return asyncio.run(self.teacher.teach(attribute, None if examples is None else Path(examples), **options))
 
     def thumbnail(self, sighting: str) -> bytes:
         """The sighting's best view, as a JPEG."""

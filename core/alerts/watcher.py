@@ -9,6 +9,7 @@ import logging
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
@@ -42,6 +43,7 @@ class Watcher:
         self._store, self._searcher, self._config = store, searcher, config
         self._armed: dict[int, _Armed | None] = {}
         self._cameras: Mapping[str, Camera] = {}
+        self._attributes = searcher.attributes
         self._complaints: dict[str, str] = {}
         self._keep_due_s = 0.0
         with store.read() as connection:
@@ -75,7 +77,8 @@ class Watcher:
     def _watches(self) -> list[_Armed]:
         """Each is read again when the cameras change, since a new one may lie in its area."""
         cameras = self._searcher.cameras()
-        known = self._armed if cameras == self._cameras else {}
+        attributes = self._searcher.attributes  # which a lesson replaces, and with them what words mean
+        known = self._armed if cameras == self._cameras and attributes is self._attributes else {}
         with self._store.read() as connection:
             rows = connection.execute(select(t.watches)).all()
         armed: dict[int, _Armed | None] = {}
@@ -88,7 +91,7 @@ class Watcher:
                     armed[row.position] = _Armed(row.name, row.position, row.saved_us, reading)
                 except PasserbyError as error:
                     self._complain(row.name, error)
-        self._armed, self._cameras = armed, cameras
+        self._armed, self._cameras, self._attributes = armed, cameras, attributes
         return [watch for watch in armed.values() if watch]
 
     def _judge(self, watch: _Armed, sighting: str, camera: str) -> bool:
@@ -109,7 +112,7 @@ class Watcher:
             spans = reading.spans(connection, result, self._cameras)
             if not spans or spans[-1][1] < self._awake_us(connection, watch, camera):
                 return False
-        fields = {"alert": alert, "watch": watch.name, "camera": camera, "at_us": spans[-1][1]}
+        fields: dict[str, Any] = {"alert": alert, "watch": watch.name, "camera": camera, "at_us": spans[-1][1]}
         with self._store.write() as writer:
             picture = writer.connection.scalar(select(t.sightings.c.thumbnail).filter_by(id=sighting))
             # The sighting may have been erased, or the watch removed, a moment ago.

@@ -1,6 +1,5 @@
 """Turns the steps of one feed's analysis into events."""
 
-import asyncio
 import secrets
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -14,7 +13,9 @@ from passerby.core.sdk import Image, View
 from passerby.core.sdk.arrays import Box
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.store import Blob, Store, Writer
+from passerby.core.store.blanks import append_unless_erased
+from passerby.core.store.store import Blob, Store
+from passerby.core.teaching.applying import apply_lessons
 
 JPEG_QUALITY = 90
 
@@ -55,16 +56,14 @@ class Recorder:
         events, blobs = [*self._events, *last], self._blobs
         self._events, self._blobs = [], []
         if events:
-            await asyncio.to_thread(self._write, events, blobs)
+            await self._store.room.wait_for(lambda: self._write(events, blobs))
 
     def _write(self, events: list[e.Event], blobs: list[Blob]) -> None:
         with self._store.write() as writer:
             known = set(writer.connection.scalars(select(t.layouts.c.id)))
             layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
-            self._append(writer, [*layouts, *events], blobs)
-
-    def _append(self, writer: Writer, events: list[e.Event], blobs: list[Blob]) -> None:
-        writer.append(events, blobs)
+            append_unless_erased(writer, self._feed, [*layouts, *events], blobs)
+            apply_lessons(writer.connection, {x.sighting for x in events if isinstance(x, e.Described | e.Viewed)})
 
     async def _follow(self, step: TrackStep) -> None:
         if step.track not in self._tracks:
@@ -104,6 +103,7 @@ class Recorder:
             face_px=view.face_px,
             hidden=tuple(sorted(view.hidden)),
             infrared=bool(view.infrared),
+            face_quality=round(float(view.face_quality), 3),
         )
 
     def _keep(self, sighting: str, image: Image | None) -> str | None:

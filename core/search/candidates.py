@@ -136,7 +136,7 @@ class IndexedCandidates:
     def _codes(self, column: str) -> Codes:
         if column not in self._columns:
             place = self.catalogue.index.columns.get(column)
-            absent = place is None
+            absent = place is None or place >= len(self._table.codes)
             self._columns[column] = (
                 np.full(len(self), UNKNOWN, np.uint8) if absent else self._table.codes[place][self._picked]
             )

@@ -1,5 +1,6 @@
 """Answers searches: reads the words, filters, ranks and explains."""
 
+import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from sqlalchemy import select
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError, PasserbyError
 from passerby.core.registry import Registry
-from passerby.core.sdk import Query, Term
+from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.search.alike import clothing_terms, rank_alike
 from passerby.core.search.answer import Answer, ReadQuery, Result
 from passerby.core.search.candidates import Catalogue, IndexedCandidates
@@ -29,6 +30,7 @@ from passerby.core.search.vectors import Vectors
 from passerby.core.store import tables
 from passerby.core.store.events import Marked
 from passerby.core.store.store import Store
+from passerby.core.teaching.lessons import Lesson, read_lessons, with_lessons
 
 __all__ = ["Search", "Searcher"]
 
@@ -40,8 +42,6 @@ class Searcher:
     """Threads may share it. Wherever `allowed` names cameras, the others are treated as if they did not exist."""
 
     def __init__(self, store: Store, registry: Registry, cameras: Callable[[], Mapping[str, Camera]]) -> None:
-        self.parser = Parser(registry.attributes, registry.config)
-        self._say = lru_cache(1024)(self.parser.say)
         self._store = store
         self._registry = registry
         self._configured = cameras
@@ -51,6 +51,20 @@ class Searcher:
         self._catalogue = Catalogue(registry.attributes, self._index, Vectors(store, registry.active_describers))
         self._filters = Filters(store, self._index, self._zone)
         self._pages = Pages()
+        self._lessons: list[Lesson] | None = None
+        self._learning = threading.Lock()
+        self._follow_lessons()
+
+    @property
+    def parser(self) -> Parser:
+        self._follow_lessons()
+        return self._parser
+
+    @property
+    def attributes(self) -> Mapping[str, Attribute]:
+        """All that can be searched for: the plugins' attributes, and those taught until now by any process."""
+        self._follow_lessons()
+        return self._catalogue.attributes
 
     def cameras(self, allowed: Collection[str] | None = None) -> dict[str, Camera]:
         """The configured cameras and those that were only indexed."""
@@ -144,6 +158,13 @@ class Searcher:
                 page = read_results(connection, ranking, places[first : first + MOST_RESULTS], {}, self._say)
             yield from page
 
+    def _follow_lessons(self) -> None:
+        with self._learning, self._store.read() as connection:
+            if (lessons := read_lessons(connection)) != self._lessons:
+                self._catalogue = replace(self._catalogue, attributes=with_lessons(self._registry.attributes, lessons))
+                self._parser = Parser(self._catalogue.attributes, self._registry.config)
+                self._say, self._lessons = lru_cache(1024)(self._parser.say), lessons
+
     def _read(
         self, search: Search, now: datetime, cameras: Mapping[str, Camera], allowed: Collection[str] | None
     ) -> Request:
@@ -159,7 +180,7 @@ class Searcher:
 
     def _describe(self, search: Search, now: datetime, cameras: Mapping[str, Camera]) -> Request:
         request = self.parser.parse(search.q, now, cameras)
-        self.parser.check(Query(tuple(search.terms)))
+        self._parser.check(Query(tuple(search.terms)))
         return replace(request, query=self._extend(request.query, search.terms))
 
     def _extend(self, query: Query, terms: list[Term]) -> Query:

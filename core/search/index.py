@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from passerby.core.search.frequencies import Frequencies
 from passerby.core.store import tables
 from passerby.core.store.packing import UNKNOWN
 from passerby.core.store.store import Store
+from passerby.core.teaching.lessons import Lesson, read_lessons
 
 Numbers: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -73,10 +74,12 @@ class Index:
         self._frequencies = Frequencies()
         self._room = self._table = Table.blank(len(self.columns), 0)
         self._changed = self._erased = 0
+        self._lessons: list[Lesson] = []
 
     def current(self) -> Table:
         """Catch up with the log."""
         with self._lock, self._store.read() as connection:
+            self._follow_lessons(connection)
             self._follow_changes(connection)
             self._follow_erasures(connection)
             return self._table
@@ -92,6 +95,19 @@ class Index:
         with self._lock:
             place = self.columns[column]
             return self._frequencies.of(place, base_rate, self._table.period, self._table.codes[place])
+
+    def _follow_lessons(self, connection: Connection) -> None:
+        """A lesson changes every sighting. Columns are only ever added, so that none moves under a search."""
+        lessons = read_lessons(connection)
+        if lessons == self._lessons:
+            return
+        taught = (column for lesson in lessons if not lesson.adapts for column in lesson.columns)
+        columns = {name: place for place, name in enumerate(dict.fromkeys([*self.columns, *taught]))}
+        if added := len(columns) - len(self.columns):
+            codes = np.pad(self._room.codes, ((0, added), (0, 0)), constant_values=UNKNOWN)
+            self._room = replace(self._room, codes=codes)
+            self._table = self._room[: len(self._table)]
+        self.columns, self._lessons, self._changed = columns, lessons, 0
 
     def _follow_changes(self, connection: Connection) -> None:
         """Reading a sighting twice does no harm, so a read that fails half way is simply done again."""
@@ -129,7 +145,14 @@ class Index:
         return part
 
     def _descriptions(self, connection: Connection, numbers: Numbers) -> Iterator[tuple[list[str], Numbers, Codes]]:
-        """Blocks of one layout each, in the order of the plugins."""
+        """Blocks of one layout each, in the order of the plugins. Lessons come before them all."""
+        taught = tables.taught.c
+        for lesson in self._lessons:
+            judged = select(func.group_concat(taught.sighting), func.group_concat(func.hex(taught.probabilities), ""))
+            judged = judged.where(taught.sighting.in_(listed(numbers)), taught.lesson == lesson.id)
+            text, digits = connection.execute(judged).one()
+            codes = np.frombuffer(bytes.fromhex(digits or ""), np.uint8)
+            yield lesson.columns, unlisted(text), codes.reshape(-1, len(lesson.values))
         row = tables.descriptions.c
         packed = func.group_concat(func.hex(row.probabilities), "")
         wanted = select(row.plugin, row.layout, func.group_concat(row.sighting), packed)

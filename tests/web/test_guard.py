@@ -49,7 +49,7 @@ def things(world):
     job = Job("vault.mp4", world.folder, "banker", {}, state="done")
     world.server.queue.jobs[job.id] = job
     found = {"sighting": sighting, "case": case, "alert": world.alert(sighting), "job": job.id}
-    return found | {"camera": "vault", "watch": "vault watch", "token": "banker"}
+    return found | {"camera": "vault", "watch": "vault watch", "token": "banker", "attribute": "vault_badge"}
 
 
 def send(client, route, things):

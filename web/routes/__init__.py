@@ -8,6 +8,7 @@ from passerby.web.routes import (
     cases,
     events,
     jobs,
+    lessons,
     search,
     session,
     sightings,
@@ -18,7 +19,10 @@ from passerby.web.routes import (
 
 ROUTES = tuple(
     value
-    for module in (search, attributes, sightings, cameras, watches, jobs, cases, events, session, tokens, audit, status)
+    for module in (
+        *(search, attributes, sightings, cameras, watches, jobs, cases, lessons),
+        *(events, session, tokens, audit, status),
+    )
     for value in vars(module).values()
     if isinstance(value, Route)
 )

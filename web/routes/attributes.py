@@ -37,7 +37,7 @@ def attributes(call: Call) -> Vocabulary:
     """List the attributes with their words and swatches, and the rankers and detectors."""
     registry, say = call.site.registry, call.site.searcher.parser.say
     described = []
-    for name, attribute in registry.attributes.items():
+    for name, attribute in call.site.searcher.attributes.items():
         values = [Value(**vars(value), phrase=say(Term(name, value.name))) for value in attribute.values]
         described.append(Attribute.model_validate(vars(attribute) | {"values": values}))
     return Vocabulary(

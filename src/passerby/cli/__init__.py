@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from passerby.cli import camera, export, index, maintain, plugins, search, serve, token, watch
+from passerby.cli import camera, export, index, maintain, plugins, search, serve, teach, token, watch
 from passerby.cli.commands import FAILED, MISUSED, Commands, add_site_options
 from passerby.cli.terminal import warn
 from passerby.core.errors import PasserbyError, UsageError
@@ -19,7 +19,7 @@ def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="passerby", description="Find people in footage and photos by description.")
     add_site_options(root, default=None)
     commands = Commands(root)
-    for module in (index, search, serve, watch, camera, token, export, maintain, plugins):
+    for module in (index, search, serve, watch, teach, camera, token, export, maintain, plugins):
         module.declare(commands)
     return root
 

@@ -1,0 +1,1 @@
+"""Learns an attribute from examples, and applies it to what is stored."""

@@ -1,0 +1,99 @@
+"""A lesson's model: what it reads, how it scores that, and the plain data that it is saved as."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, select
+
+from passerby.core.sdk import Floats, Image
+from passerby.core.search.index import Mask, Numbers
+from passerby.core.store import tables as t
+from passerby.core.teaching.calibration import Calibration
+from passerby.core.teaching.facetracer import GlobalSvm
+from passerby.core.teaching.features import Shape, stored_faces, stored_features
+from passerby.core.teaching.lessons import Lesson
+from passerby.core.teaching.probe import LinearProbe
+
+SUPPORT = np.float16
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which sightings a lesson can judge, and what it starts from."""
+
+    shape: Shape
+    values: int
+    needs: Sequence[int]
+    """Features of which one must be known, if there are any. They show that the attribute's part was seen."""
+    adapts: Sequence[int] = ()
+    """The features that hold the plugin's log-odds of the taught values."""
+    full_share: float = 1.0
+    """Where the plugin gives the taught values this much together, one of them surely holds."""
+
+    def sees(self, features: Floats) -> Mask:
+        return np.asarray(~np.isnan(features[:, self.needs]).all(axis=1) | (not self.needs))
+
+    def prior(self, features: Floats) -> Floats:
+        if not self.adapts:
+            return np.ones((len(features), self.values))
+        return 1 / (1 + np.exp(-np.nan_to_num(features[:, self.adapts].astype(float), nan=-8)))
+
+    def share(self, features: Floats) -> Floats:
+        """A lesson only divides among its values what the plugin gives them, so a value with no examples stays."""
+        return np.minimum(self.prior(features).sum(axis=1, keepdims=True) / self.full_share, 1)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Model:
+    scope: Scope
+    classifier: LinearProbe | GlobalSvm
+    calibration: Calibration
+
+    def read(self, connection: Connection, numbers: Numbers) -> Floats:
+        """The probabilities of stored sightings, whose numbers ascend. NaN for one that cannot be judged."""
+        features = stored_features(connection, self.scope.shape, numbers)
+        seen, scores = self.scope.sees(features), np.zeros((len(numbers), self.scope.values))
+        if isinstance(self.classifier, LinearProbe):
+            scores = self.classifier(features)
+        else:
+            faces = stored_faces(connection, numbers)
+            seen &= np.array([face is not None for face in faces])
+            judged: list[Image] = [
+                face for face, is_seen in zip(faces, seen, strict=True) if is_seen and face is not None
+            ]
+            if judged:
+                scores[seen] = self.classifier(judged)
+        probabilities = self.calibration(scores, self.scope.prior(features)) * self.scope.share(features)
+        probabilities[~seen] = np.nan
+        return probabilities
+
+    def saved(self) -> bytes:
+        """A safetensors file, without the support vectors."""
+        from safetensors.numpy import save
+
+        arrays = vars(self.calibration) | vars(self.classifier)
+        arrays = {
+            name: np.array(array, order="C") for name, array in arrays.items() if name not in ("options", "supports")
+        }
+        return bytes(save(arrays | {"scope": np.frombuffer(SCOPE.dump_json(self.scope), np.uint8)}))
+
+
+def load_model(connection: Connection, lesson: Lesson) -> Model | None:
+    """None once erasure has taken all the support vectors of one value."""
+    from safetensors.numpy import load
+
+    arrays = load(connection.execute(select(t.lessons.c.model).filter_by(attribute=lesson.attribute)).scalar_one())
+    scope = SCOPE.validate_json(arrays["scope"].tobytes())
+    calibration = Calibration(arrays["gain"].item(), arrays["trust"].item(), arrays["bias"])
+    if lesson.method == "probe":
+        return Model(scope, LinearProbe(arrays["mean"], arrays["weights"]), calibration)
+    rows = connection.execute(select(t.supports.c.place, t.supports.c.vector).filter_by(lesson=lesson.id)).all()
+    supports = np.array([np.frombuffer(row.vector, SUPPORT) for row in rows], np.float32)
+    whole = GlobalSvm(lesson.features, arrays["scales"], arrays["coefficients"], arrays["intercepts"], supports)
+    svm = whole.left_with([row.place for row in rows], supports)
+    return Model(scope, svm, calibration) if svm and rows else None
+
+
+SCOPE = TypeAdapter(Scope)

@@ -1,0 +1,133 @@
+"""Reads example pictures as indexing would: finds the person in each, and has the attribute plugins describe them."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from passerby.core.errors import PluginError, SourceError
+from passerby.core.pipeline.describing import Describing, Evidence
+from passerby.core.pipeline.inputs import Failure, shown
+from passerby.core.pipeline.jobs import load_detector, open_feed
+from passerby.core.pipeline.workers import Pool, cores
+from passerby.core.registry import Registry
+from passerby.core.sdk import Image, View
+from passerby.core.store import tables as t
+from passerby.core.store.projections import put
+from passerby.core.store.store import Store
+from passerby.core.teaching.features import SMALLEST_FACE_PX
+from passerby.core.teaching.finding import SOURCE, Looking, find_view
+
+DEADLINE_S = 120
+LANES_PER_CORE = 4
+
+
+@dataclass(frozen=True)
+class Studied:
+    fingerprint: str
+    readings: dict[str, NDArray[Any]]
+    """As the store keeps them: probabilities under each plugin's name, and vectors under `plugin/part`."""
+    face: Image | None = None
+
+
+class Study:
+    """One run over some pictures. FaceTracer wants their faces, and needs no plugin for a new attribute."""
+
+    def __init__(
+        self, store: Store, registry: Registry, describing: Describing, looking: Looking, *, faces: bool, readings: bool
+    ) -> None:
+        self._store, self._describing, self._looking = store, describing, looking
+        self._plugins = describing.plugins if readings else []
+        self._faces = faces
+        self._reader = repr((looking, [plugin.layout.layout for plugin in self._plugins]))
+        self._pool = Pool(registry.config, 1 if readings else cores())
+        self._loading: asyncio.Task[None] | None = None
+        self._fresh: list[Studied] = []
+
+    async def run(self, locations: Sequence[str], progress: Callable[[int, int], None]) -> dict[str, Studied | Failure]:
+        queue = deque(dict.fromkeys(locations))
+        total, done = len(queue), dict[str, Studied | Failure]()
+
+        async def work() -> None:
+            while queue:
+                location = queue.popleft()
+                try:
+                    done[location] = await self._study(location)
+                except (SourceError, PluginError) as error:
+                    if self._loading and self._loading.done() and self._loading.exception() is error:
+                        raise
+                    done[location] = Failure(shown(location), shown(str(error)))
+                progress(len(done), total)
+
+        async with self._describing:
+            if not await asyncio.to_thread(self._has_read_before):
+                self._start_loading()
+            lanes = [asyncio.create_task(work()) for _ in range(LANES_PER_CORE * cores())]
+            try:
+                await asyncio.gather(*lanes)
+            finally:
+                tasks = [*lanes, *filter(None, [self._loading])]
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+                await self._pool.close()
+                await asyncio.to_thread(self._remember)
+        return done
+
+    async def _study(self, location: str) -> Studied:
+        async with self._pool.worker() as worker:
+            feed = await worker.call(open_feed, SOURCE, location, deadline_s=DEADLINE_S)
+            fingerprint = feed.fingerprint or location
+            readings = self._recall(fingerprint) if self._plugins else {}
+            if readings is not None and not self._faces:
+                return Studied(fingerprint, readings)
+            if self._looking.detector:
+                await worker.call(load_detector, self._looking.detector, deadline_s=None)
+            view = await worker.call(find_view, feed, self._looking, deadline_s=DEADLINE_S)
+        if readings is None:
+            readings = await self._describe(view)
+            self._fresh.append(Studied(fingerprint, readings))
+        return Studied(fingerprint, readings, view.face if self._faces and view.face_px >= SMALLEST_FACE_PX else None)
+
+    async def _describe(self, view: View) -> dict[str, NDArray[Any]]:
+        await asyncio.shield(self._start_loading())
+        readings: dict[str, NDArray[Any]] = {}
+        for plugin in self._plugins:
+            evidence = Evidence()
+            evidence.add([view], await plugin.read([view]))
+            event, blobs = plugin.described("", evidence)
+            readings[plugin.plugin] = np.frombuffer(event.probabilities, np.uint8)
+            for part, blob in zip(event.vectors, blobs, strict=True):
+                readings[f"{plugin.plugin}/{part}"] = np.frombuffer(blob.data, np.int8)
+        return readings
+
+    def _start_loading(self) -> asyncio.Task[None]:
+        self._loading = self._loading or asyncio.create_task(self._describing.load())
+        return self._loading
+
+    def _has_read_before(self) -> bool:
+        """If not, the encoder is sure to be needed, and can load while the first people are found."""
+        with self._store.read() as connection:
+            earlier = connection.scalar(select(t.examples.c.reader).filter_by(reader=self._reader).limit(1))
+        return not self._plugins or earlier is not None
+
+    def _recall(self, fingerprint: str) -> dict[str, NDArray[Any]] | None:
+        from safetensors.numpy import load
+
+        wanted = select(t.examples.c.readings).filter_by(fingerprint=fingerprint, reader=self._reader)
+        with self._store.read() as connection:
+            saved = connection.scalar(wanted)
+        return None if saved is None else load(saved)
+
+    def _remember(self) -> None:
+        from safetensors.numpy import save
+
+        with self._store.write() as writer:
+            for studied in self._fresh:
+                row = {"fingerprint": studied.fingerprint, "reader": self._reader, "readings": save(studied.readings)}
+                put(writer.connection, t.examples, **row)

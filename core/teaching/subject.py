@@ -1,0 +1,109 @@
+"""The attribute that is being taught: its name, its values' names and its words, held to the policy."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from passerby.core import policy
+from passerby.core.config import Config
+from passerby.core.errors import UsageError
+from passerby.core.sdk import Attribute, Schema, Value
+from passerby.core.search.answer import FREE_TEXT
+from passerby.core.search.vocabulary import Vocabulary
+from passerby.core.tokens import tidy, words_of
+
+LONGEST_NAME = 60
+MOST_VALUES = 20
+YES = frozenset({"yes", "y", "1", "true", "with", "present", "positive", "pos"})
+NO = frozenset({"no", "n", "0", "false", "without", "absent", "negative", "neg"})
+VAGUE = frozenset({"none", "other", "others", "unknown", "normal"})
+
+
+def plain_name(text: str) -> str:
+    """So that "Staff uniform" and "staff_uniform" are one name."""
+    name = "_".join(re.findall(r"[^\W_]+", " ".join(words_of(tidy(text)))))
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise UsageError(f"{text[: 2 * LONGEST_NAME]!r} cannot be a name. Use 1 to {LONGEST_NAME} letters or digits.")
+    return name
+
+
+def _spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+class Subject:
+    """`attributes` are those of the plugins."""
+
+    def __init__(self, name: str, attributes: Mapping[str, Attribute], config: Config) -> None:
+        self.name = plain_name(name)
+        self._config, self._vocabulary = config, Vocabulary(attributes)
+        if self.name not in attributes and (american := self.name.replace("colour", "color")) in attributes:
+            self.name = american
+        self.adapted = attributes.get(self.name)
+        """The plugin's attribute of that name."""
+
+    def check_name(self, typed: str) -> None:
+        if self.name == FREE_TEXT:
+            raise UsageError(f"{FREE_TEXT!r} stands for free text in results. Choose another name.")
+        policy.check_schema(Schema("this lesson", (Attribute(self.name, "person", ()),)))
+        self.check(typed)
+
+    def check(self, text: str) -> None:
+        for wording in dict.fromkeys([_spoken(text), _spoken(plain_name(text))]):
+            policy.check_switches(wording, self._config)
+            policy.check_text(wording, self._vocabulary.words)
+
+    def values(self, labels: Sequence[str]) -> list[str]:
+        """The value that each folder's name, cell or label stands for."""
+        distinct = dict.fromkeys(labels)
+        if len({label.casefold() for label in distinct}) > MOST_VALUES:
+            raise UsageError(f"The examples have more than {MOST_VALUES} values. Teach what people wear or carry.")
+        names = {label: "0" if label.strip() == "-1" else plain_name(label) for label in distinct}
+        answers = {name: self._yes_or_no(name) for name in names.values()}
+        if self.adapted:
+            meant = {name: self._adapted_value(self.adapted, name, answer) for name, answer in answers.items()}
+        elif all(answers.values()):
+            meant = {name: answer or name for name, answer in answers.items()}
+        else:
+            meant = {name: name for name in answers}
+            self._check_values(list(distinct))
+        return [meant[names[label]] for label in labels]
+
+    def words(self, value: str, values: Sequence[str], extra: Sequence[str]) -> tuple[str, ...]:
+        """What users can type for a value. A word that grammar needs, such as "red" or "with", is left alone."""
+        name = _spoken(self.name)
+        if self.adapted or value == "no":
+            return ()
+        if set(values) == {"yes", "no"}:
+            wordings = [name, *(_spoken(plain_name(word)) for word in extra)]
+            entries = {word: self._vocabulary.get(*word.split()) for word in wordings}
+            return tuple(word for word, entry in entries.items() if not (entry and (entry.role or entry.describes)))
+        word = _spoken(value)
+        is_own = len(word) > 2 and word not in VAGUE | YES and not word.isdigit()
+        alone = [word] if is_own and not self._vocabulary.get(*word.split()) else []
+        return (f"{word} {name}", f"{name} {word}", *alone)
+
+    def _yes_or_no(self, name: str) -> str | None:
+        if name in YES or name in (self.name, f"with_{self.name}"):
+            return "yes"
+        return "no" if name in NO or name in (f"{no}_{self.name}" for no in ("no", "not", "non", "without")) else None
+
+    def _adapted_value(self, attribute: Attribute, name: str, answer: str | None) -> str:
+        names = [value.name for value in attribute.values]
+        by_word = [
+            value.name for value in attribute.values if name in map(plain_name, (*value.words, *value.lone_words))
+        ]
+        for found in (name, answer, by_word[0] if len(by_word) == 1 else None):
+            if found in names:
+                return found
+        raise UsageError(
+            f"{self.name} has no value {name!r}. Use {', '.join(names)}, or teach a new attribute under another name."
+        )
+
+    def _check_values(self, labels: Sequence[str]) -> None:
+        values = tuple(Value(_spoken(plain_name(label))) for label in labels)
+        policy.check_schema(Schema("this lesson", (Attribute(self.name, "person", values, (_spoken(self.name),)),)))
+        for label in labels:
+            # By itself "black" is refused, but here it is the colour of what the name says, and was judged with that.
+            entry = self._vocabulary.get(*plain_name(label).split("_"))
+            if not (entry and entry.describes):
+                self.check(label)

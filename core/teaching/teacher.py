@@ -1,0 +1,215 @@
+"""Teaches attributes, and keeps the labels and the lessons."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from filelock import FileLock
+from sqlalchemy import func, select
+
+from passerby.core.errors import NotFoundError, UsageError
+from passerby.core.pipeline.describing import Describing
+from passerby.core.pipeline.inputs import Failure, shown
+from passerby.core.registry import Registry
+from passerby.core.sdk import Term
+from passerby.core.search.answer import Public, Result
+from passerby.core.search.engine import Searcher
+from passerby.core.search.index import Numbers
+from passerby.core.store import tables as t
+from passerby.core.store.events import Labelled, LabelsRemoved
+from passerby.core.store.projections import drop
+from passerby.core.store.store import Store
+from passerby.core.teaching.applying import install, sweep
+from passerby.core.teaching.examples import Example, find_examples
+from passerby.core.teaching.features import Shape
+from passerby.core.teaching.finding import SOURCE, Looking
+from passerby.core.teaching.learning import choose_values, learn
+from passerby.core.teaching.lessons import Lesson, Method, read_lessons
+from passerby.core.teaching.material import joined, of_pictures, of_sightings, probe_shape
+from passerby.core.teaching.pictures import Studied, Study
+from passerby.core.teaching.subject import Subject
+from passerby.core.teaching.suggestions import most_useful
+
+
+class Outcome(Public):
+    lesson: Lesson
+    used: bool
+    """False if it would have made a plugin's attribute worse. Nothing has changed then."""
+    sightings: int
+    """How many stored sightings it could judge."""
+    phrases: list[str]
+    """What to search for, for each of its values."""
+    notes: list[str]
+    failures: list[str]
+    """The pictures that could not be used, each with the cause."""
+
+
+class Topic(Public):
+    """An attribute that has labels, a lesson or both."""
+
+    attribute: str
+    labels: dict[str, int]
+    """How many stored sightings are labelled with each value."""
+    lesson: Lesson | None
+
+
+class Teacher:
+    def __init__(self, store: Store, registry: Registry, describing: Describing, searcher: Searcher) -> None:
+        self._store, self._registry, self._describing, self._searcher = store, registry, describing, searcher
+
+    async def teach(
+        self,
+        attribute: str,
+        examples: Path | None = None,
+        *,
+        method: Method = "probe",
+        detector: str | None = None,
+        words: Sequence[str] = (),
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> Outcome:
+        """From the pictures, if any, and the labelled sightings. `progress` counts pictures."""
+        if method not in get_args(Method):
+            raise UsageError(f"There is no method named {method!r}. Choose from: {', '.join(get_args(Method))}.")
+        if detector is not None:
+            self._registry.detectors[detector]  # raises if there is none such
+        subject, listed, failures = await asyncio.to_thread(self._prepare, attribute, examples, words)
+        looking = Looking(detector, await asyncio.to_thread(self._keeps_faces_alone))
+        wanted = {"faces": method == "facetracer", "readings": method == "probe" or subject.adapted is not None}
+        studied: dict[str, Studied | Failure] = {}
+        if listed:
+            study = Study(self._store, self._registry, self._describing, looking, **wanted)
+            # The second that it takes to import passes while the workers start.
+            importing = asyncio.to_thread(import_module, "sklearn.linear_model")
+            studied, _ = await asyncio.gather(study.run([example.location for example in listed], progress), importing)
+        pictures, unusable = _distinct(listed, studied)
+        return await asyncio.to_thread(self._learn, subject, method, pictures, words, [*failures, *unusable])
+
+    def topics(self) -> list[Topic]:
+        labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        counted = select(t.labels.c.attribute, t.labels.c.value, func.count()).group_by("attribute", "value")
+        with self._store.read() as connection:
+            lessons = {lesson.attribute: lesson for lesson in read_lessons(connection)}
+            for attribute, value, count in connection.execute(counted):
+                labels[attribute][value] = count
+        names = sorted({*labels, *lessons})
+        return [Topic(attribute=name, labels=labels[name], lesson=lessons.get(name)) for name in names]
+
+    def label(self, attribute: str, sighting: str, value: str | None) -> None:
+        """Give a stored sighting as an example of a value, or with None take that back."""
+        subject = self._subject(attribute)
+        if value is not None:
+            value = subject.values([*set(self._labels(subject)[1]), value])[-1]
+        with self._store.write() as writer:
+            if not writer.connection.scalar(select(t.sightings.c.number).filter_by(id=sighting)):
+                raise NotFoundError(f"There is no sighting {sighting!r}. It may have been erased; search again.")
+            writer.append([Labelled(sighting=sighting, attribute=subject.name, value=value)])
+
+    def suggest(self, attribute: str, limit: int = 12) -> list[Result]:
+        """The sightings whose labels would teach the most."""
+        subject = self._subject(attribute)
+        return most_useful(self._store, self._registry, self._searcher, subject, *self._labels(subject), limit)
+
+    def remove(self, attribute: str) -> None:
+        """Remove its lesson and labels. A plugin's attribute goes back to what the plugin says."""
+        name, topics = self._subject(attribute, checked=False).name, [topic.attribute for topic in self.topics()]
+        if name not in topics:
+            raise NotFoundError(f"Nothing named {name!r} has been taught. Taught: {', '.join(topics) or 'nothing'}.")
+        with self._alone(), self._store.write() as writer:
+            writer.append([LabelsRemoved(attribute=name)])
+            drop(writer.connection, t.lessons, t.lessons.c.attribute == name)
+            drop(writer.connection, t.examples, ~select(t.lessons).exists())
+            sweep(writer.connection)
+
+    def _subject(self, attribute: str, *, checked: bool = True) -> Subject:
+        subject = Subject(attribute, self._registry.attributes, self._registry.config)
+        if checked and not subject.adapted:
+            subject.check_name(attribute)
+        return subject
+
+    def _alone(self) -> FileLock:
+        """One lesson is installed at a time, since each sweeps away what looks unfinished."""
+        return FileLock(self._store.folder / "teach.lock")
+
+    def _labels(self, subject: Subject) -> tuple[Numbers, list[str]]:
+        wanted = select(t.labels.c.sighting, t.labels.c.value).filter_by(attribute=subject.name).order_by("sighting")
+        with self._store.read() as connection:
+            rows = connection.execute(wanted).all()
+        return np.array([row.sighting for row in rows], np.int64), [row.value for row in rows]
+
+    def _prepare(
+        self, attribute: str, path: Path | None, words: Sequence[str]
+    ) -> tuple[Subject, list[Example], list[Failure]]:
+        """Whatever can be refused is refused here, before any picture is read."""
+        subject = self._subject(attribute)
+        for word in words:
+            subject.check(word)
+        examples, failures = find_examples(path, subject.name, self._registry.sources[SOURCE]) if path else ([], [])
+        labels = subject.values([*(example.label for example in examples), *self._labels(subject)[1]])
+        if words and (subject.adapted or set(labels) - {"yes", "no"}):
+            raise UsageError(f"{subject.name}: only a new attribute of yes and no takes words. Use a dictionary file.")
+        choose_values(subject, labels)
+        return subject, [replace(each, label=label) for each, label in zip(examples, labels, strict=False)], failures
+
+    def _keeps_faces_alone(self) -> bool:
+        """Examples must be seen as the stored sightings were."""
+        with self._store.read() as connection:
+            detectors = connection.scalars(select(t.feeds.c.detector).distinct()).all()
+        return not detectors or "whole-face" in detectors
+
+    def _learn(
+        self,
+        subject: Subject,
+        method: Method,
+        pictures: list[tuple[Example, Studied]],
+        words: Sequence[str],
+        failures: list[Failure],
+    ) -> Outcome:
+        registry, (numbers, labels) = self._registry, self._labels(subject)
+        labels = subject.values([*labels, *(example.label for example, _ in pictures)])
+        choose_values(subject, labels, f" {len(failures)} could not be used, such as {failures[0]}" if failures else "")
+        with self._store.read() as connection:
+            if method == "probe":
+                shape = probe_shape(connection, registry, [studied for _, studied in pictures], numbers)
+            else:
+                shape = Shape(list(registry.active_describers), subject.adapted.columns if subject.adapted else ())
+            stored = of_sightings(connection, shape, numbers, labels[: len(numbers)], faces=method == "facetracer")
+        material = joined(stored, of_pictures(registry, shape, pictures))
+        learnt, sightings = learn(subject, method, shape, material, registry.attributes, words), 0
+        if not learnt.is_worse:
+            with self._alone():
+                sightings = install(self._store, learnt.lesson, learnt.model, learnt.supports)
+        say = self._searcher.parser.say
+        return Outcome(
+            lesson=learnt.lesson,
+            used=not learnt.is_worse,
+            sightings=sightings,
+            phrases=[say(Term(subject.name, value.name)) for value in learnt.lesson.values],
+            notes=learnt.notes,
+            failures=[str(failure) for failure in failures],
+        )
+
+
+def _distinct(
+    examples: Sequence[Example], studied: dict[str, Studied | Failure]
+) -> tuple[list[tuple[Example, Studied]], list[Failure]]:
+    """Each picture once, since a copy would be tested on itself."""
+    copies: defaultdict[str, list[tuple[Example, Studied]]] = defaultdict(list)
+    failures = []
+    for example in examples:
+        if isinstance(result := studied[example.location], Failure):
+            failures.append(result)
+        else:
+            copies[result.fingerprint].append((example, result))
+    pictures = []
+    for first, *others in copies.values():
+        if labels := {example.label for example, _ in others} - {first[0].label}:
+            cause = f"the same picture is given as {first[0].label} and as {min(labels)}. Keep one."
+            failures.append(Failure(shown(first[0].location), cause))
+        else:
+            pictures.append(first)
+    return pictures, failures
