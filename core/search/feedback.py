@@ -1,6 +1,7 @@
 """Relevance feedback: results marked right or wrong re-rank the same description."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,15 +11,20 @@ from sqlalchemy import Connection, select
 from passerby.core.sdk import Floats, Phrase, Query, Term
 from passerby.core.search.alike import CLOTHING
 from passerby.core.search.candidates import IndexedCandidates
-from passerby.core.search.index import locate
+from passerby.core.search.index import Mask, Numbers, locate
 from passerby.core.search.paging import best
 from passerby.core.search.results import Ranking
 from passerby.core.store import tables
 
 POOL = 1000
 """How many of the best results are re-ranked, which keeps the cost apart from the size of the store."""
-STRENGTH = 6.0
-RIDGE = 1.0
+LEVEL_RANKS = 10
+"""The first ranks count as nearly level."""
+STRENGTH = 2 * math.log(POOL / LEVEL_RANKS)
+"""The double of a right result gets half a unit of evidence, which this makes enough to cross the whole pool."""
+WRONG = -0.2
+"""As in Rocchio's method: a wrong result says less than a right one, since there are many ways to be wrong."""
+MOST_EXAMPLES = 500
 
 
 def description_key(query: Query, like: str | None) -> str:
@@ -44,9 +50,10 @@ def rerank(ranking: Ranking, marked: IndexedCandidates, marks: Mapping[int, bool
     right = np.array([marks[number] for number in marked.numbers.tolist()])
     order = best(scores, POOL, candidates.start_us)
     pool = np.sort(order)
-    evidence = _evidence(candidates.subset(pool), marked, right)[np.searchsorted(pool, order)]
+    newest = np.arange(len(marked))[-MOST_EXAMPLES:]
+    evidence = _evidence(candidates.subset(pool), marked.subset(newest), right[newest])[np.searchsorted(pool, order)]
     # Working on ranks, and handing the same scores out again, suits any ranker's scale.
-    merit = STRENGTH * evidence - np.log(np.arange(len(order)) + 10)
+    merit = STRENGTH * evidence - np.log(np.arange(len(order)) + LEVEL_RANKS)
     scores[order[np.argsort(-merit, kind="stable")]] = scores[order]
 
     for verdict, score in ((True, max(1, scores.max())), (False, min(0, scores.min()))):
@@ -55,19 +62,34 @@ def rerank(ranking: Ranking, marked: IndexedCandidates, marks: Mapping[int, bool
     return replace(ranking, scores=scores, likely=likely)
 
 
-def _evidence(pool: IndexedCandidates, marked: IndexedCandidates, right: np.ndarray) -> Floats:
-    numbers = np.union1d(pool.numbers, marked.numbers)
-    parts = []
-    for part in CLOTHING:
-        vectors = pool.catalogue.vectors.load(part, numbers)
-        seen = ~np.isnan(vectors[:, 0])
-        if seen.any():
-            vectors = np.nan_to_num(vectors - vectors[seen].mean(axis=0))
-            parts.append(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
-    if not parts:
-        return np.zeros(len(pool))
-    features = np.hstack(parts) / np.sqrt(len(parts))
-    known, rest = features[locate(numbers, marked.numbers)], features[locate(numbers, pool.numbers)]
-    weights = np.linalg.solve(known @ known.T + RIDGE * np.eye(len(known)), np.where(right, 1.0, -0.5))
-    evidence: Floats = rest @ (known.T @ weights)
+def _evidence(pool: IndexedCandidates, examples: IndexedCandidates, right: Mask) -> Floats:
+    """Kernel ridge regression of the marks, half on how the clothes look and half on the attributes."""
+    vectors, attributes = pool.catalogue.vectors, pool.catalogue.attributes.values()
+    terms = [Term(attribute.name, value.name) for attribute in attributes for value in attribute.values]
+    numbers = np.union1d(pool.numbers, examples.numbers)
+    known, rest = locate(numbers, examples.numbers), locate(numbers, pool.numbers)
+
+    described = np.zeros((len(numbers), len(terms)), np.float32)
+    for places, candidates in ((known, examples), (rest, pool)):
+        described[places] = np.transpose([candidates.apply(np.sqrt, term) for term in terms])
+    described = _centre(described)
+    looks = [_likeness(_centre(vectors.load(part, numbers)), known) for part in CLOTHING]
+    kernel = (described @ described[known].T + np.mean(looks, axis=0)) / 2
+    evidence: Floats = kernel[rest] @ np.linalg.solve(kernel[known] + np.eye(len(known)), np.where(right, 1, WRONG))
     return evidence
+
+
+def _centre(features: Floats) -> Floats:
+    """The direction in which each row differs from the usual; none for a row of NaN."""
+    seen = ~np.isnan(features[:, 0])
+    centred = np.nan_to_num(features - features[seen].sum(axis=0) / max(int(seen.sum()), 1))
+    directions: Floats = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-3)
+    return directions
+
+
+def _likeness(directions: Floats, examples: Numbers) -> Floats:
+    """Rows x examples, about 1 for a double. What varies in everyone, such as pose and light, is played down."""
+    count, size = directions.shape
+    spread = directions.T @ directions / count + np.eye(size, dtype=np.float32) / size
+    likeness: Floats = directions @ np.linalg.solve(spread, directions[examples].T)
+    return likeness / max(float(likeness[examples].diagonal().mean()), 1e-3)
