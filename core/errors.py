@@ -27,3 +27,11 @@ class NotFoundError(UsageError):
 
 class PluginError(PasserbyError):
     """A plugin raised, hung or took its worker down."""
+
+
+class StoreError(PasserbyError):
+    """The database cannot be read or written."""
+
+
+class DiskFullError(StoreError):
+    """Nothing was written. The same write may be tried again."""

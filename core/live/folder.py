@@ -14,6 +14,7 @@ from passerby.core.live.sources import FOLDER
 from passerby.core.pipeline.inputs import find_inputs, shown
 from passerby.core.site import Passerby
 from passerby.core.store import tables as t
+from passerby.core.store.store import in_a_case
 
 SETTLE_S = 5
 SCAN_EVERY_S = 1
@@ -85,5 +86,5 @@ class FolderRunner(Runner):
         if file.imported and file.stamp[0] > file.imported[0] and head == file.head:
             feeds = select(t.feeds.c.id).where(t.feeds.c.location == shown(path), t.feeds.c.camera == self.name)
             with self._site.store.write() as writer:
-                writer.erase(t.sightings.c.feed.in_(feeds), "replaced")
+                writer.erase(t.sightings.c.feed.in_(feeds) & ~in_a_case(), "replaced")
         return head

@@ -7,8 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
-import cv2
-import numpy as np
 from sqlalchemy import select
 
 from passerby.core.live.describers import LiveDescriber, LiveDescribers
@@ -17,10 +15,11 @@ from passerby.core.live.ledger import Ledger
 from passerby.core.live.reel import Clip
 from passerby.core.pipeline.recorder import OpenTrack, Recorder
 from passerby.core.pipeline.steps import TrackStep
-from passerby.core.sdk import Image, Readings, View
+from passerby.core.sdk import Readings, View
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.store import Blob, Store, StoreError, Writer
+from passerby.core.store.store import Blob, Store, StoreError
+from passerby.core.store.views import stored_views
 
 COVERAGE_EVERY_S = 10
 PATIENCE_S = 5
@@ -96,21 +95,14 @@ class LiveRecorder(Recorder):
             events, blobs, self._events, self._blobs = self._events, self._blobs, [], []
             while events:
                 try:
-                    await asyncio.to_thread(self._write, events, blobs)
+                    with self._store.room.ingesting():
+                        await asyncio.to_thread(self._write, events, blobs)
                 except StoreError as error:
                     self.problem = str(error)
                     await asyncio.sleep(RETRY_S)
                 else:
                     self.problem, events = None, []
                     self._stored()
-
-    def _append(self, writer: Writer, events: list[e.Event], blobs: list[Blob]) -> None:
-        """Someone may be erased while they are still in view, and then stays erased."""
-        about = {event.sighting for event in events if isinstance(event, e.SightingEvent)}
-        alive = set(writer.connection.scalars(select(t.sightings.c.id).where(t.sightings.c.id.in_(about))))
-        alive |= {event.sighting for event in events if isinstance(event, e.TrackStarted)}
-        kept = [event for event in events if not isinstance(event, e.SightingEvent) or event.sighting in alive]
-        writer.append(kept, [blob for blob in blobs if blob.sighting in alive])
 
     async def _follow(self, step: TrackStep) -> None:
         await super()._follow(TrackStep(step.track, step.size_wh, step.looks, clip_url=step.clip_url))
@@ -176,18 +168,6 @@ class LiveRecorder(Recorder):
 
 
 def _open_tracks(store: Store, feed: str) -> list[tuple[str, list[View]]]:
-    def image(key: str | None) -> Image | None:
-        jpeg = store.blob(key) if key else None
-        return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
-
-    def view(seen: e.Viewed) -> View:
-        pictures = image(seen.person), image(seen.face)
-        return View(
-            seen.offset_us, seen.box_xyxy, *pictures, seen.face_px, seen.quality, frozenset(seen.hidden), seen.infrared
-        )
-
-    viewed = select(t.events.c.data).where(t.events.c.type == e.Viewed.type).order_by("position")
+    still_open = select(t.sightings.c.id).where(t.sightings.c.feed == feed, ~t.sightings.c.ended)
     with store.read() as connection:
-        sightings = connection.scalars(select(t.sightings.c.id).where(t.sightings.c.feed == feed, ~t.sightings.c.ended))
-        rows = {each: connection.scalars(viewed.where(t.events.c.sighting == each)).all() for each in sightings.all()}
-    return [(each, [view(e.Viewed.model_validate_json(row)) for row in found]) for each, found in rows.items()]
+        return [(sighting, stored_views(connection, sighting)) for sighting in connection.scalars(still_open).all()]

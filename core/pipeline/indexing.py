@@ -97,7 +97,7 @@ class Indexing:
         # Keeps out another copy of the file in this run, and another process. 256 lock files serve all feeds.
         lock = self._store.folder / "locks" / hashlib.sha256(fingerprint.encode()).hexdigest()[:2]
         async with AsyncFileLock(lock, run_in_executor=False):
-            plan = await asyncio.to_thread(self._plan, item, replace(feed, fingerprint=fingerprint))
+            plan = await self._store.room.wait_for(lambda: self._plan(item, replace(feed, fingerprint=fingerprint)))
             if plan is None:
                 self._summary.skipped += 1
                 return
@@ -143,7 +143,7 @@ class Indexing:
         async with aclosing(self._steps(item, feed, started.detector, options)) as steps:
             async for step in steps:
                 if not begun:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
-                    await asyncio.to_thread(plan.begin, self._store)
+                    await self._store.room.wait_for(lambda: plan.begin(self._store))
                     begun = True
                 await recorder.add(step)
                 if isinstance(step, Analysed):
@@ -156,7 +156,7 @@ class Indexing:
             raise SourceError("it holds no picture that can be read")
         await recorder.commit(e.FeedFinished(feed=started.feed))
         if feed.kind == "recording":
-            joins = await asyncio.to_thread(self._join, started.feed)
+            joins = await self._store.room.wait_for(lambda: self._join(started.feed))
             self._summary.sightings -= joins
 
     async def _steps(

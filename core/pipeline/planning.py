@@ -1,20 +1,22 @@
 """Decides what a file's camera, time and detector are, and where its analysis starts."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import Row, select
 
 from passerby.core.config import Camera
+from passerby.core.errors import SourceError
 from passerby.core.pipeline.inputs import Input, shown
 from passerby.core.pipeline.manifest import Known
 from passerby.core.sdk import Feed
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.blanks import blanks_of
 from passerby.core.store.segments import part_segments
-from passerby.core.store.store import Store
+from passerby.core.store.store import Store, Writer, in_a_case
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,38 @@ class IndexOptions:
 class Plan:
     started: e.FeedStarted
     resume_us: int = 0
+    resumes: bool = False
+    """Whether it goes on with an interrupted run, on the same terms."""
+    again: bool = False
 
     def begin(self, store: Store) -> None:
         """Drop what an earlier run found in the part that is about to be analysed."""
         started = self.started
         stale = t.sightings.c.feed == started.feed
+        if self.resume_us:
+            stale &= t.sightings.c.start_us >= started.start_us + self.resume_us
         with store.write() as writer:
+            if held := writer.connection.execute(select(t.sightings).where(stale, in_a_case())).all():
+                self._keep(writer, held)
+                stale &= ~in_a_case()
             if self.resume_us:
-                writer.erase(stale & (t.sightings.c.start_us >= started.start_us + self.resume_us), "resumed")
+                writer.erase(stale, "resumed")
                 writer.append([e.FeedRewound(feed=started.feed, offset_us=self.resume_us)])
             else:
                 part_segments(writer, started.feed)
                 writer.erase(stale, "replaced")
-                writer.append([started])
+                writer.append([started, e.BlanksLifted(feed=started.feed)] if self.again else [started])
+
+    def _keep(self, writer: Writer, held: Sequence[Row[Any]]) -> None:
+        """Sightings in a case stay. One that was complete is not recorded a second time."""
+        if not self.resumes:
+            raise SourceError(
+                f"indexing it anew would replace sightings that are in a case ({', '.join(row.id for row in held)}). "
+                "Take them out of the case first. `passerby retime` corrects a time without replacing them."
+            )
+        complete = blanks_of(writer.connection, t.sightings.c.id.in_([row.id for row in held if row.ended]))
+        writer.append([blank.model_copy(update={"until_offset_us": blank.since_offset_us}) for blank in complete])
+        writer.append([e.TrackEnded(sighting=row.id) for row in held if not row.ended])
 
 
 def make_plan(
@@ -63,4 +84,4 @@ def make_plan(
         chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": False, "clock_offset_us": offset_us}
     resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
     started = e.FeedStarted.model_validate(fields | chosen | {"location": shown(feed.location)})
-    return Plan(started, fields["resume_offset_us"] if resumes else 0)
+    return Plan(started, fields["resume_offset_us"] if resumes else 0, bool(resumes), options.again)

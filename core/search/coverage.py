@@ -63,12 +63,26 @@ def _video(connection: Connection, since_us: int | None, until_us: int | None) -
     spans = defaultdict(list)
     for camera, since, until in connection.execute(wanted).all():
         spans[camera].append((since, until))
+    analysed = {camera: np.array(rows, np.int64) for camera, rows in spans.items()}
+    for camera, erased in _erased(connection).items():
+        analysed[camera] = _split(analysed.get(camera, NO_SPANS), erased)[1]
+    return analysed
+
+
+def _erased(connection: Connection) -> dict[str, Numbers]:
+    """Time from which someone was erased must not read as "nobody there"."""
+    blank, feed = tables.blanks.c, tables.feeds.c
+    wanted = select(feed.camera, feed.start_us + blank.since_offset_us, feed.start_us + blank.until_offset_us)
+    spans = defaultdict(list)
+    for camera, since, until in connection.execute(wanted.where(blank.feed == feed.id, feed.kind != "photo")).all():
+        spans[camera].append((since, until))
     return {camera: np.array(rows, np.int64) for camera, rows in spans.items()}
 
 
 def _photos(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
     row = tables.feeds.c
     wanted = select(row.camera, func.group_concat(row.start_us)).where(row.kind == "photo", row.finished)
+    wanted = wanted.where(row.id.not_in(select(tables.blanks.c.feed)))
     if since_us is not None:
         wanted = wanted.where(row.start_us >= since_us)
     if until_us is not None:

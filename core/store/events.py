@@ -74,6 +74,23 @@ class FeedRewound(Event):
     offset_us: int
 
 
+class FeedBlanked(Event):
+    """Something was erased from a stretch, both ends included. `bars` says who may not be found there again."""
+
+    type = "feed.blanked"
+    feed: str
+    since_offset_us: int
+    until_offset_us: int
+    bars: str
+
+
+class BlanksLifted(Event):
+    """The user asked for the whole file to be indexed again."""
+
+    type = "feed.blanks_lifted"
+    feed: str
+
+
 class FeedFinished(Event):
     type = "feed.finished"
     feed: str
@@ -105,6 +122,7 @@ class Viewed(SightingEvent):
     face_px: float = 0.0
     hidden: tuple[Part, ...] = ()
     infrared: bool = False
+    face_quality: float = 0.0
 
 
 class LayoutAdded(Event):
@@ -138,6 +156,12 @@ class ClipKept(SightingEvent):
     type = "track.clip_kept"
     blob: str
     start_offset_us: int
+
+
+class ClipDropped(SightingEvent):
+    """Its term is over. Its `ClipKept` and blob are deleted from the log."""
+
+    type = "track.clip_dropped"
 
 
 class TrackEnded(SightingEvent):

@@ -4,29 +4,43 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Table, Update, bindparam, func, or_, select
+from sqlalchemy.exc import NoResultFound
 
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.database import replacing
 from passerby.core.store.packing import LOOK
+from passerby.core.store.prepared import run
 
 OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.marks, t.labels, t.case_items)
 """The projections whose `sighting` column holds a sighting's number."""
-PROJECTIONS = (t.feeds, t.coverage, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
+PROJECTIONS = (t.feeds, t.coverage, t.blanks, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
 FEED = select(t.feeds).where(t.feeds.c.id == bindparam("feed"))
-CHANGE = t.sightings.update().where(t.sightings.c.id == bindparam("which")).returning(t.sightings.c.number)
+NEW_SIGHTING, NEW_PATH, NEW_VECTOR = t.sightings.insert(), t.paths.insert(), t.vectors.insert()
+PLACE = select(t.feeds.c.camera, t.feeds.c.start_us).where(t.feeds.c.id == bindparam("feed"))
+NUMBER = select(t.sightings.c.number).where(t.sightings.c.id == bindparam("which"))
+CHANGE = t.sightings.update().where(t.sightings.c.number == bindparam("which"))
 FEED_START = select(t.feeds.c.start_us).where(t.feeds.c.id == t.sightings.c.feed).scalar_subquery()
 EXTEND = CHANGE.values(end_us=FEED_START + bindparam("offset_us"))
 IMPROVE = CHANGE.where(or_(t.sightings.c.view_quality.is_(None), t.sightings.c.view_quality < bindparam("quality")))
+DROP_VECTORS = t.vectors.delete().filter_by(sighting=bindparam("sighting"), plugin=bindparam("plugin"))
 
 
 def put(connection: Connection, table: Table, **row: Any) -> None:
-    connection.execute(table.insert().prefix_with("OR REPLACE"), row)
+    run(connection, replacing(table), **row)
 
 
-def change(connection: Connection, sighting: str, position: int, **values: Any) -> int:
-    number: int = connection.execute(CHANGE, {"which": sighting, "changed": position, **values}).scalar_one()
+def number_of(connection: Connection, sighting: str) -> int:
+    for (number,) in run(connection, NUMBER, which=sighting):
+        return int(number)
+    raise NoResultFound(sighting)
+
+
+def change(connection: Connection, sighting: str, position: int, how: Update = CHANGE, **values: Any) -> int:
+    number = number_of(connection, sighting)
+    run(connection, how, which=number, changed=position, **values)
     return number
 
 
@@ -85,32 +99,43 @@ def _feed_rewound(event: e.FeedRewound, position: int, connection: Connection) -
 
 
 @project.register
+def _feed_blanked(event: e.FeedBlanked, position: int, connection: Connection) -> None:
+    key = event.model_dump(exclude={"until_offset_us"})
+    earlier_us = connection.scalars(select(t.blanks.c.until_offset_us).filter_by(**key)).all()
+    put(connection, t.blanks, until_offset_us=max([event.until_offset_us, *earlier_us]), **key)
+
+
+@project.register
+def _blanks_lifted(event: e.BlanksLifted, position: int, connection: Connection) -> None:
+    drop(connection, t.blanks, t.blanks.c.feed == event.feed)
+
+
+@project.register
 def _feed_finished(event: e.FeedFinished, position: int, connection: Connection) -> None:
     change_feed(connection, event.feed, finished=True)
 
 
 @project.register
 def _track_started(event: e.TrackStarted, position: int, connection: Connection) -> None:
-    feed = connection.execute(FEED, {"feed": event.feed}).one()
-    start_us, (width, height) = feed.start_us + event.offset_us, event.size_wh
-    row = {"number": position, "id": event.sighting, "changed": position, "feed": feed.id, "camera": feed.camera}
+    ((camera, feed_start_us),) = run(connection, PLACE, feed=event.feed)
+    start_us, (width, height) = feed_start_us + event.offset_us, event.size_wh
+    row = {"number": position, "id": event.sighting, "changed": position, "feed": event.feed, "camera": camera}
     row |= {"start_us": start_us, "end_us": start_us, "ended": False, "width": width, "height": height}
-    connection.execute(t.sightings.insert(), row)
+    run(connection, NEW_SIGHTING, **row)
 
 
 @project.register
 def _detected(event: e.Detected, position: int, connection: Connection) -> None:
-    values = {"which": event.sighting, "changed": position, "offset_us": event.looks[-1][0]}
-    number = connection.execute(EXTEND, values).scalar_one()
+    number = change(connection, event.sighting, position, EXTEND, offset_us=event.looks[-1][0])
     looks = np.array(list(event.looks), LOOK).tobytes()
-    connection.execute(t.paths.insert(), {"sighting": number, "position": position, "looks": looks})
+    run(connection, NEW_PATH, sighting=number, position=position, looks=looks)
 
 
 @project.register
 def _viewed(event: e.Viewed, position: int, connection: Connection) -> None:
     view = {"view_offset_us": event.offset_us, "view_box": event.box_xyxy, "view_quality": event.quality}
-    which = {"which": event.sighting, "quality": event.quality}
-    connection.execute(IMPROVE, which | view | {"changed": position, "thumbnail": event.person or event.face}).close()
+    thumbnail = event.person or event.face
+    change(connection, event.sighting, position, IMPROVE, quality=event.quality, thumbnail=thumbnail, **view)
 
 
 @project.register
@@ -122,10 +147,9 @@ def _layout_added(event: e.LayoutAdded, position: int, connection: Connection) -
 def _described(event: e.Described, position: int, connection: Connection) -> None:
     key = {"sighting": change(connection, event.sighting, position), "plugin": event.plugin}
     put(connection, t.descriptions, layout=event.layout, probabilities=event.probabilities, **key)
-    drop(connection, t.vectors, t.vectors.c.sighting == key["sighting"], t.vectors.c.plugin == event.plugin)
-    if event.vectors:
-        rows = [key | {"part": part, "blob": blob} for part, blob in event.vectors.items()]
-        connection.execute(t.vectors.insert(), rows)
+    run(connection, DROP_VECTORS, **key)
+    for part, blob in event.vectors.items():
+        run(connection, NEW_VECTOR, part=part, blob=blob, **key)
 
 
 @project.register
@@ -140,6 +164,11 @@ def _clip_kept(event: e.ClipKept, position: int, connection: Connection) -> None
 
 
 @project.register
+def _clip_dropped(event: e.ClipDropped, position: int, connection: Connection) -> None:
+    drop(connection, t.clips, t.clips.c.sighting == change(connection, event.sighting, position))
+
+
+@project.register
 def _track_ended(event: e.TrackEnded, position: int, connection: Connection) -> None:
     change(connection, event.sighting, position, ended=True)
 
@@ -151,7 +180,7 @@ def _joined(event: e.Joined, position: int, connection: Connection) -> None:
 
 @project.register
 def _marked(event: e.Marked, position: int, connection: Connection) -> None:
-    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    number = number_of(connection, event.sighting)
     if event.right is None:
         drop(connection, t.marks, t.marks.c.search == event.search, t.marks.c.sighting == number)
     else:
@@ -160,7 +189,7 @@ def _marked(event: e.Marked, position: int, connection: Connection) -> None:
 
 @project.register
 def _labelled(event: e.Labelled, position: int, connection: Connection) -> None:
-    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    number = number_of(connection, event.sighting)
     if event.value is None:
         drop(connection, t.labels, t.labels.c.attribute == event.attribute, t.labels.c.sighting == number)
     else:
@@ -185,7 +214,7 @@ def _case_removed(event: e.CaseRemoved, position: int, connection: Connection) -
 
 @project.register
 def _collected(event: e.Collected, position: int, connection: Connection) -> None:
-    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    number = number_of(connection, event.sighting)
     put(connection, t.case_items, sighting=number, **event.model_dump(exclude={"sighting"}))
 
 
@@ -207,7 +236,7 @@ def _watch_removed(event: e.WatchRemoved, position: int, connection: Connection)
 
 @project.register
 def _alert_raised(event: e.AlertRaised, position: int, connection: Connection) -> None:
-    number = connection.execute(select(t.sightings.c.number).where(t.sightings.c.id == event.sighting)).scalar_one()
+    number = number_of(connection, event.sighting)
     row = event.model_dump(exclude={"alert"}) | {"position": position, "id": event.alert, "sighting": number}
     connection.execute(t.alerts.insert(), row)
 

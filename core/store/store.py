@@ -2,27 +2,32 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
-from passerby.core.errors import PasserbyError
+from passerby.core.errors import DiskFullError
+from passerby.core.errors import StoreError as StoreError
 from passerby.core.store import tables as t
-from passerby.core.store.database import connect, is_current, migrate
+from passerby.core.store.database import FILE, connect, copy_into, explained, is_current, migrate
 from passerby.core.store.events import Erased, Event, SightingEvent, event_types
-from passerby.core.store.projections import PROJECTIONS, project
+from passerby.core.store.prepared import run
+from passerby.core.store.projections import PROJECTIONS, drop, project, put
+from passerby.core.store.room import Room
+from passerby.core.store.wiping import wipe
 
 ERASE_AT_ONCE = 1000
-
-
-class StoreError(PasserbyError):
-    """The database cannot be read or written: the disk is full, say."""
+UNWIPED = "unwiped"
+"""The row of `followers` that is there while the files may hold bytes of what was deleted."""
+NEW_EVENT, NEW_BLOB = t.events.insert().inline(), t.blobs.insert()
+NEWEST = select(func.max(t.events.c.position))
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,19 @@ def read_log(connection: Connection, after: int = 0, limit: int | None = None) -
         yield row.position, types[row.type, row.version].model_validate_json(row.data)
 
 
+def with_pieces(numbers: Select[Any] | Sequence[int]) -> ColumnElement[bool]:
+    """These sightings, and the other pieces of those that span several files."""
+    piece = t.sightings.alias().c
+    wholes = select(piece.whole).where(piece.number.in_(numbers), piece.whole.is_not(None))
+    other = t.sightings.alias().c
+    others = select(other.number).where(other.whole.in_(wholes))
+    return t.sightings.c.number.in_(numbers) | t.sightings.c.number.in_(others)
+
+
+def in_a_case() -> ColumnElement[bool]:
+    return with_pieces(select(t.case_items.c.sighting))
+
+
 @dataclass(frozen=True)
 class Writer:
     """One transaction, in which the log and its projections change together."""
@@ -52,26 +70,32 @@ class Writer:
     connection: Connection
 
     def append(self, events: Iterable[Event], blobs: Iterable[Blob] = ()) -> None:
-        if rows := [vars(blob) for blob in blobs]:
-            self.connection.execute(t.blobs.insert(), rows)
+        connection = self.connection
+        for blob in blobs:
+            run(connection, NEW_BLOB, **vars(blob))
         for event in events:
-            row = {"type": event.type, "version": event.version, "recorded_us": now_us()}
-            row["sighting"] = event.sighting if isinstance(event, SightingEvent) else None
-            row["data"] = event.model_dump_json()
-            project(event, self.connection.execute(t.events.insert(), row).lastrowid, self.connection)
+            about = event.sighting if isinstance(event, SightingEvent) else None
+            kind = {"type": event.type, "version": event.version}
+            run(connection, NEW_EVENT, recorded_us=now_us(), sighting=about, data=event.model_dump_json(), **kind)
+            # There is one writer, so the newest event is this one. RETURNING costs more than asking.
+            project(event, run(connection, NEWEST)[0][0], connection)
+
+    def owe_wipe(self) -> None:
+        put(self.connection, t.followers, name=UNWIPED, position=self.connection.scalar(NEWEST))
 
     def erase(self, which: ColumnElement[bool], reason: str) -> None:
         """Delete the sightings that meet a condition, with their events and blobs, and leave a tombstone."""
         chosen = select(t.sightings.c.number, t.sightings.c.id).where(which).limit(ERASE_AT_ONCE)
         while rows := self.connection.execute(chosen).all():
-            # The pieces of a sighting that spans several files go together.
-            wholes = select(t.sightings.c.whole).where(t.sightings.c.number.in_([row.number for row in rows]))
-            pieces = select(t.sightings.c.number, t.sightings.c.id).where(t.sightings.c.whole.in_(wholes))
-            rows = sorted({*rows, *self.connection.execute(pieces)})
+            whole = with_pieces([row.number for row in rows])
+            rows = sorted(self.connection.execute(select(t.sightings.c.number, t.sightings.c.id).where(whole)))
             for table in (t.events, t.blobs):
                 self.connection.execute(table.delete().where(table.c.sighting.in_([row.id for row in rows])))
             self._unlearn([row.number for row in rows], reason)
+            alerts = select(t.alerts.c.position).where(t.alerts.c.sighting.in_([row.number for row in rows]))
+            drop(self.connection, t.outbox, t.outbox.c.alert.in_(alerts))
             self.append([Erased(numbers=tuple(row.number for row in rows), reason=reason)])
+            self.owe_wipe()
 
     def _unlearn(self, numbers: list[int], reason: str) -> None:
         """Delete what lessons keep of the sightings, and of their files unless those are only being indexed again."""
@@ -88,7 +112,10 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.path = folder / "passerby.db"
+        self.path = folder / FILE
+        self.room = Room(folder)
+        self.unaudited: deque[dict[str, Any]] = deque()
+        """Rows of the audit trail that wait for room on the disk."""
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # SQLite gives its other files the mode of this one. Not `touch`, which may close it and so drop its locks.
@@ -100,6 +127,9 @@ class Store:
         self._engine = connect(self.path)
         self._writing = threading.Lock()
         with opening:
+            # SQLite needs a little room even to read. A first attempt that finds none gives up the reserve.
+            with suppress(DiskFullError), self.read():
+                pass
             with self.read() as connection:
                 current = is_current(connection)
             if not current:
@@ -133,7 +163,7 @@ class Store:
     def position(self) -> int:
         """Of the newest event."""
         with self.read() as connection:
-            return connection.scalar(select(func.max(t.events.c.position))) or 0
+            return connection.scalar(NEWEST) or 0
 
     def blob(self, key: str) -> bytes | None:
         with self.read() as connection:
@@ -150,6 +180,22 @@ class Store:
                 count += 1
         return count
 
+    def wipe(self) -> None:
+        """Overwrite what is left in the files of anything deleted, and give its space back."""
+        owed = select(t.followers.c.position).filter_by(name=UNWIPED)
+        with self.read() as connection:
+            position = connection.scalar(owed)
+        if position is not None:
+            wipe(self.path)
+            with self.write() as writer:
+                drop(writer.connection, t.followers, t.followers.c.name == UNWIPED, t.followers.c.position == position)
+
+    def copy_into(self, path: Path) -> None:
+        try:
+            copy_into(self._engine, path)
+        except DatabaseError as error:
+            raise explained(path, error.orig) from error
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         try:
@@ -159,4 +205,7 @@ class Store:
         except IntegrityError:
             raise
         except DatabaseError as error:
-            raise StoreError(f"{self.path}: {error.orig}") from error
+            failure = explained(self.path, error.orig)
+            if isinstance(failure, DiskFullError):
+                self.room.give_up_reserve()
+            raise failure from error

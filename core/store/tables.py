@@ -16,7 +16,6 @@ from sqlalchemy import (
     Table,
     Text,
     text,
-    text,
 )
 
 metadata = MetaData()
@@ -71,6 +70,17 @@ coverage = Table(
     Column("until_us", BigInteger, nullable=False),
     Column("camera", Text, nullable=False),
     Index("ix_coverage_camera_until", "camera", "until_us"),
+)
+
+# See `events.FeedBlanked`. Whoever reads `coverage` takes these out of it.
+blanks = Table(
+    "blanks",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("since_offset_us", BigInteger, primary_key=True),
+    Column("bars", Text, primary_key=True),
+    Column("until_offset_us", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 sightings = Table(
@@ -248,7 +258,7 @@ sessions = Table(
 # The positions of alerts that the broker has not yet acknowledged.
 outbox = Table("outbox", metadata, Column("alert", Integer, primary_key=True, autoincrement=False))
 
-# How far each follower of the log has come.
+# How far each follower of the log has come, and each task of upkeep.
 followers = Table(
     "followers",
     metadata,

@@ -34,6 +34,15 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "blanks",
+        sa.Column("feed", sa.Text(), nullable=False),
+        sa.Column("since_offset_us", sa.BigInteger(), nullable=False),
+        sa.Column("bars", sa.Text(), nullable=False),
+        sa.Column("until_offset_us", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("feed", "since_offset_us", "bars"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "blobs",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("sighting", sa.Text(), nullable=False),
