@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from passerby.core.inference.library import openvino
 
@@ -27,9 +27,9 @@ class Graph:
         tensor: NDArray[Any] = self._tensors.get_tensor(name)
         return tensor
 
-    def input(self, *shape: int) -> Node:
-        """The next input of 32-bit floats. A dimension of -1 may have any size."""
-        self._inputs.append(self.ops.parameter(list(shape), np.float32))
+    def input(self, *shape: int, dtype: DTypeLike = np.float32) -> Node:
+        """The next input. A dimension of -1 may have any size."""
+        self._inputs.append(self.ops.parameter(list(shape), dtype))
         return self._inputs[-1]
 
     def model(self, *outputs: Node) -> Any:

@@ -1,26 +1,88 @@
-"""Turns views into probabilities."""
+"""Turns views into probabilities and vectors."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
-from passerby.core.sdk import Floats, Part, Probe, Readings, Runtime, Schema, View
+from passerby.core.sdk import Attribute, Floats, Part, Probe, Readings, Runtime, Schema, View
 from passerby.plugins.attributes.schema import ATTRIBUTES
-from passerby.plugins.attributes.siglip.features import body_features, face_features
-from passerby.plugins.attributes.siglip.towers import WIDTH, TextTower, VisionTower, unit
+from passerby.plugins.attributes.siglip.features import BODY_REGIONS, body_features, face_features
+from passerby.plugins.attributes.siglip.heads import FITTED, SMALL_FACE_PX, Crop, Head, logistic
+from passerby.plugins.attributes.siglip.phrases import make_probe
+from passerby.plugins.attributes.siglip.towers import CHECKPOINT, WIDTH, TextTower, VisionTower
+
+MIN_FACE_PX = 14
+"""A smaller face adds too little to its body's crop to be worth a pass of the encoder."""
+TRUST: dict[Crop, float] = {"body": 1, "small_face": 1, "face": 4}
+"""Weights in the mean of log-odds, for an attribute that both the body and the face show."""
+VECTOR_REGIONS: dict[Part, str] = {"person": "whole", "torso": "upper_garment", "legs": "lower_garment"}
+COLOURS = ("upper_color", "lower_color", "hat_color", "hair_color")
+UNDER_A_MASK = ("beard", "mustache", "smiling")
 
 
 class SiglipDescriber:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._heads = dict(np.load(Path(__file__).with_name("heads.npz")))
-        attributes = (
-            replace(a, values=tuple(replace(v, base_rate=1 / len(a.values)) for v in a.values)) for a in ATTRIBUTES
-        )
-        self.schema = Schema("siglip2-base-patch16-224/zero-shot", tuple(attributes))
+        with np.load(FITTED) as fitted:
+            figures = dict(zip(fitted["columns"].tolist(), fitted["figures"].tolist(), strict=True))
+            model = f"{CHECKPOINT.folder}/{fitted['version']}"
+        self.schema = Schema(model, tuple(_with_figures(attribute, figures) for attribute in ATTRIBUTES))
+
+    def describe(self, views: Sequence[View]) -> Readings:
+        tower = self._vision
+        probabilities = np.empty((len(views), len(self.schema.columns)), np.float32)
+        vectors = {part: np.full((len(views), WIDTH), np.nan, np.float32) for part in VECTOR_REGIONS}
+        for index, view in enumerate(views):
+            features: dict[Crop, Floats] = {}
+            if view.face is not None and (view.person is None or view.face_px >= MIN_FACE_PX):
+                face = features["face" if view.face_px >= SMALL_FACE_PX else "small_face"] = face_features(
+                    tower, view.face
+                )
+                vectors["person"][index] = face[0, -1]
+            if view.person is not None:
+                body = features["body"] = body_features(tower, view.person, self._fitted["finder"])
+                for part in VECTOR_REGIONS.keys() - view.hidden:
+                    vectors[part][index] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
+            probabilities[index] = self._read(view, features)
+        return Readings(probabilities, vectors)
+
+    def embed(self, text: str) -> Floats:
+        return self._text(text)
+
+    def probe(self, phrase: str) -> Probe:
+        with np.load(FITTED) as fitted:
+            return make_probe(self._text, phrase, fitted["ordinary"].astype(np.float32))
+
+    def _read(self, view: View, features: dict[Crop, Floats]) -> Floats:
+        read = {attribute.name: self._read_one(attribute, view, features) for attribute in ATTRIBUTES}
+        # The head tells the colour of a hat if there is one. Shades stay conditional, as they are for any garment.
+        read["hat_color"][:-2] *= read["hat"][0]
+        if read["mask"][0] > 0.5:
+            for name in UNDER_A_MASK:
+                read[name][:] = np.nan
+        return np.concatenate(list(read.values()))
+
+    def _read_one(self, attribute: Attribute, view: View, features: dict[Crop, Floats]) -> Floats:
+        heads = {crop: head for crop in features if (head := self._heads.get(f"{crop}/{attribute.name}"))}
+        # Bags are told from the torso, and a portrait does not show that there is none.
+        part = "torso" if attribute.name in ("backpack", "shoulder_bag", "handbag") else attribute.part
+        if not heads or part in view.hidden or (view.infrared and attribute.name in COLOURS):
+            return np.full(len(attribute.columns), np.nan)
+        log_odds = [head.log_odds(features[crop], exclusive=attribute.exclusive) for crop, head in heads.items()]
+        probabilities = logistic(np.average(log_odds, axis=0, weights=[TRUST[crop] for crop in heads]))
+        return probabilities / probabilities.sum() if attribute.exclusive else probabilities
+
+    @cached_property
+    def _fitted(self) -> dict[str, Floats]:
+        with np.load(FITTED) as fitted:
+            return dict(fitted)
+
+    @cached_property
+    def _heads(self) -> dict[str, Head]:
+        names = (key.removesuffix("/weight") for key in self._fitted if key.endswith("/weight"))
+        return {name: Head.load(self._fitted, name) for name in names}
 
     @cached_property
     def _vision(self) -> VisionTower:
@@ -30,38 +92,7 @@ class SiglipDescriber:
     def _text(self) -> TextTower:
         return TextTower(self._runtime)
 
-    def describe(self, views: Sequence[View]) -> Readings:
-        tower = self._vision
-        probabilities = np.full((len(views), len(self.schema.columns)), np.nan, np.float32)
-        parts: tuple[Part, ...] = ("person", "torso", "legs")
-        vectors = {part: np.full((len(views), WIDTH), np.nan, np.float32) for part in parts}
-        for index, view in enumerate(views):
-            seen: dict[Part, Floats] = {}
-            if view.person is not None:
-                whole, head, torso, legs = body_features(tower, view.person)
-                seen = {"person": whole, "scene": whole, "head": head, "torso": torso, "legs": legs}
-                seen = {part: unit(x + 0.3 * whole) for part, x in seen.items() if part not in view.hidden}
-            if view.face is not None:
-                (face,) = face_features(tower, view.face)
-                seen = {"person": face, "scene": face} | seen | {"face": face, "head": face}
-            for part in parts:
-                vectors[part][index] = seen.get(part, np.nan)
-            read = {}
-            for attribute in ATTRIBUTES:
-                read[attribute.name] = np.full(len(attribute.columns), np.nan)
-                if attribute.part in seen and not (view.infrared and attribute.name.endswith("_color")):
-                    odds, count = (
-                        np.exp(100 * self._heads[attribute.name] @ seen[attribute.part]),
-                        len(attribute.values),
-                    )
-                    read[attribute.name] = np.concatenate([x / x.sum() for x in np.split(odds, [count])])
-            read["hat_color"][:-2] *= read["hat"][0]
-            probabilities[index] = np.concatenate(list(read.values()))
-        return Readings(probabilities, vectors)
 
-    def embed(self, text: str) -> Floats:
-        return self._text(text)
-
-    def probe(self, phrase: str) -> Probe:
-        contrast = self._text(f"a photo of a person with {phrase}.") - self._text("a photo of a person.")
-        return Probe(unit(contrast), 100 * float(np.linalg.norm(contrast)), -3.0)
+def _with_figures(attribute: Attribute, figures: dict[str, list[float]]) -> Attribute:
+    pairs = zip(attribute.values, map(figures.__getitem__, attribute.columns), strict=False)
+    return replace(attribute, values=tuple(replace(v, base_rate=rate, accuracy=right) for v, (rate, right) in pairs))

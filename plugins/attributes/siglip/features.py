@@ -1,18 +1,45 @@
-"""What the heads read: one pass of the encoder over a crop, pooled over each part of the body."""
+"""What the heads read: one pass of the encoder over a crop, pooled over each of its regions.
+
+Features are regions x layers x width. The last layer is in the text's space; the inner ones keep more of the colour.
+"""
 
 import numpy as np
 
 from passerby.core.sdk import Floats, Image
-from passerby.plugins.attributes.siglip.towers import VisionTower
+from passerby.plugins.attributes.siglip.towers import Grid, VisionTower, unit
 
-BANDS = {"person": (0.0, 1.0), "head": (0.0, 0.2), "torso": (0.2, 0.5), "legs": (0.5, 0.86)}
+BODY_GRID = Grid(rows=(0, *range(2, 12), 13), columns=(0, 5, 6, 7, 8, 13))
+FACE_GRID = Grid(rows=(0, *range(2, 11)), columns=(0, *range(3, 11), 13))
+
+BODY_REGIONS = ("whole", "head", "torso", "legs", "upper_garment", "lower_garment")
+FACE_REGIONS = ("whole", "hair", "eyes", "mouth")
+# In patches of the aligned face: rows, then columns.
+FACE_SPANS = (np.s_[:, :], np.s_[:4, 1:9], np.s_[4:6, 3:7], np.s_[6:9, 3:7])
 
 
-def body_features(tower: VisionTower, person: Image) -> Floats:
-    edges = np.linspace(0, 1, 13)
-    rows = np.array([(np.minimum(edges[1:], to) - np.maximum(edges[:-1], of)).clip(0) for of, to in BANDS.values()])
-    return tower(person, np.repeat(rows[..., None], 6, axis=2))
+def finder_inputs(tokens: Floats) -> Floats:
+    """For each patch, what it shows and where it lies."""
+    return np.hstack([*unit(tokens[1:3]), np.eye(tokens.shape[1], dtype=np.float32)])
+
+
+def body_features(tower: VisionTower, person: Image, finder: Floats) -> Floats:
+    """`finder` is a linear map from `finder_inputs` to the share of the patch that each region but the whole covers.
+
+    Fixed bands would take a long coat for trousers, and a portrait's chest for its legs.
+    """
+    tokens = tower.tokens(person, BODY_GRID)
+    shares = (finder_inputs(tokens) @ finder).T.clip(0.01, 1)
+    # Cubed, so that the many doubtful patches do not outweigh the few sure ones.
+    return _pooled(tower, tokens, np.vstack([np.ones_like(shares[0]), shares**3]))
 
 
 def face_features(tower: VisionTower, face: Image) -> Floats:
-    return tower(face, np.ones((1, 8, 8)))
+    regions = np.zeros((len(FACE_SPANS), *FACE_GRID.shape), np.float32)
+    for region, span in zip(regions, FACE_SPANS, strict=True):
+        region[span] = 1
+    return _pooled(tower, tower.tokens(face, FACE_GRID), regions.reshape(len(regions), -1))
+
+
+def _pooled(tower: VisionTower, tokens: Floats, regions: Floats) -> Floats:
+    means = regions / regions.sum(axis=1, keepdims=True) @ unit(tokens[:-1])
+    return np.stack([*means, tower.pool(tokens, regions)], axis=1)

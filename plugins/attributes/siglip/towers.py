@@ -1,6 +1,7 @@
 """SigLIP 2's two towers, which put pictures and words in one space."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -15,7 +16,8 @@ CHECKPOINT = Checkpoint(
     {WEIGHTS: 1_500_800_904, TOKENIZER: 34_363_039},
 )
 WIDTH, HEADS, LAYERS, EPSILON = 768, 12, 12, 1e-6
-PATCH_PX, GRID, TEXT_TOKENS = 16, 14, 64
+PATCH_PX, TABLE_SIDE, TEXT_TOKENS = 16, 14, 64
+INNER_LAYERS = (3, 6, 9)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -34,14 +36,15 @@ def _layer(graph: Graph, x: Node, name: str) -> Node:
     return graph.ops.add(x, _mlp(graph, graph.layer_norm(x, f"{name}.layer_norm2", EPSILON), f"{name}.mlp"))
 
 
-def _pool(graph: Graph, tokens: Node, log_regions: Node) -> Node:
+def _pooling(graph: Graph) -> Any:
     """The model's own pooling head, run once for each region."""
     name = "vision_model.head"
+    tokens, log_regions = graph.input(1, -1, WIDTH), graph.input(-1, -1)
     weights, biases = (np.split(graph.tensor(f"{name}.attention.in_proj_{kind}"), 3) for kind in ("weight", "bias"))
     query = graph.ops.constant(graph.tensor(f"{name}.probe") @ weights[0].T + biases[0])
     key, value = (graph.affine(tokens, weights[index], biases[index]) for index in (1, 2))
     x = graph.linear(graph.attention(query, key, value, HEADS, log_regions), f"{name}.attention.out_proj")
-    return graph.ops.add(x, _mlp(graph, graph.layer_norm(x, f"{name}.layernorm", EPSILON), f"{name}.mlp"))
+    return graph.model(graph.ops.add(x, _mlp(graph, graph.layer_norm(x, f"{name}.layernorm", EPSILON), f"{name}.mlp")))
 
 
 def _load(runtime: Runtime, name: str, build: Callable[[Graph], Any], eight_bit: bool) -> Network:
@@ -57,15 +60,17 @@ def _load(runtime: Runtime, name: str, build: Callable[[Graph], Any], eight_bit:
 
 def _vision(graph: Graph) -> Any:
     ops, name = graph.ops, "vision_model.embeddings"
-    patches, resampling, regions = graph.input(-1, -1, 3 * PATCH_PX**2), graph.input(-1, GRID**2), graph.input(-1, -1)
+    patches, positions = graph.input(1, -1, 3 * PATCH_PX**2), graph.input(-1, dtype=np.int64)
     kernel = graph.tensor(f"{name}.patch_embedding.weight").transpose(0, 2, 3, 1).reshape(WIDTH, -1)
     # In floats: all that the model knows of colour passes through this one small layer.
     x = ops.add(ops.matmul(patches, kernel, False, True), graph.tensor(f"{name}.patch_embedding.bias"))
-    x = ops.add(x, ops.matmul(resampling, graph.tensor(f"{name}.position_embedding.weight"), False, False))
+    x = ops.add(x, ops.gather(graph.tensor(f"{name}.position_embedding.weight"), positions, 0))
+    inner = []
     for index in range(LAYERS):
         x = _layer(graph, x, f"vision_model.encoder.layers.{index}")
-    tokens = graph.layer_norm(x, "vision_model.post_layernorm", EPSILON)
-    return graph.model(_pool(graph, tokens, ops.log(ops.maximum(regions, np.float32(1e-30)))))
+        if index + 1 in INNER_LAYERS:
+            inner.append(x)
+    return graph.model(*inner, graph.layer_norm(x, "vision_model.post_layernorm", EPSILON))
 
 
 def _text(graph: Graph) -> Any:
@@ -77,29 +82,44 @@ def _text(graph: Graph) -> Any:
     return graph.model(graph.linear(last, "text_model.head"))
 
 
-def _resampling(length: int) -> Floats:
-    """The matrix that stretches one axis of the position table to `length` patches."""
-    kept = {12: [0, *range(2, 12), 13], 6: [0, 5, 6, 7, 8, 13], 8: [0, 2, 3, 4, 5, 6, 10, 13]}
-    return np.eye(GRID, dtype=np.float32)[kept[length]]
+@dataclass(frozen=True)
+class Grid:
+    """The rows and columns of the model's 14 x 14 position table that a picture's patches take. Fewer cost less.
+
+    The usual way, interpolating the table, halves the accuracy of search at these sizes. The model keeps working
+    memory at a few positions, in rows 2, 3 and 10 of the outer columns, and does badly when they are blurred or lost.
+    """
+
+    rows: tuple[int, ...]
+    columns: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    @property
+    def positions(self) -> list[int]:
+        return [row * TABLE_SIDE + column for row in self.rows for column in self.columns]
 
 
 class VisionTower:
     def __init__(self, runtime: Runtime, *, eight_bit: bool = True) -> None:
-        self._network = _load(runtime, "vision-0", _vision, eight_bit)
+        self._encoder = _load(runtime, "vision-1", _vision, eight_bit)
+        self._pooler = _load(runtime, "pooling-1", _pooling, eight_bit)
 
-    def __call__(self, image: Image, regions: Floats) -> Floats:
-        """A unit vector for each region. `regions` is regions x rows x columns, a weight for each patch.
-
-        The picture is stretched to that grid, so the grid sets the cost.
-        """
-        rows, columns = regions.shape[1:]
+    def tokens(self, image: Image, grid: Grid) -> Floats:
+        """Of the picture stretched to the grid: the inner layers and then the last, x patches x width."""
+        rows, columns = grid.shape
         shrinks = image.shape[0] > rows * PATCH_PX and image.shape[1] > columns * PATCH_PX
         size_wh = columns * PATCH_PX, rows * PATCH_PX
         resized = cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
         pixels = resized[..., ::-1].astype(np.float32) / 127.5 - 1
         patches = pixels.reshape(rows, PATCH_PX, columns, PATCH_PX, 3).swapaxes(1, 2).reshape(1, rows * columns, -1)
-        resampling = np.kron(_resampling(rows), _resampling(columns))
-        (vectors,) = self._network(patches, resampling, regions.reshape(len(regions), -1).astype(np.float32))
+        return np.concatenate(self._encoder(patches, np.array(grid.positions, np.int64)))
+
+    def pool(self, tokens: Floats, regions: Floats) -> Floats:
+        """A unit vector in the text's space for each region, which is a weight for each patch."""
+        (vectors,) = self._pooler(tokens[-1:], np.log(regions + 1e-30, dtype=np.float32))
         return unit(vectors[0])
 
 
@@ -114,7 +134,7 @@ class TextTower:
         # A memory map: of the table's 786 MB only the rows of the words in use are read.
         tensors = safe_open(runtime.fetch(CHECKPOINT, WEIGHTS), "np")
         self._table = tensors.get_slice("text_model.embeddings.token_embedding.weight")
-        self._network = _load(runtime, "text-0", _text, eight_bit)
+        self._network = _load(runtime, "text-1", _text, eight_bit)
 
     def __call__(self, text: str) -> Floats:
         """The unit vector of the text's first 63 tokens."""
