@@ -10,7 +10,9 @@ def area(box: Box) -> float:
 def shared_area(a: Box, b: Box) -> float:
     if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
         return 0.0
-    return area(clipped(a, b))
+    # Spelled out, since this runs for every pair of boxes and calls to min and max would be most of its cost.
+    width = (a[2] if a[2] < b[2] else b[2]) - (a[0] if a[0] > b[0] else b[0])
+    return width * ((a[3] if a[3] < b[3] else b[3]) - (a[1] if a[1] > b[1] else b[1]))
 
 
 def iou(a: Box, b: Box) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -12,9 +13,14 @@ from passerby.core.pipeline.regions import TILE_PX, Region
 from passerby.core.sdk import Detections, Detector, Image
 from passerby.core.sdk.arrays import Box
 
+Size: TypeAlias = tuple[int, int]
+
 GAP_PX = 4
 GREY = 114
-RESHAPE_PX = 20_000
+SHEETS_WH = ((256, 192), (352, 288), (448, 448), (TILE_PX, TILE_PX))
+"""Few, and nearly always the first: a change of shape costs the runtime as much as a whole small sheet does."""
+SQUEEZE = 0.87
+WEAK_SCORE = 0.2
 CUT_PX = 1.5
 
 
@@ -24,7 +30,7 @@ class Find:
     score: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tile:
     pixels: Image
     source_xyxy: Box
@@ -34,6 +40,7 @@ def finds(detections: Detections) -> list[Find]:
     return [
         Find(tuple(box), score)
         for box, score in zip(detections.person_xyxy.tolist(), detections.person_score.tolist(), strict=True)
+        if score >= WEAK_SCORE
     ]
 
 
@@ -45,77 +52,76 @@ def resized(image: Image, size_wh: tuple[int, int]) -> Image:
     return cv2.resize(image, size_wh)
 
 
-def cut(image: Image, region: Region) -> Tile:
+def cut(image: Image, region: Region, shrink: float = 1.0) -> Tile:
     x1, y1, x2, y2 = region.box_xyxy
     x1, y1, x2, y2 = int(x1), int(y1), math.ceil(x2), math.ceil(y2)
-    size_wh = max(int((x2 - x1) * region.zoom), 1), max(int((y2 - y1) * region.zoom), 1)
-    return Tile(resized(image[y1:y2, x1:x2], size_wh), (x1, y1, x2, y2))
+    return Tile(resized(image[y1:y2, x1:x2], _shrunk(region.size_wh, shrink)), (x1, y1, x2, y2))
 
 
-class Canvas:
-    def __init__(self, detector: Detector) -> None:
-        self._detector = detector
-        self._size_wh = 0, 0
-
-    def find_people(self, image: Image, regions: Sequence[Region]) -> list[Find]:
-        """Each person once, in the frame's pixels, surest first."""
-        tiles = sorted((cut(image, region) for region in regions), key=lambda tile: -tile.pixels.shape[0])
-        found: list[Find] = []
-        while tiles:
-            sheet, places = self._pack(tiles)
-            for find in finds(self._detector.detect([sheet])[0]):
-                found += _in_frame(find, places, image)
-            tiles = [tile for tile in tiles if not any(tile is placed for placed, _ in places)]
-        return distinct(found)
-
-    def _pack(self, tiles: list[Tile]) -> tuple[Image, list[tuple[Tile, Box]]]:
-        """A sheet with as many of the tiles as fit, and where each lies."""
-        for tile in tiles:
-            height, width = tile.pixels.shape[:2]
-            if max(height, width) >= TILE_PX:
-                return tile.pixels, [(tile, (0, 0, width, height))]
-        needed_px = sum(tile.pixels.size // 3 for tile in tiles)
-        # A change of shape costs the detector as much as many pixels do, so the last one is kept while it will do.
-        places = _shelved(tiles, *self._size_wh)
-        if len(places) < len(tiles) or math.prod(self._size_wh) > 1.5 * needed_px + RESHAPE_PX:
-            self._size_wh = _snug_size(tiles)
-            places = _shelved(tiles, *self._size_wh)
-        sheet = np.full((self._size_wh[1], self._size_wh[0], 3), GREY, np.uint8)
-        for tile, (x1, y1, x2, y2) in places:
-            sheet[int(y1) : int(y2), int(x1) : int(x2)] = tile.pixels
-        return sheet, places
+def find_people(detector: Detector, image: Image, regions: Sequence[Region]) -> list[Find]:
+    """Each person once, in the frame's pixels, surest first."""
+    found: list[Find] = []
+    for sheet, places in _sheets(image, regions):
+        for find in finds(detector.detect([sheet])[0]):
+            found += _in_frame(find, places, image)
+    return _distinct(found)
 
 
-def _shelved(tiles: list[Tile], width_px: int, height_px: int) -> list[tuple[Tile, Box]]:
-    """Tallest first, each on the first shelf with room. Tiles that find none are left out."""
-    shelves: list[list[int]] = []
-    places: list[tuple[Tile, Box]] = []
-    bottom = 0
-    for tile in tiles:
-        height, width = tile.pixels.shape[:2]
-        shelf = next((shelf for shelf in shelves if shelf[0] + width <= width_px), None)
-        if shelf is None:
-            if bottom + height > height_px or width > width_px:
-                continue
-            shelves.append(shelf := [0, bottom])
-            bottom += height + GAP_PX
-        x, y = shelf
-        places.append((tile, (x, y, x + width, y + height)))
-        shelf[0] += width + GAP_PX
-    return places
+def _sheets(image: Image, regions: Sequence[Region]) -> Iterator[tuple[Image, dict[Tile, Box]]]:
+    """Pictures for the detector, and where each tile lies in them."""
+    waiting = []
+    for region in sorted(regions, key=lambda region: -region.size_wh[1]):
+        if max(region.size_wh) < TILE_PX:
+            waiting.append(region)
+        else:
+            tile = cut(image, region)
+            yield tile.pixels, {tile: (0, 0, *region.size_wh)}
+    while waiting:
+        (width, height), shrink, corners = _layout([region.size_wh for region in waiting])
+        sheet = np.full((height, width, 3), GREY, np.uint8)
+        places: dict[Tile, Box] = {}
+        for index, (x, y) in corners.items():
+            tile = cut(image, waiting[index], shrink)
+            down, across = tile.pixels.shape[:2]
+            sheet[y : y + down, x : x + across] = tile.pixels
+            places[tile] = x, y, x + across, y + down
+        yield sheet, places
+        waiting = [region for index, region in enumerate(waiting) if index not in corners]
 
 
-def _snug_size(tiles: list[Tile]) -> tuple[int, int]:
-    """The smallest sheet that holds them all, or else the largest."""
-    sizes = [(TILE_PX, TILE_PX)]
-    for width_px in range(128, TILE_PX + 1, 64):
-        if len(places := _shelved(tiles, width_px, TILE_PX)) == len(tiles):
-            sizes.append((width_px, math.ceil(max(place[3] for _, place in places) / 32) * 32))
-    return min(sizes, key=math.prod)
+def _layout(sizes_wh: list[Size]) -> tuple[Size, float, dict[int, tuple[int, int]]]:
+    """The smallest sheet that any one of them fits on, how much to shrink them, and where those that fit go."""
+    widest, tallest = _shrunk((max(size[0] for size in sizes_wh), max(size[1] for size in sizes_wh)), SQUEEZE)
+    sheet_wh = next(sheet for sheet in SHEETS_WH if sheet[0] >= widest and sheet[1] >= tallest)
+    corners = _arrange(sizes_wh, *sheet_wh)
+    if len(corners) == len(sizes_wh):
+        return sheet_wh, 1.0, corners
+    return sheet_wh, SQUEEZE, _arrange([_shrunk(size_wh, SQUEEZE) for size_wh in sizes_wh], *sheet_wh)
 
 
-def _in_frame(find: Find, places: list[tuple[Tile, Box]], image: Image) -> Iterator[Find]:
-    for tile, place in places:
+def _arrange(sizes_wh: list[Size], width_px: int, height_px: int) -> dict[int, tuple[int, int]]:
+    """Each takes a corner of the smallest space that holds it. Those that find none are left out."""
+    spaces = [(width_px * height_px, 0, 0, width_px + GAP_PX, height_px + GAP_PX)]
+    corners = {}
+    for index, (width, height) in enumerate(sizes_wh):
+        across, down = width + GAP_PX, height + GAP_PX
+        if fitting := [space for space in spaces if space[3] >= across and space[4] >= down]:
+            spaces.remove(space := min(fitting))
+            _, x, y, wide, high = space
+            corners[index] = x, y
+            # What is left is cut in two, so that the longer leftover stays whole.
+            beside_high, below_wide = (high, across) if wide - across > high - down else (down, wide)
+            spaces.append(((wide - across) * beside_high, x + across, y, wide - across, beside_high))
+            spaces.append((below_wide * (high - down), x, y + down, below_wide, high - down))
+    return corners
+
+
+def _shrunk(size_wh: Size, shrink: float) -> Size:
+    return math.ceil(size_wh[0] * shrink), math.ceil(size_wh[1] * shrink)
+
+
+def _in_frame(find: Find, places: dict[Tile, Box], image: Image) -> Iterator[Find]:
+    for tile, place in places.items():
         if covered(find.box_xyxy, place) > 0.7:
             box, source = clipped(find.box_xyxy, place), tile.source_xyxy
             frame = 0, 0, image.shape[1], image.shape[0]
@@ -128,7 +134,7 @@ def _in_frame(find: Find, places: list[tuple[Tile, Box]], image: Image) -> Itera
             return
 
 
-def distinct(found: list[Find]) -> list[Find]:
+def _distinct(found: list[Find]) -> list[Find]:
     kept: list[Find] = []
     for find in sorted(found, key=lambda find: -find.score):
         if all(iou(find.box_xyxy, other.box_xyxy) <= 0.5 for other in kept):

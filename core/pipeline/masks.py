@@ -14,10 +14,10 @@ class Masks:
         self._outlines = [np.array(outline, np.float32) for outline in outlines]
 
     def hide_feet(self, box: Box, size_wh: tuple[int, int]) -> bool:
-        return self._hold([((box[0] + box[2]) / 2, box[3])], size_wh)
+        return bool(self._outlines) and self._hold([((box[0] + box[2]) / 2, box[3])], size_wh)
 
     def hide_all(self, box: Box, size_wh: tuple[int, int]) -> bool:
-        return self._hold([(x, y) for x in box[::2] for y in box[1::2]], size_wh)
+        return bool(self._outlines) and self._hold([(x, y) for x in box[::2] for y in box[1::2]], size_wh)
 
     def _hold(self, points: list[tuple[float, float]], size_wh: tuple[int, int]) -> bool:
         # Someone cut off by the frame stands on its very edge, which a drawn outline stops just short of.

@@ -66,6 +66,8 @@ def _blobs(changed: Image, cell_wh: tuple[float, float]) -> list[Box]:
         cells = changed[top : top + down, left : left + across]
         if np.count_nonzero(cells) >= SMALLEST_BLOB_CELLS:
             x, y, across, down = cv2.boundingRect(cells)
+            if down < SMALLEST_BLOB_CELLS and across >= down:
+                continue
             blobs.append(
                 ((left + x) * width, (top + y) * height, (left + x + across) * width, (top + y + down) * height)
             )

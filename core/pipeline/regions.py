@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from passerby.core.pipeline.boxes import area, clipped, covered, hull, padded, shared_area
 from passerby.core.pipeline.course import Course
@@ -27,6 +28,12 @@ class Region:
     box_xyxy: Box
     zoom: float
 
+    @cached_property
+    def size_wh(self) -> tuple[int, int]:
+        """As the detector sees it."""
+        x1, y1, x2, y2 = self.box_xyxy
+        return round((x2 - x1) * self.zoom), round((y2 - y1) * self.zoom)
+
     @property
     def cost_px(self) -> float:
         return area(self.box_xyxy) * self.zoom**2
@@ -39,7 +46,9 @@ def whole_frame(size_wh: tuple[int, int], side_px: int) -> Region:
 def survey(box: Box, size_wh: tuple[int, int]) -> Region:
     """For people of any size, whether they move or not, in and around the box."""
     margin_px = 0.1 * size_wh[1]
-    return Region(clipped(padded(box, margin_px, margin_px), (0, 0, *size_wh)), min(1.0, SURVEY_SIDE_PX / max(size_wh)))
+    everything = whole_frame(size_wh, SURVEY_SIDE_PX)
+    part = Region(clipped(padded(box, margin_px, margin_px), everything.box_xyxy), everything.zoom)
+    return part if max(part.size_wh) < TILE_PX else everything
 
 
 def plan(due: Sequence[Course], motion: Motion, size_wh: tuple[int, int], known: Sequence[Course] = ()) -> list[Region]:
@@ -54,7 +63,7 @@ def plan(due: Sequence[Course], motion: Motion, size_wh: tuple[int, int], known:
         guesses = [everything]
     regions = [*map(_around_person, due), *guesses]
     inside = [Region(clipped(region.box_xyxy, (0, 0, *size_wh)), region.zoom) for region in regions]
-    return _merged([each for each in inside if min(_sides_px(each)) >= 8])
+    return _merged([each for each in inside if min(each.size_wh) >= 8])
 
 
 def _around_person(course: Course) -> Region:
@@ -72,11 +81,6 @@ def _around_blob(box: Box, cell_px: float) -> Region:
     return Region(padded(box, 0.2 * size_px + 2 * cell_px, 0.4 * size_px + 2 * cell_px), zoom)
 
 
-def _sides_px(region: Region) -> tuple[float, float]:
-    x1, y1, x2, y2 = region.box_xyxy
-    return (x2 - x1) * region.zoom, (y2 - y1) * region.zoom
-
-
 def _merged(regions: list[Region]) -> list[Region]:
     """Join neighbours where that costs little, since the detector tells people apart best when it sees both whole."""
     waiting = [(region, region.cost_px) for region in regions]
@@ -88,7 +92,7 @@ def _merged(regions: list[Region]) -> list[Region]:
                 low, high = sorted((region.zoom, other.zoom))
                 joined = Region(hull(region.box_xyxy, other.box_xyxy), max(math.sqrt(low * high), 0.8 * high))
                 is_cheap = joined.cost_px < 1.1 * (apart_px + other_px)
-                if is_cheap and high < 2.5 * low and max(_sides_px(joined)) < TILE_PX:
+                if is_cheap and high < 2.5 * low and max(joined.size_wh) < TILE_PX:
                     done.remove((other, other_px))
                     waiting.append((joined, apart_px + other_px))
                     break

@@ -7,21 +7,21 @@ from functools import reduce
 from passerby.core.config import Outline
 from passerby.core.pipeline import regions
 from passerby.core.pipeline.boxes import clipped, hull
-from passerby.core.pipeline.canvas import Canvas, Find, finds
+from passerby.core.pipeline.canvas import Find, find_people, finds
 from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.masks import Masks
 from passerby.core.pipeline.motion import Motion, compare
 from passerby.core.pipeline.portraits import photograph
 from passerby.core.pipeline.steps import TrackStep
 from passerby.core.pipeline.track import STIR_SHARE, Track
-from passerby.core.pipeline.tracker import WEAK_SCORE, Tracker
+from passerby.core.pipeline.tracker import Tracker
 from passerby.core.sdk import Detections, Detector, Image, View
 from passerby.core.sdk.arrays import Box
 
 LOOK_EVERY_US = 230_000
 """Four looks a second, with room for timestamps that wobble."""
 SURVEY_EVERY_US = 300_000_000
-REVISIT_EVERY_US = 10_000_000
+REVISIT_EVERY_US = 20_000_000
 SWEEP_EVERY_US = 1_000_000
 CALM_US = 1_500_000
 FILE_REPORT_US = 5_000_000
@@ -35,7 +35,6 @@ class Scene:
         self._detector = detector
         self._live = live
         self._masks = Masks(masks)
-        self._canvas = Canvas(detector)
         self._tracker = Tracker()
         self._size_wh = 0, 0
         self._thumbnail: Image | None = None
@@ -68,7 +67,7 @@ class Scene:
         ):
             return True
         found, _ = self._find(frame, regions.plan([], motion, frame.size_wh))
-        return any(find.score >= WEAK_SCORE and motion.share(find.box_xyxy) > STIR_SHARE for find in found)
+        return any(motion.share(find.box_xyxy) > STIR_SHARE for find in found)
 
     def see(self, frame: Frame) -> Iterator[TrackStep]:
         if frame.size_wh != self._size_wh or frame.at_us - self._looked_us >= LOOK_EVERY_US:
@@ -86,8 +85,7 @@ class Scene:
             self._looked_us, self._surveyed_us = frame.at_us - LOOK_EVERY_US, frame.at_us - SURVEY_EVERY_US
         motion, step_s = self._motion(frame, self._thumbnail), (frame.at_us - self._looked_us) / 1e6
         self._thumbnail, self._looked_us = frame.thumbnail, frame.at_us
-        for track in self._tracker.tracks:
-            track.advance(frame.at_us, motion)
+        self._tracker.advance(frame, motion)
         found, seen = self._find(frame, self._plan(frame, motion))
         for track in self._tracker.update(frame, found, motion, step_s):
             yield from self._report(track, ended=True)
@@ -127,7 +125,7 @@ class Scene:
         if not planned:
             return [], None
         seen = None if self._detector.packs else self._detector.detect([frame.image])[0]
-        found = self._canvas.find_people(frame.image, planned) if seen is None else finds(seen)
+        found = find_people(self._detector, frame.image, planned) if seen is None else finds(seen)
         kept = []
         for find in found:
             x1, y1, x2, y2 = box = clipped(find.box_xyxy, (0, 0, *frame.size_wh))

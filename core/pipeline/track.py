@@ -22,13 +22,15 @@ MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.2
 FIDGETING_SCORE, STILL_SCORE = 0.47, 0.55
 FOLLOWED_S = 1.0
 """After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
-LOST_S = 6.0
+LOST_S = 10.0
 LEFT_S = 1.0
 UNPROVEN_S = 0.65
 UNPROVEN_LOOKS = 30
 INSIDE_SHARE = 0.6
 REST_US = 1_000_000
 """How often someone who stands still is looked at."""
+ALONE_US = 450_000
+"""How often someone who walks alone in the open is looked at."""
 UNDISTURBED_MISS_S = 0.02
 STIR_SHARE = 0.04
 REMEMBERED_LOOKS = 15
@@ -74,6 +76,7 @@ class Track:
     usual_likeness: float = 0.8
     """Of one look to their clothes. It is higher in grey pictures, where everyone looks more alike."""
     came_from_edge: bool = False
+    is_alone: bool = False
     has_moved: bool = False
 
     @classmethod
@@ -100,7 +103,11 @@ class Track:
 
     @property
     def is_due(self) -> bool:
-        return self.is_followed and not (self.is_undisturbed and self.expected.at_us - self.sought_us < REST_US)
+        waited_us = self.expected.at_us - self.sought_us
+        if self.is_undisturbed:
+            return self.is_followed and waited_us >= REST_US
+        is_plain = self.is_alone and self.number is not None and not self.unseen_s and self.latest.score >= GOOD_SCORE
+        return self.is_followed and not (is_plain and waited_us < ALONE_US)
 
     @property
     def is_proven(self) -> bool:

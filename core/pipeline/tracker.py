@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from passerby.core.pipeline.appearance import signatures
-from passerby.core.pipeline.boxes import covered
+from passerby.core.pipeline.boxes import covered, iou, padded, shared_area
 from passerby.core.pipeline.canvas import Find
 from passerby.core.pipeline.fixtures import Fixture, Fixtures
 from passerby.core.pipeline.frames import Frame
@@ -17,8 +17,9 @@ from passerby.core.pipeline.motion import Motion
 from passerby.core.pipeline.steps import Look
 from passerby.core.pipeline.track import FAIR_SCORE, GOOD_SCORE, STIR_SHARE, Candidate, Track
 
-WEAK_SCORE = 0.2
 EDGE_SHARE = 0.03
+ROOM = 0.3
+"""Heights of clear space around someone who cannot be mistaken for anyone else."""
 MATCH_COST = 7.0
 """A find that costs more than this is not that track's."""
 WEAKNESS_COST = 8.0
@@ -26,6 +27,7 @@ UNPROVEN_COST = 1.5
 # New people come in at the edges, so whoever is there is less likely to be someone known.
 EDGE_COST, ARRIVAL_COST = 1.5, 4.0
 JOIN_COST = 8.0
+TURN_BACK_COST = 2.0
 JOIN_EVIDENCE = 0.6
 LOWEST_USUAL_LIKENESS = 0.7
 
@@ -52,10 +54,24 @@ class Tracker:
         self.tracks: list[Track] = []
         self.fixtures = Fixtures()
 
+    def advance(self, frame: Frame, motion: Motion) -> None:
+        for track in self.tracks:
+            track.advance(frame.at_us, motion)
+        rooms = [
+            (track, padded(track.expected.box_xyxy, *[ROOM * track.expected.size_px] * 2)) for track in self.tracks
+        ]
+        for track, room in rooms:
+            is_inside = covered(room, (0, 0, *frame.size_wh)) > 0.999
+            track.is_alone = is_inside and not any(shared_area(room, box) for other, box in rooms if other is not track)
+
     def update(self, frame: Frame, found: Sequence[Find], motion: Motion, step_s: float) -> list[Track]:
         """The tracks must have been advanced to the frame. Returns the sightings that have ended."""
-        candidates = _candidates(frame, [find for find in found if find.score >= WEAK_SCORE])
         followed = [track for track in self.tracks if track.is_followed]
+        boxes = [track.expected.box_xyxy for track in followed]
+        useful = [
+            find for find in found if find.score >= FAIR_SCORE or any(iou(find.box_xyxy, box) > 0.2 for box in boxes)
+        ]
+        candidates = _candidates(frame, useful)
         matches = self._match(followed, candidates)
         for candidate in candidates:
             if all(candidate is not taken for taken in matches.values()) and self._is_new(candidate, matches, motion):
@@ -82,10 +98,7 @@ class Tracker:
         if not tracks or not candidates:
             return {}
         likeness = np.array([each.clothes for each in tracks]) @ np.array([each.clothes for each in candidates]).T
-        costs = [
-            [_match_cost(track, *pair) for pair in zip(candidates, row, strict=True)]
-            for track, row in zip(tracks, likeness.tolist(), strict=True)
-        ]
+        costs = [_match_costs(track, candidates, row) for track, row in zip(tracks, likeness.tolist(), strict=True)]
         pairs = zip(*self._assign(costs), strict=True)
         return {tracks[row]: candidates[column] for row, column in pairs if costs[row][column] < MATCH_COST}
 
@@ -125,19 +138,37 @@ def _candidates(frame: Frame, found: list[Find]) -> list[Candidate]:
     return candidates
 
 
+def _match_costs(track: Track, candidates: list[Candidate], likenesses: list[float]) -> list[float]:
+    reach = padded(track.expected.box_xyxy, *[4 * track.expected.doubt_px] * 2)
+    return [
+        _match_cost(track, candidate, likeness)
+        if shared_area(reach, candidate.look.box_xyxy) and track.accepts(candidate.score)
+        else MATCH_COST
+        for candidate, likeness in zip(candidates, likenesses, strict=True)
+    ]
+
+
 def _match_cost(track: Track, candidate: Candidate, likeness: float) -> float:
     box, expected = candidate.look.box_xyxy, track.expected
-    if max(box[0] - expected.x, expected.x - box[2]) > 5 * expected.doubt_px or not track.accepts(candidate.score):
-        return MATCH_COST
     roughness = 2.0 if candidate.is_at_edge or track.latest.is_at_edge else 1.0
     # Bounded, because one look may show an obstacle and not clothes.
     clothes = min(max(LOOK_CLOTHES.cost(track, likeness), -3), 6)
-    doubt = WEAKNESS_COST * max(GOOD_SCORE - candidate.score, 0) + UNPROVEN_COST * (track.number is None)
-    return min(expected.surprise(box, roughness) + clothes + doubt + EDGE_COST * candidate.is_at_edge, MATCH_COST)
+    doubt = WEAKNESS_COST * max(GOOD_SCORE - candidate.score, 0)
+    if track.number is not None:
+        doubt += EDGE_COST * candidate.is_at_edge
+    else:
+        doubt += UNPROVEN_COST
+        if track.latest.is_at_edge:
+            # All that was seen of them may have been an arm.
+            clothes = min(clothes, 0)
+    return min(expected.surprise(box, roughness) + clothes + doubt, MATCH_COST)
 
 
 def _join_cost(old: Track, piece: Track) -> float:
     at_us = piece.first.at_us
     course = old.course.rested_until(at_us) if old.is_undisturbed else old.course.at(at_us)
-    path = course.surprise(piece.first.box_xyxy, roughness=2.0) + course.turn_surprise(piece.course)
+    onward = course.surprise(piece.first.box_xyxy, roughness=2.0) + course.turn_surprise(piece.course)
+    # Out of sight, they may also have stopped or turned back.
+    halted = old.course.rested_until(old.course.at_us).at(at_us).surprise(piece.first.box_xyxy, roughness=2.0)
+    path = min(onward, halted + TURN_BACK_COST)
     return path + PIECE_CLOTHES.cost(old, float(old.clothes @ piece.clothes)) + ARRIVAL_COST * piece.came_from_edge

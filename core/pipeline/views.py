@@ -8,8 +8,10 @@ BODY_VIEWS = 2
 APART_US = 1_500_000
 """Views nearer in time than this show much the same thing."""
 BETTER = 1.1
+WORTHWHILE = 0.75
+"""A view that is worse than this share of the best would hardly change the description."""
 LIVE_APART_US = 900_000
-LIVE_BETTER = 1.3
+MUCH_BETTER = 1.3
 LIVE_MOST = 6
 
 
@@ -39,12 +41,14 @@ class Album:
 
     def take_all(self) -> tuple[View, ...]:
         """What to describe of a sighting that has ended with nothing reported."""
+        best = max((body.quality for body in self.bodies), default=0)
+        bodies = [body for body in self.bodies if body.quality >= WORTHWHILE * best]
         if (portrait := self.portrait) is None:
-            return tuple(self.bodies)
+            return tuple(bodies)
         others = [
             body
-            for body in self.bodies
-            if abs(body.at_us - portrait.at_us) >= APART_US or body.quality > LIVE_BETTER * portrait.quality
+            for body in bodies
+            if abs(body.at_us - portrait.at_us) >= APART_US or body.quality > MUCH_BETTER * portrait.quality
         ]
         return tuple(sorted([portrait, *others], key=lambda view: view.at_us))
 
@@ -53,9 +57,9 @@ class Album:
         if self.reported >= LIVE_MOST or (self.reported and at_us - self.reported_us < LIVE_APART_US):
             return ()
         view = max(self.bodies, key=lambda body: body.quality, default=None)
-        if self.portrait and self.face_merit > LIVE_BETTER * self.reported_face_merit:
+        if self.portrait and self.face_merit > MUCH_BETTER * self.reported_face_merit:
             view, self.reported_face_merit = self.portrait, self.face_merit
-        elif view is None or (self.reported >= BODY_VIEWS and view.quality < LIVE_BETTER * self.reported_quality):
+        elif view is None or (self.reported >= BODY_VIEWS and view.quality < MUCH_BETTER * self.reported_quality):
             return ()
         self.bodies, self.portrait = [], None
         self.reported += 1
