@@ -77,6 +77,24 @@ class Mqtt(Section):
     home_assistant: bool = True
 
 
+class Terms(Section):
+    """How much is kept of what a live camera saw. `inf` days means until it is erased."""
+
+    days: Annotated[float, Field(gt=0)] = 30
+    clip_days: Annotated[float, Field(gt=0)] = 7
+    camera_gb: Annotated[float, Field(gt=0)] | None = None
+
+
+class Retention(Terms):
+    total_gb: Annotated[float, Field(gt=0)] | None = None
+    cameras: dict[str, Terms] = {}
+
+    def of(self, camera: str) -> Terms:
+        """Names match in any letter case, since a miss would erase what was meant to be kept."""
+        own = {name.casefold(): terms for name, terms in self.cameras.items()}.get(camera.casefold(), Terms())
+        return self.model_copy(update=self.cameras.get(camera, own).model_dump(exclude_unset=True))
+
+
 def default_models() -> Path:
     return Path(os.environ.get("PASSERBY_MODELS") or platformdirs.user_cache_path("passerby") / "models")
 
@@ -89,6 +107,7 @@ class Config(Section):
     gender: bool = True
     age: bool = True
     mqtt: Mqtt | None = None
+    retention: Retention = Retention()
     cameras: dict[str, Camera] = {}
     areas: dict[str, MapArea] = {}
     plugins: Annotated[

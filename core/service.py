@@ -24,6 +24,7 @@ from passerby.core.live.sources import is_folder
 from passerby.core.pipeline.progress import Summary
 from passerby.core.site import Passerby
 from passerby.core.store import tables as t
+from passerby.core.upkeep.housekeeping import Housekeeping
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,8 @@ class Service:
             stack.push_async_callback(self._roster.follow, {})
             await self._roster.follow(await asyncio.to_thread(self._cameras))
             self._background(stack, self._keep_cameras())
+            site = self._site
+            self._background(stack, Housekeeping(site.store, site.config.retention, site.describing).run())
             if self._paths:
                 self._background(stack, self._index())
             self._exit = stack.pop_all()

@@ -32,6 +32,10 @@ from passerby.core.store.retiming import correct_clock, set_start
 from passerby.core.store.store import Store
 from passerby.core.store.tracks import thumbnail, tracks_of_camera
 from passerby.core.teaching.teacher import Outcome, Teacher
+from passerby.core.upkeep.backup import back_up, restore
+from passerby.core.upkeep.erasure import Eraser, Erasure, read_selection
+from passerby.core.upkeep.redescribing import Redescribing
+from passerby.core.upkeep.retention import Expired, Expiry
 
 StrPath = str | os.PathLike[str]
 
@@ -145,6 +149,41 @@ class Passerby:
         """MOTChallenge rows for every frame of the camera's one recording."""
         self.audit("export", f"mot: {camera}")
         return mot_rows(tracks_of_camera(self.store, camera))
+
+    def erase(
+        self,
+        *,
+        sighting: str | None = None,
+        camera: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        preview: bool = False,
+    ) -> Erasure:
+        """Erase for good the sightings that meet all that is given. With `preview`, only count them."""
+        eraser = Eraser(self.store, read_selection(self.config.timezone, sighting, camera, since, until))
+        return eraser.preview() if preview else eraser.erase(local_actor())
+
+    def expire(self, *, trust_clock: bool = False) -> Expired:
+        """Apply the terms of retention now."""
+        return Expiry(self.store, self.config.retention).run(trust_clock)
+
+    def backup(self, folder: StrPath) -> None:
+        back_up(self.store, self.config_path, Path(folder).expanduser())
+        self.audit("backup", shown(os.fspath(folder)))
+
+    def restore(self, folder: StrPath) -> None:
+        """The store must be empty. Open the site again afterwards, to read the restored settings."""
+        restore(self.store, Path(folder).expanduser())
+        self.audit("restore", shown(os.fspath(folder)))
+
+    def describe(self, progress: Callable[[], None] = lambda: None) -> int:
+        """Describe stored sightings with the models in use that have not seen them. Gives their number."""
+
+        async def run() -> int:
+            async with self.describing:
+                return len([progress() async for _ in Redescribing(self.store, self.describing).run()])
+
+        return asyncio.run(run())
 
     def rebuild(self) -> int:
         """Make the query tables again from the log. Gives the number of events."""

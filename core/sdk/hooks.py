@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 import pluggy
 from pydantic import BaseModel
 
+from passerby.core.inference.download import Checkpoint
 from passerby.core.sdk.attributes import Describer
 from passerby.core.sdk.detectors import Detector
 from passerby.core.sdk.rankers import Ranker
@@ -36,6 +37,8 @@ class Provider(Generic[T_co]):
     options: type[BaseModel] = NoOptions
     opt_in: bool = False
     """An attribute plugin describes every sighting unless this is set; then the `attributes` setting must name it."""
+    models: tuple[Checkpoint, ...] = ()
+    """What it fetches, so that `passerby models` can get that ahead for an offline site."""
 
 
 @hookspec

@@ -87,7 +87,9 @@ def test_viewers_change_nothing_and_only_admins_manage_cameras_paths_and_tokens(
     assert writes == {"structured_search", "read_search", "histogram", "try_watch", "sign_out"}
     for route in ROUTES:
         manages = route.method != "GET" and route.path.startswith(("/api/cameras", "/api/jobs"))
-        assert (route.role == "admin") == (manages or route.path.startswith(("/api/tokens", "/api/audit"))), route
+        assert (route.role == "admin") == (
+            manages or route.path.startswith(("/api/tokens", "/api/erasures", "/api/audit"))
+        ), route
 
 
 def test_every_route_refuses_or_leaves_out_another_area(world, things):

@@ -6,6 +6,7 @@ from passerby.web.routes import (
     audit,
     cameras,
     cases,
+    erasures,
     events,
     jobs,
     lessons,
@@ -21,7 +22,7 @@ ROUTES = tuple(
     value
     for module in (
         *(search, attributes, sightings, cameras, watches, jobs, cases, lessons),
-        *(events, session, tokens, audit, status),
+        *(events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()
     if isinstance(value, Route)

@@ -35,7 +35,7 @@ SAME_IOU = 0.7
 
 @hookimpl
 def register_detectors() -> list[Provider[Detector]]:
-    return [Provider("detr", Detr)]
+    return [Provider("detr", Detr, models=(CHECKPOINT,))]
 
 
 class Detr:

@@ -2,21 +2,149 @@
 
 from __future__ import annotations
 
+import asyncio
+import json
+import sys
 from argparse import Namespace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
-from passerby.cli.commands import DONE, Commands
-from passerby.cli.terminal import count, say
+from passerby.cli.commands import DONE, FAILED, Commands
+from passerby.cli.terminal import count, say, table, warn
+from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
     from passerby.core.site import Passerby
 
 
 def declare(commands: Commands) -> None:
+    parser = commands.add("erase", erase)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--sighting", metavar="ID")
+    which.add_argument("--camera", metavar="NAME")
+    parser.add_argument("--since", metavar="TIME", help="such as '2026-12-26 14:00' or 'yesterday'")
+    parser.add_argument("--until", metavar="TIME")
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+    parser = commands.add("expire", expire)
+    parser.add_argument("--trust-clock", action="store_true", help="believe a clock that has moved by more than a day")
+    parser = commands.add("backup", backup)
+    parser.add_argument("folder", nargs="?", metavar="FOLDER", help="new or empty (default: a new one here)")
+    commands.add("restore", restore).add_argument("folder", metavar="FOLDER", help="what `backup` made")
     commands.add("rebuild", rebuild)
+    parser = commands.add("describe", describe)
+    parser.add_argument("--background", action="store_true", help="leave the work to `serve`")
+    commands.add("doctor", doctor).add_argument("--json", action="store_true")
+    parser = commands.add("models", models)
+    parser.add_argument("--download", action="store_true", help="get all that are missing, as for an offline site")
+
+
+def erase(site: Passerby, arguments: Namespace) -> int:
+    """Erase sightings for good, with all that is stored about them."""
+    which = {name: getattr(arguments, name) for name in ("sighting", "camera", "since", "until")}
+    if not arguments.yes:
+        found = site.erase(**which, preview=True)
+        held = f", {found.in_cases:,} of them in a case" if found.in_cases else ""
+        print(
+            f"Erase {count(found.sightings, 'sighting')}{held}, for good? [y/N] ", end="", file=sys.stderr, flush=True
+        )
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise UsageError("Nothing was erased. To erase without being asked, add --yes.")
+    done = site.erase(**which)
+    say(f"Erased {count(done.sightings, 'sighting')}" + (f", {done.in_cases:,} from a case." if done.in_cases else "."))
+    for path in done.uploads_removed:
+        say(f"Deleted the upload {path}.")
+    for path in done.uploads_kept:
+        warn(f"The upload {path} still shows them. It goes when its other sightings are erased.")
+    say("Your own source files, and earlier backups and exports, are not changed.")
+    return DONE
+
+
+def expire(site: Passerby, arguments: Namespace) -> int:
+    """Apply the terms of retention now, as `serve` does by itself."""
+    from passerby.core.upkeep.clock import doubt
+
+    expired = site.expire(trust_clock=arguments.trust_clock)
+    say(f"Erased {count(expired.sightings, 'sighting')} and {count(expired.clips, 'clip')}.")
+    with site.store.read() as connection:
+        if problem := doubt(connection):
+            warn(problem)
+    return DONE
+
+
+def backup(site: Passerby, arguments: Namespace) -> int:
+    """Copy the store, its settings and its uploads, also while it is being served."""
+    folder = arguments.folder or f"passerby-backup-{datetime.now(site.config.timezone):%Y%m%d-%H%M%S}"
+    site.backup(folder)
+    say(f"Backed up to {folder}. It holds the cameras' passwords, and `erase` does not reach it.")
+    return DONE
+
+
+def restore(site: Passerby, arguments: Namespace) -> int:
+    """Put a backup into a data folder that holds no store yet."""
+    site.restore(arguments.folder)
+    say(f"Restored into {site.store.folder}. Erase again whatever was erased since the backup.")
+    return DONE
 
 
 def rebuild(site: Passerby, arguments: Namespace) -> int:
     """Make the query tables again from the event log."""
     say(f"Rebuilt the tables from {count(site.rebuild(), 'event')}.")
+    return DONE
+
+
+def describe(site: Passerby, arguments: Namespace) -> int:
+    """Describe stored sightings with the models and plugins that have not seen them yet."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from passerby.core.upkeep.redescribing import Redescribing
+
+    work = Redescribing(site.store, site.describing)
+    if arguments.background:
+        work.ask()
+        say(f"`passerby serve` will describe {count(work.count(), 'sighting')}. `passerby doctor` shows what is left.")
+        return DONE
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Describing", total=work.count())
+        done = site.describe(progress=lambda: bar.advance(task))
+    say(f"Described {count(done, 'sighting')}.")
+    return DONE
+
+
+def doctor(site: Passerby, arguments: Namespace) -> int:
+    """Check the store, disk, clock, models, cameras and broker."""
+    from passerby.core.upkeep.doctor import Check, examine
+
+    async def collect() -> list[Check]:
+        return [check async for check in examine(site)]
+
+    checks = asyncio.run(collect())
+    if arguments.json:
+        print(json.dumps([vars(check) for check in checks]))
+    else:
+        table(("check", "result", "detail"), ((check.subject, check.verdict, check.detail) for check in checks))
+    return FAILED if any(check.verdict == "failed" for check in checks) else DONE
+
+
+def models(site: Passerby, arguments: Namespace) -> int:
+    """List the models that plugins download, or get them all now."""
+    from passerby.core.upkeep.models import list_models
+
+    found = list_models(site.registry)
+    for model in found if arguments.download else ():
+        model.download()
+    rows = [
+        (
+            each.plugin,
+            each.checkpoint.repository,
+            f"{sum(each.checkpoint.size_bytes.values()) / 1e6:,.0f}",
+            each.state(),
+        )
+        for each in found
+    ]
+    table(("plugin", "model", "MB", "state"), rows)
+    say(f"They are kept in {site.config.models}.")
+    if any(model.missing() for model in found):
+        say("Each is downloaded on first use. To get them all now, add --download.")
     return DONE

@@ -1,0 +1,1 @@
+"""Looks after a store: erasure, retention, backups, checks and describing again."""

@@ -1,0 +1,102 @@
+"""Copies a store while it is in use, and puts a copy back."""
+
+import os
+import shutil
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import select
+
+from passerby.core.errors import PasserbyError, StoreError, UsageError
+from passerby.core.store import tables as t
+from passerby.core.store.database import FILE, damage
+from passerby.core.store.events import FeedMoved
+from passerby.core.store.store import Store
+
+CONFIG, SECRETS, UPLOADS = "passerby.toml", "secrets.json", "uploads"
+CHECK_DEADLINE_S = 86_400
+
+
+def back_up(store: Store, config: Path, target: Path) -> None:
+    """`target` becomes a data folder of its own. It appears whole or not at all."""
+    if target.resolve().is_relative_to(store.folder.resolve()):
+        raise UsageError(f"{target}: that is inside the data folder, where `erase` could not reach it. Choose another.")
+    try:
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise UsageError(f"{target}: something is there already. Give a new or empty folder.")
+        target.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target) as scratch:
+            draft = Path(scratch) / FILE
+            draft.touch(mode=0o600)
+            store.copy_into(draft)
+            _copy_files(store.folder, config, Path(scratch))
+            os.sync()
+            # The store last: a folder without it is no backup.
+            for path in sorted(Path(scratch).iterdir(), key=lambda path: path == draft):
+                path.rename(target / path.name)
+    except OSError as error:
+        raise PasserbyError(f"{target}: {error.strerror or error}. Choose another place for the backup.") from None
+
+
+def restore(store: Store, source: Path) -> None:
+    """Into a store that holds nothing, so that no slip of the hand can replace one."""
+    if not (source / FILE).is_file():
+        raise UsageError(f"{source}: it holds no {FILE}. Give a folder that `passerby backup` made.")
+    if (source / f"{FILE}-wal").exists():
+        raise UsageError(f"{source}: this store is in use or was not closed. Run `passerby backup` on it first.")
+    with store.read() as connection:
+        if any(connection.execute(select(table).limit(1)).first() for table in (t.events, t.tokens, t.cameras)):
+            raise UsageError(f"{store.folder}: a store is there already. Move it away, or give another --data folder.")
+    try:
+        with (
+            FileLock(store.folder / "serve.lock", timeout=0),
+            tempfile.TemporaryDirectory(prefix=".partial-", dir=store.folder) as scratch,
+        ):
+            shutil.copyfile(source / FILE, draft := Path(scratch) / FILE)
+            draft.chmod(0o600)
+            _prepare(draft, source, store.folder)
+            _copy_files(source, source / CONFIG, store.folder)
+            store.close()
+            if (store.folder / f"{FILE}-wal").exists():
+                raise UsageError(f"{store.folder}: another program has this store open. Stop it first.")
+            os.sync()
+            draft.replace(store.path)
+    except Timeout:
+        raise UsageError(f"{store.folder}: passerby is serving this store. Stop it first.") from None
+    except OSError as error:
+        raise PasserbyError(f"{source}: it could not be restored ({error.strerror or error}).") from None
+
+
+def _prepare(draft: Path, source: Path, folder: Path) -> None:
+    """Check the copy, and point it at the new place of its uploads."""
+    try:
+        if not draft.stat().st_size:
+            raise StoreError("its store is empty")
+        with closing(Store(draft.parent)) as store:
+            with store.read(CHECK_DEADLINE_S) as connection:
+                if faults := damage(connection):
+                    raise StoreError(faults[0])
+                uploaded = select(t.feeds.c.id, t.feeds.c.location).where(t.feeds.c.location.contains(UPLOADS))
+                places = {feed: Path(*Path(location).parts[-3:]) for feed, location in connection.execute(uploaded)}
+            store.append(
+                FeedMoved(feed=feed, location=str(folder.resolve() / place))
+                for feed, place in places.items()
+                if place.parts[0] == UPLOADS and (source / place).is_file()
+            )
+    except PasserbyError as error:
+        cause = str(error).removeprefix(f"{draft}: ").rstrip(".")
+        raise StoreError(f"{source}: this backup cannot be restored: {cause}.") from None
+
+
+def _copy_files(folder: Path, config: Path, target: Path) -> None:
+    """Settings that are there already stay. An upload may be erased while the others are copied."""
+    files = {target / CONFIG: config, target / SECRETS: folder / SECRETS}
+    files |= {target / path.relative_to(folder): path for path in folder.glob(f"{UPLOADS}/*/*") if path.is_file()}
+    for copy, original in files.items():
+        if not copy.exists() and original.exists():
+            copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            copy.touch(mode=0o600)
+            with suppress(FileNotFoundError):
+                shutil.copyfile(original, copy)

@@ -1,0 +1,46 @@
+"""The time by which retention goes. A clock that leaps ahead must not wipe the store."""
+
+import time
+
+from sqlalchemy import Connection, select
+
+from passerby.core.store import tables as t
+from passerby.core.store.projections import put
+from passerby.core.store.store import Store, now_us
+
+CLOCK = "clock"
+DAY_US = 86_400_000_000
+BELIEVED_LEAP_US = DAY_US
+CATCH_UP_PACE = 2
+"""A longer leap may be a wrong clock or a long stop. Either way, retention follows it at this multiple of real time."""
+
+
+def last_known_us(connection: Connection) -> int | None:
+    return connection.scalar(select(t.followers.c.position).filter_by(name=CLOCK))
+
+
+def doubt(connection: Connection) -> str | None:
+    lead_us = now_us() - (last_known_us(connection) or now_us())
+    if abs(lead_us) <= BELIEVED_LEAP_US:
+        return None
+    side, effect = ("ahead of", "retention catches up only slowly") if lead_us > 0 else ("behind", "nothing expires")
+    return (
+        f"The clock is {abs(lead_us) / DAY_US:,.1f} days {side} the last time that the store knows, so {effect}. "
+        "Correct the clock, or if it is right, run `passerby expire --trust-clock`."
+    )
+
+
+class WaryClock:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._read_s = time.monotonic()
+
+    def now_us(self, trust: bool) -> int:
+        elapsed_us, self._read_s = round((time.monotonic() - self._read_s) * 1e6), time.monotonic()
+        with self._store.write() as writer:
+            wall_us = now_us()
+            known_us = wall_us if trust else last_known_us(writer.connection) or wall_us
+            if wall_us - known_us > BELIEVED_LEAP_US + elapsed_us:
+                wall_us = known_us + CATCH_UP_PACE * elapsed_us
+            put(writer.connection, t.followers, name=CLOCK, position=max(known_us, min(wall_us, now_us())))
+        return min(wall_us, now_us())
