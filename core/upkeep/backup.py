@@ -11,8 +11,8 @@ from sqlalchemy import select
 
 from passerby.core.errors import PasserbyError, StoreError, UsageError
 from passerby.core.store import tables as t
-from passerby.core.store.database import FILE, damage
 from passerby.core.store.events import FeedMoved
+from passerby.core.store.sqlite import FILE, Sqlite
 from passerby.core.store.store import Store
 
 CONFIG, SECRETS, UPLOADS = "passerby.toml", "secrets.json", "uploads"
@@ -21,6 +21,7 @@ CHECK_DEADLINE_S = 86_400
 
 def back_up(store: Store, config: Path, target: Path) -> None:
     """`target` becomes a data folder of its own. It appears whole or not at all."""
+    database = _own_file(store)
     if target.resolve().is_relative_to(store.folder.resolve()):
         raise UsageError(f"{target}: that is inside the data folder, where `erase` could not reach it. Choose another.")
     try:
@@ -30,7 +31,7 @@ def back_up(store: Store, config: Path, target: Path) -> None:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=target) as scratch:
             draft = Path(scratch) / FILE
             draft.touch(mode=0o600)
-            store.copy_into(draft)
+            database.copy_into(draft)
             _copy_files(store.folder, config, Path(scratch))
             os.sync()
             # The store last: a folder without it is no backup.
@@ -42,6 +43,7 @@ def back_up(store: Store, config: Path, target: Path) -> None:
 
 def restore(store: Store, source: Path) -> None:
     """Into a store that holds nothing, so that no slip of the hand can replace one."""
+    _own_file(store)
     if not (source / FILE).is_file():
         raise UsageError(f"{source}: it holds no {FILE}. Give a folder that `passerby backup` made.")
     if (source / f"{FILE}-wal").exists():
@@ -69,6 +71,15 @@ def restore(store: Store, source: Path) -> None:
         raise PasserbyError(f"{source}: it could not be restored ({error.strerror or error}).") from None
 
 
+def _own_file(store: Store) -> Sqlite:
+    if not isinstance(store.database, Sqlite):
+        raise UsageError(
+            f"{store.database.name}: use pg_dump and pg_restore for PostgreSQL. "
+            "After a dump, copy the data folder and the place that `blobs` names."
+        )
+    return store.database
+
+
 def _prepare(draft: Path, source: Path, folder: Path) -> None:
     """Check the copy, and point it at the new place of its uploads."""
     try:
@@ -76,7 +87,7 @@ def _prepare(draft: Path, source: Path, folder: Path) -> None:
             raise StoreError("its store is empty")
         with closing(Store(draft.parent)) as store:
             with store.read(CHECK_DEADLINE_S) as connection:
-                if faults := damage(connection):
+                if faults := store.database.damage(connection):
                     raise StoreError(faults[0])
                 uploaded = select(t.feeds.c.id, t.feeds.c.location).where(t.feeds.c.location.contains(UPLOADS))
                 places = {feed: Path(*Path(location).parts[-3:]) for feed, location in connection.execute(uploaded)}

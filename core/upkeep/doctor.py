@@ -21,7 +21,6 @@ from passerby.core.pipeline.workers import Worker
 from passerby.core.registry import Registry
 from passerby.core.site import Passerby
 from passerby.core.store import tables as t
-from passerby.core.store.database import damage
 from passerby.core.store.store import UNWIPED, now_us
 from passerby.core.upkeep.clock import doubt
 from passerby.core.upkeep.models import list_models
@@ -72,23 +71,22 @@ async def examine(site: Passerby) -> AsyncIterator[Check]:
 def _store(site: Passerby) -> Iterator[Check]:
     store = site.store
     with store.read(CHECK_DEADLINE_S) as connection:
-        faults = damage(connection)
+        faults = store.database.damage(connection)
         for key in () if faults else (t.sightings.c.thumbnail, t.vectors.c.blob, t.clips.c.blob):
             lost = select(func.count(key)).where(~select(t.blobs.c.key).where(t.blobs.c.key == key).exists())
             if count := connection.scalar(lost):
                 faults.append(f"{count:,} of its {key.table.name} lack their data")
         if faults:
-            yield Check("store", "failed", f"{store.path} is damaged ({faults[0]}). Restore a backup.")
+            yield Check("store", "failed", f"{store.database.name} is damaged ({faults[0]}). Restore a backup.")
             return
         count = connection.scalar(select(func.count()).select_from(t.sightings))
+        size_mb = store.database.size_bytes(connection) / 1e6
         unwiped = connection.scalar(select(t.followers.c.name).filter_by(name=UNWIPED))
         files = connection.scalars(select(t.feeds.c.location).where(t.feeds.c.id.in_(select(t.sightings.c.feed)))).all()
-    yield Check(
-        "store", "ok", f"{store.path} is sound. Sightings: {count:,}, in {store.path.stat().st_size / 1e6:,.1f} MB."
-    )
+    yield Check("store", "ok", f"{store.database.name} is sound. Sightings: {count:,}, in {size_mb:,.1f} MB.")
     if unwiped:
         yield Check("store", "warning", "Its files may hold bytes of deleted sightings. Run `passerby expire`.")
-    if store.path.stat().st_mode & store.folder.stat().st_mode & 0o044:
+    if not store.database.is_shared and store.path.stat().st_mode & store.folder.stat().st_mode & 0o044:
         yield Check("store", "warning", f"Other users can read it. Run `chmod 700` on {store.folder}.")
     if gone := [file for file in files if "://" not in file and not Path(file).exists()]:
         detail = f"Source files that are gone: {len(gone):,}, such as {gone[0]}. Index them from their new place."
@@ -107,7 +105,8 @@ def _disk(site: Passerby) -> Iterator[Check]:
         yield Check("disk", "failed", str(lack))
     else:
         yield Check("disk", "ok", f"{shutil.disk_usage(folder).free / 1e9:,.1f} GB are free.")
-    if (kind := file_system(folder)).removeprefix("fuse.").startswith(NETWORK_FILE_SYSTEMS):
+    kind = "" if site.store.database.is_shared else file_system(folder)
+    if kind.removeprefix("fuse.").startswith(NETWORK_FILE_SYSTEMS):
         detail = f"{folder} is on a network share ({kind}), where SQLite can be damaged. Move it to a local disk."
         yield Check("disk", "warning", detail)
 

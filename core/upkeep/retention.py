@@ -83,11 +83,13 @@ class Expiry:
         if budget_gb is None:
             return NEVER_US
         row, left_bytes = t.sightings.c, budget_gb * 1e9
-        blobs, events = (
-            select(func.coalesce(func.sum(func.length(table.c.data)), 0)).filter_by(sighting=row.id).scalar_subquery()
-            for table in (t.blobs, t.events)
+        sizes = func.length(t.blobs.c.data), func.length(t.events.c.data), t.shelved.c.size_bytes
+        blobs, events, shelved = (
+            select(func.coalesce(func.sum(size), 0)).where(table.c.sighting == row.id).scalar_subquery()
+            for size, table in zip(sizes, (t.blobs, t.events, t.shelved), strict=True)
         )
-        newest_first = select(row.end_us, blobs + events).where(_expirable(cameras)).order_by(row.end_us.desc())
+        newest_first = select(row.end_us, blobs + events + shelved).where(_expirable(cameras))
+        newest_first = newest_first.order_by(row.end_us.desc()).execution_options(stream_results=True)
         with self._store.read(SCAN_DEADLINE_S) as connection, connection.execute(newest_first) as rows:
             for end_us, size_bytes in rows:
                 if (left_bytes := left_bytes - size_bytes) < 0:
