@@ -34,6 +34,7 @@ OPTIONS = tuple(
 )
 BINS = 16
 HISTOGRAM_SPANS = {"n": (0, 1), "m": (0, 3), "e": (-3, 3)}
+HSV_RANGES = np.array([360, 1, 1], np.float32)
 LEAST = 1e-3
 
 
@@ -59,7 +60,7 @@ class Faces:
 def _plane(bgr: Floats, pixel_type: str) -> Floats:
     """Channels x rows x columns, from 0 to about 1."""
     if pixel_type in "rh":
-        pixels = bgr[..., ::-1] if pixel_type == "r" else cv2.cvtColor(bgr, cv2.COLOR_BGR2HSV) / np.float32([360, 1, 1])
+        pixels = bgr[..., ::-1] if pixel_type == "r" else cv2.cvtColor(bgr, cv2.COLOR_BGR2HSV) / HSV_RANGES
         return np.moveaxis(pixels, -1, 0)
     grey: Floats = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.float32)
     if pixel_type == "i":

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from passerby.core.sdk import Floats, Image
-from passerby.core.search.index import Numbers
+from passerby.core.search.index import Mask, Numbers
 from passerby.core.teaching.face_regions import OPTIONS, Faces
 from passerby.core.teaching.folds import splits
 
@@ -97,7 +97,7 @@ def _trace(images: Sequence[Image], truth: Numbers, folds: Numbers) -> Traced:
 
 
 def _rank_local_svms(
-    images: Sequence[Image], wanted: Floats, folds: Numbers, trials: Sequence[Numbers]
+    images: Sequence[Image], wanted: Mask, folds: Numbers, trials: Sequence[Numbers]
 ) -> list[dict[tuple[str, Setting], float]]:
     """AdaBoost's weights for each trial's examples, the greatest first."""
     share = MOST_TO_CHOOSE_BY // wanted.shape[1]
@@ -118,7 +118,7 @@ def _rank_local_svms(
     return [{LOCAL_SVMS[i]: weights[i] for i in np.argsort(-weights) if weights[i] > 0} for weights in boosted]
 
 
-def boost(errors: Floats, wanted: Floats) -> Floats:
+def boost(errors: Floats, wanted: Mask) -> Floats:
     """AdaBoost's weight for each of some fixed classifiers, given their errors on each example, from 0 to 1."""
     weights, alphas = (wanted / np.maximum(wanted.sum(axis=0), 1)).sum(axis=1), np.zeros(len(errors))
     for _ in range(ROUNDS):
@@ -131,7 +131,7 @@ def boost(errors: Floats, wanted: Floats) -> Floats:
     return alphas
 
 
-def _tune(distances: Sequence[Floats], wanted: Floats, folds: Numbers, taught: Numbers) -> tuple[int, Setting]:
+def _tune(distances: Sequence[Floats], wanted: Mask, folds: Numbers, taught: Numbers) -> tuple[int, Setting]:
     """How many of the features the global SVM takes, and its setting."""
     losses = {}
     for count, total in enumerate(itertools.accumulate(distances), 1):
@@ -141,7 +141,7 @@ def _tune(distances: Sequence[Floats], wanted: Floats, folds: Numbers, taught: N
     return min(losses, key=losses.__getitem__)
 
 
-def _continuous_errors(kernel: Floats, wanted: Floats, folds: Numbers, rows: Numbers, cost: float) -> Floats:
+def _continuous_errors(kernel: Floats, wanted: Mask, folds: Numbers, rows: Numbers, cost: float) -> Floats:
     """From 0 on the right side of the margin to 1 on the wrong one, by SVMs that did not see the example.
 
     On its own examples an SVM with thousands of features is never wrong, which would tell AdaBoost nothing.
@@ -154,14 +154,14 @@ def _continuous_errors(kernel: Floats, wanted: Floats, folds: Numbers, rows: Num
     return errors
 
 
-def svm_scores(kernel: Floats, wanted: Floats, taught: Numbers, tested: Numbers, cost: float) -> Floats:
+def svm_scores(kernel: Floats, wanted: Mask, taught: Numbers, tested: Numbers, cost: float) -> Floats:
     columns = kernel[:, taught]
     coefficients, intercepts = _fit(columns[taught], wanted[taught], cost)
     scores: Floats = columns[tested] @ coefficients + intercepts
     return scores
 
 
-def _fit(kernel: Floats, wanted: Floats, cost: float) -> tuple[Floats, Floats]:
+def _fit(kernel: Floats, wanted: Mask, cost: float) -> tuple[Floats, Floats]:
     """Coefficients, as examples x values, and intercepts. Both sides weigh the same, however few examples one has."""
     from sklearn.svm import SVC
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Float, func, select
 
 from passerby.core.sdk import Floats, Image, Part
 from passerby.core.search.bulk import listed
@@ -94,10 +94,12 @@ def stored_features(connection: Connection, shape: Shape, numbers: Numbers) -> F
 
 def stored_faces(connection: Connection, numbers: Numbers) -> list[Image | None]:
     """The largest aligned face of each sighting."""
-    face, face_px = (func.json_extract(t.events.c.data, f"$.{name}") for name in ("face", "face_px"))
+    face = func.json_extract(t.events.c.data, "$.face")
+    face_px = func.json_extract(t.events.c.data, "$.face_px", type_=Float)
     views = select(face).where(t.events.c.sighting == t.sightings.c.id, t.events.c.type == Viewed.type)
     best = views.where(face_px >= SMALLEST_FACE_PX).order_by(face_px.desc()).limit(1).correlate(t.sightings)
-    wanted = select(t.sightings.c.number, t.blobs.c.data).join(t.blobs, t.blobs.c.key == best.scalar_subquery())
+    wanted = select(t.sightings.c.number, t.blobs.c.data)
+    wanted = wanted.join_from(t.sightings, t.blobs, t.blobs.c.key == best.scalar_subquery())
     found = connection.execute(wanted.where(t.sightings.c.number.in_(listed(numbers))))
     faces = {number: cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) for number, jpeg in found}
     return [faces.get(number) for number in numbers.tolist()]

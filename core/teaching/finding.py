@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from passerby.core.errors import SourceError
 from passerby.core.pipeline.crops import MAX_CROP_PX
 from passerby.core.pipeline.stills import describe_still
@@ -35,18 +37,21 @@ def find_view(registry: Registry, feed: Feed, looking: Looking) -> Iterator[View
         found = (view for step in describe_still(picture, registry.detectors[detector]) for view in step.views)
         return sorted(found, key=_area, reverse=True)
 
+    def is_portrait() -> bool:
+        # Where it finds no face, `whole-face` assumes one, which has no landmarks.
+        face = registry.detectors["whole-face"].detect([picture.image])[0]
+        x1, _, x2, _ = face.face_xyxy[0]
+        return bool(np.isfinite(face.face_landmarks_xy).all() and x2 - x1 > PORTRAIT_FACE_SHARE * width)
+
+    is_small = max(height, width) <= MAX_CROP_PX
     if looking.detector:
         found = views(looking.detector)
-    elif height >= SURELY_A_PERSON * width:
+    elif height >= (MAYBE_A_PERSON if is_small else SURELY_A_PERSON) * width:
         found = views("whole-person")
+    elif looking.faces_alone and is_portrait():
+        found = views("whole-face")
     else:
-        found, is_small = views("scout"), max(height, width) <= MAX_CROP_PX
-        if height >= MAYBE_A_PERSON * width and is_small:
-            found = views("whole-person")
-        elif (looking.faces_alone and any(v.face_px > PORTRAIT_FACE_SHARE * width for v in found)) or (
-            is_small and not found
-        ):
-            found = views("whole-face")
+        found = views("scout") or (views("whole-face") if is_small else [])
     if not found:
         raise SourceError("nobody was found in it. If it is a crop, use the detector whole-person or whole-face.")
     if found[1:] and _area(found[1]) > RIVAL_AREA * _area(found[0]):

@@ -116,7 +116,7 @@ def learn(
         taught=datetime.now(UTC),
     )
     # Search ranks by probabilities, so better ones are worth having even if a few more fall on the wrong side.
-    is_worse = lesson.adapts and lesson.error > lesson.error_before and log_loss(said, truth) > log_loss(before, truth)
+    is_worse = lesson.adapts and lesson.error >= lesson.error_before and log_loss(said, truth) > log_loss(before, truth)
     if is_worse:
         notes.append("By cross-validation the lesson is worse than what it adapts, so it is not used. Add examples.")
     elif lesson.adapts and lesson.error > lesson.error_before:

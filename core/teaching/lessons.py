@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, select
 
@@ -79,7 +79,8 @@ def _without(attribute: Attribute, taken: Collection[tuple[str, ...]]) -> Attrib
         return tuple(word for word in words if words_of(word) not in taken)
 
     lists = ("words", "lone_words", "hint_words", "broad_words", "absent_words")
-    values = (Value(**vars(v) | {name: left(getattr(v, name)) for name in lists}) for v in attribute.values)
+    kept: list[dict[str, Any]] = [{name: left(getattr(value, name)) for name in lists} for value in attribute.values]
+    values = (replace(value, **words) for value, words in zip(attribute.values, kept, strict=True))
     telling = left(attribute.telling_nouns)
     nouns = (*attribute.nouns, *(noun for noun in attribute.telling_nouns if noun not in telling))
     return replace(attribute, values=tuple(values), nouns=nouns, telling_nouns=telling)

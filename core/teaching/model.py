@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from passerby.core.sdk import Floats, Image
 from passerby.core.search.index import Mask, Numbers
 from passerby.core.store import tables as t
+from passerby.core.store.packing import LOG_ODDS
 from passerby.core.teaching.calibration import Calibration
 from passerby.core.teaching.facetracer import GlobalSvm
 from passerby.core.teaching.features import Shape, stored_faces, stored_features
@@ -38,11 +39,14 @@ class Scope:
     def prior(self, features: Floats) -> Floats:
         if not self.adapts:
             return np.ones((len(features), self.values))
-        return 1 / (1 + np.exp(-np.nan_to_num(features[:, self.adapts].astype(float), nan=-8)))
+        return np.asarray(1 / (1 + np.exp(-np.nan_to_num(features[:, self.adapts].astype(float), nan=LOG_ODDS[0]))))
 
     def share(self, features: Floats) -> Floats:
         """A lesson only divides among its values what the plugin gives them, so a value with no examples stays."""
-        return np.minimum(self.prior(features).sum(axis=1, keepdims=True) / self.full_share, 1)  # type: ignore[no-any-return]
+        return np.asarray(np.minimum(self.prior(features).sum(axis=1, keepdims=True) / self.full_share, 1))
+
+
+SCOPE = TypeAdapter(Scope)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Model:
         features = stored_features(connection, self.scope.shape, numbers)
         seen, scores = self.scope.sees(features), np.zeros((len(numbers), self.scope.values))
         if isinstance(self.classifier, LinearProbe):
-            scores = self.classifier(features)
+            scores[:] = self.classifier(features)
         else:
             faces = stored_faces(connection, numbers)
             seen &= np.array([face is not None for face in faces])
@@ -94,6 +98,3 @@ def load_model(connection: Connection, lesson: Lesson) -> Model | None:
     whole = GlobalSvm(lesson.features, arrays["scales"], arrays["coefficients"], arrays["intercepts"], supports)
     svm = whole.left_with([row.place for row in rows], supports)
     return Model(scope, svm, calibration) if svm and rows else None
-
-
-SCOPE = TypeAdapter(Scope)

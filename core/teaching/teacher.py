@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
-from filelock import FileLock
 from sqlalchemy import func, select
 
 from passerby.core.errors import NotFoundError, UsageError
@@ -21,6 +20,7 @@ from passerby.core.search.answer import Public, Result
 from passerby.core.search.engine import Searcher
 from passerby.core.search.index import Numbers
 from passerby.core.store import tables as t
+from passerby.core.store.database import Lock
 from passerby.core.store.events import Labelled, LabelsRemoved
 from passerby.core.store.projections import drop
 from passerby.core.store.store import Store
@@ -131,9 +131,9 @@ class Teacher:
             subject.check_name(attribute)
         return subject
 
-    def _alone(self) -> FileLock:
+    def _alone(self) -> Lock:
         """One lesson is installed at a time, since each sweeps away what looks unfinished."""
-        return FileLock(self._store.folder / "teach.lock")
+        return self._store.database.lock("teach")
 
     def _labels(self, subject: Subject) -> tuple[Numbers, list[str]]:
         wanted = select(t.labels.c.sighting, t.labels.c.value).filter_by(attribute=subject.name).order_by("sighting")

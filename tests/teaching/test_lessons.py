@@ -1,0 +1,177 @@
+"""Teaching from labelled sightings."""
+
+import pytest
+from safetensors.numpy import load
+from serving import Client, running
+from sqlalchemy import select
+from stores import projections
+
+from passerby.core.errors import NotFoundError, RefusedError, UsageError
+from passerby.core.store import tables as t
+
+
+def test_a_new_attribute_is_found_by_its_words_in_past_sightings(stored):
+    wearer, other = stored.add(True), stored.add(False)
+    outcome = stored.teach_badge(words=["Name tag"])
+    assert (outcome.lesson.error, outcome.sightings, outcome.phrases) == (0, 22, ["badge", "no badge"])
+    for text in ("person with a badge", "name tags"):
+        said = stored.said(text)
+        assert said[wearer] > 0.8 > 0.2 > said[other]
+    assert stored.said("without a badge")[other] > 0.8
+
+
+def test_it_is_unknown_where_the_part_that_it_is_told_from_is_hidden(stored):
+    behind_counter, face_only = stored.add(True, parts=("person", "torso")), stored.add(True, parts=("person",))
+    assert stored.teach_badge().lesson.part == "torso"
+    said = stored.said("badge")
+    assert said[behind_counter] > 0.8
+    assert said[face_only] is None
+
+
+def test_named_values_leave_the_words_of_other_attributes_alone(stored):
+    red, courier = stored.label("Team", "Red", True), stored.label("team", "courier", False)
+    stored.site.teach("TEAM")
+    assert stored.said("red team")[red[0]] > 0.8
+    assert stored.said("courier")[courier[0]] > 0.8
+    assert [term.attribute for term in stored.site.search("red jacket").query.terms] == ["upper_color"]
+
+
+def test_a_taught_word_takes_the_place_of_its_built_in_meaning_until_it_is_removed(stored):
+    stored.label("helmet", "1", True)
+    stored.label("helmet", "0", False)
+    before = stored.site.search("helmet").query
+    stored.site.teach("helmet")
+    after = stored.site.search("helmet").query
+    assert ([term.attribute for term in after.terms], after.text) == (["helmet"], None)
+    stored.site.teacher.remove("Helmet")
+    assert stored.site.search("helmet").query == before
+    assert stored.site.teacher.topics() == []
+    with pytest.raises(NotFoundError, match="Nothing named 'helmet'"):
+        stored.site.teacher.remove("helmet")
+
+
+def test_adapting_keeps_values_without_examples_and_what_cannot_be_seen(stored):
+    unsure = {"lower_kind=trousers": 0.45, "lower_kind=shorts": 0.45, "lower_kind=skirt": 0.1}
+    in_skirt = stored.add(True, {"lower_kind=trousers": 0.02, "lower_kind=shorts": 0.02, "lower_kind=skirt": 0.96})
+    in_shorts, unseen = stored.add(True, unsure), stored.add(True)
+    skirts = stored.said("skirt")
+    stored.label("lower kind", "shorts", True, values=unsure)
+    stored.label("lower kind", "Pants", False, values=unsure)
+    lesson = stored.site.teach("lower_kind").lesson
+    assert (lesson.adapts, lesson.error_before, lesson.error) == (True, 0.5, 0)
+    shorts = stored.said("shorts")
+    assert shorts[in_shorts] > 0.75
+    assert shorts[in_skirt] < 0.05
+    assert shorts[unseen] is None
+    assert stored.said("skirt").items() >= skirts.items()
+
+
+def test_two_taught_colours_do_not_claim_a_garment_of_a_third(stored):
+    def top(**said):
+        return {f"upper_color={colour}": said.get(colour, 0.01) for colour in ("red", "pink", "black")}
+
+    in_black = stored.add(True, top(black=0.95))
+    stored.label("upper_color", "red", True, values=top(red=0.4, pink=0.4))
+    stored.label("upper_color", "pink", False, values=top(red=0.4, pink=0.4))
+    stored.site.teach("upper colour")
+    assert stored.said("red top")[in_black] < 0.05
+
+
+def hat(probability):
+    return {"hat=yes": probability, "hat=no": 1 - probability}
+
+
+def test_a_lesson_that_makes_a_built_in_attribute_worse_is_not_used(stored):
+    # The plugin is right as often as it claims to be, and the vectors say nothing.
+    for fold in range(5):
+        for value, probability in (("yes", 0.55), ("no", 0.45)):
+            stored.label("hat", value, True, 2, hat(probability if fold < 3 else 1 - probability))
+    before, outcome = stored.said("hat"), stored.site.teach("hat")
+    assert (outcome.used, outcome.lesson.error_before) == (False, 0.4)
+    assert "is not used" in outcome.notes[0]
+    assert stored.said("hat") == before
+
+
+def test_another_process_follows_teaching_and_teaching_again(stored):
+    wearer = stored.add(True)
+    with stored.open() as other:
+        assert other.search("badge").query.text == "badge"
+        stored.teach_badge()
+        assert stored.said("badge", other)[wearer] > 0.8
+        stored.site.teacher.remove("badge")
+        stored.label("badge", "no", True)
+        stored.label("badge", "yes", False)
+        stored.site.teach("badge")
+        assert stored.said("badge", other)[wearer] < 0.2
+
+
+def test_a_rebuild_gives_the_same_labels_and_results(stored):
+    stored.teach_badge()
+    tables, said = projections(stored.site.store), stored.said("badge")
+    stored.site.rebuild()
+    assert projections(stored.site.store) == tables
+    with stored.open() as fresh:
+        assert stored.said("badge", fresh) == said
+
+
+def test_erasure_takes_labels_and_probabilities_and_the_model_is_plain_data(stored):
+    stored.teach_badge()
+    with stored.site.store.write() as writer:
+        writer.erase(t.sightings.c.camera == "lobby", "asked")
+        for table in (t.labels, t.taught):
+            assert writer.connection.execute(select(table)).all() == []
+        assert "sighting.labelled" not in writer.connection.scalars(select(t.events.c.type)).all()
+        assert "weights" in load(writer.connection.scalar(select(t.lessons.c.model)))
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value"),
+    [
+        ("race", "yes"),
+        ("is_muslim", "yes"),
+        ("hijab", "yes"),
+        ("John Smith", "yes"),
+        ("john_smith", "yes"),
+        ("identity", "a1"),
+        ("group", "asian"),
+        ("skin", "dark"),
+        ("person", "black"),
+        ("staff", "Maria Garcia"),
+    ],
+)
+def test_race_religion_and_names_are_refused(stored, attribute, value):
+    with pytest.raises(RefusedError):
+        stored.site.teacher.label(attribute, stored.add(True), value)
+
+
+def test_too_few_examples_or_one_value_are_named(stored):
+    stored.label("badge", "yes", True, 6)
+    with pytest.raises(UsageError, match=r"one value alone.*6 of yes"):
+        stored.site.teach("badge")
+    stored.label("badge", "no", False, 2)
+    with pytest.raises(UsageError, match=r"too few.*2 of no"):
+        stored.site.teach("badge")
+    with pytest.raises(UsageError, match="hat has no value 'maybe'"):
+        stored.site.teacher.label("hat", stored.add(True), "maybe")
+
+
+def test_suggestions_are_unlabelled_and_in_doubt(stored):
+    clear = [stored.add(badge) for badge in (True, False) * 20]
+    doubtful = [stored.add(True, parts=("person", "legs")) for _ in range(8)]
+    assert len(stored.site.teacher.suggest("badge", 5)) == 5
+    stored.teach_badge()
+    assert {result.id for result in stored.site.teacher.suggest("badge", 2)} <= {*doubtful}
+    assert {result.id for result in stored.site.teacher.suggest("badge", 100)} == {*clear, *doubtful}
+
+
+def test_the_page_can_label_teach_list_and_remove(stored):
+    sightings = {stored.add(badge): "yes" if badge else "no" for badge in (True, False) * 8}
+    with running(stored.site) as (url, _, _), Client(url, stored.site.tokens.add("desk", "operator")) as client:
+        for result in client.ok("GET", "/api/lessons/staff%20badge/next", limit=20)["results"]:
+            client.ok("PUT", f"/api/lessons/staff%20badge/labels/{result['id']}", {"value": sightings[result["id"]]})
+        assert client.ok("POST", "/api/lessons/staff%20badge", {})["sightings"] == 16
+        assert client.ok("GET", "/api/search", q="staff badge")["likely"] == 8
+        assert client.ok("GET", "/api/attributes")["attributes"][-1]["name"] == "staff_badge"
+        assert client.ok("GET", "/api/lessons")["attributes"][0]["labels"] == {"yes": 8, "no": 8}
+        client.ok("DELETE", "/api/lessons/staff_badge")
+        assert client.ok("GET", "/api/lessons") == {"attributes": []}
