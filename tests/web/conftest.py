@@ -29,7 +29,7 @@ class World:
 
     def __init__(self, folder, stack):
         self.folder = folder
-        (folder / "passerby.toml").write_text(CONFIG)
+        (folder / "passerby.toml").write_text(f"{CONFIG}\n[retention]\ndays = inf\nclip_days = inf\n")
         self.site = stack.enter_context(Passerby(folder / "data", folder / "passerby.toml"))
         self.site.registry.active_describers = {"siglip": KnowsUmbrellas()}
         self.store = self.site.store
