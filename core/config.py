@@ -68,6 +68,12 @@ class MapArea(Section):
     polygon: Annotated[list[Place], Field(min_length=3)] | None = None
 
 
+class MapTiles(Section):
+    tiles: Annotated[str, Field(pattern=r"^https?://[A-Za-z0-9.-]+(:[0-9]+)?/\S*\{z\}\S*$")]
+    """Where browsers fetch the map's pictures, with `{z}`, `{x}` and `{y}` for the tile."""
+    credit: str = ""
+
+
 class Mqtt(Section):
     url: SecretStr
     ca_file: Path | None = None
@@ -106,13 +112,23 @@ class Config(Section):
     attributes: list[str] | None = None
     gender: bool = True
     age: bool = True
+    database: SecretStr | None = None
+    blobs: SecretStr | None = None
     mqtt: Mqtt | None = None
     retention: Retention = Retention()
     cameras: dict[str, Camera] = {}
     areas: dict[str, MapArea] = {}
+    map: MapTiles | None = None
     plugins: Annotated[
         dict[str, Annotated[dict[str, Any], BeforeValidator(lower_keys)]], BeforeValidator(lower_keys)
     ] = {}
+
+    @model_validator(mode="after")
+    def _blobs_can_be_shared(self) -> "Config":
+        place = self.blobs.get_secret_value() if self.blobs else None
+        if place and not (self.database and ("://" in place or Path(place).is_absolute())):
+            raise ValueError("blobs must be a URL or an absolute path, and needs `database`")
+        return self
 
 
 def explain(error: ValidationError, prefix: str = "") -> str:

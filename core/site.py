@@ -47,7 +47,7 @@ class Passerby:
         folder = Path(data).expanduser().absolute() if data else platformdirs.user_data_path("passerby")
         self.config_path = Path(config).expanduser() if config else folder / "passerby.toml"
         self.config = load_config(self.config_path) if config or self.config_path.exists() else Config()
-        self.store = Store(folder)
+        self.store = Store(folder, self.config)
 
     def __enter__(self) -> Self:
         return self

@@ -80,8 +80,9 @@ class Tokens:
         secret = new_secret()
         row = {"name": name, "hash": hashed(secret), "role": role, "areas": areas, "created_us": now_us()}
         with self._store.write() as writer:
-            if not writer.connection.execute(t.tokens.insert().prefix_with("OR IGNORE"), row).rowcount:
+            if writer.connection.scalar(select(t.tokens.c.name).filter_by(name=name)):
                 raise UsageError(f"There is a token named {name!r} already. Revoke it, or choose another name.")
+            writer.connection.execute(t.tokens.insert(), row)
         return secret
 
     def all(self) -> list[Token]:

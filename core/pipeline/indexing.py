@@ -1,7 +1,6 @@
 """Indexes files: each once, several at a time, and from where an interrupted run stopped."""
 
 import asyncio
-import hashlib
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
@@ -9,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from filelock import AsyncFileLock
 from sqlalchemy import Row, select
 
 from passerby.core.config import Camera
@@ -27,6 +25,7 @@ from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.database import Lock
 from passerby.core.store.retiming import retime
 from passerby.core.store.segments import join_segments
 from passerby.core.store.store import Store
@@ -94,15 +93,14 @@ class Indexing:
         if feed.kind == "live":
             raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
         fingerprint = feed.fingerprint or shown(feed.location)
-        # Keeps out another copy of the file in this run, and another process. 256 lock files serve all feeds.
-        lock = self._store.folder / "locks" / hashlib.sha256(fingerprint.encode()).hexdigest()[:2]
-        async with AsyncFileLock(lock, run_in_executor=False):
+        # Keeps out another copy of the file in this run, and another process.
+        async with self._store.database.lock("file", fingerprint) as lock:
             plan = await self._store.room.wait_for(lambda: self._plan(item, replace(feed, fingerprint=fingerprint)))
             if plan is None:
                 self._summary.skipped += 1
                 return
             await asyncio.shield(loading)
-            await self._analyse(item, feed, plan, tally)
+            await self._analyse(item, feed, plan, tally, lock)
             self._done.add(fingerprint)
         self._summary.indexed += 1
         self._summary.guessed_times += plan.started.start_is_guess
@@ -135,13 +133,15 @@ class Indexing:
         with self._store.write() as writer:
             return join_segments(writer, feed)
 
-    async def _analyse(self, item: Input, feed: Feed, plan: Plan, tally: Tally) -> None:
+    async def _analyse(self, item: Input, feed: Feed, plan: Plan, tally: Tally, lock: Lock) -> None:
         started = plan.started
         options = AnalysisOptions(masks=self._cameras.get(started.camera, Camera()).masks, resume_us=plan.resume_us)
         recorder = Recorder(self._store, self._describing, started.feed)
         begun, until_us = False, plan.resume_us
         async with aclosing(self._steps(item, feed, started.detector, options)) as steps:
             async for step in steps:
+                if not lock.is_held():
+                    raise SourceError("the database lost touch with this import. Run it again to go on from here.")
                 if not begun:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
                     await self._store.room.wait_for(lambda: plan.begin(self._store))
                     begun = True

@@ -126,9 +126,9 @@ class Index:
         row, part = tables.sightings.c, Table.blank(len(self.columns), len(numbers))
         shown = row.view_offset_us.is_not(None) & (func.coalesce(row.whole, row.number) == row.number)
         fields = row.number, row.start_us - row.lead_us, row.end_us + row.trail_us, shown
-        wanted = select(row.camera, *map(func.group_concat, fields)).where(row.number.in_(listed(numbers)))
-        # An expression, or SQLite would walk the whole of its index by camera.
-        for camera, *texts in connection.execute(wanted.group_by(row.camera + "")):
+        by_camera = row.camera + ""  # An expression, or SQLite would walk the whole of its index by camera.
+        wanted = select(by_camera, *map(func.group_concat, fields)).where(row.number.in_(listed(numbers)))
+        for camera, *texts in connection.execute(wanted.group_by(by_camera)):
             found, *values = map(unlisted, texts)
             rows = np.searchsorted(numbers, found)
             part.start_us[rows], part.end_us[rows], part.present[rows] = values

@@ -1,83 +1,128 @@
-"""Opens the SQLite file, brings its tables up to date, and holds the statements that only SQLite knows."""
+"""All that differs between SQLite and PostgreSQL. Statements are written for SQLite, and `postgres` translates them."""
 
-import platform
-import sqlite3
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from importlib import import_module
 from importlib.resources import files
-from pathlib import Path
-from typing import Any
+from typing import Self
 
-import sqlite_vec
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, inspect
+from sqlalchemy import Connection, Engine, Insert, Table, inspect
+from sqlalchemy.exc import DatabaseError, IntegrityError
 
-from passerby.core.errors import DiskFullError, PasserbyError, StoreError
+from passerby.core.errors import PasserbyError, StoreError
 
 WAIT_FOR_WRITER_S = 60
-FILE = "passerby.db"
-KEPT_LOG_BYTES = 16 * 2**20
-NO_ROOM = ("database or disk is full", "disk I/O error")
-"""The second is what SQLite says of a quota, or when it cannot size its shared memory."""
+LOCK_POLL_S = 0.05
 
 
-def connect(path: Path) -> Engine:
-    driver = sqlite3 if platform.machine() == "aarch64" else import_module("pysqlite3.dbapi2")
-    # Transactions are begun by hand: the driver's own would leave reads and changes of schema outside them.
-    arguments = {"timeout": WAIT_FOR_WRITER_S, "isolation_level": None, "check_same_thread": False}
-    url = URL.create("sqlite", database=str(path))
-    engine = create_engine(url, module=driver, connect_args=arguments, max_overflow=-1, hide_parameters=True)
+class Lock(ABC):
+    """Keeps out other users of the store, in this process or another. `with` waits for it. It ends with its holder."""
 
-    @event.listens_for(engine, "connect")
-    def prepare(connection: Any, _record: object) -> None:
-        connection.enable_load_extension(True)
-        sqlite_vec.load(connection)
-        connection.enable_load_extension(False)
-        # It can be chosen only while the file is empty, and asking for it later would wait for the writer.
-        if not connection.execute("PRAGMA page_count").fetchone()[0]:
-            connection.execute("PRAGMA auto_vacuum=FULL")
-        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON")
-        connection.executescript(f"PRAGMA journal_size_limit={KEPT_LOG_BYTES}; PRAGMA temp_store=MEMORY")
+    @abstractmethod
+    def try_take(self) -> bool: ...
 
-    return engine
+    @abstractmethod
+    def is_held(self) -> bool:
+        """On a shared database, a holder that falls silent or loses its connection loses its locks."""
+
+    @abstractmethod
+    def release(self) -> None:
+        """Does nothing unless it is held."""
+
+    def __enter__(self) -> Self:
+        while not self.try_take():
+            time.sleep(LOCK_POLL_S)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    async def __aenter__(self) -> Self:
+        while not self.try_take():  # noqa: ASYNC110 (another process sends no notice)
+            await asyncio.sleep(LOCK_POLL_S)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.release()
 
 
-def explained(path: Path, cause: BaseException | None) -> StoreError:
-    if str(cause) in NO_ROOM:
-        return DiskFullError(f"{path}: the disk is full or cannot be written ({cause}). Free some space.")
-    return StoreError(f"{path}: {cause}")
+class Database(ABC):
+    engine: Engine
+    name: str
+    """For messages. It holds no password."""
+    is_shared: bool
+    """Whether several machines may use it."""
+
+    @abstractmethod
+    def reading(self, connection: Connection, deadline_s: float) -> AbstractContextManager[None]:
+        """Begin a transaction that sees one snapshot."""
+
+    @abstractmethod
+    def begin_writing(self, connection: Connection) -> None:
+        """Wait to be the only writer. Events then commit in order of position, so no follower can miss one."""
+
+    @abstractmethod
+    def lock(self, kind: str, name: str = "") -> Lock: ...
+
+    @abstractmethod
+    def explained(self, cause: BaseException | None) -> StoreError:
+        """Of an error that the driver raised."""
+
+    @abstractmethod
+    def wipe(self) -> None:
+        """Clear away what was deleted."""
+
+    @abstractmethod
+    def damage(self, connection: Connection) -> list[str]: ...
+
+    @abstractmethod
+    def size_bytes(self, connection: Connection) -> int: ...
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """What is begun on it commits at the end."""
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except IntegrityError:
+            raise
+        except DatabaseError as error:
+            raise self.explained(error.orig) from error
+
+    def shelve(self) -> bool:
+        """Move a few pictures to the place that `blobs` names. Says whether there may be more."""
+        return False
+
+    def opening(self) -> AbstractContextManager[object]:
+        """Held while the tables are checked and made."""
+        return nullcontext()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def is_current(self, connection: Connection) -> bool:
+        """Read from the migrations' file names, because importing Alembic would slow every command."""
+        scripts = files("passerby.migrations").joinpath("versions").iterdir()
+        known = sorted(script.name[:4] for script in scripts if script.name[:4].isdigit())
+        if not inspect(connection).has_table("alembic_version"):
+            return False
+        revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        if revision not in known:
+            newer = f"a newer passerby wrote this store (format {revision})"
+            raise PasserbyError(f"{self.name}: {newer}. Upgrade passerby.")
+        return bool(revision == known[-1])
+
+    def migrate(self, connection: Connection) -> None:
+        from alembic import command, config
+
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", "passerby.migrations:.")
+        command.upgrade(settings, "head")
 
 
 @cache
 def replacing(table: Table) -> Insert:
     return table.insert().prefix_with("OR REPLACE")
-
-
-def copy_into(engine: Engine, path: Path) -> None:
-    """One snapshot, with no trace of what was deleted. Writers go on meanwhile."""
-    with engine.connect() as connection:
-        connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
-
-
-def damage(connection: Connection) -> list[str]:
-    return [line for line in connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars() if line != "ok"]
-
-
-def is_current(connection: Connection) -> bool:
-    """Read from the migrations' file names, because importing Alembic would slow every command."""
-    scripts = files("passerby.migrations").joinpath("versions").iterdir()
-    known = sorted(script.name[:4] for script in scripts if script.name[:4].isdigit())
-    if not inspect(connection).has_table("alembic_version"):
-        return False
-    revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-    if revision not in known:
-        path = connection.engine.url.database
-        raise PasserbyError(f"{path}: a newer passerby wrote this store (format {revision}). Upgrade passerby.")
-    return bool(revision == known[-1])
-
-
-def migrate(connection: Connection) -> None:
-    from alembic import command, config
-
-    settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option("script_location", "passerby.migrations:.")
-    command.upgrade(settings, "head")

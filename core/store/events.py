@@ -37,6 +37,7 @@ class FeedStarted(Event):
     latitude: float | None = None
     longitude: float | None = None
     page: str | None = None
+    stamp: str | None = None
 
 
 class FeedRetimed(Event):

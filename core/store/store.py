@@ -9,19 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from sqlalchemy import ColumnElement, Connection, Select, func, select
-from sqlalchemy.exc import DatabaseError, IntegrityError
 
-from passerby.core.errors import DiskFullError
+from passerby.core.config import Config
+from passerby.core.errors import DiskFullError, UsageError
 from passerby.core.errors import StoreError as StoreError
 from passerby.core.store import tables as t
-from passerby.core.store.database import FILE, connect, copy_into, explained, is_current, migrate
+from passerby.core.store.database import Database
 from passerby.core.store.events import Erased, Event, SightingEvent, event_types
 from passerby.core.store.prepared import run
 from passerby.core.store.projections import PROJECTIONS, drop, project, put
 from passerby.core.store.room import Room
-from passerby.core.store.wiping import wipe
+from passerby.core.store.sqlite import FILE, Sqlite
 
 ERASE_AT_ONCE = 1000
 UNWIPED = "unwiped"
@@ -44,9 +43,8 @@ def now_us() -> int:
 def read_log(connection: Connection, after: int = 0, limit: int | None = None) -> Iterator[tuple[int, Event]]:
     """Events with their positions, in order."""
     types = event_types()
-    for row in connection.execute(
-        select(t.events).where(t.events.c.position > after).order_by("position").limit(limit)
-    ):
+    wanted = select(t.events).where(t.events.c.position > after).order_by("position").limit(limit)
+    for row in connection.execute(wanted.execution_options(stream_results=True)):
         yield row.position, types[row.type, row.version].model_validate_json(row.data)
 
 
@@ -107,53 +105,56 @@ class Writer:
             self.connection.execute(table.delete().where(table.c.fingerprint.in_(files)))
 
 
+def open_database(folder: Path, config: Config | None) -> Database:
+    if config is None or config.database is None:
+        return Sqlite(folder)
+    try:
+        from passerby.core.store.postgres import Postgres
+    except ImportError:
+        raise UsageError("database: PostgreSQL needs an extra. Run `pip install 'passerby[postgres]'`.") from None
+    return Postgres(config.database.get_secret_value(), config.blobs.get_secret_value() if config.blobs else None)
+
+
 class Store:
     """Safe to share between threads, and to open from several processes."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, config: Config | None = None) -> None:
         self.folder = folder
         self.path = folder / FILE
+        """Of the database, if that is SQLite."""
         self.room = Room(folder)
         self.unaudited: deque[dict[str, Any]] = deque()
         """Rows of the audit trail that wait for room on the disk."""
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # SQLite gives its other files the mode of this one. Not `touch`, which may close it and so drop its locks.
-            if not self.path.exists():
-                self.path.touch(mode=0o600)
-            opening = FileLock(folder / "open.lock").acquire()
+            self.database = open_database(folder, config)
+            opening = self.database.opening()
         except OSError as error:
             raise StoreError(f"{folder}: {error.strerror}. Choose another data folder.") from None
-        self._engine = connect(self.path)
         self._writing = threading.Lock()
         with opening:
             # SQLite needs a little room even to read. A first attempt that finds none gives up the reserve.
             with suppress(DiskFullError), self.read():
                 pass
             with self.read() as connection:
-                current = is_current(connection)
+                current = self.database.is_current(connection)
             if not current:
                 with self.write() as writer:
-                    migrate(writer.connection)
+                    self.database.migrate(writer.connection)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.database.close()
 
     @contextmanager
     def read(self, deadline_s: float = 60) -> Iterator[Connection]:
         """One snapshot. A statement that runs past the deadline is stopped, since it holds up checkpoints."""
-        with self._transaction("BEGIN") as connection:
-            driver: Any = connection.connection.driver_connection
-            deadline = time.monotonic() + deadline_s
-            driver.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
-            try:
-                yield connection
-            finally:
-                driver.set_progress_handler(None, 0)
+        with self._transaction() as connection, self.database.reading(connection, deadline_s):
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
-        with self._writing, self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._writing, self._transaction() as connection:
+            self.database.begin_writing(connection)
             yield Writer(connection)
 
     def append(self, events: Iterable[Event], blobs: Iterable[Blob] = ()) -> None:
@@ -186,26 +187,15 @@ class Store:
         with self.read() as connection:
             position = connection.scalar(owed)
         if position is not None:
-            wipe(self.path)
+            self.database.wipe()
             with self.write() as writer:
                 drop(writer.connection, t.followers, t.followers.c.name == UNWIPED, t.followers.c.position == position)
 
-    def copy_into(self, path: Path) -> None:
-        try:
-            copy_into(self._engine, path)
-        except DatabaseError as error:
-            raise explained(path, error.orig) from error
-
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self) -> Iterator[Connection]:
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
+            with self.database.connection() as connection:
                 yield connection
-        except IntegrityError:
+        except DiskFullError:
+            self.room.give_up_reserve()
             raise
-        except DatabaseError as error:
-            failure = explained(self.path, error.orig)
-            if isinstance(failure, DiskFullError):
-                self.room.give_up_reserve()
-            raise failure from error

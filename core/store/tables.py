@@ -20,10 +20,13 @@ from sqlalchemy import (
 
 metadata = MetaData()
 
+# 64 bits in both databases. SQLite makes a key the row's own id only if its type is spelt INTEGER.
+Position = BigInteger().with_variant(Integer(), "sqlite")
+
 events = Table(
     "events",
     metadata,
-    Column("position", Integer, primary_key=True),
+    Column("position", Position, primary_key=True),
     Column("type", Text, nullable=False),
     Column("version", Integer, nullable=False),
     Column("recorded_us", BigInteger, nullable=False),
@@ -60,6 +63,7 @@ feeds = Table(
     Column("latitude", Float, index=True),
     Column("longitude", Float),
     Column("page", Text),
+    Column("stamp", Text),
 )
 
 coverage = Table(
@@ -87,7 +91,7 @@ sightings = Table(
     "sightings",
     metadata,
     # The position of its first event: small, never reused, and in order of arrival.
-    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("number", Position, primary_key=True, autoincrement=False),
     Column("id", Text, nullable=False, unique=True),
     # The position of the last event that changed it, by which the search index follows the log.
     Column("changed", BigInteger, nullable=False, index=True),
@@ -105,18 +109,28 @@ sightings = Table(
     Column("view_quality", Float),
     Column("thumbnail", Text),
     # See `events.Joined`. The other columns are about this row's own feed alone.
-    Column("whole", Integer),
+    Column("whole", Position),
     Column("lead_us", BigInteger, nullable=False, server_default="0"),
     Column("trail_us", BigInteger, nullable=False, server_default="0"),
-    Index("ix_sightings_whole", "whole", sqlite_where=text("whole IS NOT NULL")),
-    Index("ix_sightings_clip_url", "clip_url", sqlite_where=text("clip_url IS NOT NULL")),
+    Index(
+        "ix_sightings_whole",
+        "whole",
+        sqlite_where=text("whole IS NOT NULL"),
+        postgresql_where=text("whole IS NOT NULL"),
+    ),
+    Index(
+        "ix_sightings_clip_url",
+        "clip_url",
+        sqlite_where=text("clip_url IS NOT NULL"),
+        postgresql_where=text("clip_url IS NOT NULL"),
+    ),
     Index("ix_sightings_camera_start", "camera", "start_us"),
 )
 
 paths = Table(
     "paths",
     metadata,
-    Column("sighting", Integer, primary_key=True),
+    Column("sighting", Position, primary_key=True),
     Column("position", BigInteger, primary_key=True),
     # Rows of `packing.LOOK`.
     Column("looks", LargeBinary, nullable=False),
@@ -135,7 +149,7 @@ layouts = Table(
 descriptions = Table(
     "descriptions",
     metadata,
-    Column("sighting", Integer, primary_key=True),
+    Column("sighting", Position, primary_key=True),
     Column("plugin", Text, primary_key=True),
     Column("layout", Text, nullable=False),
     # See `packing.pack_probabilities`.
@@ -146,7 +160,7 @@ descriptions = Table(
 vectors = Table(
     "vectors",
     metadata,
-    Column("sighting", Integer, primary_key=True),
+    Column("sighting", Position, primary_key=True),
     Column("plugin", Text, primary_key=True),
     Column("part", Text, primary_key=True),
     # The key of a blob made by `packing.pack_vector`.
@@ -158,7 +172,7 @@ marks = Table(
     "marks",
     metadata,
     Column("search", Text, primary_key=True),
-    Column("sighting", Integer, primary_key=True, index=True),
+    Column("sighting", Position, primary_key=True, index=True),
     Column("right", Boolean, nullable=False),
 )
 
@@ -166,7 +180,7 @@ labels = Table(
     "labels",
     metadata,
     Column("attribute", Text, primary_key=True),
-    Column("sighting", Integer, primary_key=True, index=True),
+    Column("sighting", Position, primary_key=True, index=True),
     Column("value", Text, nullable=False),
 )
 
@@ -186,7 +200,7 @@ case_items = Table(
     "case_items",
     metadata,
     Column("case", Text, primary_key=True),
-    Column("sighting", Integer, primary_key=True, index=True),
+    Column("sighting", Position, primary_key=True, index=True),
     Column("note", Text, nullable=False),
     Column("author", Text, nullable=False),
     Column("finding", Text, nullable=False),
@@ -195,7 +209,7 @@ case_items = Table(
 clips = Table(
     "clips",
     metadata,
-    Column("sighting", Integer, primary_key=True, autoincrement=False),
+    Column("sighting", Position, primary_key=True, autoincrement=False),
     # The key of an MP4 blob.
     Column("blob", Text, nullable=False),
     Column("start_offset_us", BigInteger, nullable=False),
@@ -215,10 +229,10 @@ watches = Table(
 alerts = Table(
     "alerts",
     metadata,
-    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("position", Position, primary_key=True, autoincrement=False),
     Column("id", Text, nullable=False, unique=True),
     Column("watch", Text, nullable=False),
-    Column("sighting", Integer, nullable=False, index=True),
+    Column("sighting", Position, nullable=False, index=True),
     Column("camera", Text, nullable=False),
     Column("at_us", BigInteger, nullable=False),
     Column("picture", Text, nullable=False),
@@ -230,7 +244,7 @@ alerts = Table(
 erasures = Table(
     "erasures",
     metadata,
-    Column("sighting", Integer, primary_key=True, autoincrement=False),
+    Column("sighting", Position, primary_key=True, autoincrement=False),
     Column("position", BigInteger, nullable=False, index=True),
 )
 
@@ -256,7 +270,7 @@ sessions = Table(
 )
 
 # The positions of alerts that the broker has not yet acknowledged.
-outbox = Table("outbox", metadata, Column("alert", Integer, primary_key=True, autoincrement=False))
+outbox = Table("outbox", metadata, Column("alert", Position, primary_key=True, autoincrement=False))
 
 # How far each follower of the log has come, and each task of upkeep.
 followers = Table(
@@ -288,7 +302,7 @@ lessons = Table(
 taught = Table(
     "taught",
     metadata,
-    Column("sighting", Integer, primary_key=True),
+    Column("sighting", Position, primary_key=True),
     Column("lesson", Text, primary_key=True),
     Column("probabilities", LargeBinary, nullable=False),
     sqlite_with_rowid=False,
@@ -300,7 +314,7 @@ supports = Table(
     metadata,
     Column("lesson", Text, primary_key=True),
     Column("place", Integer, primary_key=True),
-    Column("sighting", Integer, index=True),
+    Column("sighting", Position, index=True),
     Column("fingerprint", Text, index=True),
     Column("vector", LargeBinary, nullable=False),
 )
@@ -314,10 +328,29 @@ examples = Table(
     Column("readings", LargeBinary, nullable=False),
 )
 
+# The blobs that may have a file in the place that the `blobs` setting names.
+shelved = Table(
+    "shelved",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("sighting", Text, nullable=False, index=True),
+    Column("size_bytes", Integer, nullable=False),
+)
+
+# The `serve` processes that share a database. A row counts while its node holds the lock of its name.
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # Those whose URLs it knows.
+    Column("cameras", JSON, nullable=False),
+    Column("health", Text, nullable=False),
+)
+
 audit = Table(
     "audit",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Position, primary_key=True),
     Column("at_us", BigInteger, nullable=False),
     Column("actor", Text, nullable=False),
     Column("action", Text, nullable=False),

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.pipeline.steps import Look
 from passerby.core.store import tables as t
+from passerby.core.store.events import Viewed
 from passerby.core.store.packing import LOOK
 from passerby.core.store.store import Store
 
@@ -43,6 +44,15 @@ def thumbnail(store: Store, sighting: str) -> bytes:
     if jpeg is None:
         raise NotFoundError(f"There is no sighting {sighting!r}. It may have been erased.")
     return jpeg
+
+
+def face(store: Store, sighting: str) -> bytes:
+    """The largest view of the face, or if none was seen, the best view of the person."""
+    viewed = select(t.events.c.data).where(t.events.c.sighting == sighting, t.events.c.type == Viewed.type)
+    with store.read() as connection:
+        views = [Viewed.model_validate_json(data) for data in connection.scalars(viewed)]
+    _, key = max(((view.face_px, view.face) for view in views if view.face), default=(0, None))
+    return (store.blob(key) if key else None) or thumbnail(store, sighting)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ down_revision = None
 def upgrade() -> None:
     op.create_table(
         "alerts",
-        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column(
+            "position", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
+        ),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("watch", sa.Text(), nullable=False),
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("camera", sa.Text(), nullable=False),
         sa.Column("at_us", sa.BigInteger(), nullable=False),
         sa.Column("picture", sa.Text(), nullable=False),
@@ -25,7 +27,7 @@ def upgrade() -> None:
     op.create_index("ix_alerts_watch_camera_at", "alerts", ["watch", "camera", "at_us"], unique=False)
     op.create_table(
         "audit",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("at_us", sa.BigInteger(), nullable=False),
         sa.Column("actor", sa.Text(), nullable=False),
         sa.Column("action", sa.Text(), nullable=False),
@@ -59,7 +61,7 @@ def upgrade() -> None:
     op.create_table(
         "case_items",
         sa.Column("case", sa.Text(), nullable=False),
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("note", sa.Text(), nullable=False),
         sa.Column("author", sa.Text(), nullable=False),
         sa.Column("finding", sa.Text(), nullable=False),
@@ -78,7 +80,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "clips",
-        sa.Column("sighting", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column(
+            "sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
+        ),
         sa.Column("blob", sa.Text(), nullable=False),
         sa.Column("start_offset_us", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("sighting"),
@@ -94,7 +98,7 @@ def upgrade() -> None:
     op.create_index("ix_coverage_camera_until", "coverage", ["camera", "until_us"], unique=False)
     op.create_table(
         "descriptions",
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("plugin", sa.Text(), nullable=False),
         sa.Column("layout", sa.Text(), nullable=False),
         sa.Column("probabilities", sa.LargeBinary(), nullable=False),
@@ -103,14 +107,16 @@ def upgrade() -> None:
     )
     op.create_table(
         "erasures",
-        sa.Column("sighting", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column(
+            "sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
+        ),
         sa.Column("position", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("sighting"),
     )
     op.create_index(op.f("ix_erasures_position"), "erasures", ["position"], unique=False)
     op.create_table(
         "events",
-        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("position", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("recorded_us", sa.BigInteger(), nullable=False),
@@ -143,6 +149,7 @@ def upgrade() -> None:
         sa.Column("latitude", sa.Float(), nullable=True),
         sa.Column("longitude", sa.Float(), nullable=True),
         sa.Column("page", sa.Text(), nullable=True),
+        sa.Column("stamp", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("fingerprint"),
     )
@@ -157,7 +164,7 @@ def upgrade() -> None:
     op.create_table(
         "labels",
         sa.Column("attribute", sa.Text(), nullable=False),
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("attribute", "sighting"),
     )
@@ -181,19 +188,26 @@ def upgrade() -> None:
     op.create_table(
         "marks",
         sa.Column("search", sa.Text(), nullable=False),
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("right", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("search", "sighting"),
     )
     op.create_index(op.f("ix_marks_sighting"), "marks", ["sighting"], unique=False)
     op.create_table(
+        "nodes",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("cameras", sa.JSON(), nullable=False),
+        sa.Column("health", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "outbox",
-        sa.Column("alert", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("alert", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
         sa.PrimaryKeyConstraint("alert"),
     )
     op.create_table(
         "paths",
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("position", sa.BigInteger(), nullable=False),
         sa.Column("looks", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("sighting", "position"),
@@ -207,8 +221,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(
+        "shelved",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("sighting", sa.Text(), nullable=False),
+        sa.Column("size_bytes", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index(op.f("ix_shelved_sighting"), "shelved", ["sighting"], unique=False)
+    op.create_table(
         "sightings",
-        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("changed", sa.BigInteger(), nullable=False),
         sa.Column("feed", sa.Text(), nullable=False),
@@ -223,7 +245,7 @@ def upgrade() -> None:
         sa.Column("view_box", sa.JSON(), nullable=True),
         sa.Column("view_quality", sa.Float(), nullable=True),
         sa.Column("thumbnail", sa.Text(), nullable=True),
-        sa.Column("whole", sa.Integer(), nullable=True),
+        sa.Column("whole", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("lead_us", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("trail_us", sa.BigInteger(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("number"),
@@ -232,17 +254,27 @@ def upgrade() -> None:
     op.create_index("ix_sightings_camera_start", "sightings", ["camera", "start_us"], unique=False)
     op.create_index(op.f("ix_sightings_changed"), "sightings", ["changed"], unique=False)
     op.create_index(
-        "ix_sightings_clip_url", "sightings", ["clip_url"], unique=False, sqlite_where=sa.text("clip_url IS NOT NULL")
+        "ix_sightings_clip_url",
+        "sightings",
+        ["clip_url"],
+        unique=False,
+        sqlite_where=sa.text("clip_url IS NOT NULL"),
+        postgresql_where=sa.text("clip_url IS NOT NULL"),
     )
     op.create_index(op.f("ix_sightings_feed"), "sightings", ["feed"], unique=False)
     op.create_index(
-        "ix_sightings_whole", "sightings", ["whole"], unique=False, sqlite_where=sa.text("whole IS NOT NULL")
+        "ix_sightings_whole",
+        "sightings",
+        ["whole"],
+        unique=False,
+        sqlite_where=sa.text("whole IS NOT NULL"),
+        postgresql_where=sa.text("whole IS NOT NULL"),
     )
     op.create_table(
         "supports",
         sa.Column("lesson", sa.Text(), nullable=False),
         sa.Column("place", sa.Integer(), nullable=False),
-        sa.Column("sighting", sa.Integer(), nullable=True),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("fingerprint", sa.Text(), nullable=True),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("lesson", "place"),
@@ -251,7 +283,7 @@ def upgrade() -> None:
     op.create_index(op.f("ix_supports_sighting"), "supports", ["sighting"], unique=False)
     op.create_table(
         "taught",
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("lesson", sa.Text(), nullable=False),
         sa.Column("probabilities", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("sighting", "lesson"),
@@ -269,7 +301,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "vectors",
-        sa.Column("sighting", sa.Integer(), nullable=False),
+        sa.Column("sighting", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("plugin", sa.Text(), nullable=False),
         sa.Column("part", sa.Text(), nullable=False),
         sa.Column("blob", sa.Text(), nullable=False),
