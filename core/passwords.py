@@ -9,7 +9,7 @@ from passerby.core.errors import SourceError
 # A password may hold any symbol, spaces too, so it runs to the last @ of its line.
 PASSWORD = re.compile(r"(?<=://)([^:/\n]*):(.*)@")
 # Many cameras take it in the path or query instead.
-PARAMETER = re.compile(r"(?i)([?&;/_](?:\w*?(?:pass|password|passwd|pwd|token|secret)|auth|api_?key)=)([^&\n]*)")
+PARAMETER = re.compile(r"(?i)([?&;/_](?:\w*?(?:pass?|password|passwd|pwd|token|secret)|auth|api_?key)=)([^&\n]*)")
 SHORTEST_SECRET = 4
 """Hiding every "1" in a message would only show what the password is."""
 

@@ -44,7 +44,8 @@ class Delivery:
     def health(self) -> BrokerHealth:
         waiting = select(func.count()).select_from(t.outbox).join(t.alerts, t.alerts.c.position == t.outbox.c.alert)
         with self._store.read() as connection:
-            return BrokerHealth(connected=self._is_connected, problem=self._problem, waiting=connection.scalar(waiting))
+            count = connection.execute(waiting).scalar_one()
+        return BrokerHealth(connected=self._is_connected, problem=self._problem, waiting=count)
 
     def finish(self) -> None:
         """`run` returns once it has sent what is waiting, or has failed to."""

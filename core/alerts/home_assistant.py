@@ -29,7 +29,7 @@ def configs(topics: Topics, watches: Iterable[str]) -> dict[str, str]:
     device = {"identifiers": [node], "name": topics.prefix, "manufacturer": "passerby"}
     messages = {}
     for watch in watches:
-        entities = {
+        entities: dict[str, dict[str, object]] = {
             "event": {"state_topic": topics.alerts(watch), "event_types": ["alert"]},
             "image": {"image_topic": topics.pictures(watch), "content_type": "image/jpeg"},
         }

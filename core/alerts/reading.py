@@ -110,7 +110,7 @@ def _weekly(searcher: Searcher, schedule: str | Hours, now: datetime) -> Weekly:
         if schedule.start.tzinfo or schedule.end.tzinfo:
             raise UsageError("A schedule's times are on the site's clock. Give them without an offset.")
         return Weekly(frozenset(schedule.weekdays), schedule.start, schedule.end)
-    read = searcher.parser.parse(schedule, now, {})
+    read = searcher.parser.parse(schedule, now, {}, limited=True)
     if read.weekly is None or read.since or read.until or read.query.clauses:
         raise UsageError(f'The schedule "{schedule}" is not hours that recur. Write it like "weekdays 10pm to 6am".')
     return read.weekly

@@ -102,7 +102,8 @@ class CameraRunner(Runner):
         return self._recorder is not None or not all(task.done() for task in self._closing)
 
     def health(self) -> CameraHealth:
-        problems = [self._recorder and self._recorder.problem, *(p.problem for p in self._around.describers.plugins)]
+        problems = [plugin.problem for plugin in self._around.describers.plugins]
+        problems += [self._recorder.problem] if self._recorder else []
         if self._health.state == "live" and any(problems):
             return self._health.model_copy(update={"state": "impaired", "problem": "; ".join(filter(None, problems))})
         return self._health

@@ -86,7 +86,7 @@ class CameraBook:
     def _cameras(self, connection: Connection) -> dict[str, Camera]:
         rows = connection.execute(select(t.cameras)).all()
         urls = self._urls() if rows else {}
-        own = {name: self._merged(name, Camera(url=urls.get(name), **settings)) for name, settings in rows}
+        own = {name: self._merged(name, Camera(**settings | {"url": urls.get(name)})) for name, settings in rows}
         return self._configured | own
 
     def _merged(self, name: str, own: Camera) -> Camera:

@@ -35,13 +35,14 @@ class LiveDescriber:
 
     async def read(self, views: Sequence[View]) -> Readings | None:
         """None if the plugin failed, or is still busy with views that it was given long ago."""
-        if not self._overdue:
-            call = self.start(views)
-            # Not cancelled when it is late: its own deadline replaces a worker that hangs.
-            await asyncio.wait([call], timeout=OVERDUE_S)
-            if call.done():
-                return call.result()
-            self._overdue.add(call)
+        if self._overdue:
+            return None
+        call = self.start(views)
+        # Not cancelled when it is late: its own deadline replaces a worker that hangs.
+        await asyncio.wait([call], timeout=OVERDUE_S)
+        if call.done():
+            return call.result()
+        self._overdue.add(call)
         self._fail(f"the attribute plugin {self.workers.plugin} has given no answer for {OVERDUE_S:g} s")
         return None
 

@@ -61,7 +61,7 @@ async def _stream_uri(login: Login) -> str | None:
     except SourceError:
         raise
     except Exception as error:
-        said = f"{error} {error.subcodes}" if isinstance(error, Fault) else str(error)
+        said = " ".join(map(str, [error, *((error.subcodes or []) if isinstance(error, Fault) else [])]))
         if "auth" in said.lower() or getattr(error, "status_code", None) == 401:
             return None
         cause = str(error)[:200] or "no answer"

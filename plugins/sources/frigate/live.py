@@ -79,7 +79,7 @@ async def _listen(broker: Broker, prefix: str) -> AsyncGenerator[list[Message], 
         async with broker.client() as client:
             await client.subscribe([(f"{prefix}/events", 1), (f"{prefix}/available", 1)])
             while True:
-                batch, wait_s = [], float(TICK_S)
+                batch, wait_s = list[Message](), float(TICK_S)
                 with suppress(TimeoutError):
                     while len(batch) < 1000:
                         message, wait_s = await asyncio.wait_for(anext(client.messages), wait_s), 0.01

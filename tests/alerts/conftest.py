@@ -1,0 +1,1 @@
+from living import broker, make_site  # noqa: F401

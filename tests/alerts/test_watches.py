@@ -1,0 +1,234 @@
+"""Which sightings alert, on made-up descriptions."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import select
+from stores import JPEG, add_feed, add_sighting, projections
+
+from passerby import NotFoundError, RefusedError, UsageError
+from passerby.cli import main
+from passerby.core.alerts.models import Hours, Rule, Watch
+from passerby.core.alerts.topics import level
+from passerby.core.alerts.watcher import Watcher
+from passerby.core.config import Camera
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+
+RED, BLACK = {"upper_color=red": 0.9}, {"upper_color=red": 0.02}
+MONDAY_NOON = datetime(2097, 1, 7, 11, tzinfo=UTC)
+"""On the site's clock, and later than any watch of these tests is saved."""
+LEFT, RIGHT = (100, 100, 140, 200), (500, 100, 540, 200)
+HOUR = 3600
+
+
+@pytest.fixture
+def site(make_site):
+    zones = "[cameras.lobby]\nzones.door = [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]"
+    return make_site(f'[mqtt]\nurl = "mqtt://127.0.0.1:1"\n{zones}', attributes=["siglip"])
+
+
+@pytest.fixture
+def feed(site):
+    return add_feed(site.store, start=MONDAY_NOON, kind="live")
+
+
+def fired(site):
+    """A new watcher each time, as after a restart."""
+    Watcher(site.store, site.searcher, site.config).catch_up()
+    return [alert.sighting.id for alert in site.watches.alerts(after=0)]
+
+
+def watch(site, query="red jacket", **rule):
+    return site.watches.save(Watch(name="w", query=query, **rule))
+
+
+def test_a_match_raises_one_alert_with_a_picture_however_often_it_is_judged(site, feed):
+    watch(site)
+    red = add_sighting(site.store, feed, RED)
+    add_sighting(site.store, feed, BLACK)
+    assert fired(site) == [red]
+    with site.store.write() as writer:
+        writer.connection.execute(t.followers.delete())
+    assert fired(site) == [red]
+    assert site.watches.picture(site.watches.alerts()[0].id) == JPEG
+
+
+@pytest.mark.parametrize("query", ["red jacket with a backpack", "red jacket without a backpack"])
+def test_what_could_not_be_seen_never_alerts(site, feed, query):
+    watch(site, query, sensitivity="high")
+    add_sighting(site.store, feed, RED)
+    assert fired(site) == []
+
+
+@pytest.mark.parametrize(("sensitivity", "count"), [("low", 1), ("normal", 2), ("high", 3)])
+def test_sensitivity_sets_how_sure_a_match_must_be(site, feed, sensitivity, count):
+    watch(site, sensitivity=sensitivity)
+    sightings = [add_sighting(site.store, feed, {"upper_color=red": p}, at_s=1 - p) for p in (0.95, 0.6, 0.25, 0.05)]
+    assert fired(site) == sightings[:count]
+
+
+def test_imports_rebuilds_and_people_from_before_the_watch_never_alert(site, feed):
+    earlier = add_feed(site.store, kind="live", start=datetime.now(UTC) - timedelta(minutes=1))
+    watch(site)
+    add_sighting(site.store, earlier, RED)
+    add_sighting(site.store, add_feed(site.store, start=MONDAY_NOON), RED)
+    live = add_sighting(site.store, feed, RED)
+    assert fired(site) == [live]
+    with site.store.write() as writer:
+        writer.connection.execute(t.outbox.delete())
+    before = projections(site.store)
+    site.rebuild()
+    assert fired(site) == [live]
+    assert projections(site.store) == before
+    with site.store.read() as connection:
+        assert not connection.execute(select(t.outbox)).all()
+
+
+def test_describing_an_ended_sighting_again_does_not_alert(site, feed):
+    watch(site)
+    sighting = add_sighting(site.store, feed, BLACK)
+    assert fired(site) == []
+    red = e.Described(sighting=sighting, plugin="siglip", layout="siglip,upper_color=red", probabilities=b"\xf0")
+    site.store.append([red])
+    assert site.search("red jacket").likely == 1
+    assert fired(site) == []
+
+
+def test_only_an_alert_starts_the_cooldown_and_only_on_its_camera(site, feed):
+    rule = {"query": "red jacket", "cooldown_s": 60, "dwell_s": 3}
+    watch(site, **rule)
+    add_sighting(site.store, feed, RED, at_s=0, seconds=1)
+    add_sighting(site.store, feed, BLACK, at_s=2)
+    first = add_sighting(site.store, feed, RED, at_s=10)
+    elsewhere = add_sighting(site.store, add_feed(site.store, "yard", MONDAY_NOON, kind="live"), RED, at_s=20)
+    add_sighting(site.store, feed, RED, at_s=50)
+    later = add_sighting(site.store, feed, RED, at_s=80)
+    assert fired(site) == [first, elsewhere, later]
+    assert [result.id for result in site.watches.test(Rule(**rule)).results] == [later, elsewhere, first]
+
+
+def test_dwell_counts_the_time_inside_the_zone(site, feed):
+    watch(site, zones=["door"], dwell_s=4)
+    add_sighting(site.store, feed, RED, box=RIGHT, seconds=30)
+    passing = add_sighting(site.store, feed, RED, box=LEFT, seconds=2)
+    site.store.append([e.Detected(sighting=passing, looks=((3_000_000, 0, RIGHT), (30_000_000, 0, RIGHT)))])
+    waiting = add_sighting(site.store, feed, RED, box=LEFT, seconds=5)
+    assert fired(site) == [waiting]
+
+
+@pytest.mark.parametrize(
+    ("rule", "hours"),
+    [
+        ({"query": "red jacket after 10pm"}, [11, 13, 131]),
+        ({"query": "red jacket from 10pm to midnight"}, [11, 131]),
+        ({"schedule": "weekdays 10pm to 6am"}, [11, 13]),
+        ({"schedule": Hours(weekdays=[0], start="09:00", end="17:00")}, [0]),
+    ],
+)
+def test_a_watch_is_on_only_in_its_hours(site, feed, rule, hours):
+    watch(site, **rule)
+    after_noon = {hour: add_sighting(site.store, feed, RED, at_s=hour * HOUR) for hour in (0, 11, 13, 131)}
+    assert fired(site) == [after_noon[hour] for hour in hours]
+
+
+def test_today_means_the_day_on_which_the_watch_was_saved(site, feed):
+    assert watch(site, "red jacket today").reading.until <= datetime.now(UTC) + timedelta(hours=25)
+    add_sighting(site.store, feed, RED)
+    assert fired(site) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ({"query": "red jacket yesterday"}, "cannot alert"),
+        ({"query": "red jacket in the last 2 hours"}, "cannot alert"),
+        ({"schedule": "whenever"}, "not hours that recur"),
+        ({"query": "red jacket at night", "schedule": "weekends"}, "Keep one"),
+        ({"zones": ["gate"]}, "no zone named 'gate'"),
+    ],
+)
+def test_a_watch_that_could_never_work_is_refused(site, rule, words):
+    with pytest.raises(UsageError, match=words):
+        watch(site, **rule)
+    assert site.watches.list() == []
+
+
+def test_a_watch_on_race_is_refused(site):
+    with pytest.raises(RefusedError):
+        watch(site, "asian man")
+
+
+def test_a_watch_stays_within_the_cameras_of_its_maker(site, feed):
+    site.watches.save(Watch(name="everywhere", query="blue jacket"))
+    yard = add_feed(site.store, "yard", MONDAY_NOON, kind="live")
+    site.watches.save(Watch(name="mine", query="red jacket"), allowed=["yard"])
+    add_sighting(site.store, feed, RED)
+    inside = add_sighting(site.store, yard, RED)
+    assert fired(site) == [inside]
+    assert [each.name for each in site.watches.list(allowed=["yard"])] == ["mine"]
+    assert site.watches.alerts(allowed=["lobby"]) == []
+    with pytest.raises(NotFoundError):
+        site.watches.picture(site.watches.alerts()[0].id, allowed=["lobby"])
+    with pytest.raises(NotFoundError):
+        site.watches.remove("everywhere", allowed=["yard"])
+    with pytest.raises(UsageError, match="already"):
+        site.watches.save(Watch(name="everywhere", query="hat"), replace=True, allowed=["yard"])
+
+
+def test_a_camera_added_to_an_area_joins_its_watches(site):
+    site.camera_book.add("gate", Camera(area="harbour"))
+    watch(site, "red jacket in the harbour")
+    watcher = Watcher(site.store, site.searcher, site.config)
+    quay = add_feed(site.store, "quay", MONDAY_NOON, kind="live")
+    add_sighting(site.store, quay, RED)
+    assert watcher.catch_up() == 0
+    site.camera_book.change("quay", Camera(area="harbour"))
+    add_sighting(site.store, quay, RED)
+    assert watcher.catch_up() == 1
+
+
+def test_erasing_a_sighting_takes_its_alert(site, feed):
+    watch(site)
+    add_sighting(site.store, feed, RED)
+    assert fired(site)
+    with site.store.write() as writer:
+        writer.erase(t.sightings.c.camera == "lobby", "asked")
+    site.rebuild()
+    assert fired(site) == []
+
+
+def test_the_command_line_adds_tries_lists_and_removes_and_is_audited(site, capsys):
+    recording = add_feed(site.store, seconds=6 * HOUR)
+    for values in (RED, RED, BLACK):
+        add_sighting(site.store, recording, values)
+
+    def run(*words):
+        return main(["--data", str(site.store.folder), "watch", *words]), *capsys.readouterr()
+
+    assert "2 times in 6:00:00 of video: 8.0 a day" in run("test", "red jacket")[1]
+    assert "passerby/alerts/red" in run("add", "red", "red jacket", "--cooldown", "30")[1]
+    assert run("add", "red", "hat")[0] == run("add", "x", "hat", "--dwell", "-1")[0] == 2
+    assert [(each["query"], each["cooldown_s"]) for each in json.loads(run("list", "--json")[1])] == [
+        ("red jacket", 30)
+    ]
+    assert [run("remove", "red")[0] for _ in range(2)] == [0, 2]
+    assert site.watches.alerts() == []
+    with site.store.read() as connection:
+        assert connection.scalars(select(t.audit.c.action)).all() == ["watch.test", "watch.save", "watch.remove"]
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.lists(st.text("a/#+%2F35B", max_size=5), unique=True))
+def test_each_name_is_one_topic_level_of_its_own(names):
+    levels = [level(name) for name in names]
+    assert len(set(levels)) == len(names)
+    assert not set("".join(levels)) & set("/#+")
+
+
+@pytest.mark.parametrize("name", ["red-jacket", "Loading dock", "Tür_1", "100% sure"])
+def test_a_plain_name_is_its_own_topic_level(name):
+    assert level(name) == name

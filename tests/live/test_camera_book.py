@@ -1,0 +1,77 @@
+import stat
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from passerby import NotFoundError, UsageError
+from passerby.core.config import Camera
+from passerby.core.passwords import Login, mask
+
+URL = "rtsp://admin:p@ss w/rd#1@127.0.0.1/stream"
+SHOWN = "rtsp://admin:***@127.0.0.1/stream"
+SQUARE = [(0, 0), (0.5, 0), (0.5, 0.5), (0, 0.5)]
+
+
+def test_a_password_is_kept_only_in_a_file_that_its_owner_alone_can_read(make_site):
+    site = make_site()
+    assert site.camera_book.add("door", Camera(url=URL)).url == SHOWN
+    assert make_site().cameras()["door"].url.get_secret_value() == URL
+    holders = [path for path in site.store.folder.iterdir() if path.is_file() and b"w/rd#1" in path.read_bytes()]
+    assert [(path.name, stat.S_IMODE(path.stat().st_mode)) for path in holders] == [("secrets.json", 0o600)]
+    site.camera_book.remove("door")
+    assert b"w/rd#1" not in holders[0].read_bytes()
+
+
+def test_a_url_sent_back_as_it_was_shown_keeps_its_password_but_not_for_another_host(make_site):
+    site = make_site()
+    site.camera_book.add("door", Camera(url=URL))
+    site.camera_book.change("door", Camera(url=SHOWN, area="yard"))
+    assert site.cameras()["door"] == Camera(url=URL, area="yard")
+    with pytest.raises(UsageError, match="Type the password again"):
+        site.camera_book.change("door", Camera(url=SHOWN.replace("0.1", "0.2")))
+
+
+def test_a_camera_of_the_config_file_takes_zones_and_masks_and_nothing_else(make_site):
+    site = make_site(door=URL)
+    site.camera_book.change("door", Camera(zones={"mat": SQUARE}))
+    site.camera_book.change("door", Camera(masks=[SQUARE]))
+    assert site.cameras()["door"] == Camera(url=URL, zones={"mat": SQUARE}, masks=[SQUARE])
+    for refused in (lambda: site.camera_book.change("door", Camera(area="x")), lambda: site.camera_book.remove("door")):
+        with pytest.raises(UsageError, match="config file"):
+            refused()
+    assert not (site.store.folder / "secrets.json").exists()
+
+
+@pytest.mark.parametrize("url", ["admin:hunter2@cam/stream", "rtps://admin:hunter2@cam/x", "rtsp://admin:hunter2", ""])
+def test_a_bad_url_is_refused_without_its_password(make_site, url):
+    book = make_site().camera_book
+    with pytest.raises(UsageError, match="door: ") as refusal:
+        book.add("door", Camera(url=url))
+    assert "hunter2" not in str(refusal.value)
+    with pytest.raises(NotFoundError):
+        book.change("door", Camera(area="yard"))
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.text("ab @/:#?%&=\\é41", min_size=1, max_size=12))
+def test_any_password_is_read_and_hidden(password):
+    url = f"rtsp://me@example.org:{password}@cam:554/a?b=1"
+    assert mask(f"cannot open '{url}': refused") == "cannot open 'rtsp://me@example.org:***@cam:554/a?b=1': refused"
+    logins = Login.readings(url)
+    assert Login("rtsp://cam:554/a?b=1", "me@example.org", password) in logins
+    assert all(Login.readings(login.url)[0] == login for login in logins)
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("http://cam/flv?user=admin&password=a b&channel=0", "http://cam/flv?user=admin&password=***&channel=0"),
+        ("http://cam/video.cgi?loginuse=a&loginpas=b&pwd=c", "http://cam/video.cgi?loginuse=a&loginpas=***&pwd=***"),
+        ("rtsp://cam/user=admin_password=tlJ_channel=1", "rtsp://cam/user=admin_password=***"),
+        ("rtsp://cam:554/stream?channel=1", "rtsp://cam:554/stream?channel=1"),
+        ("/footage/a_password=b.mp4", "/footage/a_password=b.mp4"),
+    ],
+)
+def test_a_password_in_the_path_or_query_is_hidden_too(url, shown):
+    assert mask(url) == shown
