@@ -11,6 +11,7 @@ from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from yarl import URL
 
 from passerby.core.errors import PasserbyError, UsageError
 from passerby.core.media.library import Library
@@ -28,11 +29,12 @@ from passerby.web.routes import ROUTES
 STATIC = Path(__file__).parent / "static"
 SERVER = web.AppKey("server", Server)
 FINISH_REQUESTS_S = 2
+POLICY = (
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
+    # Browsers draw a video's controls from data URLs.
+    "img-src 'self' data:"
+)
 HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; object-src 'none'; "
-        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-    ),
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -83,7 +85,9 @@ async def serving(site: Passerby, listener: socket.socket, locations: Sequence[s
 def make_app(server: Server) -> web.Application:
     app = web.Application(middlewares=[_measure, explain_failures], client_max_size=LARGEST_BODY_BYTES)
     app[SERVER] = server
-    app.on_response_prepare.append(_add_headers)
+    tiles = server.site.config.map
+    policy = f"{POLICY} {URL(tiles.tiles).origin()}" if tiles else POLICY
+    app.on_response_prepare.append(partial(_add_headers, HEADERS | {"Content-Security-Policy": policy}))
     for route in ROUTES:
         # aiohttp's own pattern for a parameter leaves out braces, which a name may hold.
         app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), partial(dispatch, server, route))
@@ -98,8 +102,8 @@ async def _static(path: Path, request: web.Request) -> web.FileResponse:
     return web.FileResponse(path, headers={"Cache-Control": "no-cache"})
 
 
-async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
-    for name, value in HEADERS.items():
+async def _add_headers(headers: dict[str, str], request: web.Request, response: web.StreamResponse) -> None:
+    for name, value in headers.items():
         response.headers.setdefault(name, value)
 
 

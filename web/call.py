@@ -9,9 +9,11 @@ from typing import Any
 from aiohttp import web
 
 from passerby.core.access.tokens import Token
+from passerby.core.config import Config
 from passerby.core.errors import NotFoundError
 from passerby.core.media.library import Library
 from passerby.core.pipeline.queue import IndexQueue
+from passerby.core.search.areas import seen_from
 from passerby.core.service import Service
 from passerby.core.site import Passerby
 from passerby.core.store.audit import audit
@@ -50,6 +52,11 @@ class Call:
     def allowed(self) -> frozenset[str] | None:
         """The cameras that the token may see, or None for all. It may read the store."""
         return None if self.token.areas is None else self.token.cameras(self.site.cameras())
+
+    @cached_property
+    def config(self) -> Config:
+        """Without the areas on the map that the token may not know of."""
+        return seen_from(self.site.config, self.site.searcher.cameras(self.allowed), self.allowed is not None)
 
     def check_camera(self, name: str) -> None:
         """One in another area is answered like one that does not exist."""

@@ -1,5 +1,9 @@
 """Answers that are pictures, video or downloads."""
 
+import tempfile
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 from aiohttp import web
@@ -7,6 +11,7 @@ from aiohttp import web
 from passerby.core.filenames import safe_name
 
 JPEG = "image/jpeg"
+ZIP = "application/zip"
 
 
 def jpeg(data: bytes) -> web.Response:
@@ -28,6 +33,18 @@ def ranged(request: web.Request, data: bytes, content_type: str) -> web.Response
         raise web.HTTPRequestRangeNotSatisfiable(text=f"There are only {len(data)} bytes.", headers=headers)
     headers["Content-Range"] = f"bytes {start}-{stop - 1}/{len(data)}"
     return web.Response(body=memoryview(data)[start:stop], status=206, content_type=content_type, headers=headers)
+
+
+async def zipped(folder: Path, name: str, write: Callable[[IO[bytes]], Awaitable[None]]) -> web.Response:
+    # It has no name, so nothing is left behind for erasure to miss. The response closes it.
+    file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+    try:
+        await write(file)
+        file.seek(0)
+    except BaseException:
+        file.close()
+        raise
+    return web.Response(body=file, content_type=ZIP, headers=attachment(name))
 
 
 def attachment(name: str) -> dict[str, str]:

@@ -16,13 +16,12 @@ import jinja2
 from passerby.core.cases.book import Case, FullCase, Item
 from passerby.core.errors import PasserbyError
 from passerby.core.filenames import safe_name
-from passerby.core.media.footage import EVIDENCE, Footage
+from passerby.core.media.footage import EVIDENCE, STILL_PX, Footage
 from passerby.core.media.library import Library
 from passerby.core.search.answer import Match, Public
 from passerby.core.store.store import Store
 from passerby.core.store.tracks import thumbnail
 
-STILL_PX = 16384
 COLUMNS = ("number", "id", "camera", "start", "end", "time_is_guess", "source", "offset_s", "query", "evidence", "note")
 
 

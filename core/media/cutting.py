@@ -14,7 +14,7 @@ from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
 from passerby.core.pipeline.inputs import LISTED_URL_SOURCE
 from passerby.core.pipeline.manifest import WEB
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Source
+from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Seekable, Source
 
 TICKS_PER_S = 90_000
 JPEG_QUALITY = 88
@@ -35,7 +35,7 @@ def fingerprint(registry: Registry, location: str) -> Iterator[str | None]:
 
 def still(registry: Registry, origin: Feed | Held, offset_us: int, longest_px: int) -> Iterator[bytes]:
     """The first frame from that moment on, as an upright JPEG."""
-    frame = next(_frames(_items(registry, origin), offset_us), None)
+    frame = next(_frames(_items(registry, origin, offset_us), offset_us), None)
     if frame is None:
         raise SourceError(NO_PICTURES)
     yield cv2.imencode(".jpg", _fitted(frame.image, longest_px), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
@@ -49,7 +49,7 @@ def clip(registry: Registry, origin: Feed | Held, since_us: int, until_us: int, 
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.time_base = tick = Fraction(1, TICKS_PER_S)
         stream.codec_context.thread_count, stream.codec_context.gop_size, stream.pix_fmt = 1, 30, "yuv420p"
-        for frame in _frames(_items(registry, origin), since_us):
+        for frame in _frames(_items(registry, origin, since_us), since_us):
             if last_us is not None and frame.at_us > until_us:
                 break
             if last_us is not None and frame.at_us - last_us < 1e6 / quality.most_fps:
@@ -76,12 +76,12 @@ def _source(registry: Registry, location: str) -> Source:
     raise SourceError(f"{location}: no installed source can read it. Install the plugin that indexed it.")
 
 
-def _items(registry: Registry, origin: Feed | Held) -> Iterator[Item]:
+def _items(registry: Registry, origin: Feed | Held, since_us: int) -> Iterator[Item]:
     if isinstance(origin, Feed):
         # A listed URL need not end in a photo's suffix, so no source may own to it.
         listed = origin.kind == "photo" and WEB.match(origin.location)
         source = registry.sources[LISTED_URL_SOURCE] if listed else _source(registry, origin.location)
-        yield from source.read(origin)
+        yield from source.read_from(origin, since_us) if isinstance(source, Seekable) else source.read(origin)
         return
     with av.open(io.BytesIO(origin.video), "r") as container:
         for packet in container.demux(video=0):

@@ -10,6 +10,8 @@ from passerby.core.sdk import Feed
 from passerby.core.store import tables as t
 
 MARGIN_US = 2_000_000
+STILL_PX = 16384
+"""For a frame at the source's size."""
 
 
 @dataclass(frozen=True)
@@ -91,4 +93,4 @@ def read_pieces(connection: Connection, sighting: str) -> list[Footage]:
 
 
 def feed_of(row: Row[Any]) -> Feed:
-    return Feed(row.location, row.kind, row.fingerprint, row.start_us, row.start_is_guess)
+    return Feed(row.location, row.kind, row.fingerprint, row.start_us, row.start_is_guess, stamp=row.stamp)

@@ -14,7 +14,7 @@ from passerby.core.errors import NotFoundError, SourceError
 from passerby.core.media import cutting
 from passerby.core.media.footage import Footage, Quality, feed_of, read_footage, read_pieces
 from passerby.core.pipeline.workers import Job, Pool
-from passerby.core.sdk import Feed
+from passerby.core.sdk import Feed, stamp_of
 from passerby.core.store import tables as t
 from passerby.core.store.store import Store
 
@@ -32,7 +32,7 @@ class Library:
         self._cache: OrderedDict[Hashable, bytes] = OrderedDict()
         self._making: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
         self._erased_at: int | None = None
-        self._checked: dict[Feed, tuple[int, int, int]] = {}
+        self._checked: dict[Feed, str] = {}
 
     async def aclose(self) -> None:
         await self._pool.close()
@@ -61,6 +61,10 @@ class Library:
             raise NotFoundError(f"The sighting {footage.sighting} is not in a photo on this server.")
         await self._check(footage.feed)
         return Path(footage.feed.location)
+
+    def cameras_with_files(self) -> set[str]:
+        with self._store.read() as connection:
+            return set(connection.scalars(select(t.feeds.c.camera).where(t.feeds.c.kind != "live").distinct()))
 
     async def first_picture(self, camera: str) -> bytes:
         """Of the camera's newest file."""
@@ -104,21 +108,21 @@ class Library:
         if "://" in feed.location:
             return
         try:
-            stat = await asyncio.to_thread(Path(feed.location).stat)
+            path = Path(feed.location)
+            stamp, size_bytes = await asyncio.to_thread(lambda: (stamp_of(path), path.stat().st_size))
         except OSError as error:
             raise SourceError(
                 f"{feed.location}: {error.strerror}. If the file has moved, index it again from its new place."
             ) from None
-        state = stat.st_ino, stat.st_size, stat.st_ctime_ns
-        if self._checked.get(feed) != state:
+        if stamp not in (feed.stamp, self._checked.get(feed)):
             async with self._pool.worker() as worker:
-                deadline_s = DEADLINE_S + stat.st_size / SLOWEST_BYTES_PER_S
+                deadline_s = DEADLINE_S + size_bytes / SLOWEST_BYTES_PER_S
                 found = await worker.call(cutting.fingerprint, feed.location, deadline_s=deadline_s)
             if found not in (None, feed.fingerprint):
                 raise SourceError(
                     f"{feed.location}: the file has changed since it was indexed. Put the first one back."
                 )
-            self._checked[feed] = state
+            self._checked[feed] = stamp
 
     def _last_erasure(self) -> int | None:
         with self._store.read() as connection:

@@ -83,5 +83,5 @@ def make_plan(
         offset_us = round(settings.clock_offset_s * 1e6)
         chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": False, "clock_offset_us": offset_us}
     resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
-    started = e.FeedStarted.model_validate(fields | chosen | {"location": shown(feed.location)})
+    started = e.FeedStarted.model_validate(fields | chosen | {"location": shown(feed.location), "stamp": feed.stamp})
     return Plan(started, fields["resume_offset_us"] if resumes else 0, bool(resumes), options.again)

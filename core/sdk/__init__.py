@@ -19,12 +19,12 @@ from passerby.core.sdk.attributes import (
     View,
 )
 from passerby.core.sdk.detectors import Detections, Detector, SlowToLoad
-from passerby.core.sdk.folders import files_at
+from passerby.core.sdk.folders import files_at, stamp_of
 from passerby.core.sdk.hooks import Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import Candidates, Ranker, Scores
-from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Source, TrackedPerson
+from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Seekable, Source, TrackedPerson
 
 __all__ = [
     "Attribute",
@@ -57,6 +57,7 @@ __all__ = [
     "Runtime",
     "Schema",
     "Scores",
+    "Seekable",
     "SlowToLoad",
     "Source",
     "SourceError",
@@ -68,5 +69,6 @@ __all__ = [
     "View",
     "files_at",
     "hookimpl",
+    "stamp_of",
     "strongest",
 ]

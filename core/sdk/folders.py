@@ -11,6 +11,12 @@ SYSTEM_FOLDERS = frozenset({"$RECYCLE.BIN", "System Volume Information", "lost+f
 FOLDERS_NAMED = 10
 
 
+def stamp_of(path: Path) -> str:
+    """Changes whenever the file is written or replaced. Unlike its modification time, it cannot be set back."""
+    stat = path.stat()
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_ctime_ns}"
+
+
 def files_at(location: str, suffixes: Container[str]) -> Iterator[str]:
     """The files at or under a path that have one of these lower-case suffixes, in name order, less hidden ones.
 

@@ -6,7 +6,7 @@ A live feed leaves `start_us` at 0, so that its items carry the time since 1970 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
 
 from passerby.core.sdk.arrays import Box, Image
 
@@ -36,6 +36,8 @@ class Feed:
     latitude: float | None = None
     longitude: float | None = None
     """Where the file itself says that it was made. On the map this counts instead of its camera's location."""
+    stamp: str | None = None
+    """`stamp_of` the file, from before its fingerprint was taken. While that holds, it is not taken again."""
 
 
 @dataclass(frozen=True)
@@ -94,3 +96,11 @@ class Source(Protocol):
 
     def read(self, feed: Feed) -> Iterator[Item]:
         """The feed's items, from its start. A live feed is opened again if it raises, and is over if it returns."""
+
+
+@runtime_checkable
+class Seekable(Protocol):
+    """A source that has this too shows frames and clips from deep in a long recording at once."""
+
+    def read_from(self, feed: Feed, since_us: int) -> Iterator[Item]:
+        """As `read`, with the same times, but it may leave out what comes before a keyframe ahead of that moment."""

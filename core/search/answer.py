@@ -4,6 +4,8 @@ from datetime import datetime, time
 
 from pydantic import BaseModel, ConfigDict
 
+from passerby.core.search.request import Wording
+
 FREE_TEXT = "text"
 """Stands in a match's `attribute` when its `value` is a phrase that was searched as free text."""
 
@@ -60,6 +62,7 @@ class ReadQuery(Public):
     """The site's zone, in which times were read."""
     notes: list[str]
     """What to know about the reading, such as a likely typo."""
+    words: Wording
 
 
 class Match(ReadTerm):

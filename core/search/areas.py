@@ -44,6 +44,15 @@ def area_names(cameras: Mapping[str, Camera], config: Config) -> list[str]:
     return sorted({*config.areas, *("/".join(path[: depth + 1]) for path in paths for depth in range(len(path)))})
 
 
+def seen_from(config: Config, cameras: Mapping[str, Camera], limited: bool) -> Config:
+    """Someone who is limited to these cameras learns only of the areas on the map that hold one of them."""
+    if not limited:
+        return config
+    places = [camera.location for camera in cameras.values() if camera.location]
+    areas = {name: area for name, area in config.areas.items() if any(_holds(area, place) for place in places)}
+    return config.model_copy(update={"areas": areas})
+
+
 def tails(area: str) -> list[str]:
     """An inner area also goes by the end of its path: "station" for "downtown/station"."""
     path = area.split("/")

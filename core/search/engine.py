@@ -15,6 +15,7 @@ from passerby.core.registry import Registry
 from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.search.alike import clothing_terms, rank_alike
 from passerby.core.search.answer import Answer, ReadQuery, Result
+from passerby.core.search.areas import seen_from
 from passerby.core.search.candidates import Catalogue, IndexedCandidates
 from passerby.core.search.coverage import read_coverage
 from passerby.core.search.feedback import description_key, read_marks, rerank
@@ -124,7 +125,7 @@ class Searcher:
         self, search: Search, sighting_id: str, right: bool | None, *, allowed: Collection[str] | None = None
     ) -> None:
         """Say that a sighting is right or wrong for a description, or with None take that back."""
-        key = self._key(search, datetime.now(UTC), self.cameras(allowed))
+        key = self._key(search, datetime.now(UTC), self.cameras(allowed), allowed is not None)
         self._row(sighting_id, allowed)
         self._store.append([Marked(sighting=sighting_id, search=key, right=right)])
 
@@ -168,7 +169,9 @@ class Searcher:
     def _read(
         self, search: Search, now: datetime, cameras: Mapping[str, Camera], allowed: Collection[str] | None
     ) -> Request:
-        request = narrow(self._describe(search, now, cameras), search, cameras, self._registry.config, now)
+        limited = allowed is not None
+        config = seen_from(self._registry.config, cameras, limited)
+        request = narrow(self._describe(search, now, cameras, limited), search, cameras, config, now)
         if allowed is not None:
             request = replace(request, regions=(*request.regions, Region(tuple(cameras))))
         if not search.like:
@@ -178,8 +181,8 @@ class Searcher:
         worn = [term for term in clothing_terms(self._one(search.like, allowed)) if term.attribute not in said]
         return replace(request, query=self._extend(request.query, worn))
 
-    def _describe(self, search: Search, now: datetime, cameras: Mapping[str, Camera]) -> Request:
-        request = self.parser.parse(search.q, now, cameras)
+    def _describe(self, search: Search, now: datetime, cameras: Mapping[str, Camera], limited: bool) -> Request:
+        request = self.parser.parse(search.q, now, cameras, limited=limited)
         self._parser.check(Query(tuple(search.terms)))
         return replace(request, query=self._extend(request.query, search.terms))
 
@@ -193,8 +196,8 @@ class Searcher:
         sentence = ", ".join(filter(None, [query.sentence, *map(self._say, added)]))
         return Query(tuple(dict.fromkeys([*query.terms, *added])), query.phrases, sentence)
 
-    def _key(self, search: Search, now: datetime, cameras: Mapping[str, Camera]) -> str:
-        return description_key(self._describe(search, now, cameras).query, search.like)
+    def _key(self, search: Search, now: datetime, cameras: Mapping[str, Camera], limited: bool) -> str:
+        return description_key(self._describe(search, now, cameras, limited).query, search.like)
 
     def _rows(
         self, request: Request, table: Table, cameras: Mapping[str, Camera], allowed: Collection[str] | None
@@ -217,7 +220,8 @@ class Searcher:
         ranking = self._rank(request.query, table, rows, ranker)
         if search.like:
             ranking = rank_alike(ranking, self._one(search.like, allowed))
-        key = self._key(search, now, cameras) if search.like else description_key(request.query, None)
+        limited = allowed is not None
+        key = self._key(search, now, cameras, limited) if search.like else description_key(request.query, None)
         with self._store.read() as connection:
             marks = read_marks(connection, key)
         marked = locate(table.number, list(marks))

@@ -9,6 +9,7 @@ from passerby.core import policy
 from passerby.core.config import Camera, Config
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Attribute, Phrase, Query, Term
+from passerby.core.search.areas import seen_from
 from passerby.core.search.clauses import MAX_CLAUSES, to_query
 from passerby.core.search.description import interpret
 from passerby.core.search.dictionary import load_dictionary
@@ -16,7 +17,7 @@ from passerby.core.search.english import TIME_WORDS
 from passerby.core.search.grammar import group
 from passerby.core.search.lexer import QUOTED, Word, check_term, lex
 from passerby.core.search.places import Places
-from passerby.core.search.request import Request
+from passerby.core.search.request import Request, Wording
 from passerby.core.search.times import read_time
 from passerby.core.search.timewords import MONTHS, PARTS, WEEKDAYS
 from passerby.core.search.vocabulary import Vocabulary, plain_form
@@ -35,18 +36,21 @@ class Parser:
         self._vocabulary = Vocabulary(attributes)
         self._dictionary = load_dictionary(config.dictionary)
 
-    def parse(self, text: str, now: datetime, cameras: Mapping[str, Camera]) -> Request:
-        """`cameras` holds every known camera, configured or merely indexed."""
+    def parse(self, text: str, now: datetime, cameras: Mapping[str, Camera], *, limited: bool = False) -> Request:
+        """`cameras` holds every known camera, configured or merely indexed, or if `limited`, all that may be seen."""
         typed = _unquoted(tidy(_limited(text)))
         notes: list[str] = []
-        places = Places(cameras, self._config, self._vocabulary, notes)
+        places = Places(cameras, seen_from(self._config, cameras, limited), self._vocabulary, notes)
         english = _limited(self._dictionary.translate(typed, places.names), MAX_TRANSLATED)
         rest = places.take_marked(english)
         unquoted = QUOTED.sub(lambda match: "_" * len(match[0]), rest)
         when, spans = read_time(unquoted, self._config.timezone, now, notes)
+        timeless = english
         for span in spans:
-            rest = blank(rest, *span)
-        sentence = re.sub(r"\s*,[\s,]*(?=\s)", ",", " ".join(places.take_rest(rest).split())).strip(", ")
+            rest, timeless = blank(rest, *span), blank(timeless, *span)
+        rest = places.take_rest(rest)
+        sentence = _closed_up(rest)
+        words = Wording(sentence, _taken(english, timeless), _taken(timeless, rest))
         policy.check_traits(sentence)
         for word in self._dictionary.words if english != typed else ():
             if word.lower() in typed.lower():
@@ -61,7 +65,8 @@ class Parser:
                 if TIME_WORDS.intersection(words_of(phrase.text)):
                     notes.append(f'"{phrase.text}" was not read as a time, so it is searched as free text.')
         unique = tuple(dict.fromkeys(notes))
-        return Request(query, when.since, when.until, when.weekly, places.cameras, places.zones, unique, places.regions)
+        where = places.cameras, places.zones
+        return Request(query, when.since, when.until, when.weekly, *where, unique, places.regions, words)
 
     def check(self, query: Query) -> None:
         """Holds a structured query to the same names, limits and refusals as a typed one."""
@@ -153,6 +158,16 @@ def _limited(text: str, limit: int = MAX_CHARACTERS) -> str:
     if len(text) > limit:
         raise UsageError(f"The query has {len(text):,} characters and the limit is {limit:,}. Shorten it.")
     return text
+
+
+def _closed_up(blanked: str) -> str:
+    return re.sub(r"\s*,[\s,]*(?=\s)", ",", " ".join(blanked.split())).strip(", ")
+
+
+def _taken(text: str, blanked: str) -> str:
+    """What was blanked, with a comma for each stretch that was left."""
+    kept = (was if was != now or was == " " else "\0" for was, now in zip(text, blanked, strict=True))
+    return _closed_up(re.sub(r"\0[\0 ]*", ", ", "".join(kept)))
 
 
 def _unquoted(text: str) -> str:

@@ -73,7 +73,7 @@ class Places:
     def take_rest(self, text: str) -> str:
         """Takes names that stand alone, and reports places that name nothing known."""
         text = self._take(text, marked=False)
-        text = re.sub(rf"(?i)\b(?:{_AT} )?(?:all|any|every)(?: of)?(?: the)? (?:cameras?|cams)\b", ",", text)
+        text = re.sub(rf"(?i)\b(?:{_AT} )?(?:all|any|every)(?: of)?(?: the)? (?:cameras?|cams)\b", _blanked, text)
         words = r"(?P<name>(?:[^\s,.;]+ ){0,2}?[^\s,.;]+)"
         for pattern in (
             rf"\b(?:at|on|from|in|near) {_THE}{words} (?:cameras?|cams?|area|zone)\b",
@@ -218,3 +218,7 @@ def _called(typed: str, names: Iterable[str]) -> list[str]:
     letters = "".join(_runs(typed))
     alike = [name for name in names if "".join(_runs(name)) == letters]
     return [typed] if typed in alike else [name for name in alike if _runs(name) == _runs(typed)] or alike
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return blank(match[0], 0, len(match[0]))

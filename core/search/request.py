@@ -30,6 +30,15 @@ class Region:
 
 
 @dataclass(frozen=True)
+class Wording:
+    """The typed words, sorted by what they say. Joined with commas, they are read as before."""
+
+    description: str = ""
+    time: str = ""
+    place: str = ""
+
+
+@dataclass(frozen=True)
 class Request:
     query: Query = field(default_factory=Query)
     since: datetime | None = None
@@ -43,3 +52,4 @@ class Request:
     """What the user should know about how the words were read, such as a likely typo."""
     regions: tuple[Region, ...] = ()
     """What `cameras` was worked out from. A file that has a place of its own must lie in all of these instead."""
+    words: Wording = field(default=Wording(), compare=False)

@@ -40,6 +40,7 @@ def read_query(request: Request, like: str | None, zone: ZoneInfo, say: Callable
         weekly=weekly and ReadWeekly(weekdays=sorted(weekly.weekdays), start=weekly.start, end=weekly.end),
         timezone=str(zone),
         notes=list(request.notes),
+        words=request.words,
     )
 
 

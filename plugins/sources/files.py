@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, files_at, hookimpl
+from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, files_at, hookimpl, stamp_of
 from passerby.plugins.sources import photos
 from passerby.plugins.sources.clocks import YEARS, plausible, settle
 from passerby.plugins.sources.recorder_names import Named, read_name
@@ -67,7 +67,7 @@ class Files:
             tags = {name.lower(): value for name, value in container.metadata.items()}
             # A recorder closes a file as it ends.
             closed_s = plausible(path.stat().st_mtime - (duration_us or 0) / 1e6)
-            fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+            stamp, fingerprint = stamp_of(path), hashlib.file_digest(file, "sha256").hexdigest()
         named, (latitude, longitude) = read_name(path), _place(tags) or (None, None)
         start_s, is_guess = _start(named, _created(tags), closed_s, self._timezone)
         return Feed(
@@ -80,11 +80,16 @@ class Files:
             camera=named.camera if named else None,
             latitude=latitude,
             longitude=longitude,
+            stamp=stamp,
         )
 
     def read(self, feed: Feed) -> Iterator[Packet]:
+        return self.read_from(feed, 0)
+
+    def read_from(self, feed: Feed, since_us: int) -> Iterator[Packet]:
         path = Path(feed.location)
         with _opened(path) as (container, video):
+            _seek(container, video, since_us - SLACK_US)
             frame_us = 1e6 / (video.average_rate or video.guessed_rate or 25)
             tick_us = {stream.index: 1e6 * (stream.time_base or 0) for stream in container.streams}
             origin_us: int | None = None
@@ -141,6 +146,14 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
         raise SourceError(f"{path}: {error.strerror}. Check the path, its permissions and the disk.") from None
     except av.FFmpegError as error:
         raise SourceError(f"{path}: the file is damaged ({error.strerror}). Copy or export it again.") from None
+
+
+def _seek(container: "InputContainer", video: "VideoStream", at_us: int) -> None:
+    """Only where the format keeps one clock. In the others, a packet's time depends on all that came before it."""
+    name, base = container.format.name.partition(",")[0], video.time_base
+    is_whole_avi = name == "avi" and 0 < video.frames == len(video.index_entries)
+    if at_us > 0 and base and video.start_time is not None and (name in ("mov", "matroska") or is_whole_avi):
+        container.seek(video.start_time + int(at_us / base / 10**6), stream=video)
 
 
 def _ticks_us(video: "VideoStream", ticks: int) -> int:

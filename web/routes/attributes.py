@@ -1,5 +1,6 @@
 """What can be searched for."""
 
+from passerby.core.config import MapTiles
 from passerby.core.sdk import Part, Term
 from passerby.core.search.answer import Public
 from passerby.web.call import Call
@@ -30,6 +31,7 @@ class Vocabulary(Public):
     rankers: list[str]
     detectors: list[str]
     timezone: str
+    map: MapTiles | None
 
 
 @route("GET", "/api/attributes", "viewer")
@@ -45,4 +47,5 @@ def attributes(call: Call) -> Vocabulary:
         rankers=list(registry.rankers),
         detectors=list(registry.detectors),
         timezone=str(registry.config.timezone),
+        map=registry.config.map,
     )

@@ -22,6 +22,7 @@ class CameraStatus(CameraEntry):
 
     health: CameraHealth | None
     """Null unless it is followed live."""
+    has_picture: bool
 
 
 class Cameras(Public):
@@ -40,13 +41,16 @@ def list_cameras(call: Call) -> Cameras:
     """List the cameras with their areas, places, zones, masks and health."""
     health, site = call.server.service.health(allowed=call.allowed), call.site
     states = {camera.name: camera for camera in health.cameras}
+    pictured = call.server.library.cameras_with_files() | {
+        camera.name for camera in health.cameras if camera.last_frame
+    }
     hidden: dict[str, Any] = {} if call.token.acts_as("admin") else {"url": None}
     return Cameras(
         cameras=[
-            CameraStatus(**dict(entry) | hidden, health=states.get(entry.name))
+            CameraStatus(**dict(entry) | hidden, health=states.get(entry.name), has_picture=entry.name in pictured)
             for entry in site.camera_book.entries(allowed=call.allowed)
         ],
-        areas=area_names(site.searcher.cameras(call.allowed), site.config),
+        areas=area_names(site.searcher.cameras(call.allowed), call.config),
         broker=health.broker if call.allowed is None else None,
     )
 

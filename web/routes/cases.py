@@ -1,7 +1,7 @@
 """Cases and their export."""
 
 import asyncio
-import tempfile
+from functools import partial
 from typing import Annotated
 
 from aiohttp import web
@@ -12,11 +12,10 @@ from passerby.core.cases.export import Export
 from passerby.core.search.answer import Public
 from passerby.core.search.options import Search
 from passerby.web.call import Call
-from passerby.web.files import attachment
+from passerby.web.files import ZIP, zipped
 from passerby.web.route import Input, route
 
 Note = Annotated[str, Field(max_length=10_000)]
-ZIP = "application/zip"
 
 
 class Heading(Input):
@@ -87,12 +86,5 @@ async def export_case(call: Call, case: str) -> web.Response:
     site, found = call.site, await asyncio.to_thread(lambda: book(call).get(case))
     sightings = ", ".join(item.sighting.id for item in found.items)
     await asyncio.to_thread(call.audit, "export", f"case {case} ({found.name}): {sightings}")
-    # It has no name, so nothing is left behind for erasure to miss. The response closes it.
-    file = tempfile.TemporaryFile(dir=site.store.folder)  # noqa: SIM115
-    try:
-        await Export(site.store, call.server.library, site.config.timezone, file).write(found, call.token.name)
-        file.seek(0)
-    except BaseException:
-        file.close()
-        raise
-    return web.Response(body=file, content_type=ZIP, headers=attachment(f"{found.name}.zip"))
+    export = partial(Export, site.store, call.server.library, site.config.timezone)
+    return await zipped(site.store.folder, f"{found.name}.zip", lambda file: export(file).write(found, call.token.name))

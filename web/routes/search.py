@@ -84,5 +84,5 @@ def completions(call: Call, query: Typed) -> Suggestions:
     """Suggest how to finish a query."""
     site = call.site
     return Suggestions(
-        suggestions=complete(query.q, site.searcher.attributes, site.searcher.cameras(call.allowed), site.config)
+        suggestions=complete(query.q, site.searcher.attributes, site.searcher.cameras(call.allowed), call.config)
     )

@@ -2,11 +2,13 @@
 
 import asyncio
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Literal
 
 from aiohttp import web
 from pydantic import Field
 
+from passerby.core.media.album import MOST_PICTURES, Shown, write_album
 from passerby.core.media.footage import PREVIEW, Footage
 from passerby.core.pipeline.recorder import rounded
 from passerby.core.search.answer import Public, Result
@@ -14,7 +16,7 @@ from passerby.core.search.options import Search
 from passerby.core.store import tracks
 from passerby.core.store.packing import from_us
 from passerby.web.call import Call
-from passerby.web.files import JPEG, attachment, jpeg, ranged
+from passerby.web.files import JPEG, ZIP, attachment, jpeg, ranged, zipped
 from passerby.web.route import Input, route
 
 
@@ -44,6 +46,16 @@ class Sighting(Result):
 class Described(Input):
     q: str = ""
     """The description to give evidence for."""
+
+
+class Crop(Input):
+    part: Literal["person", "face"] = "person"
+    """Where no face was seen, `face` gives the person."""
+
+
+class Selection(Input):
+    sighting: Annotated[list[str], Field(min_length=1, max_length=MOST_PICTURES)]
+    show: Shown = "people"
 
 
 class FrameSize(Input):
@@ -82,10 +94,10 @@ def get_sighting(call: Call, sighting: str, query: Described) -> Sighting:
 
 
 @route("GET", "/api/sightings/{sighting}/thumbnail", "viewer", embedded=True, gives=JPEG)
-def thumbnail(call: Call, sighting: str) -> web.Response:
-    """Give the best view of the person."""
+def thumbnail(call: Call, sighting: str, query: Crop) -> web.Response:
+    """Give the best view of the person, or of the face."""
     find(call, sighting)
-    return jpeg(tracks.thumbnail(call.site.store, sighting))
+    return jpeg((tracks.face if query.part == "face" else tracks.thumbnail)(call.site.store, sighting))
 
 
 @route("GET", "/api/sightings/{sighting}/frame", "viewer", embedded=True, gives=JPEG)
@@ -112,6 +124,15 @@ async def original(call: Call, sighting: str) -> web.Response:
     path = await call.server.library.original(await asyncio.to_thread(find, call, sighting))
     await asyncio.to_thread(call.audit, "export", f"original: {sighting}")
     return web.Response(body=await asyncio.to_thread(path.read_bytes), headers=attachment(path.name))
+
+
+@route("GET", "/api/pictures", "operator", gives=ZIP)
+async def download_pictures(call: Call, query: Selection) -> web.Response:
+    """Download a zip of sightings as faces, people or whole pictures."""
+    chosen = await asyncio.to_thread(lambda: [find(call, sighting) for sighting in dict.fromkeys(query.sighting)])
+    await asyncio.to_thread(call.audit, "export", f"{query.show}: {', '.join(query.sighting)}")
+    write = partial(write_album, call.site.store, call.server.library, chosen, query.show)
+    return await zipped(call.site.store.folder, f"passerby-{query.show}.zip", write)
 
 
 @route("PUT", "/api/sightings/{sighting}/mark", "operator")

@@ -1,0 +1,123 @@
+// Sightings over time, above a strip that shows where footage is missing. Choosing bars narrows the search to them.
+import { fill, h, set } from "../lib/dom.js";
+import { count, duration, percent } from "../lib/words.js";
+
+const MOST_LANES = 8;
+const HOUR_MS = 3_600_000;
+
+export function histogram({ clock }, onChoose) {
+  const readout = h("span.readout", { "aria-live": "polite" });
+  const bars = h("div.bars", {
+    tabindex: 0,
+    role: "group",
+    "aria-label": "Sightings over time. Arrow keys move, Shift extends, and Enter narrows the search.",
+    onpointerdown,
+    onpointermove: (event) => point(binAt(event)),
+    onpointerup: () => anchor !== null && choose(),
+    onpointerleave: clear,
+    onpointercancel: clear,
+    onblur: clear,
+    onkeydown,
+  });
+  const lanes = h("div.lanes");
+  const axis = h("div.axis");
+  const legend = h("span.legend");
+  let bins = [];
+  let isRanked = false;
+  let cursor = null;
+  let anchor = null;
+
+  const chosen = () => bins.slice(Math.min(cursor, anchor ?? cursor), Math.max(cursor, anchor ?? cursor) + 1);
+
+  function binAt({ clientX }) {
+    const { left, width } = bars.getBoundingClientRect();
+    return Math.floor(((clientX - left) / width) * bins.length);
+  }
+
+  function point(at) {
+    if (!bins.length) return;
+    cursor = Math.max(0, Math.min(bins.length - 1, at));
+    const span = chosen();
+    const sum = (name) => span.reduce((total, bin) => total + bin[name], 0);
+    bins.forEach((bin, place) => bars.children[place].classList.toggle("chosen", span.includes(bin)));
+    const likely = isRanked ? `, ${sum("likely").toLocaleString()} likely` : "";
+    fill(readout, `${clock.span(span[0].since, span.at(-1).until)}: ${count(sum("total"), "sighting")}${likely}`);
+  }
+
+  function clear() {
+    cursor = anchor = null;
+    for (const bar of bars.children) bar.classList.remove("chosen");
+    fill(readout);
+  }
+
+  function choose() {
+    const span = chosen();
+    clear();
+    if (span.length) onChoose({ since: span[0].since, until: span.at(-1).until });
+  }
+
+  function onpointerdown(event) {
+    if (event.button) return;
+    bars.setPointerCapture(event.pointerId);
+    anchor = null;
+    point(binAt(event));
+    anchor = cursor;
+  }
+
+  function onkeydown(event) {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.key === "Enter" && cursor !== null) choose();
+    if (!by) return;
+    anchor = event.shiftKey ? (anchor ?? cursor) : null;
+    point(cursor === null ? 0 : cursor + by);
+  }
+
+  function show(answer, ranked) {
+    [bins, isRanked] = [answer.bins, ranked];
+    const most = Math.max(1, ...bins.map((bin) => bin.total));
+    // By the square root, so that one match among thousands of others can still be seen.
+    const height = (number) => percent(Math.sqrt(number / most));
+    const bar = (bin) => h("span", { css: { "--all": height(bin.total), "--likely": height(ranked ? bin.likely : bin.total) } });
+    fill(set(bars, { "aria-busy": null }), bins.map(bar));
+    for (const part of [lanes, axis, legend]) fill(part);
+    clear();
+    if (!bins.length) return;
+
+    const [first, last] = [Date.parse(bins[0].since), Date.parse(bins.at(-1).until)];
+    const share = (moment) => Math.max(0, Math.min(1, (Date.parse(moment) - first) / (last - first)));
+    const stretch = (selector, { since, until }, title) =>
+      h(selector, { title, css: { left: `${100 * share(since)}%`, right: `${100 - 100 * share(until)}%` } });
+    const video = answer.coverage.filter((camera) => camera.searched_s || camera.gap_count);
+    const lane = ({ camera, since, until, gaps }) =>
+      h(
+        "div.lane",
+        since && stretch("span.searched", { since, until }, `${camera}: searched`),
+        gaps.map((gap) => stretch("span.gap", gap, `${camera}: not analysed, ${clock.span(gap.since, gap.until)}`)),
+      );
+    // Those with the most missing come first.
+    fill(lanes, video.toSorted((a, b) => b.gap_s - a.gap_s).slice(0, MOST_LANES).map(lane));
+    const tick = (moment) => (last - first > 24 * HOUR_MS ? clock.date(moment) : clock.time(moment));
+    fill(axis, h("span", clock.moment(first)), [1, 2, 3].map((n) => h("span.minor", tick(first + (n * (last - first)) / 4))), h("span", clock.moment(last)));
+    fill(
+      legend,
+      ranked ? [h("span.key.likely", "Likely"), h("span.key.all", "Others")] : h("span.key.likely", "Sightings"),
+      video.length > 0 && h("span.key.searched", "Footage"),
+      video.some((camera) => camera.gap_count) && h("span.key.gap", "Not analysed"),
+    );
+  }
+
+  const element = h("div.histogram", h("div.above", legend, readout), bars, lanes, axis);
+  return { element, show, wait: () => set(bars, { "aria-busy": true }) };
+}
+
+/** What was not searched, in words, so that finding nobody is not mistaken for nobody being there. */
+export function gapsInWords({ clock }, coverage) {
+  const gappy = coverage.filter((camera) => camera.gap_count);
+  if (!gappy.length) return null;
+  const line = ({ camera, gap_s, gap_count, gaps }) => {
+    const listed = gaps.map((gap) => clock.span(gap.since, gap.until)).join("; ");
+    return h("li", h("strong", camera), ` ${duration(gap_s)}: ${listed}`, gap_count > gaps.length && `; and ${gap_count - gaps.length} shorter`);
+  };
+  const summary = `Some of this time was not analysed on ${count(gappy.length, "camera")}. Someone may have passed then.`;
+  return h("details", h("summary", summary), h("ul", gappy.map(line)));
+}

@@ -1,0 +1,27 @@
+// A search as the address bar holds it, and as the API takes it.
+
+export function readState(parameters) {
+  const one = (name) => [name, parameters.get(name) ?? ""];
+  const state = Object.fromEntries(["q", "since", "until", "circle", "like", "show"].map(one));
+  return { ...state, camera: parameters.getAll("camera"), zone: parameters.getAll("zone") };
+}
+
+/** The address writes a circle as latitude, longitude and radius in metres. */
+export function circleOf(state) {
+  const [north, east, radius_m] = state.circle.split(",").map(Number);
+  return radius_m ? { center: [north, east], radius_m } : null;
+}
+
+export function searchOf(state) {
+  const { q, since, until, like, camera, zone } = state;
+  const given = Object.entries({ q, since, until, like, camera, zone }).filter(([, value]) => value.length);
+  return { ...Object.fromEntries(given), ...(circleOf(state) && { area: circleOf(state) }) };
+}
+
+/** The address's fields for a search that a watch or a case has kept. */
+export function stateOf(search) {
+  const { q, since, until, like, camera, zone, area } = typeof search === "string" ? { q: search } : search;
+  const terms = (search.terms ?? []).map((term) => `${term.negated ? "not " : ""}${term.attribute}=${term.value}`);
+  const words = [q, ...terms, typeof area === "string" && `area ${area}`].filter(Boolean).join(", ");
+  return { q: words, since, until, like, camera, zone, circle: area?.center && [...area.center, area.radius_m].join() };
+}

@@ -1,0 +1,197 @@
+// Search. The address holds the search, and the box, the form, the chips and the results all follow it.
+import { button, linkButton, segments } from "../components/controls.js";
+import { empty, note, problem, warning } from "../components/notices.js";
+import { editWatch } from "../components/watch.js";
+import { link } from "../lib/address.js";
+import { path } from "../lib/api.js";
+import { fill, h, latest, pause, set } from "../lib/dom.js";
+import { count, duration, percent } from "../lib/words.js";
+import { searchBox } from "../search/box.js";
+import { chips } from "../search/chips.js";
+import { descriptionForm } from "../search/form.js";
+import { gapsInWords, histogram } from "../search/histogram.js";
+import { isRanked, PAGE, Results } from "../search/results.js";
+import { readState, searchOf } from "../search/state.js";
+import { whenPanel, withTime } from "../search/when.js";
+import { wherePanel } from "../search/where.js";
+import { reword } from "../search/wording.js";
+
+const SHOWS = [
+  { value: "people", text: "People", icon: "people" },
+  { value: "faces", text: "Faces", icon: "faces" },
+  { value: "pictures", text: "Pictures", icon: "pictures" },
+];
+const SLOW_MS = 200;
+const REFRESH_MS = 3000;
+const FIRST_THUMBNAILS = 12;
+
+export function searchView(app, parameters, signal) {
+  const { api, activity } = app;
+  const next = latest(signal);
+  let state, answer, searchedAt;
+  let cameras = [];
+  let editing = Promise.resolve();
+
+  const results = new Results(app, signal, () => offer("Rank again by your marks"));
+  const box = searchBox(app, signal, { onSearch: (q) => go({ q }), onLeave: () => results.grid.focus(results.grid.results[0]) });
+  const [form, when, where] = [descriptionForm, whenPanel, wherePanel].map((make) => make(app, edit));
+  const chart = histogram(app, (span) => edit((reading) => (reading.weekly ? span : withTime(span)(reading))));
+  const shows = segments("Show", SHOWS, "people", (show) => go({ show: show === "people" ? "" : show }));
+  const chipList = h("ul.chips", { "aria-label": "The search as it was understood" });
+  const [tally, notes, nothing, offered] = [h("p.tally", { role: "status" }), h("div.stack"), h("div"), h("div.row")];
+  const progress = h("div.indexing", { hidden: true });
+  const filters = h("aside.filters", { id: "filters", "aria-label": "Filters" }, form.element, when.element, where.element);
+  const opener = button("Filters", toggleFilters, { icon: "filters", "aria-expanded": false, "aria-controls": filters.id });
+  const found = h("div.found", h("div.toolbar", tally, offered, shows.element), notes, chart.element, nothing, results.element);
+
+  function toggleFilters() {
+    set(opener, { "aria-expanded": filters.classList.toggle("open") });
+    scrollTo(0, 0);
+  }
+
+  function go(changes) {
+    const href = link("search", { ...state, ...changes });
+    if (href !== location.hash) history.pushState(null, "", href);
+    scrollTo(0, 0);
+    update(new URLSearchParams(href.split("?")[1]));
+  }
+
+  /** What the box says now, which may not have been searched yet. A reading with `like` holds terms that nobody typed. */
+  async function readBox() {
+    const q = box.input.value.trim();
+    if (answer && q === state.q && !state.like) return answer.query;
+    return api.send("POST", "search/reading", searchOf({ ...state, q, like: "" }), signal);
+  }
+
+  /** `change` takes a reading and gives the fields to change. Quick clicks wait their turn, so that none is lost. */
+  function edit(change, { refocus = false } = {}) {
+    const done = editing.then(async () => {
+      go({ q: box.input.value.trim(), ...change(await readBox()) });
+      if (refocus && matchMedia("(hover: hover)").matches) box.input.focus();
+    });
+    editing = done.catch((error) => signal.aborted || fill(notes, problem(error)));
+  }
+
+  async function update(given) {
+    state = readState(given);
+    box.input.value = state.q;
+    shows.show(state.show || "people");
+    await run();
+    const id = given.get("open");
+    if (!id || !answer) return;
+    const listed = results.grid.results.find((result) => result.id === id);
+    results.open(listed ?? (await api.get(path`sightings/${id}`, { q: state.q }, signal)));
+  }
+
+  async function run() {
+    const searching = next();
+    const search = searchOf(state);
+    [answer, searchedAt] = [null, Date.now()];
+    set(found, { "aria-busy": true });
+    chart.wait();
+    pause(results.grid.results.length ? SLOW_MS : 0, searching).then(() => {
+      if (!found.hasAttribute("aria-busy")) return;
+      results.clear(state.show || "people");
+      results.grid.showSkeletons();
+    });
+    let failure = null;
+    try {
+      answer = await api.send("POST", "search", { ...search, limit: PAGE }, searching);
+      results.show(answer, search, state, searching);
+    } catch (error) {
+      if (searching.aborted) return;
+      failure = error;
+      results.clear();
+    }
+    set(found, { "aria-busy": null });
+    describe(failure);
+    if (answer) complete(search, searching);
+  }
+
+  /** The chart and the cameras wait for the first thumbnails, which would share the server with them. */
+  async function complete(search, searching) {
+    const ranked = isRanked(answer.query);
+    const pictures = [...results.element.querySelectorAll("img")].slice(0, FIRST_THUMBNAILS);
+    await Promise.race([Promise.allSettled(pictures.map((picture) => picture.decode())), pause(SLOW_MS * 2, searching)]);
+    const [counts, known] = await Promise.all([api.send("POST", "search/histogram", search, searching), api.get("cameras", {}, searching)]);
+    chart.show(counts, ranked);
+    cameras = known.cameras;
+    where.show(cameras, answer.query, state, answer.results);
+  }
+
+  function describe(failure) {
+    const reading = answer?.query;
+    form.show(reading);
+    when.show(reading, state);
+    if (cameras.length) where.show(cameras, reading, state, answer?.results ?? []);
+    fill(offered);
+    fill(chipList, reading && chips(app, reading, state, edit));
+    fill(tally, answer && summary(answer));
+    const gaps = answer && (reading.since || reading.until || isRanked(reading)) && gapsInWords(app, answer.coverage);
+    fill(notes, failure && [problem(failure, run), h("div", linkButton("Start again", link("search")))], reading?.notes.map((text) => note(text)), gaps && warning(gaps));
+    fill(nothing, answer?.total === 0 && nobody(app, reading));
+    chart.element.hidden = !answer || (answer.total === 0 && !gaps);
+    if (!chipList.children.length && answer) fill(chipList, h("li.hint", "Type what a witness said, or use the filters. Add a time and a place if you know them."));
+  }
+
+  function offer(text) {
+    if (!offered.children.length) fill(offered, button(text, run, { icon: "refresh", kind: "accent" }));
+  }
+
+  /** New sightings appear by themselves only where that cannot move something that is being looked at. */
+  function onNews() {
+    if (!answer) return;
+    const isInUse = scrollY > 0 || found.matches(":hover, :focus-within") || document.querySelector("dialog") || results.grid.selected.length;
+    const isFilling = activity.running.length && !isRanked(answer.query) && !isInUse;
+    const isFirst = answer.total === 0 && !answer.query.until;
+    if ((isFirst || isFilling) && Date.now() - searchedAt > (isFirst ? SLOW_MS : REFRESH_MS)) run();
+    else if (!answer.query.until || Date.parse(answer.query.until) >= searchedAt - REFRESH_MS || activity.running.length) offer("Show new sightings");
+  }
+
+  function showProgress() {
+    const { running } = activity;
+    const sum = (name) => running.reduce((total, job) => total + job[name], 0);
+    const fraction = sum("fraction") / (running.length || 1);
+    const text = `Indexing ${count(Math.max(sum("files"), running.length), "file")}: ${percent(fraction)}`;
+    fill(set(progress, { hidden: !running.length }), h("span", text), h("progress", { value: fraction, "aria-label": "Indexing" }));
+    if (answer?.total === 0) fill(nothing, nobody(app, answer.query));
+  }
+
+  async function alertMe() {
+    const reading = await readBox();
+    // A stretch of the past would never alert. Hours that recur are kept.
+    const q = reword(reading, reading.since || reading.until ? { time: "" } : {});
+    await editWatch(app, { query: searchOf({ ...state, q, since: "", until: "" }), schedule: reading.since || reading.until ? reading.weekly : null });
+  }
+
+  activity.on("sighting", onNews, signal);
+  activity.on("jobs", showProgress, signal);
+  showProgress();
+  update(parameters);
+  const alerting = app.can("operator") && button(h("span", "Alert me"), alertMe, { icon: "alerts" });
+  const top = h("header.top", h("h1.unseen", "Search"), h("div.row", box.element, alerting), h("div.row", opener, chipList, progress));
+  return { element: h("div.search", top, filters, found), update };
+}
+
+function summary({ query, total, likely, coverage }) {
+  const sum = (name) => coverage.reduce((all, camera) => all + camera[name], 0);
+  const searched = [sum("searched_s") && `${duration(sum("searched_s"))} of video`, sum("photos") && count(sum("photos"), "photo")];
+  const source = searched.some(Boolean) ? ` in ${searched.filter(Boolean).join(" and ")}` : "";
+  if (!isRanked(query)) return [h("strong", count(total, "sighting")), source];
+  return [h("strong", likely ? count(likely, "likely match", "likely matches") : "No likely match"), ` among ${count(total, "sighting")}${source}`];
+}
+
+function nobody({ can, activity }, reading) {
+  if (reading.since || reading.until || reading.weekly || reading.cameras || reading.zones.length) {
+    return empty("search", "Nobody at that time and place", "Take out the time or the place above to look more widely.");
+  }
+  if (activity.running.length) return empty("clock", "Indexing has begun", "People appear here as they are found.");
+  if (!can("operator")) return empty("cameras", "No sightings yet", "Ask an operator to upload footage, or an admin to add a camera.");
+  return empty(
+    "upload",
+    "No sightings yet",
+    "Give passerby some footage. Everyone in it can then be found by description.",
+    linkButton("Upload clips or photos", link("upload"), { icon: "upload", kind: "primary" }),
+    can("admin", true) && linkButton("Add a camera", link("cameras"), { icon: "cameras" }),
+  );
+}
