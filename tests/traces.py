@@ -20,7 +20,7 @@ def days_ago(days):
 
 def add_person(store, feed, at_s=0, clip_bytes=20_000):
     random = np.random.default_rng(store.position())
-    sighting = add_sighting(store, feed, RED, at_s=at_s, plugin="colours", vectors={"torso": random.normal(size=768)})
+    sighting = add_sighting(store, feed, RED, at_s=at_s, plugin="paint", vectors={"torso": random.normal(size=768)})
     clip = Blob(f"{sighting}/clip", sighting, random.bytes(clip_bytes))
     store.append([e.ClipKept(sighting=sighting, blob=clip.key, start_offset_us=0)], [clip])
     return sighting

@@ -22,7 +22,7 @@ def fill(path):
 
 outside, clip = Path(sys.argv[1]), sys.argv[2]
 folder, filler, log = outside / "data", outside / "data/filler", outside / "serve.log"
-(folder / "passerby.toml").write_text(f'attributes = ["colours"]\n[cameras.door]\nurl = "act://{outside}/cue"')
+(folder / "passerby.toml").write_text(f'attributes = ["paint"]\n[cameras.door]\nurl = "act://{outside}/cue"')
 with Passerby(folder) as site:
     token = site.tokens.add("guard", "viewer")
 
@@ -37,7 +37,7 @@ with serve(folder):
         assert "Ingest is paused" in importing.stderr.readline()
         for searches in range(1, 2000):  # noqa: B007
             fill(filler)
-            before = client.ok("GET", "/api/search", q="red top")["total"]
+            before = client.ok("GET", "/api/search", q="red jacket")["total"]
             if "not in the audit trail yet" in log.read_text():
                 break
         else:
@@ -50,7 +50,7 @@ with serve(folder):
     assert client.ok("GET", "/api/search", camera="campus")["total"] == 3
 
 with Passerby(folder) as site, site.store.read() as connection:
-    assert len(connection.execute(select(t.audit).where(t.audit.c.detail.contains("red top"))).all()) == searches
+    assert len(connection.execute(select(t.audit).where(t.audit.c.detail.contains("red jacket"))).all()) == searches
 fill(filler)
-subprocess.run(command(folder, "search", "red top"), check=True)
+subprocess.run(command(folder, "search", "red jacket"), check=True)
 subprocess.run(command(folder, "erase", "--camera", "door", "--yes"), check=True)

@@ -46,8 +46,8 @@ def test_a_backup_made_during_ingest_restores_to_a_whole_store(site, tmp_path):
     with Passerby(tmp_path / "new") as restored:
         assert early <= stored_ids(restored.store) <= stored_ids(site.store)
         assert rebuilds_alike(restored.store)
-        assert restored.config.attributes == ["colours"]
-        assert restored.search("red top").results[0].source == str(tmp_path / "new/uploads/abc/a.mp4")
+        assert restored.config.attributes == site.config.attributes
+        assert restored.search("red jacket").results[0].source == str(tmp_path / "new/uploads/abc/a.mp4")
         with restored.store.read() as connection:
             assert connection.scalars(select(t.tokens.c.name)).all() == ["a"]
         assert restored.erase(camera="lobby").uploads_removed

@@ -132,12 +132,10 @@ def test_someone_erased_while_in_view_of_a_served_camera_stays_erased(make_site,
 
 
 def test_an_erased_sighting_returns_only_with_again_and_one_in_a_case_is_never_replaced(site, clip):
-    def stop(summary):
-        if summary.footage_s >= 8:
-            raise InterruptedError
-
-    with pytest.raises(InterruptedError):
-        site.index(clip, progress=stop)
+    site.index(clip)
+    with site.store.write() as writer:  # As if it had been killed just before the end.
+        writer.connection.execute(t.events.delete().filter_by(type=e.FeedFinished.type))
+    site.rebuild()
     erased, held, _ = site.search().results
     site.erase(sighting=erased.id)
     collect(site.store, held.id)

@@ -8,7 +8,6 @@ from living import command
 from traces import rebuilds_alike, until
 
 from passerby import Passerby
-from passerby.core.store.database import damage
 
 
 def test_an_import_that_is_killed_again_and_again_ends_like_an_undisturbed_one(site, clip, tmp_path):
@@ -21,7 +20,7 @@ def test_an_import_that_is_killed_again_and_again_ends_like_an_undisturbed_one(s
             until(lambda: site.store.position() > position or process.poll() is not None)  # noqa: B023
             process.kill()
         with site.store.read() as connection:
-            assert damage(connection) == []
+            assert site.store.database.damage(connection) == []
         assert rebuilds_alike(site.store)
     site.index(clip)
     assert list(site.export_mot("campus")) == expected
