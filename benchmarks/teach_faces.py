@@ -48,7 +48,7 @@ PAPER = {
     "blurry": (None, None, 3.94, 3.41),
 }
 METHODS = ("Full-face SVM", "Pixel AdaBoost", "Local SVMs", "Global SVM", "Probe")
-MOST_OF_A_VALUE = 250
+MOST_OF_A_VALUE = 150
 # Baluja and Rowley compare two pixels of a 20x20 face, and try a random share of the comparisons in each round.
 COMPARISONS, TRIED, ROUNDS = 40_000, 4000, 500
 WITHIN = (5, 10, 25, 50)

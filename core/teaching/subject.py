@@ -15,7 +15,9 @@ LONGEST_NAME = 60
 MOST_VALUES = 20
 YES = frozenset({"yes", "y", "1", "true", "with", "present", "positive", "pos"})
 NO = frozenset({"no", "n", "0", "false", "without", "absent", "negative", "neg"})
-VAGUE = frozenset({"none", "other", "others", "unknown", "normal"})
+THE_REST = frozenset({"none", "other", "others", "rest"})
+SKIN_COLOURS = frozenset({"black", "white", "brown", "yellow", "tan", "olive", "dark", "light", "fair"})
+NEGATIONS = frozenset({"no", "not", "non", "without"})
 
 
 def plain_name(text: str) -> str:
@@ -78,14 +80,17 @@ class Subject:
             entries = {word: self._vocabulary.get(*word.split()) for word in wordings}
             return tuple(word for word, entry in entries.items() if not (entry and (entry.role or entry.describes)))
         word = _spoken(value)
-        is_own = len(word) > 2 and word not in VAGUE | YES and not word.isdigit()
-        alone = [word] if is_own and not self._vocabulary.get(*word.split()) else []
+        entry = self._vocabulary.get(*word.split())
+        is_free = entry is None or (entry.telling and not entry.binds)
+        alone = [word] if is_free and len(word) > 2 and word not in YES | NO | THE_REST and not word.isdigit() else []
         return (f"{word} {name}", f"{name} {word}", *alone)
 
     def _yes_or_no(self, name: str) -> str | None:
-        if name in YES or name in (self.name, f"with_{self.name}"):
+        """Folders for "staff uniform" may as well be called `uniform` and `no uniform`, or `staff` and `other`."""
+        own, words = set(self.name.split("_")), name.split("_")
+        if name in YES or set(words) - {"with"} <= own:
             return "yes"
-        return "no" if name in NO or name in (f"{no}_{self.name}" for no in ("no", "not", "non", "without")) else None
+        return "no" if name in NO | THE_REST or (words[0] in NEGATIONS and set(words[1:]) <= own) else None
 
     def _adapted_value(self, attribute: Attribute, name: str, answer: str | None) -> str:
         names = [value.name for value in attribute.values]
@@ -102,8 +107,12 @@ class Subject:
     def _check_values(self, labels: Sequence[str]) -> None:
         values = tuple(Value(_spoken(plain_name(label))) for label in labels)
         policy.check_schema(Schema("this lesson", (Attribute(self.name, "person", values, (_spoken(self.name),)),)))
+        # By itself "black" is refused. Beside "red", or for a "vest", it is plainly no colour of skin.
+        entries = {label: self._vocabulary.get(*plain_name(label).split("_")) for label in labels}
+        colours = {label for label, entry in entries.items() if entry and entry.describes}
+        nouns = [self._vocabulary.get(word) for word in self.name.split("_")]
+        names_a_thing = any(noun and noun.thing for noun in nouns) or re.search("colou?r", self.name)
+        is_plain = names_a_thing or not SKIN_COLOURS.issuperset(map(plain_name, colours))
         for label in labels:
-            # By itself "black" is refused, but here it is the colour of what the name says, and was judged with that.
-            entry = self._vocabulary.get(*plain_name(label).split("_"))
-            if not (entry and entry.describes):
+            if not (is_plain and label in colours):
                 self.check(label)

@@ -136,12 +136,20 @@ def test_erasure_takes_labels_and_probabilities_and_the_model_is_plain_data(stor
         ("group", "asian"),
         ("skin", "dark"),
         ("person", "black"),
+        ("origin", "white"),
         ("staff", "Maria Garcia"),
     ],
 )
 def test_race_religion_and_names_are_refused(stored, attribute, value):
     with pytest.raises(RefusedError):
         stored.site.teacher.label(attribute, stored.add(True), value)
+
+
+@pytest.mark.parametrize("labels", [("Y", "n"), ("1", "-1"), ("uniform", "No uniform"), ("staff", "others")])
+def test_yes_and_no_go_by_many_names(stored, labels):
+    for label in labels:
+        stored.site.teacher.label("staff uniform", stored.add(True), label)
+    assert stored.site.teacher.topics()[0].labels == {"yes": 1, "no": 1}
 
 
 def test_too_few_examples_or_one_value_are_named(stored):
