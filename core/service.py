@@ -6,9 +6,6 @@ from collections.abc import Collection, Coroutine, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-from sqlalchemy import select
-
 from passerby.core.alerts.delivery import Delivery
 from passerby.core.alerts.watcher import Watcher
 from passerby.core.config import Camera
@@ -18,12 +15,12 @@ from passerby.core.live.crew import Crew
 from passerby.core.live.describers import LiveDescribers
 from passerby.core.live.folder import FolderRunner
 from passerby.core.live.health import Health
+from passerby.core.live.nodes import Alone, Peer
 from passerby.core.live.recording import LiveRecorder
 from passerby.core.live.roster import Roster, name_cameras
 from passerby.core.live.sources import is_folder
 from passerby.core.pipeline.progress import Summary
 from passerby.core.site import Passerby
-from passerby.core.store import tables as t
 from passerby.core.upkeep.housekeeping import Housekeeping
 
 log = logging.getLogger(__name__)
@@ -48,6 +45,7 @@ class Service:
         describers = LiveDescribers(site.describing, site.registry)
         self._around = Surroundings(site.store, site.registry, Crew(site.config), describers, self._stored.set)
         self._roster = Roster(self._runner)
+        self._node = Peer(site.store) if site.store.database.is_shared else Alone(site.store)
         self._watcher = Watcher(site.store, site.searcher, site.config)
         self._delivery = Delivery(site.store, site.config.mqtt) if site.config.mqtt else None
         self._is_stopping = False
@@ -56,20 +54,24 @@ class Service:
     async def __aenter__(self) -> Self:
         """What is started first stops last, so that the cameras' last sightings are still judged and delivered."""
         async with AsyncExitStack() as stack:
-            self._lock(stack)
+            node = self._node
+            node.join()
+            stack.push_async_callback(asyncio.to_thread, node.leave)
             await stack.enter_async_context(self._site.describing)
             stack.push_async_callback(self._around.describers.close)
             stack.push_async_callback(self._around.crew.close)
             if self._delivery:
-                self._background(stack, self._delivery.run(), LAST_DELIVERY_S)
+                self._background(stack, node.when_leading(self._delivery.run), LAST_DELIVERY_S)
                 stack.callback(self._delivery.finish)
-            self._background(stack, self._watch(), LAST_DELIVERY_S)
+            self._background(stack, node.when_leading(self._watch), LAST_DELIVERY_S)
             stack.callback(self._stop_watching)
+            stack.callback(node.wind_down)
             stack.push_async_callback(self._roster.follow, {})
             await self._roster.follow(await asyncio.to_thread(self._cameras))
             self._background(stack, self._keep_cameras())
             site = self._site
-            self._background(stack, Housekeeping(site.store, site.config.retention, site.describing).run())
+            housekeeping = Housekeeping(site.store, site.config.retention, site.describing)
+            self._background(stack, node.when_leading(housekeeping.run))
             if self._paths:
                 self._background(stack, self._index())
             self._exit = stack.pop_all()
@@ -79,9 +81,9 @@ class Service:
         await self._exit.aclose()
 
     def health(self, *, allowed: Collection[str] | None = None) -> Health:
-        runners = dict(self._roster.runners)
-        cameras = [runners[name].health() for name in sorted(runners) if allowed is None or name in allowed]
-        return Health(cameras=cameras, broker=self._delivery.health() if self._delivery else None)
+        health = self._node.with_others(self._own_health())
+        cameras = [camera for camera in health.cameras if allowed is None or camera.name in allowed]
+        return Health(cameras=cameras, broker=health.broker)
 
     def snapshot(self, camera: str) -> bytes:
         """A recent picture from a running camera, as a JPEG."""
@@ -90,12 +92,10 @@ class Service:
             raise NotFoundError(f"There is no picture from a camera named {camera!r} yet.")
         return runner.snapshot
 
-    def _lock(self, stack: AsyncExitStack) -> None:
-        folder = self._site.store.folder
-        try:
-            stack.enter_context(FileLock(folder / "serve.lock", timeout=0))
-        except Timeout:
-            raise PasserbyError(f"{folder}: passerby is serving this store already. Stop that one first.") from None
+    def _own_health(self) -> Health:
+        runners = dict(self._roster.runners)
+        cameras = [runners[name].health() for name in sorted(runners)]
+        return Health(cameras=cameras, broker=self._delivery.health() if self._delivery else None)
 
     def _background(self, stack: AsyncExitStack, work: Coroutine[Any, Any, None], grace_s: float = 0) -> None:
         task = asyncio.create_task(work)
@@ -121,29 +121,35 @@ class Service:
         return cameras
 
     async def _keep_cameras(self) -> None:
-        around, is_loaded = self._around, False
-        unfinished = await asyncio.to_thread(self._unfinished_feeds)
+        around, is_loaded, problem = self._around, False, None
         async with asyncio.TaskGroup() as tasks:
             while True:
-                if not is_loaded and (unfinished or self._roster.runners):
-                    await around.describers.load()
-                    is_loaded = True
-                    for feed in unfinished:
-                        tasks.create_task(LiveRecorder(around.store, around.describers, feed, around.stored).recover())
-                self._roster.start()
-                await asyncio.sleep(POLL_S)
                 try:
-                    await self._roster.follow(await asyncio.to_thread(self._cameras))
+                    cameras = await asyncio.to_thread(self._cameras)
+                    offered = [name for name, camera in cameras.items() if camera.url]
+                    if offered and not is_loaded:
+                        await self._roster.follow(cameras)  # so that they show as connecting meanwhile
+                        await around.describers.load()
+                        await self._roster.follow({} if around.store.database.is_shared else cameras)
+                        is_loaded = True
+                    share = await asyncio.to_thread(self._node.share, offered, self._own_health)
                 except PasserbyError as error:
-                    log.warning("The cameras' settings cannot be read: %s", error)
-                    await asyncio.sleep(10)
-
-    def _unfinished_feeds(self) -> Sequence[str]:
-        wanted = select(t.feeds.c.id).where(t.feeds.c.kind == "live", ~t.feeds.c.finished)
-        with self._site.store.read() as connection:
-            return connection.scalars(wanted).all()
+                    if problem != str(error):
+                        log.warning("The cameras' settings cannot be read: %s", error)
+                    problem = str(error)
+                else:
+                    await self._roster.follow({name: cameras[name] for name in share.cameras})
+                    if share.orphans and not is_loaded:
+                        await around.describers.load()
+                    for feed in share.orphans:
+                        tasks.create_task(LiveRecorder(around.store, around.describers, feed, around.stored).recover())
+                    self._roster.start()
+                    problem = None
+                await asyncio.sleep(POLL_S)
 
     async def _watch(self) -> None:
+        # Other nodes' cameras do not set `_stored`.
+        rest_s = POLL_S / 2 if self._site.store.database.is_shared else 10 * POLL_S
         while True:
             is_last = self._is_stopping
             self._stored.clear()
@@ -156,7 +162,7 @@ class Service:
             if is_last:
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._stored.wait(), 10 * POLL_S)
+                await asyncio.wait_for(self._stored.wait(), rest_s)
 
     def _stop_watching(self) -> None:
         self._is_stopping = True

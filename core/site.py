@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import aclosing
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,7 @@ from passerby.core.errors import UsageError
 from passerby.core.live.camera_book import CameraBook
 from passerby.core.naming import check_name
 from passerby.core.pipeline.describing import Describing
-from passerby.core.pipeline.indexing import Indexing
+from passerby.core.pipeline.indexing import Indexing, open_reader
 from passerby.core.pipeline.inputs import shown
 from passerby.core.pipeline.manifest import Known, start_us
 from passerby.core.pipeline.mot import mot_rows
@@ -103,9 +104,13 @@ class Passerby:
         start: datetime | str | None = None,
         detector: str | None = None,
         again: bool = False,
+        cluster: str | None = None,
         progress: Callable[[Summary], None] = lambda summary: None,
     ) -> Summary:
-        """A file that cannot be read is named in the summary's `failures`, and the rest are done."""
+        """A file that cannot be read is named in the summary's `failures`, and the rest are done.
+
+        `cluster` is the address of a Dask scheduler, whose workers see the files under the same paths.
+        """
         if camera is not None:
             check_name("camera", camera)
         if detector is not None:
@@ -113,8 +118,8 @@ class Passerby:
         known = Known(camera, None if start is None else start_us(start, self.config.timezone), detector)
         options, manifests = IndexOptions(known, again), [Path(manifest)] if manifest else []
         locations = [paths] if isinstance(paths, str | os.PathLike) else paths
-        async with self.describing:
-            run = Indexing(self.store, self.registry, self.describing, self.cameras(), options, progress)
+        async with self.describing, aclosing(await open_reader(self.config, self.describing, cluster)) as reader:
+            run = Indexing(self.store, self.registry, self.describing, self.cameras(), options, progress, reader)
             return await run.run([os.fspath(location) for location in locations], manifests)
 
     def set_start(self, path: StrPath, start: datetime | str) -> None:
@@ -176,7 +181,7 @@ class Passerby:
         restore(self.store, Path(folder).expanduser())
         self.audit("restore", shown(os.fspath(folder)))
 
-    def describe(self, progress: Callable[[], None] = lambda: None) -> int:
+    def describe(self, progress: Callable[[], object] = lambda: None) -> int:
         """Describe stored sightings with the models in use that have not seen them. Gives their number."""
 
         async def run() -> int:

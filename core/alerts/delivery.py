@@ -34,9 +34,9 @@ class Delivery:
         self._store, self._settings = store, settings
         self._broker, self._topics = Broker(settings), Topics(settings.prefix)
         # The same after a restart, so that the broker sends the will of the dead session before this one starts.
-        self._identifier = (
-            "passerby" + hashlib.sha256(f"{socket.gethostname()}{store.folder}".encode()).hexdigest()[:15]
-        )
+        # Nodes that share a database take turns under one name.
+        site = store.database.name if store.database.is_shared else f"{socket.gethostname()}{store.folder}"
+        self._identifier = "passerby" + hashlib.sha256(site.encode()).hexdigest()[:15]
         self._is_connected = self._is_finishing = False
         self._problem: str | None = None
         self._announced: dict[str, str] = {}

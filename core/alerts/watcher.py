@@ -46,12 +46,14 @@ class Watcher:
         self._attributes = searcher.attributes
         self._complaints: dict[str, str] = {}
         self._keep_due_s = 0.0
-        with store.read() as connection:
-            self._position = connection.scalar(select(t.followers.c.position).filter_by(name=FOLLOWER)) or 0
+        self._position = 0
 
     def catch_up(self) -> int:
         """Judge the live sightings that have changed, and say how many alerts that raised."""
         with self._store.read() as connection:
+            # Each time, because another node may have followed the log meanwhile.
+            kept = connection.scalar(select(t.followers.c.position).filter_by(name=FOLLOWER)) or 0
+            self._position = max(self._position, kept)
             newest = connection.scalar(select(func.max(t.events.c.position))) or 0
             changed = self._changed(connection)
         watches = self._watches() if changed else []
@@ -118,10 +120,16 @@ class Watcher:
             # The sighting may have been erased, or the watch removed, a moment ago.
             if not picture or not writer.connection.scalar(select(t.watches.c.name).filter_by(position=watch.position)):
                 return False
+            if self._is_spent(writer.connection, alert, watch, camera, spans[-1][1]):  # by a node that led until now
+                return False
             self._raise(
                 writer, AlertRaised(sighting=sighting, picture=picture, result=result.model_dump(mode="json"), **fields)
             )
         return True
+
+    def _is_spent(self, connection: Connection, alert: str, watch: _Armed, camera: str, at_us: int) -> bool:
+        raised = connection.scalar(select(t.alerts.c.id).filter_by(id=alert))
+        return bool(raised) or at_us < self._awake_us(connection, watch, camera)
 
     def _awake_us(self, connection: Connection, watch: _Armed, camera: str) -> int:
         """From when the watch may alert on a camera. Only alerts start its cooldown."""

@@ -193,4 +193,4 @@ def _unfinished(store: Store) -> dict[str, str]:
     """Live feeds, with their cameras."""
     wanted = select(t.feeds.c.id, t.feeds.c.camera).where(t.feeds.c.kind == "live", ~t.feeds.c.finished)
     with store.read() as connection:
-        return {feed: camera for feed, camera in connection.execute(wanted)}
+        return {row.id: row.camera for row in connection.execute(wanted)}

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
@@ -10,17 +10,16 @@ from typing import Any
 
 from sqlalchemy import Row, select
 
-from passerby.core.config import Camera
-from passerby.core.errors import PluginError, SourceError
+from passerby.core.config import Camera, Config
+from passerby.core.errors import PluginError, SourceError, UsageError
 from passerby.core.pipeline.analysis import AnalysisOptions
 from passerby.core.pipeline.describing import Describing
 from passerby.core.pipeline.inputs import Failure, Input, find_inputs, shown
-from passerby.core.pipeline.jobs import analyse_feed, load_detector, open_feed
 from passerby.core.pipeline.planning import IndexOptions, Plan, make_plan
 from passerby.core.pipeline.progress import Summary, Tally
+from passerby.core.pipeline.reading import LocalReader, Reader, Reading
 from passerby.core.pipeline.recorder import Recorder
-from passerby.core.pipeline.steps import Analysed, Step
-from passerby.core.pipeline.workers import Pool, cores
+from passerby.core.pipeline.steps import Analysed
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
 from passerby.core.store import events as e
@@ -30,12 +29,18 @@ from passerby.core.store.retiming import retime
 from passerby.core.store.segments import join_segments
 from passerby.core.store.store import Store
 
-MOST_WORKERS = 16
 FEEDS_PER_WORKER = 6
 """More feeds than workers are under way, so that some are being described while others are read."""
-STEP_DEADLINE_S = 120
-SLOWEST_BYTES_PER_S = 2e6
-"""Opening a file reads all of it for its fingerprint, perhaps over a slow network."""
+
+
+async def open_reader(config: Config, describing: Describing, cluster: str | None) -> Reader:
+    if cluster is None:
+        return LocalReader(config, describing)
+    try:
+        from passerby.core.pipeline.cluster import ClusterReader
+    except ImportError:
+        raise UsageError("A Dask cluster needs an extra. Run `pip install 'passerby[cluster]'`.") from None
+    return await ClusterReader.connect(cluster, config, describing)
 
 
 class Indexing:
@@ -49,11 +54,11 @@ class Indexing:
         cameras: Mapping[str, Camera],
         options: IndexOptions,
         progress: Callable[[Summary], None],
+        reader: Reader,
     ) -> None:
         self._store, self._registry, self._describing = store, registry, describing
         self._cameras, self._options, self._progress = cameras, options, progress
-        self._size = min(cores(), MOST_WORKERS)
-        self._pool = Pool(registry.config, self._size)
+        self._reader = reader
         self._summary = Summary()
         self._done: set[str] = set()
 
@@ -63,15 +68,16 @@ class Indexing:
         if not inputs:
             return self._summary
         queue = deque(inputs)
-        loading = asyncio.create_task(self._describing.load())
-        lanes = [asyncio.create_task(self._work(queue, loading)) for _ in range(self._size * FEEDS_PER_WORKER)]
+        loading = asyncio.create_task(self._reader.load())
+        lanes = [asyncio.create_task(self._work(queue, loading)) for _ in range(self._reader.size * FEEDS_PER_WORKER)]
         try:
             await asyncio.gather(*lanes)
         finally:
             for task in (loading, *lanes):
                 task.cancel()
             await asyncio.gather(loading, *lanes, return_exceptions=True)
-            await self._pool.close()
+        while await asyncio.to_thread(self._store.database.shelve):
+            pass
         return self._summary
 
     async def _work(self, queue: deque[Input], loading: asyncio.Task[None]) -> None:
@@ -87,9 +93,7 @@ class Indexing:
             tally.reach(1)
 
     async def _index(self, item: Input, loading: asyncio.Task[None], tally: Tally) -> None:
-        async with self._pool.worker() as worker:
-            deadline_s = STEP_DEADLINE_S + item.size_bytes / SLOWEST_BYTES_PER_S
-            feed = await worker.call(open_feed, item.source, item.location, deadline_s=deadline_s)
+        feed = await self._reader.open(item)
         if feed.kind == "live":
             raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
         fingerprint = feed.fingerprint or shown(feed.location)
@@ -138,7 +142,7 @@ class Indexing:
         options = AnalysisOptions(masks=self._cameras.get(started.camera, Camera()).masks, resume_us=plan.resume_us)
         recorder = Recorder(self._store, self._describing, started.feed)
         begun, until_us = False, plan.resume_us
-        async with aclosing(self._steps(item, feed, started.detector, options)) as steps:
+        async with aclosing(self._reader.steps(Reading(item.source, feed, started, options))) as steps:
             async for step in steps:
                 if not lock.is_held():
                     raise SourceError("the database lost touch with this import. Run it again to go on from here.")
@@ -158,19 +162,3 @@ class Indexing:
         if feed.kind == "recording":
             joins = await self._store.room.wait_for(lambda: self._join(started.feed))
             self._summary.sightings -= joins
-
-    async def _steps(
-        self, item: Input, feed: Feed, detector: str, options: AnalysisOptions
-    ) -> AsyncGenerator[Step, None]:
-        async with self._pool.worker() as worker:
-            await worker.call(load_detector, detector, deadline_s=None)
-            steps = worker.stream(analyse_feed, item.source, feed, detector, options, deadline_s=STEP_DEADLINE_S)
-            async with aclosing(steps):
-                if feed.kind != "photo":
-                    async for step in steps:
-                        yield step
-                    return
-                held = [step async for step in steps]
-        # A photo's few steps are taken all at once, so that its worker can go on while they are described.
-        for step in held:
-            yield step

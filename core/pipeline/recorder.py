@@ -35,35 +35,40 @@ def stored(look: Look) -> tuple[int, int, Box]:
     return int(look.at_us), int(look.frame), rounded(look.box_xyxy)
 
 
-class Recorder:
-    """Holds events back until `commit`, so that the caller decides how many share a transaction."""
+@dataclass(frozen=True)
+class Drafted:
+    """What steps came to on another machine."""
 
-    def __init__(self, store: Store, describing: Describing, feed: str) -> None:
+    events: list[e.Event]
+    blobs: list[Blob]
+    sightings: int
+
+
+class Draft:
+    """It needs no store."""
+
+    def __init__(self, describing: Describing, feed: str) -> None:
         self.sightings = 0
-        self._store, self._describing, self._feed = store, describing, feed
+        self._describing, self._feed = describing, feed
         self._tracks: dict[int, OpenTrack] = {}
         self._events: list[e.Event] = []
         self._blobs: list[Blob] = []
 
-    async def add(self, step: Step) -> None:
-        if isinstance(step, Analysed):
+    async def add(self, step: Step | Drafted) -> None:
+        if isinstance(step, Drafted):
+            self._events += step.events
+            self._blobs += step.blobs
+            self.sightings += step.sightings
+        elif isinstance(step, Analysed):
             stretch = {"since_offset_us": step.since_us, "until_offset_us": step.until_us}
             self._events.append(e.Covered(feed=self._feed, checkpoint=step.checkpoint, **stretch))
         else:
             await self._follow(step)
 
-    async def commit(self, *last: e.Event) -> None:
-        events, blobs = [*self._events, *last], self._blobs
-        self._events, self._blobs = [], []
-        if events:
-            await self._store.room.wait_for(lambda: self._write(events, blobs))
-
-    def _write(self, events: list[e.Event], blobs: list[Blob]) -> None:
-        with self._store.write() as writer:
-            known = set(writer.connection.scalars(select(t.layouts.c.id)))
-            layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
-            append_unless_erased(writer, self._feed, [*layouts, *events], blobs)
-            apply_lessons(writer.connection, {x.sighting for x in events if isinstance(x, e.Described | e.Viewed)})
+    def hand_over(self) -> Drafted:
+        drafted = Drafted(self._events, self._blobs, self.sightings)
+        self._events, self._blobs, self.sightings = [], [], 0
+        return drafted
 
     async def _follow(self, step: TrackStep) -> None:
         if step.track not in self._tracks:
@@ -112,3 +117,24 @@ class Recorder:
         jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
         self._blobs.append(Blob(secrets.token_hex(12), sighting, jpeg))
         return self._blobs[-1].key
+
+
+class Recorder(Draft):
+    """Holds events back until `commit`, so that the caller decides how many share a transaction."""
+
+    def __init__(self, store: Store, describing: Describing, feed: str) -> None:
+        super().__init__(describing, feed)
+        self._store = store
+
+    async def commit(self, *last: e.Event) -> None:
+        events, blobs = [*self._events, *last], self._blobs
+        self._events, self._blobs = [], []
+        if events:
+            await self._store.room.wait_for(lambda: self._write(events, blobs))
+
+    def _write(self, events: list[e.Event], blobs: list[Blob]) -> None:
+        with self._store.write() as writer:
+            known = set(writer.connection.scalars(select(t.layouts.c.id)))
+            layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
+            append_unless_erased(writer, self._feed, [*layouts, *events], blobs)
+            apply_lessons(writer.connection, {x.sighting for x in events if isinstance(x, e.Described | e.Viewed)})

@@ -33,7 +33,7 @@ class Housekeeping:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for work in (self._expire(), self._describe(), self._audit()):
+            for work in (self._expire(), self._describe(), self._audit(), self._shelve()):
                 tasks.create_task(work)
 
     async def _expire(self) -> None:
@@ -81,6 +81,15 @@ class Housekeeping:
                 log.warning("Describing old sightings is tried again later: %s", error)
                 await asyncio.sleep(RETRY_S)
             await asyncio.sleep(POLL_S)
+
+    async def _shelve(self) -> None:
+        while True:
+            try:
+                if not await asyncio.to_thread(self._store.database.shelve):
+                    await asyncio.sleep(POLL_S)
+            except PasserbyError as error:
+                log.warning("Pictures stay in the database for now: %s", error)
+                await asyncio.sleep(RETRY_S)
 
     async def _audit(self) -> None:
         while True:

@@ -28,6 +28,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--start", metavar="TIME", help="when each file begins, such as '2026-12-26 14:00'")
     parser.add_argument("--detector", metavar="NAME", help="such as whole-person, for ready-made crops")
     parser.add_argument("--again", action="store_true", help="replace the sightings of files that are indexed already")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="spread the work over this Dask scheduler's workers")
 
     parser = commands.add("retime", retime)
     which = parser.add_mutually_exclusive_group(required=True)
@@ -40,7 +41,8 @@ def index(site: Passerby, arguments: Namespace) -> int:
     """Find and describe the people in videos and photos."""
     if not arguments.paths and not arguments.manifest:
         raise UsageError("Give a PATH to index, or --manifest FILE.")
-    options = {name: getattr(arguments, name) for name in ("manifest", "camera", "start", "detector", "again")}
+    names = "manifest", "camera", "start", "detector", "again", "cluster"
+    options = {name: getattr(arguments, name) for name in names}
     began = time.monotonic()
     try:
         with progress_display() as progress:
