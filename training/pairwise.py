@@ -36,7 +36,8 @@ MODEL_LABELLED = ("upper_color", "lower_color", "upper_pattern", "hair_length", 
 FEWEST_EXAMPLES = 30
 PENALTY = 100.0
 """Strong, since the same people recur among the crops and the attribute plugins were fitted to them too."""
-SMALLEST_WEIGHT = 0.02
+SMALLEST_WEIGHT = 0.05
+"""Smaller ones are mostly chance, and each costs a pass over the candidates."""
 
 
 def read_labels(folder: Path) -> dict[str, dict[str, bool]]:

@@ -36,6 +36,9 @@ class Candidates(Protocol):
     def frequency(self, term: Term) -> Floats:
         """The share of people for whom the term holds, on the candidate's camera around its time."""
 
+    def prevalence(self, term: Term) -> float:
+        """The mean of `frequency` over the candidates."""
+
     def accuracy(self, term: Term) -> float:
         """How often its plugin gets the term right."""
 

@@ -16,6 +16,8 @@ from passerby.core.store.packing import PROBABILITY, UNKNOWN
 PHRASE_BASE_RATE = 0.05
 """What people put into words is usually something that few have."""
 LEAST = 1e-6
+SAMPLE = 10_000
+"""Enough candidates to take a mean over."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,11 @@ class IndexedCandidates:
 
     def likely(self, query: Query) -> Mask:
         if query not in self._likely:
-            doubt = np.zeros(len(self), np.float32)
+            product = np.ones(len(self), np.float32)
             for clause in query.clauses:
                 # What could not be seen speaks neither for a term nor for its negation.
-                doubt += self._evaluate(likely.doubt, clause, lambda _: 0.0)
-            self._likely[query] = doubt <= likely.allowance(len(query.clauses))
+                product *= self._evaluate(likely.support, clause, lambda _: 0.0)
+            self._likely[query] = product >= likely.bar(len(query.clauses))
         return self._likely[query]
 
     def base_rate(self, term: Term) -> float:
@@ -89,6 +91,10 @@ class IndexedCandidates:
         rates = self.catalogue.index.frequencies(f"{term.attribute}={term.value}", value.base_rate)
         rates *= self._shade_rate(term)
         return (1 - rates if term.negated else rates).take(self._table.period[self._picked])
+
+    def prevalence(self, term: Term) -> float:
+        sample = self.subset(np.arange(0, len(self), 1 + len(self) // SAMPLE))
+        return float(sample.frequency(term).mean()) if len(sample) else self.base_rate(term)
 
     def accuracy(self, term: Term) -> float:
         value = self._value(term)

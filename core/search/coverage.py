@@ -63,7 +63,7 @@ def _video(connection: Connection, since_us: int | None, until_us: int | None) -
     spans = defaultdict(list)
     for camera, since, until in connection.execute(wanted).all():
         spans[camera].append((since, until))
-    analysed = {camera: np.array(rows, np.int64) for camera, rows in spans.items()}
+    analysed: dict[str, Numbers] = {camera: np.array(rows, np.int64) for camera, rows in spans.items()}
     for camera, erased in _erased(connection).items():
         analysed[camera] = _split(analysed.get(camera, NO_SPANS), erased)[1]
     return analysed

@@ -102,8 +102,8 @@ class Searcher:
                 query=read_query(request, search.like, self._zone, self._say),
                 ranker=ranker,
                 total=len(rows),
-                likely=np.count_nonzero(ranking.likely),
-                next=following and following.encode(),
+                likely=int(np.count_nonzero(ranking.likely)),
+                next=following.encode() if following else None,
                 coverage=read_coverage(connection, request, _searched(request, cameras), self._zone, now),
                 results=read_results(connection, ranking, places, marks, self._say),
             )
@@ -125,9 +125,9 @@ class Searcher:
         self, search: Search, sighting_id: str, right: bool | None, *, allowed: Collection[str] | None = None
     ) -> None:
         """Say that a sighting is right or wrong for a description, or with None take that back."""
-        key = self._key(search, datetime.now(UTC), self.cameras(allowed), allowed is not None)
+        said = self._describe(search, datetime.now(UTC), self.cameras(allowed), allowed is not None).query
         self._row(sighting_id, allowed)
-        self._store.append([Marked(sighting=sighting_id, search=key, right=right)])
+        self._store.append([Marked(sighting=sighting_id, search=description_key(said, search.like), right=right)])
 
     def sighting(self, sighting_id: str, query: Query = ANYONE, *, allowed: Collection[str] | None = None) -> Result:
         result = self._result(query, *self._row(sighting_id, allowed))
@@ -196,9 +196,6 @@ class Searcher:
         sentence = ", ".join(filter(None, [query.sentence, *map(self._say, added)]))
         return Query(tuple(dict.fromkeys([*query.terms, *added])), query.phrases, sentence)
 
-    def _key(self, search: Search, now: datetime, cameras: Mapping[str, Camera], limited: bool) -> str:
-        return description_key(self._describe(search, now, cameras, limited).query, search.like)
-
     def _rows(
         self, request: Request, table: Table, cameras: Mapping[str, Camera], allowed: Collection[str] | None
     ) -> Numbers:
@@ -218,15 +215,15 @@ class Searcher:
         """With the marks that moved it."""
         ranker = search.ranker or DEFAULT_RANKER
         ranking = self._rank(request.query, table, rows, ranker)
+        said = request.query
         if search.like:
-            ranking = rank_alike(ranking, self._one(search.like, allowed))
-        limited = allowed is not None
-        key = self._key(search, now, cameras, limited) if search.like else description_key(request.query, None)
+            said = self._describe(search, now, cameras, allowed is not None).query
+            ranking = rank_alike(ranking, self._one(search.like, allowed), said)
         with self._store.read() as connection:
-            marks = read_marks(connection, key)
+            marks = read_marks(connection, description_key(said, search.like))
         marked = locate(table.number, list(marks))
-        if allowed is not None:
-            marked = marked[self._index.on_cameras(table, list(cameras))[marked]] if marks else marked
+        if marks and allowed is not None:
+            marked = marked[self._index.on_cameras(table, list(cameras))[marked]]
         if len(marked) and len(rows):
             ranking = rerank(ranking, IndexedCandidates(self._catalogue, table, marked), marks)
         return ranking, marks

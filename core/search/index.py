@@ -58,7 +58,7 @@ def locate(ascending: Numbers, numbers: Sequence[int] | Numbers) -> Numbers:
     wanted = np.asarray(numbers, np.int64)
     places = np.searchsorted(ascending, wanted)
     inside = places < len(ascending)
-    return places[inside][ascending[places[inside]] == wanted[inside]]
+    return np.extract(ascending[places[inside]] == wanted[inside], places[inside])
 
 
 class Index:

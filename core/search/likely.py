@@ -1,27 +1,25 @@
-"""When a sighting probably matches a description.
+"""When a sighting probably matches a description: no clause fails, and their product reaches a bar.
 
-A bar on the product of the probabilities would let nobody through a long description, and a bar on their mean
-would let easy terms carry a failing one. So only terms that fall short count, against a small allowance.
+A fixed bar would let nobody through a long description, so it sinks with each clause. Without the rule on single
+clauses, easy ones would then carry a failing one.
 """
-
-import math
 
 import numpy as np
 
 from passerby.core.sdk import Floats
 
-CONVINCING = 0.5
-"""A clause this probable raises no doubt."""
 FAILING = 0.2
 """A clause less probable than this rules a match out, however well the rest fits."""
+FIRST = 0.4
+"""The bar for one clause. It lies below a half because a missed person costs more than a wasted glance."""
+FURTHER = 0.7
+"""What each further clause multiplies the bar by."""
 
 
-def doubt(probability: Floats) -> Floats:
-    """How far one clause falls short. A sighting's doubts add up."""
-    shortfall = np.log(CONVINCING / np.clip(probability, FAILING, CONVINCING))
-    return np.where(probability < FAILING, np.inf, shortfall)
+def support(probability: Floats) -> Floats:
+    """One clause's factor in the product."""
+    return np.where(probability < FAILING, 0, probability)
 
 
-def allowance(clauses: int) -> float:
-    """The doubt that a likely match may have. The more else fits, the sooner a weak reading is the reader's fault."""
-    return 0.25 * math.sqrt(clauses)
+def bar(clauses: int) -> float:
+    return FIRST * FURTHER ** max(clauses - 1, 0)

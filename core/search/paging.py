@@ -111,4 +111,4 @@ def _contenders(values: Floats | Numbers, count: int) -> Numbers:
     # The bar of a sample is at most the true bar, and clears nearly everything away in one cheap pass.
     sample = values[:: max(1, int((len(values) / count) ** 0.5))]
     places = np.flatnonzero(values >= np.partition(sample, -count)[-count])
-    return places[values[places] >= np.partition(values[places], -count)[-count]]
+    return np.extract(values[places] >= np.partition(values[places], -count)[-count], places)

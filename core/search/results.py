@@ -37,7 +37,7 @@ def read_query(request: Request, like: str | None, zone: ZoneInfo, say: Callable
         zones=list(request.zones),
         since=request.since and request.since.astimezone(UTC),
         until=request.until and request.until.astimezone(UTC),
-        weekly=weekly and ReadWeekly(weekdays=sorted(weekly.weekdays), start=weekly.start, end=weekly.end),
+        weekly=ReadWeekly(weekdays=sorted(weekly.weekdays), start=weekly.start, end=weekly.end) if weekly else None,
         timezone=str(zone),
         notes=list(request.notes),
         words=request.words,

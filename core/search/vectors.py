@@ -36,7 +36,8 @@ class Vectors:
         """That the phrase holds; NaN for a sighting with no vector."""
         probe = self._probe(phrase)
         log_odds = probe.scale * self.cosines(probe.vector, "person", numbers) + probe.bias
-        return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+        probability: Floats = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+        return probability
 
     def cosines(self, vector: Floats, part: Part, numbers: Numbers) -> Floats:
         """To each of the sightings, whose numbers ascend; NaN for one that lacks the part."""

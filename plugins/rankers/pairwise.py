@@ -40,4 +40,5 @@ class PairwiseRanker:
                 other = Term(attribute, value)
                 surprise = candidates.apply(log_odds, other) - log_odds(np.array(candidates.base_rate(other), "f4"))
                 odds += (-weight if member.negated else weight) * surprise
-        return 1 / (1 + np.exp(-odds))
+        probability: Floats = 1 / (1 + np.exp(-odds))
+        return probability

@@ -60,6 +60,12 @@ def test_more_like_this_finds_the_same_clothes_on_other_cameras(site, crowd):
     assert [(term.attribute, term.value) for term in answer.query.terms] == [("upper_color", "red")]
 
 
+def test_words_overrule_the_example(site, crowd):
+    blue = site.add({RED: 0.01, "upper_color=blue": 0.95}, vectors=wearing(COAT, 50))
+    answer = site.search("blue jacket", like=crowd[1][0])
+    assert (answer.results[0].id, [term.value for term in answer.query.terms]) == (blue, ["blue"])
+
+
 def test_more_like_this_is_blind_to_the_head_and_face(site):
     head = {"beard=yes": 0.99, "hat=yes": 0.99, "gender=man": 0.99}
     example = site.add({RED: 0.9} | head, vectors=wearing(COAT, 0, person=FACE, face=FACE, head=FACE))

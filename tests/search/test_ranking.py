@@ -37,7 +37,7 @@ def test_what_was_not_seen_ranks_between_yes_and_no_and_is_never_likely(site, wo
 def test_a_long_description_keeps_its_likely_matches_but_one_failing_term_rules_one_out(site):
     columns = [RED, BLUE_LEGS, HAT, "backpack=yes", "gender=woman", "sleeves=long", "hair_length=long", "mask=yes"]
     terms = [Term(*column.split("=")) for column in columns]
-    fair = site.add(dict.fromkeys(columns, 0.6))
+    fair = site.add(dict.fromkeys(columns, 0.7))
     site.add(dict.fromkeys(columns, 0.99) | {RED: 0.05})
     site.add(dict.fromkeys(columns[1:], 0.99))
     answer = site.search(terms=terms)
@@ -110,6 +110,14 @@ def test_tfidf_counts_what_is_rare_on_that_camera_for_more(site):
         site.add({HAT: 0.01}, "lobby")
     rare = site.add({HAT: 0.9}, "lobby")
     assert site.ids("hat", ranker="tfidf")[0] == rare
+
+
+def test_the_default_ranker_forgives_a_doubt_about_what_everyone_there_has(site):
+    for _ in range(60):
+        site.add({"sleeves=short": 0.99, HAT: 0.01})
+    hat_sure, sleeves_sure = site.add({"sleeves=short": 0.6, HAT: 0.9}), site.add({"sleeves=short": 0.95, HAT: 0.6})
+    assert site.ids("short sleeves and hat", ranker="product")[:2] == [sleeves_sure, hat_sure]
+    assert site.ids("short sleeves and hat")[:2] == [hat_sure, sleeves_sure]
 
 
 def test_pairwise_doubts_a_woman_whose_other_attributes_are_those_of_men(site):
