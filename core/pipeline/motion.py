@@ -12,6 +12,7 @@ CHANGE_LEVELS = 12
 """Averaging into a thumbnail leaves noise and compression well below this many grey levels."""
 SMALLEST_BLOB_CELLS = 3
 WIDESPREAD_SHARE = 0.04
+RELIT_GAIN = 0.08
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,9 @@ class Motion:
     """For each cell of the thumbnail, 1 if it changed."""
     cell_wh: tuple[float, float]
     blobs: list[Box]
-    camera: Floats | None = None
+    is_relit: bool
+    """Whether the light or the exposure jumped."""
+    camera: Floats | None
     """If the camera moved: the 2 x 3 matrix that takes a point of the last look to this one."""
 
     def share(self, box: Box) -> float:
@@ -36,7 +39,7 @@ class Motion:
 def compare(before: Image, now: Image, size_wh: tuple[int, int]) -> Motion:
     """The first two are thumbnails of a picture of this size."""
     cell_wh = size_wh[0] / now.shape[1], size_wh[1] / now.shape[0]
-    changed, camera = _changed(before, now), None
+    changed, camera, gain = _changed(before, now), None, 1.0
     if cv2.countNonZero(changed) > WIDESPREAD_SHARE * changed.size:
         # Most of a picture is background, so the median tells how the light or the exposure changed.
         gain = float(np.median((now[::4, ::4] + 1.0) / (before[::4, ::4] + 1.0)))
@@ -49,7 +52,7 @@ def compare(before: Image, now: Image, size_wh: tuple[int, int]) -> Motion:
             # Resampling blurs, so sharp edges differ however well they are aligned.
             changed = _changed(cv2.blur(steadied, (3, 3)), cv2.blur(now, (3, 3)))
             camera[:, 2] *= cell_wh
-    return Motion(changed, cell_wh, _blobs(changed, cell_wh), camera)
+    return Motion(changed, cell_wh, _blobs(changed, cell_wh), abs(gain - 1) > RELIT_GAIN, camera)
 
 
 def _changed(before: Image, now: Image) -> Image:

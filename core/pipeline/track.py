@@ -44,6 +44,8 @@ class Candidate:
     score: float
     clothes: Floats
     is_at_edge: bool
+    is_cut_short: bool
+    """By the top or the bottom of the frame, so that the bands of `clothes` are not where they should be."""
 
 
 @dataclass(eq=False)
@@ -117,6 +119,12 @@ class Track:
         needed_score = FIDGETING_SCORE if self.stirs > self.seen / 2 else STILL_SCORE
         return self.seen >= 2 and self.evidence >= STILL_EVIDENCE and self.score_sum >= needed_score * self.seen
 
+    def is_recognisable(self, candidate: Candidate) -> bool:
+        """Whether unlike clothes would mean that this is someone else."""
+        was_glimpsed = self.number is None and self.latest.is_at_edge
+        is_misaligned = candidate.is_cut_short or self.latest.is_cut_short
+        return self.clear_looks > 0 and not (was_glimpsed or is_misaligned or self.is_undisturbed)
+
     def is_over(self, frame_xyxy: Box) -> bool:
         if self.number is None:
             return self.unseen_s > UNPROVEN_S or self.seen > min(UNPROVEN_LOOKS, 5 + 3 * self.stirs)
@@ -135,6 +143,8 @@ class Track:
         if motion.camera is not None:
             self.first = self.first.after_camera_move(motion.camera)
             self.course = self.course.after_camera_move(motion.camera)
+        if motion.is_relit:
+            self.clear_looks = 0
         if motion.share(self.course.box_xyxy) > STIR_SHARE:
             if self.is_undisturbed:
                 self.course = self.course.rested_until(self.expected.at_us)
@@ -154,11 +164,9 @@ class Track:
             self.course = self.expected.seen_at(candidate.look.box_xyxy, roughness)
         # A box that is shared or doubtful holds someone else's colours too.
         weight = max(0.02, 1 - 3 * cover) * min(1, candidate.score / 0.6) ** 2
-        self.clear_looks = min(self.clear_looks + weight, REMEMBERED_LOOKS)
-        if self.seen > 2:
+        if self.seen > 2 and self.is_recognisable(candidate):
             self.usual_likeness += 0.15 * weight * (float(self.clothes @ candidate.clothes) - self.usual_likeness)
-        mixed = self.clothes + (candidate.clothes - self.clothes) * (weight / self.clear_looks)
-        self.clothes = mixed / math.sqrt(mixed @ mixed)
+        self._learn(candidate.clothes, weight, 2 if candidate.is_cut_short else REMEMBERED_LOOKS)
         self.latest, self.cover, self.unseen_s, self.sought_us = candidate, cover, 0.0, candidate.look.at_us
         self.looks.append(candidate.look)
         self.seen += 1
@@ -176,4 +184,11 @@ class Track:
         self.course, self.expected, self.latest, self.cover = piece.course, piece.expected, piece.latest, piece.cover
         self.stirred_us, self.sought_us, self.unseen_s = piece.stirred_us, piece.sought_us, 0.0
         self.fair_us = piece.fair_us
+        self._learn(piece.clothes, piece.clear_looks, REMEMBERED_LOOKS)
         self.has_moved |= piece.has_moved
+
+    def _learn(self, clothes: Floats, looks: float, remembered_looks: float) -> None:
+        if looks:
+            self.clear_looks = min(self.clear_looks + looks, remembered_looks)
+            mixed = self.clothes + (clothes - self.clothes) * (looks / self.clear_looks)
+            self.clothes = mixed / math.sqrt(mixed @ mixed)

@@ -27,6 +27,7 @@ UNPROVEN_COST = 1.5
 # New people come in at the edges, so whoever is there is less likely to be someone known.
 EDGE_COST, ARRIVAL_COST = 1.5, 4.0
 JOIN_COST = 8.0
+UNSURE_COST = 1.0
 TURN_BACK_COST = 2.0
 JOIN_EVIDENCE = 0.6
 LOWEST_USUAL_LIKENESS = 0.7
@@ -112,6 +113,12 @@ class Tracker:
         taken = (match.look.box_xyxy for match in matches.values())
         return all(max(covered(box, other), covered(other, box)) <= 0.8 for other in taken)
 
+    def _is_double(self, piece: Track) -> bool:
+        box = piece.course.box_xyxy
+        people = (track for track in self.tracks if track.number is not None and track.is_followed)
+        is_taken = any(iou(box, track.expected.box_xyxy) > 0.6 for track in people)
+        return is_taken or (not piece.has_moved and self.fixtures.was_reported(box))
+
     def _settle(self, piece: Track) -> None:
         """Join a new track to someone who was lost, or make it a sighting of its own, or wait for more looks."""
         if piece.seen < 2 or piece.evidence < JOIN_EVIDENCE:
@@ -121,7 +128,7 @@ class Tracker:
         if costs and min(costs) < JOIN_COST:
             lost[costs.index(min(costs))].resume_as(piece)
             self.tracks.remove(piece)
-        elif piece.is_proven and (piece.has_moved or not self.fixtures.was_reported(piece.course.box_xyxy)):
+        elif piece.is_proven and not self._is_double(piece):
             piece.number = self.numbered
             self.numbered += 1
 
@@ -134,7 +141,9 @@ def _candidates(frame: Frame, found: list[Find]) -> list[Candidate]:
     for find, clothes in zip(found, signatures(frame.image, [find.box_xyxy for find in found]), strict=True):
         x1, y1, x2, y2 = find.box_xyxy
         is_at_edge = min(x1, y1, width - x2, height - y2) < EDGE_SHARE * (y2 - y1)
-        candidates.append(Candidate(Look(frame.at_us, frame.number, find.box_xyxy), find.score, clothes, is_at_edge))
+        is_cut_short = min(y1, height - y2) < EDGE_SHARE / 2 * (y2 - y1)
+        look = Look(frame.at_us, frame.number, find.box_xyxy)
+        candidates.append(Candidate(look, find.score, clothes, is_at_edge, is_cut_short))
     return candidates
 
 
@@ -152,15 +161,12 @@ def _match_cost(track: Track, candidate: Candidate, likeness: float) -> float:
     box, expected = candidate.look.box_xyxy, track.expected
     roughness = 2.0 if candidate.is_at_edge or track.latest.is_at_edge else 1.0
     # Bounded, because one look may show an obstacle and not clothes.
-    clothes = min(max(LOOK_CLOTHES.cost(track, likeness), -3), 6)
+    clothes = min(max(LOOK_CLOTHES.cost(track, likeness), -3), 6 if track.is_recognisable(candidate) else UNSURE_COST)
     doubt = WEAKNESS_COST * max(GOOD_SCORE - candidate.score, 0)
     if track.number is not None:
         doubt += EDGE_COST * candidate.is_at_edge
     else:
         doubt += UNPROVEN_COST
-        if track.latest.is_at_edge:
-            # All that was seen of them may have been an arm.
-            clothes = min(clothes, 0)
     return min(expected.surprise(box, roughness) + clothes + doubt, MATCH_COST)
 
 
@@ -171,4 +177,8 @@ def _join_cost(old: Track, piece: Track) -> float:
     # Out of sight, they may also have stopped or turned back.
     halted = old.course.rested_until(old.course.at_us).at(at_us).surprise(piece.first.box_xyxy, roughness=2.0)
     path = min(onward, halted + TURN_BACK_COST)
-    return path + PIECE_CLOTHES.cost(old, float(old.clothes @ piece.clothes)) + ARRIVAL_COST * piece.came_from_edge
+    clothes = PIECE_CLOTHES.cost(old, float(old.clothes @ piece.clothes))
+    # Just after someone was lost, there has hardly been time for another to take their place.
+    limit = (4 if old.is_recognisable(piece.latest) else UNSURE_COST) + 4 * (at_us - old.course.at_us) / 1e6
+    is_arrival = piece.came_from_edge and not old.latest.is_cut_short and not old.is_undisturbed
+    return path + min(clothes, limit) + ARRIVAL_COST * is_arrival
