@@ -56,9 +56,7 @@ async def measure(site: Passerby, broker: Mosquitto, camera: Mediamtx, listener:
             away()
             await asyncio.sleep(CAMERA_DOWN_S)
             back()
-            print(
-                f"camera {name} for {CAMERA_DOWN_S} s: analysis resumed {await resumed_after_s():.1f} s after its return"
-            )
+            print(f"camera {name} for {CAMERA_DOWN_S} s: resumed {await resumed_after_s():.1f} s after its return")
 
     chance, unpublished = random.Random(0), 0
     for kill in range(KILLS):

@@ -25,6 +25,14 @@ def mask(text: str, url: str = "") -> str:
     return head + mark + PARAMETER.sub(r"\1***", tail)
 
 
+def mask_url(url: str) -> str:
+    """For a setting that should be a URL. A slip such as a missing `rtsp://` or `@` must not show its password."""
+    scheme, mark, rest = url.partition("://") if "://" in url else ("", "", url)
+    if re.match(r"[^:/\[]*:(?!\d{1,5}([/?]|$))[^@]*$", rest):
+        return f"{scheme}{mark}{rest.partition(':')[0]}:***"
+    return scheme + mark + mask(f"://{rest}").removeprefix("://")
+
+
 @dataclass(frozen=True)
 class Login:
     """A URL taken apart from its user and password, which may be typed as they are or percent-encoded."""

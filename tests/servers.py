@@ -5,7 +5,6 @@ import base64
 import getpass
 import hashlib
 import json
-import os
 import signal
 import socket
 import subprocess
@@ -24,7 +23,7 @@ PASSWORD = "s3 cr@t/#?%zz&x+pw"
 """The symbols that break a URL, but for the colon, which mediamtx does not take."""
 
 
-async def until(condition, timeout_s=float(os.environ.get("UNTIL", 40))):
+async def until(condition, timeout_s=60):
     """The condition's first true value."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
@@ -63,6 +62,11 @@ class Server:
             time.sleep(0.02)
         raise RuntimeError((self.folder / "log").read_text())
 
+    def certify(self):
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
+        names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost"]
+        subprocess.run([program("openssl"), *request.split(), *names], cwd=self.folder, check=True, capture_output=True)
+
     def stop(self):
         self.process.terminate()
         self.process.wait()
@@ -89,11 +93,7 @@ class Mosquitto(Server):
         lines = [f"listener {self.port} 127.0.0.1", f"user {getpass.getuser()}", "password_file users"]
         lines += ["persistence true", f"persistence_location {folder}/"]
         if tls:
-            subject = ["-subj", "/CN=broker", "-addext", "subjectAltName=IP:127.0.0.1"]
-            request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
-            subprocess.run(
-                [program("openssl"), *request.split(), *subject], cwd=folder, check=True, capture_output=True
-            )
+            self.certify()
             lines += ["certfile cert.pem", "keyfile key.pem"]
         (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
         self.command = [program("mosquitto"), "-c", "mosquitto.conf"]
@@ -141,7 +141,7 @@ class Listener:
 class Mediamtx(Server):
     """Loops each of `clips`, a mapping of stream names to MP4 files, and relays what is sent to `published`."""
 
-    def __init__(self, folder, clips, transports=("tcp",), password=PASSWORD):
+    def __init__(self, folder, clips, transports=("tcp",), password=PASSWORD, tls=False):
         super().__init__(folder)
         self.password, rtp = password, free_port() // 2 * 2
         permissions = [{"action": "read"}, {"action": "publish"}]
@@ -155,6 +155,10 @@ class Mediamtx(Server):
             "authInternalUsers": [{"user": "cam", "pass": _hashed(password), "permissions": permissions}],
             "paths": loops | {"published": {}},
         }
+        if tls:
+            self.certify()
+            settings |= {"rtspEncryption": "strict", "rtspsAddress": settings["rtspAddress"]}
+            settings |= {"rtspServerCert": "cert.pem", "rtspServerKey": "key.pem"}
         (folder / "mediamtx.yml").write_text(json.dumps(settings))
         self.command = [program("mediamtx"), "mediamtx.yml"]
 

@@ -19,7 +19,7 @@ from passerby.core.live.health import CameraHealth, CameraState
 from passerby.core.live.job import Connected, Orders, Pulse, follow_camera, warm_detector
 from passerby.core.live.recording import LiveRecorder
 from passerby.core.live.sources import source_for
-from passerby.core.passwords import mask
+from passerby.core.passwords import mask, mask_url
 from passerby.core.pipeline.analysis import AnalysisOptions
 from passerby.core.pipeline.inputs import shown
 from passerby.core.pipeline.jobs import open_feed
@@ -127,7 +127,7 @@ class CameraRunner(Runner):
                 await self._connect()
             except Exception as error:
                 cause = str(error) if isinstance(error, PasserbyError) else repr(error)
-                self._enter("down", f"{mask(cause, self._url)} ({shown(self._url)})")
+                self._enter("down", f"{mask(cause, self._url)} ({mask_url(self._url)})")
                 longest_s = LONGEST_WAIT_AFTER_REFUSAL_S if isinstance(error, PasswordError) else longest_s
             else:
                 self._enter("ended")

@@ -12,7 +12,7 @@ from passerby.core.config import Camera, Outline, Place
 from passerby.core.errors import NotFoundError, SourceError, UsageError
 from passerby.core.live.sources import is_folder, source_for
 from passerby.core.naming import check_name
-from passerby.core.passwords import mask
+from passerby.core.passwords import mask_url
 from passerby.core.registry import Registry
 from passerby.core.search.answer import Public
 from passerby.core.store import tables as t
@@ -68,7 +68,7 @@ class CameraBook:
             if old is None:
                 raise _no_camera(name)
             given = {field: getattr(changes, field) for field in changes.model_fields_set}
-            if old.url and changes.url == SecretStr(mask(old.url.get_secret_value())):
+            if old.url and changes.url == SecretStr(mask_url(old.url.get_secret_value())):
                 del given["url"]
             return self._save(writer, name, old.model_copy(update=given), "camera.change", actor)
 
@@ -128,7 +128,7 @@ class CameraBook:
             raise UsageError(f"{name}: {error}") from None
 
     def _entry(self, name: str, camera: Camera) -> CameraEntry:
-        fields: dict[str, Any] = dict(camera) | {"url": mask(camera.url.get_secret_value()) if camera.url else None}
+        fields: dict[str, Any] = dict(camera) | {"url": mask_url(camera.url.get_secret_value()) if camera.url else None}
         return CameraEntry(name=name, in_config=name in self._configured, **fields)
 
     def _urls(self) -> dict[str, str]:

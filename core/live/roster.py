@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from passerby.core.config import Camera
 from passerby.core.errors import SourceError
 from passerby.core.live.camera import Runner
-from passerby.core.passwords import Login, mask
+from passerby.core.passwords import Login, mask, mask_url
 
 FINISH_S = 10
 """How long a camera may take to end its tracks. Those that it has not ended by then are ended at the next start."""
@@ -26,7 +26,7 @@ def name_cameras(urls: Iterable[str], taken: Mapping[str, Camera]) -> dict[str, 
             parts = urlsplit(Login.readings(mask(url))[0].address)
             stem = "-".join(filter(None, [parts.hostname, PurePosixPath(parts.path).name]))
         except (SourceError, ValueError):
-            stem = PurePosixPath(mask(url)).stem
+            stem = PurePosixPath(mask_url(url)).stem
         name = stem = "".join(filter(str.isprintable, stem))[:100] or "camera"
         number = 1
         while name in cameras or (name in taken and taken[name].url):

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from passerby.core.sdk import Feed, Login, Packet, PasswordError, Provider, Source, SourceError, hookimpl
-from passerby.plugins.sources.streams import read_stream
+from passerby.plugins.sources.streams import Options, read_stream
 
 TIMEOUT_S = 8
 ENOUGH_PIXELS = 1920 * 1088
@@ -17,10 +17,13 @@ ENOUGH_PIXELS = 1920 * 1088
 
 @hookimpl
 def register_sources() -> list[Provider[Source]]:
-    return [Provider("onvif", Onvif)]
+    return [Provider("onvif", Onvif, Options)]
 
 
 class Onvif:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
     def find(self, location: str) -> list[str]:
         if not location.lower().startswith("onvif://"):
             return []
@@ -35,7 +38,7 @@ class Onvif:
         raise PasswordError("The camera refused the user or password. Many cameras keep separate users for ONVIF.")
 
     def read(self, feed: Feed) -> Iterator[Packet]:
-        return read_stream(Login.readings(feed.location)[:1])
+        return read_stream(Login.readings(feed.location)[:1], self._options)
 
 
 async def _stream_uri(login: Login) -> str | None:

@@ -1,9 +1,13 @@
 """Cameras that FFmpeg can read: RTSP, and MJPEG over HTTP."""
 
+import ssl
 import time
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
 
 from passerby.core.sdk import Feed, Login, Packet, PasswordError, Provider, Source, SourceError, hookimpl
 from passerby.plugins.sources.files import MAX_PIXELS
@@ -33,12 +37,25 @@ JUMP_US = 5_000_000
 SLEW_US = 1000
 
 
+class Options(BaseModel):
+    verify_tls: bool = True
+    ca_file: Path | None = None
+
+    def for_ffmpeg(self) -> dict[str, str]:
+        """FFmpeg checks no certificate unless it is told to."""
+        trusted = self.ca_file or ssl.get_default_verify_paths().cafile
+        return {"tls_verify": str(int(self.verify_tls))} | ({"ca_file": str(trusted)} if trusted else {})
+
+
 @hookimpl
 def register_sources() -> list[Provider[Source]]:
-    return [Provider("streams", Streams)]
+    return [Provider("streams", Streams, Options)]
 
 
 class Streams:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
     def find(self, location: str) -> list[str]:
         if location.partition("://")[0].lower() not in SCHEMES:
             return []
@@ -49,15 +66,15 @@ class Streams:
         return Feed(location, "live")
 
     def read(self, feed: Feed) -> Iterator[Packet]:
-        return read_stream(Login.readings(feed.location))
+        return read_stream(Login.readings(feed.location), self._options)
 
 
-def read_stream(logins: list[Login]) -> Iterator[Packet]:
+def read_stream(logins: list[Login], options: Options) -> Iterator[Packet]:
     """With the first login that the camera accepts. Errors are put in new words, since PyAV's hold the password."""
     import av
 
     try:
-        with _connect(logins) as container:
+        with _connect(logins, options) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise SourceError("The stream holds no video in a known codec. Set the camera to H.264.")
             packets = (packet for packet in container.demux(container.streams.video[0]) if packet.size)
@@ -70,12 +87,14 @@ def read_stream(logins: list[Login]) -> Iterator[Packet]:
     except (av.InvalidDataError, av.ArgumentError):
         raise SourceError("What is at this address is not an RTSP or MJPEG stream. Check the URL.") from None
     except av.FFmpegError as error:
-        raise SourceError(f"The camera cannot be read: {error.strerror}. Check its address and power.") from None
+        is_tls = logins[0].address.startswith(("rtsps:", "https:"))
+        hint = ", and that plugins.streams.ca_file holds its certificate" if is_tls else ""
+        raise SourceError(f"The camera cannot be read: {error.strerror}. Check its address and power{hint}.") from None
     # A killed camera ends the packets without an error.
     raise SourceError("The camera has closed its stream.")
 
 
-def _connect(logins: list[Login]) -> "InputContainer":
+def _connect(logins: list[Login], options: Options) -> "InputContainer":
     import av
 
     for login in logins:
@@ -83,7 +102,7 @@ def _connect(logins: list[Login]) -> "InputContainer":
         try:
             return av.open(
                 f"{scheme.partition('+')[0]}://{rest}",
-                options=SCHEMES[scheme] | QUICK_START,
+                options=SCHEMES[scheme] | QUICK_START | options.for_ffmpeg(),
                 timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
                 metadata_errors="replace",
             )

@@ -75,3 +75,8 @@ def test_any_password_is_read_and_hidden(password):
 )
 def test_a_password_in_the_path_or_query_is_hidden_too(url, shown):
     assert mask(url) == shown
+
+
+@pytest.mark.parametrize("url", ["admin:hunter2@cam/stream", "rtsp:/admin:hunter2@cam", "rtsp://admin:hunter2/cam"])
+def test_a_slip_in_the_config_file_does_not_show_the_password(make_site, url):
+    assert "hunter2" not in make_site(door=url).camera_book.entries()[0].url

@@ -12,6 +12,7 @@ from servers import PASSWORD, Mediamtx, web_server
 from passerby.core.sdk import PasswordError, SourceError
 from passerby.core.sdk.contracts import check_source
 from passerby.plugins.sources.onvif import Onvif
+from passerby.plugins.sources.streams import Options
 
 SLOW = timedelta(days=400)
 PROFILES = {"sub": (640, 360), "h264": (1920, 1080), "huge": (3840, 2160)}
@@ -74,14 +75,14 @@ class Device(BaseHTTPRequestHandler):
 
 def test_a_cameras_address_leads_to_its_stream(clips, tmp_path):
     with Mediamtx(tmp_path, clips) as camera, web_server(Device) as device:
-        device.rtsp_port = camera.port
+        source, device.rtsp_port = Onvif(Options()), camera.port
         url = f"onvif://cam:{PASSWORD}@127.0.0.1:{device.server_port}"
-        check_source(Onvif(), url)
-        assert Onvif().open(url).location == camera.url("h264", encoded=True)
-        assert Onvif().open(f"{url}/sub").location.endswith("/sub")
+        check_source(source, url)
+        assert source.open(url).location == camera.url("h264", encoded=True)
+        assert source.open(f"{url}/sub").location.endswith("/sub")
         with pytest.raises(SourceError, match="It has: sub, h264, huge"):
-            Onvif().open(f"{url}/third")
+            source.open(f"{url}/third")
         with pytest.raises(PasswordError):
-            Onvif().open(url.replace(PASSWORD, "wrong"))
+            source.open(url.replace(PASSWORD, "wrong"))
     with pytest.raises(SourceError, match="cannot be asked through ONVIF"):
-        Onvif().open(url)
+        source.open(url)

@@ -118,3 +118,8 @@ async def test_the_examples_give_a_new_camera_and_an_attribute_to_search_watch_a
             answer = client.get(f"{api}/search", params={"q": "hi-vis"}).json()
     assert alert["sighting"]["matches"][0]["attribute"] == "hi_vis"
     assert 1 <= answer["likely"] < answer["total"]
+
+
+def test_the_tutorial_shows_the_examples_as_they_are():
+    tutorial = (ROOT / "docs/plugins.md").read_text()
+    assert all(path.read_text() in tutorial for example in EXAMPLES for path in example.glob("*.py"))

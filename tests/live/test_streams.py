@@ -25,11 +25,11 @@ from passerby.core.sdk.contracts import check_source
 from passerby.core.service import Service
 from passerby.core.store import tables as t
 from passerby.core.store.tracks import kept_clip
-from passerby.plugins.sources.streams import CameraClock, Streams
+from passerby.plugins.sources.streams import CameraClock, Options, Streams
 
 
-def read(url, count):
-    with closing(Streams().read(Feed(url, "live"))) as packets:
+def read(url, count, **options):
+    with closing(Streams(Options(**options)).read(Feed(url, "live"))) as packets:
         return [(packet.at_us, len(packet.data.decode())) for packet in islice(packets, count)]
 
 
@@ -47,9 +47,18 @@ def test_rtsp_gives_frames_on_this_machines_clock(clips, tmp_path, name, scheme,
 
 def test_a_password_that_only_looks_encoded_works_and_a_wrong_one_is_named(clips, tmp_path):
     with Mediamtx(tmp_path, clips, password="50%25off") as camera:
-        check_source(Streams(), camera.url("h264"))
+        check_source(Streams(Options()), camera.url("h264"))
         with pytest.raises(PasswordError):
             read(camera.url("h264").replace("off", "on"), 1)
+
+
+def test_rtsps_needs_a_certificate_that_is_trusted(clips, tmp_path):
+    with Mediamtx(tmp_path, clips, tls=True) as camera:
+        url = camera.url("h264", "rtsps").replace("127.0.0.1", "localhost")
+        with pytest.raises(SourceError, match="ca_file"):
+            read(url, 1)
+        assert read(url, 1, ca_file=tmp_path / "cert.pem")
+        assert read(url, 1, verify_tls=False)
 
 
 def test_mjpeg_over_http_is_timed_by_arrival():
