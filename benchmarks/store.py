@@ -154,8 +154,8 @@ def is_sound(site):
 
 
 def kills(arguments, scratch):
-    """Each run is killed at a random moment after its first write. An import that gets through is begun anew."""
-    clip = write_clip(arguments.video, scratch / "clip.mp4", 20, repeats=3, pause_s=61)
+    """Each run is killed at random after its first write, more often early. An import that gets through is begun anew."""
+    clip = write_clip(arguments.video, scratch / "clip.mp4", 15, repeats=2, pause_s=61)
     (config := scratch / "passerby.toml").write_text('attributes = ["colours"]')
     dice, killed, sound, equal = random.Random(0), 0, 0, []
 
@@ -176,7 +176,7 @@ def kills(arguments, scratch):
         took_s, expected = index(site)[1], found(site)
     while killed < arguments.kills:
         with Passerby(scratch / str(len(equal)), config) as site:
-            while killed < arguments.kills and index(site, dice.uniform(0, took_s / 2))[0] == -9:
+            while killed < arguments.kills and index(site, took_s * dice.random() ** 4)[0] == -9:
                 killed, sound = killed + 1, sound + is_sound(site)
             site.index(clip, start="2026-01-01 12:00")
             equal.append(found(site) == expected)

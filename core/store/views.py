@@ -16,8 +16,9 @@ def stored_views(connection: Connection, sighting: str) -> list[View]:
 
     def view(seen: Viewed) -> View:
         same = seen.model_dump(include={"box_xyxy", "face_px", "quality", "infrared", "face_quality"})
-        pictures = {"person": image(seen.person), "face": image(seen.face)}
-        return View(seen.offset_us, hidden=frozenset(seen.hidden), **same | pictures)
+        return View(
+            seen.offset_us, person=image(seen.person), face=image(seen.face), hidden=frozenset(seen.hidden), **same
+        )
 
     viewed = select(t.events.c.data).filter_by(sighting=sighting, type=Viewed.type).order_by("position")
     return [view(Viewed.model_validate_json(data)) for data in connection.scalars(viewed).all()]

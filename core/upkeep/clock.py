@@ -16,7 +16,8 @@ CATCH_UP_PACE = 2
 
 
 def last_known_us(connection: Connection) -> int | None:
-    return connection.scalar(select(t.followers.c.position).filter_by(name=CLOCK))
+    known_us: int | None = connection.scalar(select(t.followers.c.position).filter_by(name=CLOCK))
+    return known_us
 
 
 def doubt(connection: Connection) -> str | None:

@@ -52,7 +52,8 @@ class Redescribing:
                     evidence = Evidence()
                     evidence.add(views, await plugin.read(views))
                     results.append((plugin, *plugin.described(sighting, evidence)))
-                if results and await self._store.room.wait_for(partial(self._write, sighting, results)):
+                is_stored = await self._store.room.wait_for(partial(self._write, sighting, results))
+                if is_stored and results:
                     yield sighting
 
     def _stale(self) -> ColumnElement[bool]:

@@ -81,6 +81,7 @@ def test_copies_that_sqlite_leaves_inside_its_pages_are_wiped_and_the_space_come
     assert store.path.stat().st_size < size / 4
 
 
+@pytest.mark.usefixtures("database")
 def test_erased_time_is_a_gap_and_other_cameras_and_times_stay(site):
     store = site.store
     lobby, yard = add_feed(store), add_feed(store, "yard")

@@ -20,6 +20,7 @@ def live(store, days, camera="lobby"):
     return add_feed(store, camera, days_ago(days), round(days * DAY_S), "live")
 
 
+@pytest.mark.usefixtures("database")
 def test_by_default_live_sightings_last_30_days_and_clips_7_but_imports_and_cases_stay(site):
     store = site.store
     imported, feed = add_person(store, add_feed(store, start=days_ago(400))), live(store, 40)
@@ -47,6 +48,7 @@ def test_a_camera_may_have_its_own_term_or_none(make_site):
 
 
 @pytest.mark.parametrize(("setting", "kept"), [("camera_gb", [2, 3, 4, 5]), ("total_gb", [4, 5])])
+@pytest.mark.usefixtures("database")
 def test_over_a_budget_the_oldest_go_first(make_site, setting, kept):
     site = make_site(f"[retention]\n{setting} = 0.00025")
     feeds = [live(site.store, 1, camera) for camera in ("a", "b")]
@@ -76,6 +78,7 @@ def test_what_was_seen_while_the_clock_said_1970_is_not_old(site):
     assert site.expire().sightings == 0
 
 
+@pytest.mark.usefixtures("database")
 def test_events_about_coverage_do_not_pile_up(site):
     store = site.store
     past, running_ = add_feed(store, start=days_ago(50), kind="live"), add_feed(store, start=days_ago(40), kind="live")
