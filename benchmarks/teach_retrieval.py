@@ -1,6 +1,6 @@
 """What teaching adds to search on Market-1501: taught on all crops of half a, searched on views 0 and 1 of half b.
 
-python benchmarks/teach_retrieval.py DATA [--store FOLDER]
+python benchmarks/teach_retrieval.py DATA
 """
 
 import argparse
@@ -34,8 +34,6 @@ def report(site: Passerby, folder: Path) -> None:
     examples = write_sheet(folder / "examples.csv", [row for row in rows if row["half"] == "a"])
     searched = {Path(row["file"]).name: row for row in rows if row["half"] == "b" and row["view"] in ("0", "1")}
     site.index([folder / row["file"] for row in searched.values()], detector="whole-person", camera="market")
-    for topic in site.teacher.topics():
-        site.teacher.remove(topic.attribute)
     gallery = Gallery(site, searched)
     scores = {"`sentence`": score(gallery, "sentence"), "built-in": score(gallery, "likelihood")}
 
@@ -53,9 +51,8 @@ def report(site: Passerby, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds market1501-dev.zip")
-    parser.add_argument("--store", type=Path, help="keep the indexed gallery here, and use it again")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, Passerby(arguments.store or scratch) as site:
+    with tempfile.TemporaryDirectory() as scratch, Passerby(scratch) as site:
         with zipfile.ZipFile(arguments.data / "market1501-dev.zip") as archive:
             archive.extractall(site.store.folder / "crops")
         report(site, site.store.folder / "crops")

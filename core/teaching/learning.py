@@ -70,14 +70,18 @@ def learn(
     if not usable.all():
         unseen = "a large enough face" if method == "facetracer" else f"what {subject.name} is told from"
         notes.append(f"{(~usable).sum()} of the examples do not show {unseen}, and were left out.")
-    values = choose_values(subject, offered.only(usable).values, "".join(f" {note}" for note in notes))
+    seen = offered.only(usable)
+    people = Counter(value for value, _ in set(zip(seen.values, seen.people, strict=True)))
+    # Cross-validation could not tell such a value from that person.
+    if lone := sorted(value for value, count in people.items() if count == 1):
+        notes.append(f"The examples of {', '.join(lone)} show only one person.")
+    labels = [value for value in seen.values if value not in lone]
+    values = choose_values(subject, labels, "".join(f" {note}" for note in notes))
     if rare := sorted({*offered.values} - {*values}):
-        notes.append(f"These values have fewer than {FEWEST} examples, and were not taught: {', '.join(rare)}.")
+        notes.append(f"These values have too few examples, and were not taught: {', '.join(rare)}.")
     material = offered.only(usable & np.isin(offered.values, values))
     truth = np.array([values.index(value) for value in material.values])
     folds = make_folds(truth, material.people)
-    if any(len(set(folds[truth == value])) < 2 for value in range(len(values))):
-        raise UsageError(f"{subject.name}: a value's examples are all of one person. Give several people for each.")
 
     scope = _adapting(adapted, values, shape, material.features) if adapted else Scope(shape, len(values), ())
     prior, supports = scope.prior(material.features), list[Origin]()

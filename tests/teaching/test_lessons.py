@@ -92,6 +92,7 @@ def test_a_lesson_that_makes_a_built_in_attribute_worse_is_not_used(stored):
     assert stored.said("hat") == before
 
 
+@pytest.mark.usefixtures("database")
 def test_another_process_follows_teaching_and_teaching_again(stored):
     wearer = stored.add(True)
     with stored.open() as other:
@@ -105,6 +106,7 @@ def test_another_process_follows_teaching_and_teaching_again(stored):
         assert stored.said("badge", other)[wearer] < 0.2
 
 
+@pytest.mark.usefixtures("database")
 def test_a_rebuild_gives_the_same_labels_and_results(stored):
     stored.teach_badge()
     tables, said = projections(stored.site.store), stored.said("badge")

@@ -61,6 +61,17 @@ def test_a_sheet_as_excel_saves_it_teaches_twice_and_is_read_by_the_plugins_once
     assert (second.phrases, second.lesson.error, second.failures) == (["courier role", "guard role"], 0, [])
 
 
+def test_a_value_that_one_person_alone_shows_stays_as_it_was(site, draw, tmp_path):
+    rows = ["file,person,upper_color"]
+    for colour, top_bgr in {"orange": ORANGE, "blue": BLUE, "green": (0, 160, 0)}.items():
+        draw(tmp_path / colour, 5, top_bgr=top_bgr)
+        rows += [f"{colour}/{n}.png,{colour}{0 if colour == 'green' else n},{colour}" for n in range(5)]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    outcome = site.teach("upper_color", tmp_path / "labels.csv")
+    assert [value.name for value in outcome.lesson.values] == ["orange", "blue"]
+    assert outcome.notes[0] == "The examples of green show only one person."
+
+
 def test_examples_that_cannot_teach_are_refused_before_any_is_read(site, draw, tmp_path):
     flat = draw(tmp_path / "in/yes", 6, top_bgr=ORANGE)
     (tmp_path / "other.csv").write_text("file,hat\nin/yes/0.png,yes\n")
