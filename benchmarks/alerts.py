@@ -79,11 +79,13 @@ def play(path: Path, url: str, is_watched: Callable[[], bool]) -> float:
 
 
 def true_track(truth: np.ndarray, frame: int, box: list[int]) -> int | None:
-    rows = truth[truth[:, 0] == frame]
+    """Half a second each way, because the truth starts a track only once the person is wholly in the picture."""
+    rows = truth[abs(truth[:, 0] - frame) <= RATE // 2]
     boxes = np.hstack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]])
     shared = np.clip(np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2]), 0, None).prod(axis=1)
     overlap = shared / (rows[:, 4:6].prod(axis=1) + (box[2] - box[0]) * (box[3] - box[1]) - shared)
-    return int(rows[overlap.argmax(), 1]) if overlap.max(initial=0) >= 0.3 else None
+    fitting = sorted(np.flatnonzero(overlap >= 0.3), key=lambda row: (abs(rows[row, 0] - frame), -overlap[row]))
+    return int(rows[fitting[0], 1]) if fitting else None
 
 
 def main() -> None:

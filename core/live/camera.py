@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 STALL_S = 15
 """How long a source may give nothing. The built-in ones give up on a silent camera sooner, by themselves."""
 DEADLINE_S = 30
+OPEN_DEADLINE_S = 60
+"""It includes the start of the worker."""
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 3
 LONGEST_WAIT_AFTER_REFUSAL_S = 120
 """Cameras lock an account that keeps trying a wrong password."""
@@ -146,7 +148,7 @@ class CameraRunner(Runner):
         around, settings = self._around, self.settings
         source, location = await asyncio.to_thread(source_for, around.registry, self._url)
         async with around.crew.worker(self.name, (source, settings.detector)) as worker:
-            feed = await worker.call(open_feed, source, location, deadline_s=DEADLINE_S)
+            feed = await worker.call(open_feed, source, location, deadline_s=OPEN_DEADLINE_S)
             if feed.kind != "live":
                 raise SourceError("This is not a live stream. Give it to `passerby index`.")
             detector = settings.detector or feed.detector

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 
 from passerby.core.errors import PasserbyError
 from passerby.core.pipeline.describing import AttributeWorkers, Describing
@@ -11,6 +11,7 @@ from passerby.core.sdk import Readings, View
 
 log = logging.getLogger(__name__)
 
+PATIENCE_S = 5
 OVERDUE_S = 30
 """An answer that takes longer, its turn included, is given up."""
 LOADING_S = 10
@@ -22,7 +23,6 @@ class LiveDescriber:
         self.workers = workers
         self.problem: str | None = None
         self.is_slow = False
-        """Whether the other plugins' readings should be stored without waiting for this one's."""
         self._calls: set[asyncio.Task[Readings | None]] = set()
         self._overdue: set[asyncio.Task[Readings | None]] = set()
 
@@ -39,7 +39,9 @@ class LiveDescriber:
             return None
         call = self.start(views)
         # Not cancelled when it is late: its own deadline replaces a worker that hangs.
-        await asyncio.wait([call], timeout=OVERDUE_S)
+        await asyncio.wait([call], timeout=PATIENCE_S)
+        self.is_slow = not call.done()
+        await asyncio.wait([call], timeout=OVERDUE_S - PATIENCE_S)
         if call.done():
             return call.result()
         self._overdue.add(call)
@@ -80,6 +82,19 @@ class LiveDescribers:
         for name, call in calls.items():
             if type(self._registry.describers[name]).__module__.startswith("passerby."):
                 await call
+
+    async def read(self, views: Sequence[View]) -> AsyncGenerator[dict[LiveDescriber, Readings | None], None]:
+        """The readings of prompt plugins come together, since one may overrule another. The others' follow."""
+        calls = {plugin: asyncio.create_task(plugin.read(views)) for plugin in self.plugins}
+        try:
+            if prompt := [call for plugin, call in calls.items() if not plugin.is_slow and not plugin.problem]:
+                await asyncio.wait(prompt, timeout=PATIENCE_S)
+            while calls:
+                done, _ = await asyncio.wait(calls.values(), return_when=asyncio.FIRST_COMPLETED)
+                yield {plugin: calls.pop(plugin).result() for plugin in list(calls) if calls[plugin] in done}
+        finally:
+            for call in calls.values():
+                call.cancel()
 
     async def close(self) -> None:
         await asyncio.gather(*(plugin.close() for plugin in self.plugins))

@@ -1,10 +1,10 @@
 """Stores what one connection to a camera reports. Views are described on the side, so that frames never wait."""
 
 import asyncio
-import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import aclosing
 from typing import Any
 
 from sqlalchemy import select
@@ -18,12 +18,10 @@ from passerby.core.pipeline.steps import TrackStep
 from passerby.core.sdk import Readings, View
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.store import Blob, Store, StoreError
+from passerby.core.store.store import Blob, Store, StoreError, blob_key
 from passerby.core.store.views import stored_views
 
 COVERAGE_EVERY_S = 10
-PATIENCE_S = 5
-"""The plugins' readings of a view are stored together, since one may overrule another, unless one takes this long."""
 MARGIN_US = 1_000_000
 RETRY_S = 2
 
@@ -35,7 +33,7 @@ class LiveRecorder(Recorder):
         super().__init__(store, describers.describing, feed)
         self.problem: str | None = None
         """Why the store cannot be written at present."""
-        self._plugins, self._stored = describers.plugins, stored
+        self._describers, self._stored = describers, stored
         self._ledger = Ledger(feed)
         self._coverage_due_s = 0.0
         self._writing = asyncio.Lock()
@@ -50,7 +48,7 @@ class LiveRecorder(Recorder):
             case TrackStep():
                 await self._follow(report)
             case Clip():
-                blob = Blob(secrets.token_hex(12), self._tracks[report.track].sighting, report.mp4)
+                blob = Blob(blob_key(), self._tracks[report.track].sighting, report.mp4)
                 self._blobs.append(blob)
                 self._events.append(e.ClipKept(sighting=blob.sighting, blob=blob.key, start_offset_us=report.start_us))
             case Pulse():
@@ -120,24 +118,11 @@ class LiveRecorder(Recorder):
         self._tasks[track.sighting].add(asyncio.create_task(work))
 
     async def _read(self, track: OpenTrack, views: Sequence[View]) -> None:
-        calls = {plugin: asyncio.create_task(plugin.read(views)) for plugin in self._plugins}
-        try:
-            if prompt := [call for plugin, call in calls.items() if not plugin.is_slow and not plugin.problem]:
-                await asyncio.wait(prompt, timeout=PATIENCE_S)
-            for plugin, call in calls.items():
-                plugin.is_slow = (
-                    not call.done()
-                    and any(other.done() for other in calls.values())
-                    and (plugin.is_slow or call in prompt)
-                )
-            while calls:
-                await asyncio.wait(calls.values(), return_when=asyncio.FIRST_COMPLETED)
-                for plugin in [plugin for plugin, call in calls.items() if call.done()]:
-                    self._note(track, plugin, views, calls.pop(plugin).result())
+        async with aclosing(self._describers.read(views)) as answers:
+            async for together in answers:
+                for plugin, readings in together.items():
+                    self._note(track, plugin, views, readings)
                 await self.commit()
-        finally:
-            for call in calls.values():
-                call.cancel()
 
     def _note(self, track: OpenTrack, plugin: LiveDescriber, views: Sequence[View], readings: Readings | None) -> None:
         if readings is None:

@@ -129,6 +129,9 @@ class _Candidates:
     def frequency(self, term: Term) -> Floats:
         return np.full(len(self), 0.2, np.float32)
 
+    def prevalence(self, term: Term) -> float:
+        return 0.2
+
     def accuracy(self, term: Term) -> float:
         return 0.8
 

@@ -18,7 +18,7 @@ from passerby.core.store.store import StoreError
 def impatient(monkeypatch):
     monkeypatch.setattr(camera, "STALL_S", 3)
     monkeypatch.setattr(describers, "OVERDUE_S", 4)
-    monkeypatch.setattr(recording, "PATIENCE_S", 1)
+    monkeypatch.setattr(describers, "PATIENCE_S", 1)
     monkeypatch.setattr(recording, "COVERAGE_EVERY_S", 0.5)
 
 
