@@ -1,6 +1,6 @@
 """Measures the store: how fast it appends, what a sighting takes on disk, and whether `kill -9` harms an import.
 
-    python benchmarks/store.py appends VIDEO [--sightings 5000]
+    python benchmarks/store.py appends VIDEO [--sightings 2000]
     python benchmarks/store.py kills VIDEO [--kills 50]
 
 `appends` indexes the start of the video, and then appends synthetic copies of its sightings, with all their events,
@@ -29,7 +29,7 @@ from passerby import Passerby
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.projections import PROJECTIONS
-from passerby.core.store.store import Blob, Store, read_log
+from passerby.core.store.store import Blob, Store, blob_key, read_log
 
 BATCH = 200
 """Sightings to a transaction."""
@@ -63,7 +63,7 @@ def read_samples(folder):
 
 
 def copied(events, blobs):
-    sighting, keys = secrets.token_hex(8), {blob.key: secrets.token_hex(12) for blob in blobs}
+    sighting, keys = secrets.token_hex(8), {blob.key: blob_key() for blob in blobs}
 
     def renamed(event):
         fields = {"sighting": sighting}
@@ -154,7 +154,7 @@ def is_sound(site):
 
 
 def kills(arguments, scratch):
-    """Each run is killed at random after its first write, more often early. An import that gets through is begun anew."""
+    """Each run is killed at random after its first write, more often early. A finished import is begun anew."""
     clip = write_clip(arguments.video, scratch / "clip.mp4", 15, repeats=2, pause_s=61)
     (config := scratch / "passerby.toml").write_text('attributes = ["colours"]')
     dice, killed, sound, equal = random.Random(0), 0, 0, []
@@ -188,9 +188,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=["appends", "kills"])
     parser.add_argument("video", type=Path)
-    parser.add_argument("--frames", type=int, default=200, help="how many of the video's frames to index")
+    parser.add_argument("--frames", type=int, default=150, help="how many of the video's frames to index")
     parser.add_argument("--store", type=Path, help="keep the real sightings here, or take those that are here")
-    parser.add_argument("--sightings", type=int, default=5000)
+    parser.add_argument("--sightings", type=int, default=2000)
     parser.add_argument("--kills", type=int, default=50)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -16,7 +15,7 @@ from passerby.core.registry import Registry
 from passerby.core.sdk import Floats, Part, Readings, View
 from passerby.core.store.events import Described, LayoutAdded
 from passerby.core.store.packing import pack_probabilities, pack_vector
-from passerby.core.store.store import Blob
+from passerby.core.store.store import Blob, blob_key
 
 DEADLINE_S = 60
 MOST_WORKERS = 8
@@ -63,7 +62,7 @@ class AttributeWorkers:
     def described(self, sighting: str, evidence: Evidence) -> tuple[Described, list[Blob]]:
         probabilities = combine(np.array(evidence.probabilities), np.array(evidence.weights))[self._kept]
         blobs = {
-            part: Blob(secrets.token_hex(12), sighting, pack_vector(vector))
+            part: Blob(blob_key(), sighting, pack_vector(vector))
             for part, vector in evidence.vector_sums.items()
             if vector.any()
         }

@@ -14,7 +14,7 @@ from passerby.core.sdk.arrays import Box
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.blanks import append_unless_erased
-from passerby.core.store.store import Blob, Store
+from passerby.core.store.store import Blob, Store, blob_key
 from passerby.core.teaching.applying import apply_lessons
 
 JPEG_QUALITY = 90
@@ -115,7 +115,7 @@ class Draft:
         if image is None:
             return None
         jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
-        self._blobs.append(Blob(secrets.token_hex(12), sighting, jpeg))
+        self._blobs.append(Blob(blob_key(), sighting, jpeg))
         return self._blobs[-1].key
 
 

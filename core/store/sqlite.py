@@ -117,3 +117,5 @@ def _prepare(connection: Any, _record: object) -> None:
         connection.execute("PRAGMA auto_vacuum=FULL")
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON")
     connection.executescript(f"PRAGMA journal_size_limit={KEPT_LOG_BYTES}; PRAGMA temp_store=MEMORY")
+    # With less, a large transaction writes the pages of its indexes to the log again and again.
+    connection.execute("PRAGMA cache_size=-16384")

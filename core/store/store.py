@@ -1,5 +1,6 @@
 """The event log, with one writer at a time and readers that have deadlines."""
 
+import secrets
 import threading
 import time
 from collections import deque
@@ -38,6 +39,11 @@ class Blob:
 
 def now_us() -> int:
     return time.time_ns() // 1000
+
+
+def blob_key() -> str:
+    """In order of time, so that new keys share a page of their index. Random ones would each dirty another."""
+    return f"{now_us() // 1000:011x}{secrets.token_hex(7)}"
 
 
 def read_log(connection: Connection, after: int = 0, limit: int | None = None) -> Iterator[tuple[int, Event]]:
