@@ -35,6 +35,7 @@ class Footage:
     number: int
     camera: str
     feed: Feed
+    feed_id: str
     size_wh: tuple[int, int]
     first_offset_us: int
     last_offset_us: int
@@ -75,6 +76,7 @@ def read_footage(connection: Connection, sighting: str, allowed: frozenset[str] 
         number=row.number,
         camera=row.camera,
         feed=feed,
+        feed_id=row.feed,
         size_wh=(row.width, row.height),
         first_offset_us=row.start_us - feed.start_us,
         last_offset_us=row.end_us - feed.start_us,

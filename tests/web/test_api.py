@@ -11,6 +11,7 @@ from serving import events
 from passerby.web.routes import ROUTES, jobs
 
 
+@pytest.mark.usefixtures("database")
 def test_search_answers_as_the_python_api_does(world):
     red, client = world.sighting(), world.client("viewer")
     world.sighting(values={"upper_color=red": 0.02})
@@ -65,6 +66,7 @@ def test_the_form_and_completion_give_words_that_search_reads(world):
         assert client.ok("GET", "/api/search/completions", q=typed)["suggestions"][0]["text"] == first
 
 
+@pytest.mark.usefixtures("database")
 def test_a_stream_resumes_with_nothing_lost_or_repeated(world):
     client = world.client("viewer")
     with client.get("/api/events", stream=True) as stream:

@@ -1,10 +1,12 @@
 """Every route refuses no token, a lower role and another area."""
 
 import re
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from serving import events
+from worlds import World
 
 from passerby.core.access.tokens import ROLES
 from passerby.core.pipeline.queue import Job
@@ -28,6 +30,7 @@ SENT = {
     "replace_watch": {"json": {"query": "hat"}},
     "change_case": {"json": {"name": "renamed"}},
     "collect": {"json": {}},
+    "set_time": {"json": {"start": "2026-12-26T10:00"}},
 }
 # These name nothing, so they answer, and must leave the other area out.
 LISTS = {
@@ -54,7 +57,8 @@ def things(world):
 
 def send(client, route, things):
     name = route.handler.__name__
-    return client.request(route.method, route.path.format(**things), **SENT.get(name, LISTS.get(name, {})))
+    sent = {"params": {"sighting": things["sighting"]}} if name == "download_pictures" else (SENT | LISTS).get(name, {})
+    return client.request(route.method, route.path.format(**things), **sent)
 
 
 def test_the_router_holds_only_declared_routes_and_the_page(world):
@@ -100,7 +104,7 @@ def test_every_route_refuses_or_leaves_out_another_area(world, things):
         response, name = send(outsider, route, things), route.handler.__name__
         if route.whole_site or name == "upload":
             assert response.status_code == 403, route
-        elif "{" in route.path:
+        elif "{" in route.path or name == "download_pictures":
             assert response.status_code == 404, route
         elif name in SENT:
             assert response.status_code == 400, route
@@ -144,6 +148,23 @@ def test_counts_and_examples_keep_to_the_area(world, things):
     world.client().ok("PUT", f"/api/cases/{case}/sightings/{things['sighting']}", {})
     assert outsider.ok("GET", f"/api/cases/{case}")["items"] == []
     assert b"vault" not in outsider.get(f"/api/cases/{case}/export").content
+
+
+def test_a_limited_token_learns_only_of_the_map_areas_that_hold_its_cameras(tmp_path):
+    places = "[cameras.gate]\narea = 'north'\nlocation = [1, 1]\n"
+    places += "[areas.harbour]\ncenter = [1, 1]\nradius_m = 9\n[areas.hideout]\ncenter = [5, 5]\nradius_m = 9\n"
+    with ExitStack() as stack:
+        world = World(tmp_path, stack, places)
+        for areas, knows in ((None, True), (["north"], False)):
+            client = world.client(areas=areas)
+            for response in (
+                client.get("/api/cameras"),
+                client.get("/api/search/completions", params={"q": "h"}),
+                client.get("/api/search", params={"area": "nowhere"}),
+            ):
+                assert ("harbour" in response.text, "hideout" in response.text) == (True, knows), response.url
+            for asked in ({"area": "hideout"}, {"q": "in the hideout area"}):
+                assert client.get("/api/search", params=asked).ok == knows
 
 
 def test_a_limited_admin_cannot_widen_their_own_view(world):

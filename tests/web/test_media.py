@@ -14,10 +14,10 @@ import cv2
 import numpy as np
 import pytest
 from serving import segment
-from stores import add_feed, add_sighting, projections
+from stores import JPEG, add_feed, add_sighting, projections
 
 from passerby.core.store import tables as t
-from passerby.core.store.events import ClipKept, Joined
+from passerby.core.store.events import ClipKept, Joined, Viewed
 from passerby.core.store.store import Blob
 
 AWKWARD = ["<script>alert(1)</script>", "../../up", "=1+1", "a \"b\" 'c' #d +e {f} 100%", "x;=2+2,\\ü"]
@@ -189,3 +189,46 @@ def test_awkward_names_can_be_used_in_paths(world):
             admin.ok("POST", f"/api/{kind}", {"name": name} | body)
             assert name in [entry["name"] for entry in admin.ok("GET", f"/api/{kind}")[kind]]
             admin.ok("DELETE", f"/api/{kind}/{segment(name)}")
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("b.mkv", "libx265"), ("c.avi", "libx264")])
+def test_a_recording_is_entered_near_the_moment_with_the_times_of_a_whole_reading(world, name, codec):
+    files = world.site.registry.sources["files"]
+    feed = files.open(str(world.video(name, codec)))
+    whole, part = (
+        [(p.at_us, bytes(p.data)) for p in read] for read in (files.read(feed), files.read_from(feed, 8 * 10**6))
+    )
+    assert 20 <= len(part) <= 65
+    assert part == whole[-len(part) :]
+
+
+def test_chosen_sightings_download_as_people_faces_or_whole_pictures(world):
+    path = world.folder / "group.png"
+    cv2.imwrite(str(path), np.zeros((48, 64, 3), np.uint8))
+    first = world.filmed(path, source="photos")
+    second = add_sighting(world.store, world.server.library.footage(first, None).feed_id, {"hat=yes": 1})
+    view = Viewed(sighting=first, offset_us=0, box_xyxy=(0, 0, 9, 9), quality=0, person=None, face="f", face_px=40)
+    world.store.append([view], [Blob("f", first, b"a face")])
+    chosen, client = [first, second, world.filmed(world.video()), world.sighting()], world.client()
+
+    def files(show):
+        with ZipFile(
+            io.BytesIO(client.get("/api/pictures", params={"sighting": chosen, "show": show}).content)
+        ) as zip_:
+            return {name: zip_.read(name) for name in zip_.namelist()}
+
+    assert list(files("people").values()) == [JPEG] * 4
+    assert list(files("faces").values()) == [b"a face", JPEG, JPEG, JPEG]
+    pictures = files("pictures")
+    assert list(pictures) == ["001-group.png", f"003-lobby-{chosen[2]}.jpg", "missing.txt"]
+    assert pictures["001-group.png"] == path.read_bytes()
+    assert chosen[3].encode() in pictures["missing.txt"]
+
+
+def test_only_an_admin_changes_a_known_time_and_the_whole_file_moves(world):
+    feed = add_feed(world.store)
+    first, second = (add_sighting(world.store, feed, {"hat=yes": 1}, at_s=at_s) for at_s in (10, 70))
+    path, moment, admin = f"/api/sightings/{first}/start", {"start": "2026-07-01T09:00"}, world.client("admin")
+    assert world.client().put(path, json=moment).status_code == 403
+    admin.ok("PUT", path, moment)
+    assert admin.ok("GET", f"/api/sightings/{second}")["start"] == "2026-07-01T07:01:00Z"

@@ -8,13 +8,17 @@ from typing import Annotated, Literal
 from aiohttp import web
 from pydantic import Field
 
+from passerby.core.errors import UsageError
 from passerby.core.media.album import MOST_PICTURES, Shown, write_album
 from passerby.core.media.footage import PREVIEW, Footage
+from passerby.core.pipeline.manifest import start_us
 from passerby.core.pipeline.recorder import rounded
 from passerby.core.search.answer import Public, Result
 from passerby.core.search.options import Search
 from passerby.core.store import tracks
-from passerby.core.store.packing import from_us
+from passerby.core.store.events import FeedRetimed
+from passerby.core.store.packing import from_us, to_us
+from passerby.core.store.retiming import retime
 from passerby.web.call import Call
 from passerby.web.files import JPEG, ZIP, attachment, jpeg, ranged, zipped
 from passerby.web.route import Input, route
@@ -67,6 +71,11 @@ class Mark(Input):
     search: Search
     right: bool | None
     """Null takes a mark back."""
+
+
+class Moment(Input):
+    start: Annotated[str, Field(max_length=200)]
+    """Without an offset, it is read on the site's clock."""
 
 
 def find(call: Call, sighting: str) -> Footage:
@@ -133,6 +142,21 @@ async def download_pictures(call: Call, query: Selection) -> web.Response:
     await asyncio.to_thread(call.audit, "export", f"{query.show}: {', '.join(query.sighting)}")
     write = partial(write_album, call.site.store, call.server.library, chosen, query.show)
     return await zipped(call.site.store.folder, f"passerby-{query.show}.zip", write)
+
+
+@route("PUT", "/api/sightings/{sighting}/start", "operator")
+def set_time(call: Call, sighting: str, body: Moment) -> None:
+    """Say when a sighting began, which moves its whole file. Only an admin may change a time that is no guess."""
+    footage = find(call, sighting)
+    if footage.feed.kind == "live":
+        raise UsageError("A live sighting has the server's own time, which cannot be changed.")
+    if not (footage.feed.start_is_guess or call.token.acts_as("admin")):
+        raise web.HTTPForbidden(text="This file's time is known already. Ask an admin to change it.")
+    shift_us = start_us(body.start, call.site.config.timezone) - to_us(call.site.searcher.sighting(sighting).start)
+    with call.site.store.write() as writer:
+        moved = FeedRetimed(feed=footage.feed_id, start_us=footage.feed.start_us + shift_us, clock_offset_us=None)
+        retime(writer, [moved])
+    call.audit("retime", f"{footage.feed.location}: by {shift_us / 1e6:+.0f} s")
 
 
 @route("PUT", "/api/sightings/{sighting}/mark", "operator")

@@ -81,4 +81,13 @@ async function start() {
 }
 
 applyTheme();
-start().catch((error) => fill(document.body, h("main.page", h("h1", "passerby"), problem(error, () => location.reload()))));
+start().catch((error) =>
+  fill(
+    document.body,
+    h(
+      "main.page",
+      h("h1", "passerby"),
+      problem(error, () => location.reload()),
+    ),
+  ),
+);

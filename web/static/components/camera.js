@@ -44,18 +44,41 @@ export function editCamera({ api, can }, areas, camera = null) {
   function submit({ name, url, area, location, clips }) {
     const settings = { location: location.trim() ? location.split(",").map(Number) : null, clips: Boolean(clips) };
     if (can("admin", true)) Object.assign(settings, { url: url.trim() || null, area: area.trim() || null });
-    return camera ? api.send("PATCH", path`cameras/${camera.name}`, settings) : api.send("POST", "cameras", { name, ...settings });
+    return camera
+      ? api.send("PATCH", path`cameras/${camera.name}`, settings)
+      : api.send("POST", "cameras", { name, ...settings });
   }
 
   return formDialog(
     { title: camera ? `Settings of ${camera.name}` : "Add a camera", action: camera ? "Save" : "Add camera", submit },
-    !camera && field("Name", text("name", "", { required: true, maxlength: 200, autofocus: true, placeholder: "lobby" })),
+    !camera &&
+      field("Name", text("name", "", { required: true, maxlength: 200, autofocus: true, placeholder: "lobby" })),
     can("admin", true) && [
-      field("Address", text("url", camera?.url, { placeholder: "rtsp://user:password@host/stream" }), "Leave it empty for a camera whose footage you upload."),
-      field("Area", text("area", camera?.area, { list: "areas", placeholder: "downtown/station" }), "Optional. A slash puts one area inside another."),
-      h("datalist", { id: "areas" }, areas.map((value) => h("option", { value }))),
+      field(
+        "Address",
+        text("url", camera?.url, { placeholder: "rtsp://user:password@host/stream" }),
+        "Leave it empty for a camera whose footage you upload.",
+      ),
+      field(
+        "Area",
+        text("area", camera?.area, { list: "areas", placeholder: "downtown/station" }),
+        "Optional. A slash puts one area inside another.",
+      ),
+      h(
+        "datalist",
+        { id: "areas" },
+        areas.map((value) => h("option", { value })),
+      ),
     ],
-    field("Latitude, longitude", text("location", camera?.location?.join(", "), { pattern: `${number},${number}`, placeholder: "52.52, 13.40" }), "Optional. It puts the camera on the map."),
-    h("label.check", h("input", { type: "checkbox", name: "clips", checked: camera?.clips ?? true }), "Keep a short clip of each live sighting"),
+    field(
+      "Latitude, longitude",
+      text("location", camera?.location?.join(", "), { pattern: `${number},${number}`, placeholder: "52.52, 13.40" }),
+      "Optional. It puts the camera on the map.",
+    ),
+    h(
+      "label.check",
+      h("input", { type: "checkbox", name: "clips", checked: camera?.clips ?? true }),
+      "Keep a short clip of each live sighting",
+    ),
   );
 }

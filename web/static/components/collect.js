@@ -42,5 +42,7 @@ export async function collect({ api, toast }, results, search) {
     field("Note", h("input", { name: "note", placeholder: "Optional", autocomplete: "off" })),
   );
   if (!isDone) return;
-  toast(`Added to ${choice.selectedOptions[0].text}.`, { action: { text: "Open case", href: link("case", { id: choice.value }) } });
+  toast(`Added to ${choice.selectedOptions[0].text}.`, {
+    action: { text: "Open case", href: link("case", { id: choice.value }) },
+  });
 }

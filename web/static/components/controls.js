@@ -8,7 +8,11 @@ export function button(text, onclick, { icon: name, kind = "plain", ...attribute
 }
 
 export function iconButton(name, text, onclick, attributes = {}) {
-  return h("button.icon-button", { type: "button", "aria-label": text, title: text, onclick, ...attributes }, icon(name));
+  return h(
+    "button.icon-button",
+    { type: "button", "aria-label": text, title: text, onclick, ...attributes },
+    icon(name),
+  );
 }
 
 export function linkButton(text, href, { icon: name, kind = "plain", ...attributes } = {}) {
@@ -21,13 +25,22 @@ export function field(text, control, hint) {
 
 /** `options` holds pairs of a value and its text. */
 export function select(options, attributes) {
-  return h("select", attributes, options.map(([value, text]) => h("option", { value }, text)));
+  return h(
+    "select",
+    attributes,
+    options.map(([value, text]) => h("option", { value }, text)),
+  );
 }
 
 /** Buttons of which one is pressed. Each choice is `{ value, text, icon }`. */
 export function segments(name, choices, chosen, onChoose) {
   const buttons = choices.map((choice) =>
-    h("button", { type: "button", onclick: () => onChoose(show(choice.value)) }, choice.icon && icon(choice.icon), h("span", choice.text)),
+    h(
+      "button",
+      { type: "button", onclick: () => onChoose(show(choice.value)) },
+      choice.icon && icon(choice.icon),
+      h("span", choice.text),
+    ),
   );
   function show(value) {
     buttons.forEach((each, at) => set(each, { "aria-pressed": choices[at].value === value }));

@@ -3,6 +3,7 @@ import { media, path } from "../lib/api.js";
 import { h, set } from "../lib/dom.js";
 import { percent } from "../lib/words.js";
 import { iconButton } from "./controls.js";
+import { crop } from "./crop.js";
 import { outline } from "./outline.js";
 import { previews } from "./preview.js";
 
@@ -95,7 +96,11 @@ export class Grid {
       "button.open",
       { type: "button", tabindex: this.#tiles.size ? -1 : 0, onclick: (event) => this.#onClick(event, result, onOpen) },
       h("span.picture", this.#picture(result), this.isRanked && h("span.score", percent(result.score))),
-      h("span.caption", h("strong", result.camera), h("span", result.start_is_guess && "~ ", clock.moment(result.start))),
+      h(
+        "span.caption",
+        h("strong", result.camera),
+        h("span", result.start_is_guess && "~ ", clock.moment(result.start)),
+      ),
     );
     const tile = h(
       result.likely && this.isRanked ? "div.tile.likely" : "div.tile",
@@ -122,8 +127,8 @@ export class Grid {
 
   #picture(result) {
     const thumbnail = media(result.thumbnail, { part: this.show === "faces" ? "face" : null });
+    if (this.show !== "pictures") return crop(thumbnail);
     const picture = h("img", { alt: "", loading: "lazy" });
-    if (this.show !== "pictures") return set(picture, { src: thumbnail });
     const addOutline = async () => {
       const sighting = await this.#app.api.get(path`sightings/${result.id}`);
       if (picture.src.includes("/frame")) picture.after(outline(sighting.size, sighting.box).element);

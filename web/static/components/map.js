@@ -38,7 +38,11 @@ export class CameraMap {
       { tabindex: 0, role: "group", "aria-label": "Map. Arrow keys move it." },
       this.#tiles,
       this.#marks,
-      h("div.zoom", iconButton("plus", "Zoom in", () => this.#move([0, 0], 1)), iconButton("minus", "Zoom out", () => this.#move([0, 0], -1))),
+      h(
+        "div.zoom",
+        iconButton("plus", "Zoom in", () => this.#move([0, 0], 1)),
+        iconButton("minus", "Zoom out", () => this.#move([0, 0], -1)),
+      ),
       this.#scale,
       source && h("span.credit", source.credit),
     );
@@ -55,7 +59,10 @@ export class CameraMap {
   /** The largest circle that the map shows. */
   get circle() {
     const radius_m = (Math.min(this.element.clientWidth, this.element.clientHeight) / 2 - 4) * this.#metresPerPx;
-    return { center: unproject(this.#center).map((degrees) => +degrees.toFixed(6)), radius_m: +radius_m.toPrecision(2) };
+    return {
+      center: unproject(this.#center).map((degrees) => +degrees.toFixed(6)),
+      radius_m: +radius_m.toPrecision(2),
+    };
   }
 
   get #worldPx() {
@@ -113,10 +120,15 @@ export class CameraMap {
       return { left: `${x}px`, top: `${y}px` };
     };
     const pin = ({ name, location, isChosen, onChoose }) =>
-      h("button.pin", { type: "button", css: at(location), "aria-pressed": isChosen, "data-key": name, onclick: onChoose }, h("span", name));
+      h(
+        "button.pin",
+        { type: "button", css: at(location), "aria-pressed": isChosen, "data-key": name, onclick: onChoose },
+        h("span", name),
+      );
     refill(
       this.#marks,
-      circle && h("span.circle", { css: { ...at(circle.center), width: `${(2 * circle.radius_m) / this.#metresPerPx}px` } }),
+      circle &&
+        h("span.circle", { css: { ...at(circle.center), width: `${(2 * circle.radius_m) / this.#metresPerPx}px` } }),
       dots.map((place) => h("span.dot", { css: at(place) })),
       pins.map(pin),
     );

@@ -16,7 +16,13 @@ export function warning(...content) {
 
 export function problem(error, retry) {
   const again = retry && !["invalid", "refused", "not_found"].includes(error.code);
-  return h("div.note.problem", { role: "alert" }, icon("warning"), h("div", error.message), again && button("Try again", retry));
+  return h(
+    "div.note.problem",
+    { role: "alert" },
+    icon("warning"),
+    h("div", error.message),
+    again && button("Try again", retry),
+  );
 }
 
 export function empty(iconName, title, advice, ...actions) {

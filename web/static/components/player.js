@@ -27,7 +27,14 @@ export function player(app, sighting, signal) {
   }
 
   const { url, offset } = sighting.clip;
-  const video = h("video", { src: media(url), muted: true, loop: true, playsinline: true, controls: true, hidden: true });
+  const video = h("video", {
+    src: media(url),
+    muted: true,
+    loop: true,
+    playsinline: true,
+    controls: true,
+    hidden: true,
+  });
   // The browser's full screen would show the video without the outline.
   video.setAttribute("controlslist", "nofullscreen");
   video.setAttribute("aria-label", "The clip, with the person outlined");

@@ -11,7 +11,14 @@ export function polygons(picture, onChange) {
   const drawing = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true });
   const labels = h("div.layer");
   const handles = h("div.layer");
-  const element = h("div.canvas", { role: "group", "aria-label": "The camera's picture", onclick, onkeydown }, picture, drawing, labels, handles);
+  const element = h(
+    "div.canvas",
+    { role: "group", "aria-label": "The camera's picture", onclick, onkeydown },
+    picture,
+    drawing,
+    labels,
+    handles,
+  );
   let shapes = [];
   let edited = null;
 
@@ -51,7 +58,8 @@ export function polygons(picture, onChange) {
       onpointerdown: (event) => button.setPointerCapture(event.pointerId),
       onpointermove: (event) => button.hasPointerCapture(event.pointerId) && move(pointOf(event)),
       onkeydown(event) {
-        if (STEPS[event.key]) move(inside(edited.corners[place].map((share, axis) => share + STEP * STEPS[event.key][axis])));
+        if (STEPS[event.key])
+          move(inside(edited.corners[place].map((share, axis) => share + STEP * STEPS[event.key][axis])));
         else if (["Delete", "Backspace"].includes(event.key)) remove(place);
         else return;
         event.preventDefault();
@@ -72,9 +80,16 @@ export function polygons(picture, onChange) {
   }
 
   function drawShapes() {
-    const centre = (corners) => [0, 1].map((axis) => corners.reduce((sum, corner) => sum + corner[axis], 0) / corners.length);
-    fill(drawing, shapes.map(({ kind, corners }) => svg(`polygon.${kind}`, { points: corners.join(" ") })));
-    fill(labels, shapes.map((shape) => shape !== edited && h("span.tag", { css: at(centre(shape.corners)) }, shape.name)));
+    const centre = (corners) =>
+      [0, 1].map((axis) => corners.reduce((sum, corner) => sum + corner[axis], 0) / corners.length);
+    fill(
+      drawing,
+      shapes.map(({ kind, corners }) => svg(`polygon.${kind}`, { points: corners.join(" ") })),
+    );
+    fill(
+      labels,
+      shapes.map((shape) => shape !== edited && h("span.tag", { css: at(centre(shape.corners)) }, shape.name)),
+    );
   }
 
   function changed() {

@@ -9,7 +9,7 @@ const GAP_PX = 10;
 
 export function previews(app, signal) {
   const next = latest(signal);
-  addEventListener("scroll", next, { signal, passive: true });
+  for (const type of ["scroll", "keydown"]) addEventListener(type, next, { signal, passive: true });
 
   async function show(tile, id) {
     const resting = next();
@@ -23,10 +23,13 @@ export function previews(app, signal) {
     const top = Math.max(GAP_PX, Math.min(near.top, innerHeight - height - GAP_PX));
     const css = { left: `${Math.max(left, 0)}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` };
     const picture = h("img", { src: media(sighting.frame, { size: 2 * LONGEST_PX }), alt: "" });
-    const element = h("div.preview.skeleton", { css, "aria-hidden": true }, picture);
-    picture.addEventListener("load", () => element.append(outline(sighting.size, sighting.box).element));
-    picture.addEventListener("error", () => element.remove());
-    document.body.append(element);
+    const element = h(
+      "div.preview",
+      { css, "aria-hidden": true },
+      picture,
+      outline(sighting.size, sighting.box).element,
+    );
+    picture.addEventListener("load", () => document.body.append(element), { signal: resting });
     resting.addEventListener("abort", () => {
       picture.removeAttribute("src");
       element.remove();

@@ -72,5 +72,8 @@ function account({ api, me, clock }) {
     button("Sign out", () => api.signOut(), { icon: "signOut", kind: "quiet" }),
   );
   const initial = [...me.name][0].toUpperCase();
-  return [h("button.account", { type: "button", popovertarget: "account", "aria-label": "Account" }, h("span", initial)), menu];
+  return [
+    h("button.account", { type: "button", popovertarget: "account", "aria-label": "Account" }, h("span", initial)),
+    menu,
+  ];
 }

@@ -4,8 +4,9 @@ import { media, path } from "../lib/api.js";
 import { fill, h, isTyping, latest, refill, set } from "../lib/dom.js";
 import { duration, percent } from "../lib/words.js";
 import { collect } from "./collect.js";
-import { button, iconButton, linkButton } from "./controls.js";
-import { showDialog } from "./dialog.js";
+import { button, field, iconButton, linkButton } from "./controls.js";
+import { crop } from "./crop.js";
+import { formDialog, showDialog } from "./dialog.js";
 import { icon } from "./icons.js";
 import { note, problem } from "./notices.js";
 import { player } from "./player.js";
@@ -74,11 +75,24 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
         "div.actions",
         app.can("operator") && button("Add to case", addToCase, { icon: "cases", kind: "primary", "data-key": "case" }),
         linkButton("More like this", link("search", { like: result.id }), { icon: "alike", "data-key": "alike" }),
-        sighting?.original && linkButton("Download the original", media(sighting.original), { icon: "download", download: true }),
+        sighting?.original &&
+          linkButton("Download the original", media(sighting.original), { icon: "download", download: true }),
+        sighting &&
+          sighting.kind !== "live" &&
+          app.can(result.start_is_guess ? "operator" : "admin") &&
+          button("Correct the time", () => correctTime(app, result), {
+            icon: "clock",
+            kind: result.start_is_guess ? "plain" : "quiet",
+          }),
         elsewhere("Open the page it came from", result.page),
         elsewhere("Open the original", result.clip_url ?? (sighting?.kind === "photo" && result.source)),
       ),
-      h("dl.facts", h("dt", "Source"), h("dd", result.source), result.location && [h("dt", "Place"), h("dd", result.location.map((each) => each.toFixed(5)).join(", "))]),
+      h(
+        "dl.facts",
+        h("dt", "Source"),
+        h("dd", result.source),
+        result.location && [h("dt", "Place"), h("dd", result.location.map((each) => each.toFixed(5)).join(", "))],
+      ),
     );
     if (hadFocus && !panel.contains(document.activeElement)) close.focus();
   }
@@ -109,24 +123,45 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
   show(first);
 }
 
+async function correctTime({ api, clock, redraw }, result) {
+  const input = h("input", {
+    type: "datetime-local",
+    name: "start",
+    step: 1,
+    required: true,
+    autofocus: true,
+    value: clock.field(result.start),
+  });
+  const submit = (fields) => api.send("PUT", path`sightings/${result.id}/start`, fields);
+  const asking = field(
+    `When this person appeared, in ${clock.zone} time`,
+    input,
+    "Everyone else in the same file moves with it.",
+  );
+  if (await formDialog({ title: "Correct the time", action: "Save", submit }, asking)) redraw();
+}
+
 function summary({ clock }, result) {
   const seconds = (new Date(result.end) - new Date(result.start)) / 1000;
   return h(
     "div.summary",
-    h("img", { src: media(result.thumbnail), alt: "The person" }),
+    crop(media(result.thumbnail), "The person"),
     h(
       "div",
       h("h2", result.camera),
       h("p", clock.day(result.start)),
       h("p", clock.time(result.start), seconds >= 1 && h("span.muted", ` · ${duration(seconds)} in view`)),
-      result.matches.length > 0 && result.likely !== null && (result.likely ? h("span.pill.good", "Likely match") : h("span.pill", "Not a likely match")),
+      result.matches.length > 0 &&
+        result.likely !== null &&
+        (result.likely ? h("span.pill.good", "Likely match") : h("span.pill", "Not a likely match")),
     ),
   );
 }
 
 function evidence({ matches }) {
   const rows = matches.map(({ words, probability, group }) => {
-    const verdict = probability === null ? "unseen" : probability >= CONVINCING ? "good" : probability >= FAILING ? "unsure" : "bad";
+    const verdict =
+      probability === null ? "unseen" : probability >= CONVINCING ? "good" : probability >= FAILING ? "unsure" : "bad";
     const isAlternative = group !== null && matches.find((other) => other.group === group).words !== words;
     return h(
       `li.${verdict}`,

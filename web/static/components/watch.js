@@ -4,6 +4,7 @@ import { media, path } from "../lib/api.js";
 import { fill, h, latest, pause } from "../lib/dom.js";
 import { count, duration, hours } from "../lib/words.js";
 import { field, select } from "./controls.js";
+import { crop } from "./crop.js";
 import { formDialog } from "./dialog.js";
 import { note, warning } from "./notices.js";
 
@@ -19,11 +20,19 @@ export async function editWatch(app, watch) {
   const { api } = app;
   const search = typeof watch.query === "string" ? { q: watch.query } : watch.query;
   const zones = new Set((await api.get("cameras")).cameras.flatMap((camera) => Object.keys(camera.zones)));
-  const ticks = [...zones].map((zone) => h("input", { type: "checkbox", value: zone, checked: watch.zones?.includes(zone) }));
+  const ticks = [...zones].map((zone) =>
+    h("input", { type: "checkbox", value: zone, checked: watch.zones?.includes(zone) }),
+  );
   const schedule = watch.schedule?.weekdays ? hours(watch.schedule) : (watch.schedule ?? "");
   const seconds = (value) => h("input", { type: "number", min: 0, step: "any", value: value ?? 0 });
   const inputs = {
-    name: h("input", { required: true, maxlength: 200, autofocus: true, value: watch.name ?? search.q?.slice(0, 200), disabled: Boolean(watch.name) }),
+    name: h("input", {
+      required: true,
+      maxlength: 200,
+      autofocus: true,
+      value: watch.name ?? search.q?.slice(0, 200),
+      disabled: Boolean(watch.name),
+    }),
     q: h("input", { value: search.q, placeholder: "red jacket at the lobby" }),
     sensitivity: select(SENSITIVITIES, { value: watch.sensitivity ?? "normal" }),
     schedule: h("input", { value: schedule, placeholder: "Always, or: weekdays 10pm to 6am" }),
@@ -44,7 +53,10 @@ export async function editWatch(app, watch) {
   async function tryOut() {
     const signal = next();
     const isBlank = !inputs.q.value.trim() && !Object.keys(search).some((name) => name !== "q");
-    fill(outcome, h("p.muted", isBlank ? "Describe someone to see how often this would alert." : "Trying it on past footage…"));
+    fill(
+      outcome,
+      h("p.muted", isBlank ? "Describe someone to see how often this would alert." : "Trying it on past footage…"),
+    );
     if (isBlank) return;
     try {
       await pause(100, signal);
@@ -68,7 +80,12 @@ export async function editWatch(app, watch) {
       field("Alert when someone matches", inputs.q, search.like && "And is dressed like the chosen sighting."),
       h("div.pair", field("Alert on", inputs.sensitivity), field("Hours", inputs.schedule)),
       h("div.pair", field("In view for at least (s)", inputs.dwell), field("Then stay quiet for (s)", inputs.cooldown)),
-      ticks.length > 0 && h("fieldset.row", h("legend", "Only in these zones"), ticks.map((tick) => h("label.check", tick, tick.value))),
+      ticks.length > 0 &&
+        h(
+          "fieldset.row",
+          h("legend", "Only in these zones"),
+          ticks.map((tick) => h("label.check", tick, tick.value)),
+        ),
     ),
     outcome,
   );
@@ -80,7 +97,7 @@ export async function editWatch(app, watch) {
 function trial({ clock }, { count: alerts, per_day, searched_s, results, reading }) {
   const footage = searched_s ? `in ${duration(searched_s)} of past footage` : "on what is stored";
   const rate = alerts > 0 && per_day !== null && ` At that rate, about ${Math.ceil(per_day).toLocaleString()} a day.`;
-  const example = (result) => h("img", { src: media(result.thumbnail), alt: `${result.camera}, ${clock.moment(result.start)}` });
+  const example = (result) => crop(media(result.thumbnail), `${result.camera}, ${clock.moment(result.start)}`);
   return [
     h("p", h("strong", count(alerts, "alert")), ` ${footage}.`, rate),
     reading.cameras && h("p.muted", `Cameras: ${reading.cameras.join(", ")}`),

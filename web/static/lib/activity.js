@@ -62,7 +62,9 @@ export class Activity extends EventTarget {
   #follow() {
     this.#stream?.close();
     if (document.hidden) return;
-    const stream = (this.#stream = new EventSource(this.#api.keyed("events", { type: ["alert.raised", "track.ended"] })));
+    const stream = (this.#stream = new EventSource(
+      this.#api.keyed("events", { type: ["alert.raised", "track.ended"] }),
+    ));
     stream.addEventListener("open", () => this.#catchUp());
     stream.addEventListener("alert.raised", (event) => this.#alert(JSON.parse(event.data)));
     stream.addEventListener("track.ended", () => this.#emit("sighting"));

@@ -37,12 +37,16 @@ export class Clock {
     return this.formats.iso.format(new Date(moment)).replace(" ", "T");
   }
 
+  /** Without its seconds, if there are none. */
+  brief(moment) {
+    return this.time(moment).replace(/[:.]00$/, "");
+  }
+
   /** Either end may be missing. */
   span(since, until) {
-    const time = (moment) => this.time(moment).replace(/[:.]00$/, "");
-    const both = (moment) => `${this.date(moment)}, ${time(moment)}`;
+    const both = (moment) => `${this.date(moment)}, ${this.brief(moment)}`;
     if (!until) return `since ${both(since)}`;
     if (!since) return `before ${both(until)}`;
-    return `${both(since)} – ${this.date(since) === this.date(until) ? time(until) : both(until)}`;
+    return `${both(since)} – ${this.date(since) === this.date(until) ? this.brief(until) : both(until)}`;
   }
 }

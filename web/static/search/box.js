@@ -33,7 +33,13 @@ export function searchBox({ api }, signal, { onSearch, onLeave }) {
   function offer(offered) {
     suggestions = offered;
     const option = ({ words, kind, text }, at) =>
-      h("li", { id: `completion-${at}`, role: "option", onclick: () => search(text) }, icon(ICONS[kind]), words, h("small", kind));
+      h(
+        "li",
+        { id: `completion-${at}`, role: "option", onclick: () => search(text) },
+        icon(ICONS[kind]),
+        words,
+        h("small", kind),
+      );
     fill(set(list, { hidden: !offered.length }), offered.map(option));
     set(input, { "aria-expanded": offered.length > 0 });
     activate(-1);
@@ -84,5 +90,8 @@ export function searchBox({ api }, signal, { onSearch, onLeave }) {
   // Pressing an option must not take the focus, or the list would close before the click.
   list.addEventListener("pointerdown", (event) => event.preventDefault());
   const submit = h("button.icon-button", { type: "submit", "aria-label": "Search", tabindex: -1 }, icon("search"));
-  return { element: h("form.box", { role: "search", onsubmit }, submit, input, h("kbd", { "aria-hidden": true }, "/"), list), input };
+  return {
+    element: h("form.box", { role: "search", onsubmit }, submit, input, h("kbd", { "aria-hidden": true }, "/"), list),
+    input,
+  };
 }

@@ -13,11 +13,18 @@ const NAMED_CAMERAS = 3;
 
 export function chips({ clock, vocabulary }, reading, state, edit) {
   const chip = (mark, text, removal) =>
-    h("li.chip", mark, h("span", text), iconButton("close", `Remove ${text}`, () => edit(removal, { refocus: true })));
+    h(
+      "li.chip",
+      mark,
+      h("span", text),
+      iconButton("close", `Remove ${text}`, () => edit(removal, { refocus: true })),
+    );
 
   function clauseChip(clause) {
     const words = wordsOf(clause);
-    const without = (typed) => ({ q: reword(typed, { clauses: clausesOf(typed).filter((each) => wordsOf(each) !== words) }) });
+    const without = (typed) => ({
+      q: reword(typed, { clauses: clausesOf(typed).filter((each) => wordsOf(each) !== words) }),
+    });
     const swatches = clause.map((term) => {
       const values = vocabulary.attributes.find(({ name }) => name === term.attribute)?.values;
       const swatch = !term.negated && values?.find(({ name }) => name === term.value)?.swatch;
@@ -29,10 +36,14 @@ export function chips({ clock, vocabulary }, reading, state, edit) {
   const { since, until, weekly, cameras, zones, like } = reading;
   const circle = circleOf(state);
   const time = [(since || until) && clock.span(since, until), weekly && hours(weekly)].filter(Boolean).join(", ");
-  const names = cameras?.length && cameras.length <= NAMED_CAMERAS ? cameras.join(", ") : count(cameras?.length ?? 0, "camera");
+  const names =
+    cameras?.length && cameras.length <= NAMED_CAMERAS ? cameras.join(", ") : count(cameras?.length ?? 0, "camera");
   const withoutZones = (typed) => withPlace({ camera: typed.cameras ?? [], circle: state.circle, zone: [] })(typed);
   return [
-    like && chip(h("img", { src: path`api/sightings/${like}/thumbnail`, alt: "" }), "dressed like this", () => ({ like: "" })),
+    like &&
+      chip(h("img", { src: path`api/sightings/${like}/thumbnail`, alt: "" }), "dressed like this", () => ({
+        like: "",
+      })),
     clausesOf(reading).map(clauseChip),
     cameras && chip(icon("pin"), circle ? `within ${distance(circle.radius_m)}: ${names}` : names, withPlace({})),
     zones.length > 0 && chip(icon("pin"), `in ${zones.join(" or ")}`, withoutZones),

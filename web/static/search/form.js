@@ -25,7 +25,8 @@ export function fold(title, isOpen, ...content) {
 
 export function descriptionForm({ vocabulary }, edit) {
   const painters = [];
-  const change = (changer) => () => edit((reading) => ({ q: reword(reading, { clauses: changer(clausesOf(reading)) }) }));
+  const change = (changer) => () =>
+    edit((reading) => ({ q: reword(reading, { clauses: changer(clausesOf(reading)) }) }));
 
   function choice(attribute, value) {
     const attributes = { type: "button", "aria-label": value.phrase, "aria-pressed": false };
@@ -51,15 +52,24 @@ export function descriptionForm({ vocabulary }, edit) {
     return h(
       attribute.values.length <= 2 ? "div.attribute.short" : "div.attribute",
       { role: "group", "aria-label": label(attribute.name) },
-      h("div.name", h("span", name), attribute.shades.map((each) => shade(attribute, each))),
-      h("div.choices", attribute.values.map((value) => choice(attribute, value))),
+      h(
+        "div.name",
+        h("span", name),
+        attribute.shades.map((each) => shade(attribute, each)),
+      ),
+      h(
+        "div.choices",
+        attribute.values.map((value) => choice(attribute, value)),
+      ),
     );
   }
 
   const folds = Object.entries(PARTS).map(([part, title]) => {
     const attributes = vocabulary.attributes.filter((attribute) => attribute.part === part);
     const { element, count } = fold(title, OPEN.includes(part), attributes.map(row));
-    painters.push((terms) => count(terms.filter((term) => attributes.some(({ name }) => name === term.attribute)).length));
+    painters.push((terms) =>
+      count(terms.filter((term) => attributes.some(({ name }) => name === term.attribute)).length),
+    );
     return attributes.length > 0 && element;
   });
   return { element: h("div", folds), show: (reading) => painters.forEach((paint) => paint(reading?.terms ?? [])) };

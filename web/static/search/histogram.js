@@ -3,7 +3,7 @@ import { fill, h, set } from "../lib/dom.js";
 import { count, duration, percent } from "../lib/words.js";
 
 const MOST_LANES = 8;
-const HOUR_MS = 3_600_000;
+const DAY_MS = 86_400_000;
 
 export function histogram({ clock }, onChoose) {
   const readout = h("span.readout", { "aria-live": "polite" });
@@ -77,7 +77,8 @@ export function histogram({ clock }, onChoose) {
     const most = Math.max(1, ...bins.map((bin) => bin.total));
     // By the square root, so that one match among thousands of others can still be seen.
     const height = (number) => percent(Math.sqrt(number / most));
-    const bar = (bin) => h("span", { css: { "--all": height(bin.total), "--likely": height(ranked ? bin.likely : bin.total) } });
+    const bar = (bin) =>
+      h("span", { css: { "--all": height(bin.total), "--likely": height(ranked ? bin.likely : bin.total) } });
     fill(set(bars, { "aria-busy": null }), bins.map(bar));
     for (const part of [lanes, axis, legend]) fill(part);
     clear();
@@ -95,9 +96,20 @@ export function histogram({ clock }, onChoose) {
         gaps.map((gap) => stretch("span.gap", gap, `${camera}: not analysed, ${clock.span(gap.since, gap.until)}`)),
       );
     // Those with the most missing come first.
-    fill(lanes, video.toSorted((a, b) => b.gap_s - a.gap_s).slice(0, MOST_LANES).map(lane));
-    const tick = (moment) => (last - first > 24 * HOUR_MS ? clock.date(moment) : clock.time(moment));
-    fill(axis, h("span", clock.moment(first)), [1, 2, 3].map((n) => h("span.minor", tick(first + (n * (last - first)) / 4))), h("span", clock.moment(last)));
+    fill(
+      lanes,
+      video
+        .toSorted((a, b) => b.gap_s - a.gap_s)
+        .slice(0, MOST_LANES)
+        .map(lane),
+    );
+    const tick = (moment) => (last - first > 4 * DAY_MS ? clock.date(moment) : clock.brief(moment));
+    const end = (moment) => h("span", `${clock.date(moment)}, ${clock.brief(moment)}`);
+    const minor = (part) => {
+      const { since } = bins[Math.floor(part * bins.length)];
+      return h("span.minor", { css: { left: percent(share(since)) } }, tick(since));
+    };
+    fill(axis, end(first), bins.length >= 12 && [0.25, 0.5, 0.75].map(minor), end(last));
     fill(
       legend,
       ranked ? [h("span.key.likely", "Likely"), h("span.key.all", "Others")] : h("span.key.likely", "Sightings"),
@@ -116,7 +128,12 @@ export function gapsInWords({ clock }, coverage) {
   if (!gappy.length) return null;
   const line = ({ camera, gap_s, gap_count, gaps }) => {
     const listed = gaps.map((gap) => clock.span(gap.since, gap.until)).join("; ");
-    return h("li", h("strong", camera), ` ${duration(gap_s)}: ${listed}`, gap_count > gaps.length && `; and ${gap_count - gaps.length} shorter`);
+    return h(
+      "li",
+      h("strong", camera),
+      ` ${duration(gap_s)}: ${listed}`,
+      gap_count > gaps.length && `; and ${gap_count - gaps.length} shorter`,
+    );
   };
   const summary = `Some of this time was not analysed on ${count(gappy.length, "camera")}. Someone may have passed then.`;
   return h("details", h("summary", summary), h("ul", gappy.map(line)));

@@ -29,8 +29,14 @@ export class Results {
   constructor(app, signal, onMarked) {
     this.#app = app;
     this.#onMarked = onMarked;
-    const forOperators = { onSelect: (results) => this.#showSelection(results), onMark: (...mark) => this.#mark(...mark) };
-    this.grid = new Grid(app, signal, { onOpen: (result) => this.open(result), ...(app.can("operator") && forOperators) });
+    const forOperators = {
+      onSelect: (results) => this.#showSelection(results),
+      onMark: (...mark) => this.#mark(...mark),
+    };
+    this.grid = new Grid(app, signal, {
+      onOpen: (result) => this.open(result),
+      ...(app.can("operator") && forOperators),
+    });
     this.element = h("div", this.grid.element, this.#end, this.#bar);
     signal.addEventListener("abort", () => this.#watcher.disconnect());
   }
@@ -91,7 +97,11 @@ export class Results {
       this.#add(await this.#app.api.send("POST", "search", { ...search, limit: PAGE, cursor }, signal));
     } catch (error) {
       shown.cursor = cursor;
-      if (!signal.aborted) fill(this.#end, problem(error, () => this.#more()));
+      if (!signal.aborted)
+        fill(
+          this.#end,
+          problem(error, () => this.#more()),
+        );
     }
   }
 
@@ -111,12 +121,18 @@ export class Results {
       this.#bar,
       iconButton("close", "Clear the selection", () => grid.select(results, false)),
       h("strong", `${results.length.toLocaleString()} selected`),
-      button("All shown", () => grid.select(grid.results.slice(0, MOST_SELECTED), true), { kind: "quiet", "data-key": "all" }),
+      button("All shown", () => grid.select(grid.results.slice(0, MOST_SELECTED), true), {
+        kind: "quiet",
+        "data-key": "all",
+      }),
       results.length > MOST_SELECTED
         ? h("span", `Choose at most ${count(MOST_SELECTED, "sighting")}.`)
         : [
             linkButton("Download", zip, { icon: "download", download: true }),
-            button("Add to case", () => collect(this.#app, results, this.#shown.search), { icon: "cases", kind: "primary" }),
+            button("Add to case", () => collect(this.#app, results, this.#shown.search), {
+              icon: "cases",
+              kind: "primary",
+            }),
           ],
     );
   }

@@ -16,19 +16,29 @@ export function whenPanel({ clock }, edit) {
   const presets = PRESETS.map((words) =>
     h("button.choice", { type: "button", onclick: () => edit(withTime({ words })) }, label(words || "any time")),
   );
-  const [since, until] = [0, 1].map(() => h("input", { type: "datetime-local", min: "1900-01-01T00:00", max: "2199-01-01T00:00", step: 1, onchange }));
+  const [since, until] = [0, 1].map(() =>
+    h("input", { type: "datetime-local", min: "1900-01-01T00:00", max: "2199-01-01T00:00", step: 1, onchange }),
+  );
 
   function onchange() {
     // A year is valid only once all of it has been typed.
     if (since.validity.valid && until.validity.valid) edit(withTime({ since: since.value, until: until.value }));
   }
 
-  const { element, count } = fold("When", true, h("div.choices", presets), h("details.exact", h("summary", "Exact times"), field("From", since), field("To", until)));
+  const { element, count } = fold(
+    "When",
+    true,
+    h("div.choices", presets),
+    h("details.exact", h("summary", "Exact times"), field("From", since), field("To", until)),
+  );
 
   function show(reading, state) {
     const words = state.since || state.until ? null : reading?.words.time.toLowerCase();
     presets.forEach((each, at) => set(each, { "aria-pressed": PRESETS[at] === words }));
-    for (const [input, moment] of [[since, reading?.since], [until, reading?.until]]) {
+    for (const [input, moment] of [
+      [since, reading?.since],
+      [until, reading?.until],
+    ]) {
       if (input !== document.activeElement) input.value = moment ? clock.field(moment) : "";
     }
     count(reading && words !== "" ? 1 : 0);

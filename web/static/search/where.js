@@ -18,7 +18,12 @@ export function wherePanel({ vocabulary }, edit) {
     const { center, radius_m } = map.circle;
     edit(withPlace({ circle: [...center, radius_m].join() }));
   };
-  const mapping = h("div.stack", { hidden: true }, map.element, button("Search this part of the map", searchHere, { icon: "pin" }));
+  const mapping = h(
+    "div.stack",
+    { hidden: true },
+    map.element,
+    button("Search this part of the map", searchHere, { icon: "pin" }),
+  );
   const { element, count } = fold("Where", true, list, mapping);
 
   /** All of these cameras on, or if they are on already, off. */
@@ -34,13 +39,24 @@ export function wherePanel({ vocabulary }, edit) {
     const chosen = reading?.cameras ?? [];
     const choice = (selector, text, names) => {
       const isOn = names.every((name) => chosen.includes(name));
-      return h(selector, { type: "button", "aria-pressed": isOn, "data-key": `${selector} ${text}`, onclick: toggle(names) }, text);
+      return h(
+        selector,
+        { type: "button", "aria-pressed": isOn, "data-key": `${selector} ${text}`, onclick: toggle(names) },
+        text,
+      );
     };
     const areas = [...new Set(cameras.map((camera) => camera.area))].sort((a, b) => !a - !b || a.localeCompare(b));
     const groups = areas.map((area) => {
       const names = cameras.filter((camera) => camera.area === area).map((camera) => camera.name);
       const title = area ? choice("button.area", area, names) : areas.length > 1 && h("span.area", "No area");
-      return h("div", title, h("div.choices", names.map((name) => choice("button.choice", name, [name]))));
+      return h(
+        "div",
+        title,
+        h(
+          "div.choices",
+          names.map((name) => choice("button.choice", name, [name])),
+        ),
+      );
     });
     refill(list, groups.length ? groups : h("p.hint", "There are no cameras yet."));
 

@@ -4,7 +4,10 @@ const isDenial = (words) => /^(no|not|without) /.test(words);
 
 /** Lists of terms and phrases. Every list must hold, and one holds when any of its members does. */
 export function clausesOf(reading) {
-  const phrases = reading.phrases.map((phrase) => ({ ...phrase, words: `${phrase.negated ? "without" : "with"} "${phrase.text}"` }));
+  const phrases = reading.phrases.map((phrase) => ({
+    ...phrase,
+    words: `${phrase.negated ? "without" : "with"} "${phrase.text}"`,
+  }));
   const clauses = new Map();
   for (const member of [...reading.terms, ...phrases]) {
     const key = member.group ?? member;
@@ -26,13 +29,17 @@ export function reword(reading, { clauses, time = reading.words.time, place = re
 }
 
 export function isValue(term, attribute, value) {
-  return term.words === value.phrase || (term.attribute === attribute.name && term.value === value.name && !term.negated);
+  return (
+    term.words === value.phrase || (term.attribute === attribute.name && term.value === value.name && !term.negated)
+  );
 }
 
 /** Several values of one attribute become alternatives. Opposites replace each other. */
 export function toggleValue(clauses, attribute, value) {
-  const without = (isGone) => clauses.map((clause) => clause.filter((term) => !isGone(term))).filter((clause) => clause.length);
-  if (clauses.flat().some((term) => isValue(term, attribute, value))) return without((term) => isValue(term, attribute, value));
+  const without = (isGone) =>
+    clauses.map((clause) => clause.filter((term) => !isGone(term))).filter((clause) => clause.length);
+  if (clauses.flat().some((term) => isValue(term, attribute, value)))
+    return without((term) => isValue(term, attribute, value));
   const term = { attribute: attribute.name, value: value.name, words: value.phrase };
   const said = clauses.flat().filter((other) => other.attribute === attribute.name);
   if (attribute.values.length <= 2 || [term, ...said].some((each) => isDenial(each.words))) {

@@ -1,5 +1,6 @@
 // The watches, beside their alerts as they come in.
 import { button, heading, iconButton, select } from "../components/controls.js";
+import { crop } from "../components/crop.js";
 import { confirmRemoval } from "../components/dialog.js";
 import { empty, warning } from "../components/notices.js";
 import { openViewer } from "../components/viewer.js";
@@ -28,8 +29,13 @@ export async function alertsView(app, parameters, signal) {
     const card = h(
       isNew ? "button.alert.new" : "button.alert",
       { type: "button", onclick: open },
-      h("img", { src: media(alert.picture), alt: "", loading: "lazy" }),
-      h("span", h("strong", alert.watch), h("span", sighting.camera), h("span.muted", evidence.map((match) => `${match.words} ${percent(match.probability)}`).join(" · "))),
+      crop(media(alert.picture)),
+      h(
+        "span",
+        h("strong", alert.watch),
+        h("span", sighting.camera),
+        h("span.muted", evidence.map((match) => `${match.words} ${percent(match.probability)}`).join(" · ")),
+      ),
       h("time.muted", { datetime: alert.at }, clock.moment(alert.at)),
     );
     feed[isNew ? "prepend" : "append"](h("li", card));
@@ -44,7 +50,11 @@ export async function alertsView(app, parameters, signal) {
 
   const paging = older();
   app.activity.on("alert", (alert) => add(alert, true), signal);
-  const [{ watches }, { broker, cameras }] = await Promise.all([api.get("watches", {}, signal), api.get("cameras", {}, signal), paging]);
+  const [{ watches }, { broker, cameras }] = await Promise.all([
+    api.get("watches", {}, signal),
+    api.get("cameras", {}, signal),
+    paging,
+  ]);
   if (!alerts.length) {
     const advice = cameras.some((camera) => camera.health)
       ? "An alert appears here the moment that someone on a live camera matches a watch."
@@ -54,16 +64,37 @@ export async function alertsView(app, parameters, signal) {
 
   const create = async () => (await editWatch(app, { query: "" })) && app.redraw();
   const names = [["", "All watches"], ...watches.map(({ name }) => [name, name])];
-  const filter = select(names, { "aria-label": "Show the alerts of", value: only, onchange: () => (location.hash = link("alerts", { watch: filter.value })) });
-  const noWatches = empty("search", "No watches yet", app.can("operator") ? "Search for someone, then choose “Alert me”." : "An operator can make one from any search.");
+  const filter = select(names, {
+    "aria-label": "Show the alerts of",
+    value: only,
+    onchange: () => (location.hash = link("alerts", { watch: filter.value })),
+  });
+  const noWatches = empty(
+    "search",
+    "No watches yet",
+    app.can("operator") ? "Search for someone, then choose “Alert me”." : "An operator can make one from any search.",
+  );
   const element = h(
     "div.page",
-    heading("Alerts", "A watch is a search that keeps running.", app.can("operator") && button("New watch", create, { icon: "plus", kind: "primary" })),
-    broker && !broker.connected && warning(`The MQTT broker is not connected, and ${count(broker.waiting, "alert")} will be sent when it is. `, broker.problem),
+    heading(
+      "Alerts",
+      "A watch is a search that keeps running.",
+      app.can("operator") && button("New watch", create, { icon: "plus", kind: "primary" }),
+    ),
+    broker &&
+      !broker.connected &&
+      warning(
+        `The MQTT broker is not connected, and ${count(broker.waiting, "alert")} will be sent when it is. `,
+        broker.problem,
+      ),
     h(
       "div.columns",
       h("section.stack", h("header.row", h("h2", "Newest first"), watches.length > 1 && filter), feed, end),
-      h("section.stack", h("header.row", h("h2", "Watches")), watches.length ? watches.map((watch) => watchCard(app, watch)) : noWatches),
+      h(
+        "section.stack",
+        h("header.row", h("h2", "Watches")),
+        watches.length ? watches.map((watch) => watchCard(app, watch)) : noWatches,
+      ),
     ),
   );
   return { element };
@@ -73,7 +104,9 @@ function watchCard(app, watch) {
   const { name, reading } = watch;
   const change = async () => (await editWatch(app, watch)) && app.redraw();
   const remove = async () =>
-    (await confirmRemoval(`Remove ${name}?`, "It stops alerting. Its past alerts stay.", () => app.api.send("DELETE", path`watches/${name}`))) && app.redraw();
+    (await confirmRemoval(`Remove ${name}?`, "It stops alerting. Its past alerts stay.", () =>
+      app.api.send("DELETE", path`watches/${name}`),
+    )) && app.redraw();
   const search = stateOf(watch.query);
   const facts = reading && [
     reading.cameras?.join(", ") ?? "all cameras",
@@ -85,7 +118,14 @@ function watchCard(app, watch) {
   ];
   return h(
     "article.card.watch",
-    h("header.row", h("h3", name), app.can("operator") && [iconButton("edit", `Change ${name}`, change), iconButton("trash", `Remove ${name}`, remove)]),
+    h(
+      "header.row",
+      h("h3", name),
+      app.can("operator") && [
+        iconButton("edit", `Change ${name}`, change),
+        iconButton("trash", `Remove ${name}`, remove),
+      ],
+    ),
     h("a", { href: link("search", search) }, search.q || (search.like ? "Dressed like a chosen sighting" : "Anyone")),
     facts && h("p.muted", facts.filter(Boolean).join(" · ")),
     watch.problem && warning(watch.problem),

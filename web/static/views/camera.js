@@ -10,7 +10,10 @@ import { fill, h } from "../lib/dom.js";
 
 const KINDS = {
   zone: { title: "Zones", about: "Searches and watches can ask for people who stood in a zone." },
-  mask: { title: "Masks", about: "From now on, nobody is looked for inside a mask: a poster, a screen, a neighbour's garden." },
+  mask: {
+    title: "Masks",
+    about: "From now on, nobody is looked for inside a mask: a poster, a screen, a neighbour's garden.",
+  },
 };
 const FEWEST_CORNERS = 3;
 
@@ -20,7 +23,13 @@ export async function cameraView(app, parameters, signal) {
   const camera = cameras.find(({ name }) => name === parameters.get("name"));
   if (!camera) {
     const advice = "It may have been removed.";
-    return { element: h("div.page", heading("Camera"), empty("cameras", "There is no such camera", advice, linkButton("See all cameras", link("cameras")))) };
+    return {
+      element: h(
+        "div.page",
+        heading("Camera"),
+        empty("cameras", "There is no such camera", advice, linkButton("See all cameras", link("cameras"))),
+      ),
+    };
   }
   const route = path`cameras/${camera.name}`;
   const panel = h("div.stack");
@@ -32,7 +41,8 @@ export async function cameraView(app, parameters, signal) {
   async function save(all) {
     const ofKind = (wanted) => all.filter(({ kind }) => kind === wanted);
     const zones = Object.fromEntries(ofKind("zone").map(({ name, corners }) => [name, corners]));
-    if (Object.keys(zones).length < ofKind("zone").length) throw new Error("There is a zone of that name already. Choose another.");
+    if (Object.keys(zones).length < ofKind("zone").length)
+      throw new Error("There is a zone of that name already. Choose another.");
     shapes = shapesOf(await api.send("PATCH", route, { zones, masks: ofKind("mask").map(({ corners }) => corners) }));
   }
 
@@ -48,15 +58,21 @@ export async function cameraView(app, parameters, signal) {
     const item = (shape) =>
       h(
         "li.row",
-        shape.kind === "zone" ? h("a", { href: link("search", { camera: camera.name, zone: shape.name }) }, shape.name) : h("span", shape.name),
-        app.can("admin") && [iconButton("edit", `Change ${shape.name}`, () => draw(shape)), iconButton("trash", `Remove ${shape.name}`, () => erase(shape))],
+        shape.kind === "zone"
+          ? h("a", { href: link("search", { camera: camera.name, zone: shape.name }) }, shape.name)
+          : h("span", shape.name),
+        app.can("admin") && [
+          iconButton("edit", `Change ${shape.name}`, () => draw(shape)),
+          iconButton("trash", `Remove ${shape.name}`, () => erase(shape)),
+        ],
       );
     const section = ([kind, { title, about }]) =>
       h(
         "section.card.stack",
         h("div", h("h2", title), h("p.muted", about)),
         h("ul.shapes", shapes.filter((shape) => shape.kind === kind).map(item)),
-        app.can("admin") && button(`Draw a ${kind}`, () => draw({ kind, name: "", corners: [] }), { icon: "plus", "data-key": kind }),
+        app.can("admin") &&
+          button(`Draw a ${kind}`, () => draw({ kind, name: "", corners: [] }), { icon: "plus", "data-key": kind }),
       );
     canvas.show(shapes);
     fill(panel, Object.entries(KINDS).map(section));
@@ -72,7 +88,10 @@ export async function cameraView(app, parameters, signal) {
     async function onsubmit(event) {
       event.preventDefault();
       draft.name = name.value.trim();
-      await save(all).then(() => list(shape.kind), (error) => fill(trouble, problem(error)));
+      await save(all).then(
+        () => list(shape.kind),
+        (error) => fill(trouble, problem(error)),
+      );
     }
 
     saving.disabled = draft.corners.length < FEWEST_CORNERS;
@@ -83,10 +102,18 @@ export async function cameraView(app, parameters, signal) {
         "form.card.stack",
         { onsubmit },
         h("h2", shape.name ? `Change ${shape.name}` : `Draw a ${shape.kind}`),
-        h("p.muted", "Click the picture at each corner, and drag corners to adjust. By keyboard, Enter adds a corner, arrows move it and Delete removes it."),
+        h(
+          "p.muted",
+          "Click the picture at each corner, and drag corners to adjust. By keyboard, Enter adds a corner, arrows move it and Delete removes it.",
+        ),
         shape.kind === "zone" && field("Name", name),
         trouble,
-        h("div.row", saving, button("Undo corner", canvas.undo), button("Cancel", () => list(shape.kind), { kind: "quiet" })),
+        h(
+          "div.row",
+          saving,
+          button("Undo corner", canvas.undo),
+          button("Cancel", () => list(shape.kind), { kind: "quiet" }),
+        ),
       ),
     );
     canvas.element.focus();
@@ -94,7 +121,8 @@ export async function cameraView(app, parameters, signal) {
 
   async function remove() {
     const consequence = "It is no longer followed, and its settings are forgotten. Its sightings stay.";
-    if (await confirmRemoval(`Remove ${camera.name}?`, consequence, () => api.send("DELETE", route))) location.hash = link("cameras");
+    if (await confirmRemoval(`Remove ${camera.name}?`, consequence, () => api.send("DELETE", route)))
+      location.hash = link("cameras");
   }
 
   const change = async () => (await editCamera(app, areas, camera)) && app.redraw();
@@ -110,7 +138,9 @@ export async function cameraView(app, parameters, signal) {
     ),
     healthInWords(app, camera),
     h("div.columns", canvas.element, panel),
-    app.can("admin") && camera.in_config && note("The config file names this camera, so its other settings are changed there."),
+    app.can("admin") &&
+      camera.in_config &&
+      note("The config file names this camera, so its other settings are changed there."),
   );
   return { element };
 }

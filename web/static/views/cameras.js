@@ -22,16 +22,24 @@ export async function camerasView(app, _, signal) {
   const adding = app.can("admin", true) && button("Add a camera", add, { icon: "plus", kind: "primary" });
   const pins = cameras
     .filter((camera) => camera.location)
-    .map(({ name, location }) => ({ name, location, onChoose: () => (window.location.hash = link("camera", { name })) }));
+    .map(({ name, location }) => ({
+      name,
+      location,
+      onChoose: () => (window.location.hash = link("camera", { name })),
+    }));
   const map = new CameraMap(app.vocabulary.map);
   map.show({ pins });
   const byArea = cameras.toSorted((a, b) => !a.area - !b.area || (a.area ?? "").localeCompare(b.area ?? ""));
-  const live = cameras.filter((camera) => camera.health).length;
   const advice = adding ? "Add one by its RTSP address, or upload its recordings." : "An admin can add one.";
   const element = h(
     "div.page",
-    heading("Cameras", cameras.length > 0 && `${count(cameras.length, "camera")}, ${live} followed live`, adding),
-    cameras.length ? h("div.cards", byArea.map((camera) => cards.get(camera.name).element)) : empty("cameras", "No cameras yet", advice),
+    heading("Cameras", cameras.length > 0 && count(cameras.length, "camera"), adding),
+    cameras.length
+      ? h(
+          "div.cards",
+          byArea.map((camera) => cards.get(camera.name).element),
+        )
+      : empty("cameras", "No cameras yet", advice),
     pins.length > 0 && h("section.stack.atlas", h("h2", "Map"), map.element),
   );
   return { element };
@@ -50,7 +58,16 @@ function card(app, camera) {
 
   show(camera);
   const zones = Object.keys(camera.zones).length;
-  const facts = [camera.area ?? "No area", zones && count(zones, "zone"), camera.masks.length && count(camera.masks.length, "mask")];
-  const about = h("div.about", h("div.row", h("h2", camera.name), pill), h("p.muted", facts.filter(Boolean).join(" · ")), health);
+  const facts = [
+    camera.area ?? "No area",
+    zones && count(zones, "zone"),
+    camera.masks.length && count(camera.masks.length, "mask"),
+  ];
+  const about = h(
+    "div.about",
+    h("div.row", h("h2", camera.name), pill),
+    h("p.muted", facts.filter(Boolean).join(" · ")),
+    health,
+  );
   return { element: h("a.card.camera", { href: link("camera", { name: camera.name }) }, picture, about), show };
 }

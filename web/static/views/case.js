@@ -1,5 +1,6 @@
 // One case: its sightings in order of time, and its export.
 import { button, field, heading, iconButton, linkButton } from "../components/controls.js";
+import { crop } from "../components/crop.js";
 import { confirmRemoval, formDialog } from "../components/dialog.js";
 import { empty } from "../components/notices.js";
 import { openViewer } from "../components/viewer.js";
@@ -8,15 +9,32 @@ import { media, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/words.js";
 import { stateOf } from "../search/state.js";
+import { reword } from "../search/wording.js";
 
 /** Opens a case, or changes the one given. Promises it, if it was saved. */
 export function editCase({ api }, old = null) {
   const submit = (fields) => (old ? api.send("PUT", path`cases/${old.id}`, fields) : api.send("POST", "cases", fields));
   return formDialog(
     { title: old ? "Change case" : "New case", action: "Save", submit },
-    field("Name", h("input", { name: "name", value: old?.name, required: true, maxlength: 200, autofocus: true, autocomplete: "off" })),
+    field(
+      "Name",
+      h("input", {
+        name: "name",
+        value: old?.name,
+        required: true,
+        maxlength: 200,
+        autofocus: true,
+        autocomplete: "off",
+      }),
+    ),
     field("Note", h("textarea", { name: "note", value: old?.note, rows: 4, maxlength: 10_000 })),
   );
+}
+
+/** "Yesterday" means another day by now. */
+function asItWasRead({ search, reading }) {
+  const { since, until, weekly } = reading;
+  return { ...stateOf(search), ...(!weekly && (since || until) && { q: reword(reading, { time: "" }), since, until }) };
 }
 
 export async function caseView(app, parameters, signal) {
@@ -28,40 +46,77 @@ export async function caseView(app, parameters, signal) {
   const mayChange = app.can("operator");
 
   function row({ sighting, note, author, finding }, at) {
-    const open = () => openViewer(app, results[at], { results: () => results, search: (result) => found.items[results.indexOf(result)].finding.search });
+    const open = () =>
+      openViewer(app, results[at], {
+        results: () => results,
+        search: (result) => found.items[results.indexOf(result)].finding.search,
+      });
     const discard = () => api.send("DELETE", route + path`/sightings/${sighting.id}`).then(app.redraw);
     const when = clock.moment(sighting.start);
     return h(
       "li.card.exhibit",
-      h("button", { type: "button", "aria-label": `Open ${sighting.camera}, ${when}`, onclick: open }, h("img", { src: media(sighting.thumbnail), alt: "", loading: "lazy" })),
+      h(
+        "button",
+        { type: "button", "aria-label": `Open ${sighting.camera}, ${when}`, onclick: open },
+        crop(media(sighting.thumbnail)),
+      ),
       h(
         "div",
         h("h2", sighting.camera),
         h("p", sighting.start_is_guess && "About ", when),
         note && h("p.quote", note),
-        h("p.muted", `Added by ${author}`, finding.search.q && [", from ", h("a", { href: link("search", stateOf(finding.search)) }, finding.search.q)]),
+        h(
+          "p.muted",
+          `Added by ${author}`,
+          finding.search.q && [", from ", h("a", { href: link("search", asItWasRead(finding)) }, finding.search.q)],
+        ),
       ),
       mayChange && iconButton("close", `Take out ${sighting.camera}, ${when}`, discard),
     );
   }
 
   async function remove() {
-    if (await confirmRemoval(`Remove ${found.name}?`, "Its sightings stay searchable.", () => api.send("DELETE", route))) location.hash = link("cases");
+    if (
+      await confirmRemoval(`Remove ${found.name}?`, "Its sightings stay searchable.", () => api.send("DELETE", route))
+    )
+      location.hash = link("cases");
   }
 
   const onclick = () => app.toast("Preparing the zip. Your browser saves it when the clips are cut.");
   const actions = mayChange && [
     iconButton("edit", "Change the case", async () => (await editCase(app, found)) && app.redraw()),
     iconButton("trash", "Remove the case", remove),
-    found.count > 0 && linkButton("Export evidence", api.keyed(`${route}/export`), { icon: "download", kind: "primary", download: true, onclick }),
+    found.count > 0 &&
+      linkButton("Export evidence", api.keyed(`${route}/export`), {
+        icon: "download",
+        kind: "primary",
+        download: true,
+        onclick,
+      }),
   ];
   const element = h(
     "div.page.narrow",
-    heading(found.name, `${count(found.count, "sighting")} · opened by ${found.author}, ${clock.moment(found.opened)}`, actions),
+    heading(
+      found.name,
+      `${count(found.count, "sighting")} · opened by ${found.author}, ${clock.moment(found.opened)}`,
+      actions,
+    ),
     found.note && h("p.quote", found.note),
     found.count
-      ? [h("ol.stack", found.items.map(row)), mayChange && h("p.hint", "The export is a zip of clips, stills, a spreadsheet, a report to print, and a manifest of hashes.")]
-      : empty("cases", "Nothing in this case yet", "Open a sighting in a search, and choose “Add to case”.", linkButton("Go to search", link("search"), { icon: "search" })),
+      ? [
+          h("ol.stack", found.items.map(row)),
+          mayChange &&
+            h(
+              "p.hint",
+              "The export is a zip of clips, stills, a spreadsheet, a report to print, and a manifest of hashes.",
+            ),
+        ]
+      : empty(
+          "cases",
+          "Nothing in this case yet",
+          "Open a sighting in a search, and choose “Add to case”.",
+          linkButton("Go to search", link("search"), { icon: "search" }),
+        ),
   );
   return { element };
 }

@@ -20,13 +20,26 @@ export async function casesView(app, _, signal) {
       "a.card.case",
       { href: link("case", { id }) },
       icon("cases"),
-      h("div", h("h2", name), note && h("p", note), h("p.muted", `${count(sightings, "sighting")} · opened by ${author}, ${app.clock.date(opened)}`)),
+      h(
+        "div",
+        h("h2", name),
+        note && h("p", note),
+        h("p.muted", `${count(sightings, "sighting")} · opened by ${author}, ${app.clock.date(opened)}`),
+      ),
     );
-  const advice = app.can("operator") ? "Open a sighting in a search, and choose “Add to case”." : "An operator can open one from any search.";
+  const advice = app.can("operator")
+    ? "Open a sighting in a search, and choose “Add to case”."
+    : "An operator can open one from any search.";
   const element = h(
     "div.page",
-    heading("Cases", "Sightings that belong together, ready to be exported as evidence.", app.can("operator") && button("New case", create, { icon: "plus", kind: "primary" })),
-    cases.length ? h("div.cards", cases.map(card)) : empty("cases", "No cases yet", advice, linkButton("Go to search", link("search"), { icon: "search" })),
+    heading(
+      "Cases",
+      "Sightings that belong together, ready to be exported as evidence.",
+      app.can("operator") && button("New case", create, { icon: "plus", kind: "primary" }),
+    ),
+    cases.length
+      ? h("div.cards", cases.map(card))
+      : empty("cases", "No cases yet", advice, linkButton("Go to search", link("search"), { icon: "search" })),
   );
   return { element };
 }

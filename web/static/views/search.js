@@ -33,16 +33,36 @@ export function searchView(app, parameters, signal) {
   let editing = Promise.resolve();
 
   const results = new Results(app, signal, () => offer("Rank again by your marks"));
-  const box = searchBox(app, signal, { onSearch: (q) => go({ q }), onLeave: () => results.grid.focus(results.grid.results[0]) });
+  const box = searchBox(app, signal, {
+    onSearch: (q) => go({ q }),
+    onLeave: () => results.grid.focus(results.grid.results[0]),
+  });
   const [form, when, where] = [descriptionForm, whenPanel, wherePanel].map((make) => make(app, edit));
   const chart = histogram(app, (span) => edit((reading) => (reading.weekly ? span : withTime(span)(reading))));
   const shows = segments("Show", SHOWS, "people", (show) => go({ show: show === "people" ? "" : show }));
   const chipList = h("ul.chips", { "aria-label": "The search as it was understood" });
   const [tally, notes, nothing, offered] = [h("p.tally", { role: "status" }), h("div.stack"), h("div"), h("div.row")];
   const progress = h("div.indexing", { hidden: true });
-  const filters = h("aside.filters", { id: "filters", "aria-label": "Filters" }, form.element, when.element, where.element);
-  const opener = button("Filters", toggleFilters, { icon: "filters", "aria-expanded": false, "aria-controls": filters.id });
-  const found = h("div.found", h("div.toolbar", tally, offered, shows.element), notes, chart.element, nothing, results.element);
+  const filters = h(
+    "aside.filters",
+    { id: "filters", "aria-label": "Filters" },
+    form.element,
+    when.element,
+    where.element,
+  );
+  const opener = button("Filters", toggleFilters, {
+    icon: "filters",
+    "aria-expanded": false,
+    "aria-controls": filters.id,
+  });
+  const found = h(
+    "div.found",
+    h("div.toolbar", tally, offered, shows.element),
+    notes,
+    chart.element,
+    nothing,
+    results.element,
+  );
 
   function toggleFilters() {
     set(opener, { "aria-expanded": filters.classList.toggle("open") });
@@ -112,8 +132,14 @@ export function searchView(app, parameters, signal) {
   async function complete(search, searching) {
     const ranked = isRanked(answer.query);
     const pictures = [...results.element.querySelectorAll("img")].slice(0, FIRST_THUMBNAILS);
-    await Promise.race([Promise.allSettled(pictures.map((picture) => picture.decode())), pause(SLOW_MS * 2, searching)]);
-    const [counts, known] = await Promise.all([api.send("POST", "search/histogram", search, searching), api.get("cameras", {}, searching)]);
+    await Promise.race([
+      Promise.allSettled(pictures.map((picture) => picture.decode())),
+      pause(SLOW_MS * 2, searching),
+    ]);
+    const [counts, known] = await Promise.all([
+      api.send("POST", "search/histogram", search, searching),
+      api.get("cameras", {}, searching),
+    ]);
     chart.show(counts, ranked);
     cameras = known.cameras;
     where.show(cameras, answer.query, state, answer.results);
@@ -128,10 +154,19 @@ export function searchView(app, parameters, signal) {
     fill(chipList, reading && chips(app, reading, state, edit));
     fill(tally, answer && summary(answer));
     const gaps = answer && (reading.since || reading.until || isRanked(reading)) && gapsInWords(app, answer.coverage);
-    fill(notes, failure && [problem(failure, run), h("div", linkButton("Start again", link("search")))], reading?.notes.map((text) => note(text)), gaps && warning(gaps));
+    fill(
+      notes,
+      failure && [problem(failure, run), h("div", linkButton("Start again", link("search")))],
+      reading?.notes.map((text) => note(text)),
+      gaps && warning(gaps),
+    );
     fill(nothing, answer?.total === 0 && nobody(app, reading));
     chart.element.hidden = !answer || (answer.total === 0 && !gaps);
-    if (!chipList.children.length && answer) fill(chipList, h("li.hint", "Type what a witness said, or use the filters. Add a time and a place if you know them."));
+    if (!chipList.children.length && answer)
+      fill(
+        chipList,
+        h("li.hint", "Type what a witness said, or use the filters. Add a time and a place if you know them."),
+      );
   }
 
   function offer(text) {
@@ -141,11 +176,20 @@ export function searchView(app, parameters, signal) {
   /** New sightings appear by themselves only where that cannot move something that is being looked at. */
   function onNews() {
     if (!answer) return;
-    const isInUse = scrollY > 0 || found.matches(":hover, :focus-within") || document.querySelector("dialog") || results.grid.selected.length;
+    const isInUse =
+      scrollY > 0 ||
+      found.matches(":hover, :focus-within") ||
+      document.querySelector("dialog") ||
+      results.grid.selected.length;
     const isFilling = activity.running.length && !isRanked(answer.query) && !isInUse;
     const isFirst = answer.total === 0 && !answer.query.until;
     if ((isFirst || isFilling) && Date.now() - searchedAt > (isFirst ? SLOW_MS : REFRESH_MS)) run();
-    else if (!answer.query.until || Date.parse(answer.query.until) >= searchedAt - REFRESH_MS || activity.running.length) offer("Show new sightings");
+    else if (
+      !answer.query.until ||
+      Date.parse(answer.query.until) >= searchedAt - REFRESH_MS ||
+      activity.running.length
+    )
+      offer("Show new sightings");
   }
 
   function showProgress() {
@@ -153,7 +197,11 @@ export function searchView(app, parameters, signal) {
     const sum = (name) => running.reduce((total, job) => total + job[name], 0);
     const fraction = sum("fraction") / (running.length || 1);
     const text = `Indexing ${count(Math.max(sum("files"), running.length), "file")}: ${percent(fraction)}`;
-    fill(set(progress, { hidden: !running.length }), h("span", text), h("progress", { value: fraction, "aria-label": "Indexing" }));
+    fill(
+      set(progress, { hidden: !running.length }),
+      h("span", text),
+      h("progress", { value: fraction, "aria-label": "Indexing" }),
+    );
     if (answer?.total === 0) fill(nothing, nobody(app, answer.query));
   }
 
@@ -161,7 +209,10 @@ export function searchView(app, parameters, signal) {
     const reading = await readBox();
     // A stretch of the past would never alert. Hours that recur are kept.
     const q = reword(reading, reading.since || reading.until ? { time: "" } : {});
-    await editWatch(app, { query: searchOf({ ...state, q, since: "", until: "" }), schedule: reading.since || reading.until ? reading.weekly : null });
+    await editWatch(app, {
+      query: searchOf({ ...state, q, since: "", until: "" }),
+      schedule: reading.since || reading.until ? reading.weekly : null,
+    });
   }
 
   activity.on("sighting", onNews, signal);
@@ -169,24 +220,40 @@ export function searchView(app, parameters, signal) {
   showProgress();
   update(parameters);
   const alerting = app.can("operator") && button(h("span", "Alert me"), alertMe, { icon: "alerts" });
-  const top = h("header.top", h("h1.unseen", "Search"), h("div.row", box.element, alerting), h("div.row", opener, chipList, progress));
+  const top = h(
+    "header.top",
+    h("h1.unseen", "Search"),
+    h("div.row", box.element, alerting),
+    h("div.row", opener, chipList, progress),
+  );
   return { element: h("div.search", top, filters, found), update };
 }
 
 function summary({ query, total, likely, coverage }) {
   const sum = (name) => coverage.reduce((all, camera) => all + camera[name], 0);
-  const searched = [sum("searched_s") && `${duration(sum("searched_s"))} of video`, sum("photos") && count(sum("photos"), "photo")];
+  const searched = [
+    sum("searched_s") && `${duration(sum("searched_s"))} of video`,
+    sum("photos") && count(sum("photos"), "photo"),
+  ];
   const source = searched.some(Boolean) ? ` in ${searched.filter(Boolean).join(" and ")}` : "";
   if (!isRanked(query)) return [h("strong", count(total, "sighting")), source];
-  return [h("strong", likely ? count(likely, "likely match", "likely matches") : "No likely match"), ` among ${count(total, "sighting")}${source}`];
+  return [
+    h("strong", likely ? count(likely, "likely match", "likely matches") : "No likely match"),
+    ` among ${count(total, "sighting")}${source}`,
+  ];
 }
 
 function nobody({ can, activity }, reading) {
   if (reading.since || reading.until || reading.weekly || reading.cameras || reading.zones.length) {
-    return empty("search", "Nobody at that time and place", "Take out the time or the place above to look more widely.");
+    return empty(
+      "search",
+      "Nobody at that time and place",
+      "Take out the time or the place above to look more widely.",
+    );
   }
   if (activity.running.length) return empty("clock", "Indexing has begun", "People appear here as they are found.");
-  if (!can("operator")) return empty("cameras", "No sightings yet", "Ask an operator to upload footage, or an admin to add a camera.");
+  if (!can("operator"))
+    return empty("cameras", "No sightings yet", "Ask an operator to upload footage, or an admin to add a camera.");
   return empty(
     "upload",
     "No sightings yet",

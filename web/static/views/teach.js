@@ -1,5 +1,6 @@
 // Teaches an attribute from sightings that the user labels.
 import { button, field, heading, iconButton, linkButton } from "../components/controls.js";
+import { crop } from "../components/crop.js";
 import { confirmRemoval } from "../components/dialog.js";
 import { empty, note, problem, warning } from "../components/notices.js";
 import { previews } from "../components/preview.js";
@@ -19,7 +20,13 @@ export function teachView(app, parameters, signal) {
 
 async function topics(app, signal) {
   const { attributes } = await app.api.get("lessons", {}, signal);
-  const name = h("input", { required: true, maxlength: 60, list: "attributes", placeholder: "staff uniform", autocomplete: "off" });
+  const name = h("input", {
+    required: true,
+    maxlength: 60,
+    list: "attributes",
+    placeholder: "staff uniform",
+    autocomplete: "off",
+  });
 
   function onsubmit(event) {
     event.preventDefault();
@@ -30,7 +37,11 @@ async function topics(app, signal) {
     h(
       "a.card.stack",
       { href: link("teach", { attribute }) },
-      h("div.row", h("h2", label(attribute)), lesson ? h("span.pill.good", `${percent(1 - lesson.error)} right`) : h("span.pill", "Not taught yet")),
+      h(
+        "div.row",
+        h("h2", label(attribute)),
+        lesson ? h("span.pill.good", `${percent(1 - lesson.error)} right`) : h("span.pill", "Not taught yet"),
+      ),
       h("p.muted", tally(labels)),
     );
   const element = h(
@@ -41,7 +52,11 @@ async function topics(app, signal) {
       "form.card.stack",
       { onsubmit },
       field("What to teach", name, "A new attribute, or a built-in one to adapt to your cameras."),
-      h("datalist", { id: "attributes" }, app.vocabulary.attributes.map((each) => h("option", { value: each.name }))),
+      h(
+        "datalist",
+        { id: "attributes" },
+        app.vocabulary.attributes.map((each) => h("option", { value: each.name })),
+      ),
       h("div", button("Start labelling", null, { kind: "primary", type: "submit" })),
     ),
     h("div.cards", attributes.map(card)),
@@ -50,7 +65,11 @@ async function topics(app, signal) {
 }
 
 function tally(labels) {
-  return Object.entries(labels).map(([value, number]) => `${number} ${value}`).join(" · ") || "No labels yet";
+  return (
+    Object.entries(labels)
+      .map(([value, number]) => `${number} ${value}`)
+      .join(" · ") || "No labels yet"
+  );
 }
 
 async function labelling(app, typed, signal) {
@@ -77,9 +96,11 @@ async function labelling(app, typed, signal) {
       buttons.forEach((each, at) => set(each, { "aria-pressed": values[at] === chosen }));
       await recount();
     };
-    const buttons = values.map((value) => h("button.choice", { type: "button", "aria-pressed": false, onclick: choose(value) }, label(value)));
+    const buttons = values.map((value) =>
+      h("button.choice", { type: "button", "aria-pressed": false, onclick: choose(value) }, label(value)),
+    );
     const about = `${result.camera}, ${app.clock.moment(result.start)}`;
-    const picture = h("span.picture", h("img", { src: media(result.thumbnail), alt: about }));
+    const picture = h("span.picture", crop(media(result.thumbnail), about));
     preview(picture, result.id);
     return h("div.tile.example", { role: "group", "aria-label": about }, picture, h("div.choices", buttons));
   }
@@ -104,7 +125,12 @@ async function labelling(app, typed, signal) {
   }
 
   async function remove() {
-    if (!(await confirmRemoval(`Forget ${label(name)}?`, "Its lesson and its labels are removed.", () => api.send("DELETE", route)))) return;
+    if (
+      !(await confirmRemoval(`Forget ${label(name)}?`, "Its lesson and its labels are removed.", () =>
+        api.send("DELETE", route),
+      ))
+    )
+      return;
     app.vocabulary = await api.get("attributes");
     location.hash = link("teach");
   }
@@ -116,7 +142,11 @@ async function labelling(app, typed, signal) {
     heading(label(name), counts, iconButton("trash", "Forget the lesson and its labels", remove), teaching),
     note(PURPOSE),
     outcome,
-    h("div", h("h2", "The most useful examples"), h("p.muted", "Label those that you are sure of, and skip the rest. About 20 of each value make a good start.")),
+    h(
+      "div",
+      h("h2", "The most useful examples"),
+      h("p.muted", "Label those that you are sure of, and skip the rest. About 20 of each value make a good start."),
+    ),
     examples,
     h("div", button("More examples", suggest, { icon: "refresh" })),
   );
@@ -128,7 +158,11 @@ function report({ lesson, used, sightings, phrases, notes }) {
   const searches = phrases.map((q) => linkButton(q, link("search", { q }), { icon: "search" }));
   return [
     used
-      ? h("div.card.stack", h("p", h("strong", `Taught, and applied to ${count(sightings, "sighting")}. `), accuracy), h("div.row", searches))
+      ? h(
+          "div.card.stack",
+          h("p", h("strong", `Taught, and applied to ${count(sightings, "sighting")}. `), accuracy),
+          h("div.row", searches),
+        )
       : warning(`Nothing has changed. ${accuracy}`),
     notes.map((text) => note(text)),
   ];

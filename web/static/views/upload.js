@@ -22,7 +22,13 @@ export async function uploadView(app, _, signal) {
     picker.value = "";
   }
 
-  const zone = h("label.drop", picker, icon("upload"), h("strong", "Choose clips or photos"), h("span.muted", "or drop them here"));
+  const zone = h(
+    "label.drop",
+    picker,
+    icon("upload"),
+    h("strong", "Choose clips or photos"),
+    h("span.muted", "or drop them here"),
+  );
   // A file that misses the zone would otherwise replace the page.
   const onDrag = (event) => {
     event.preventDefault();
@@ -34,7 +40,10 @@ export async function uploadView(app, _, signal) {
   async function indexPath() {
     const submit = ({ path }) => api.send("POST", "jobs", { path, ...options() });
     const input = h("input", { name: "path", required: true, autofocus: true, placeholder: "/mnt/recordings" });
-    await formDialog({ title: "Index files on the server", action: "Index", submit }, field("Path of a file or folder", input, "The files stay where they are."));
+    await formDialog(
+      { title: "Index files on the server", action: "Index", submit },
+      field("Path of a file or folder", input, "The files stay where they are."),
+    );
     await activity.poll();
   }
 
@@ -49,13 +58,25 @@ export async function uploadView(app, _, signal) {
   show();
   const element = h(
     "div.page.narrow",
-    heading("Upload", "Everyone in the footage becomes searchable by description.", app.can("admin", true) && button("Files on the server", indexPath, { icon: "cases" })),
+    heading(
+      "Upload",
+      "Everyone in the footage becomes searchable by description.",
+      app.can("admin", true) && button("Files on the server", indexPath, { icon: "cases" }),
+    ),
     h(
       "div.pair",
-      field("Camera", camera, me.areas ? "Choose one of your cameras." : "Optional. Otherwise it is named after the file."),
+      field(
+        "Camera",
+        camera,
+        me.areas ? "Choose one of your cameras." : "Optional. Otherwise it is named after the file.",
+      ),
       field("Recorded at", start, `Optional, in ${app.clock.zone} time. Otherwise it is read from the file.`),
     ),
-    h("datalist", { id: "cameras" }, cameras.map(({ name }) => h("option", { value: name }))),
+    h(
+      "datalist",
+      { id: "cameras" },
+      cameras.map(({ name }) => h("option", { value: name })),
+    ),
     zone,
     jobs,
   );
@@ -72,7 +93,9 @@ function row(name, state, fraction, failures, action) {
 }
 
 function uploadRow({ name, fraction, problem }) {
-  return problem ? row(name, "Not sent", null, [problem]) : row(name, fraction ? `Sending: ${percent(fraction)}` : "Waiting to be sent", fraction, []);
+  return problem
+    ? row(name, "Not sent", null, [problem])
+    : row(name, fraction ? `Sending: ${percent(fraction)}` : "Waiting to be sent", fraction, []);
 }
 
 function jobRow({ id, name, state, fraction, indexed, skipped, sightings, cameras, failures }) {
