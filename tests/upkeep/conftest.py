@@ -14,7 +14,7 @@ def site(make_site):  # noqa: F811
 
 @pytest.fixture(scope="session")
 def walkers(sample_video):
-    """Three seconds in which three people cross the picture."""
+    """Three seconds in which a few people cross the picture."""
     with av.open(str(sample_video)) as container:
         return [frame.to_ndarray(format="bgr24") for frame in islice(container.decode(video=0), 15)]
 

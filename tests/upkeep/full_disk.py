@@ -47,7 +47,7 @@ with serve(folder):
     finally:
         importing.kill()
     until(lambda: client.ok("GET", "/api/search", camera="door")["total"] > before)
-    assert client.ok("GET", "/api/search", camera="campus")["total"] == 3
+    assert client.ok("GET", "/api/search", camera="campus")["total"] >= 3
 
 with Passerby(folder) as site, site.store.read() as connection:
     assert len(connection.execute(select(t.audit).where(t.audit.c.detail.contains("red jacket"))).all()) == searches

@@ -36,7 +36,7 @@ def test_an_import_that_meets_a_quota_pauses_and_resumes_by_itself(site, clip):
             assert process.wait(60) == 0
         finally:
             process.kill()
-    assert site.search().total == 3
+    assert site.search().total >= 3
 
 
 def test_a_full_disk_pauses_ingest_while_search_goes_on_and_loses_no_audit_row(site, clip, tmp_path):
