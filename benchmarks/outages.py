@@ -70,9 +70,10 @@ async def measure(site: Passerby, broker: Mosquitto, camera: Mediamtx, listener:
             process.kill()
         unpublished += bool(count(t.outbox))
         broker.thaw()
+    killed = t.feeds.c.start_us < time.time_ns() // 1000
     with serve(site.store.folder):
+        await until(lambda: not count(t.feeds, killed, ~t.feeds.c.finished), 120)
         await next_alert()
-        await until(lambda: count(t.feeds, ~t.feeds.c.finished) == 1)
     await asyncio.sleep(1)
 
     recorded, heard = site.watches.alerts(limit=10**6), [alert["id"] for alert in listener.alerts()]
@@ -99,7 +100,11 @@ def main() -> None:
             (folder / "data/passerby.toml").write_text(settings)
             with Passerby(folder / "data") as site, Listener(broker) as listener:
                 site.watches.save(Watch(name="anyone", query="anyone"))
-                asyncio.run(measure(site, broker, camera, listener))
+                try:
+                    asyncio.run(measure(site, broker, camera, listener))
+                except AssertionError:
+                    print((folder / "serve.log").read_text())
+                    raise
 
 
 if __name__ == "__main__":

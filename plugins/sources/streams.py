@@ -34,6 +34,7 @@ QUICK_START = {"fpsprobesize": "0", "analyzeduration": "1000000", "max_pixels": 
 
 BURST_S = 0.3
 JUMP_US = 5_000_000
+MOST_EARLY_US, MOST_LATE_US = 3_000_000, 20_000_000
 SLEW_US = 1000
 
 
@@ -144,7 +145,7 @@ class CameraClock:
         if self._anchor_us is None or abs(self._anchor_us + own_us - (self._last_us or 0)) > JUMP_US:
             self._anchor_us = now_us - own_us
         late_us = now_us - self._anchor_us - own_us
-        if abs(late_us) > 2 * JUMP_US:
+        if not -MOST_EARLY_US < late_us < MOST_LATE_US:  # A new connection sets the clock afresh.
             raise SourceError("The stream's clock does not keep pace with this machine's.")
         # A network only ever delays, so a packet that seems early counts for more than one that seems late.
         self._anchor_us += max(-SLEW_US, min(late_us, SLEW_US // 10))
