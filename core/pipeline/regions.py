@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from passerby.core.pipeline.boxes import area, clipped, covered, hull, padded, shared_area
-from passerby.core.pipeline.course import Course
 from passerby.core.pipeline.motion import Motion
+from passerby.core.pipeline.track import Track
 from passerby.core.sdk.arrays import Box
 
 PERSON_PX = 64
 """How tall the detector sees someone 80 px tall. Cost goes with its square."""
+CLOSE_LOOK_PX = 144
+"""The detector is surest at this height, so it is spent where there is doubt."""
+DOUBTFUL_SCORE = 0.42
 MAX_ZOOM = 2.0
 # A blob may be one person or a crowd, so it is kept larger than someone whose size is known.
 BLOB_PX = 160
@@ -51,8 +54,9 @@ def survey(box: Box, size_wh: tuple[int, int]) -> Region:
     return part if max(part.size_wh) < TILE_PX else everything
 
 
-def plan(due: Sequence[Course], motion: Motion, size_wh: tuple[int, int], known: Sequence[Course] = ()) -> list[Region]:
+def plan(tracks: Sequence[Track], motion: Motion, size_wh: tuple[int, int]) -> list[Region]:
     """Regions for the people who are due a look, and for the motion that no known person explains."""
+    known = [track.expected for track in tracks if track.is_followed]
     # Motion trails behind a walker, to where they were at the last look.
     trails = [padded(course.box_xyxy, 0.35 * course.size_px, 0.2 * course.size_px) for course in known]
     strange = [blob for blob in motion.blobs if sum(covered(blob, trail) for trail in trails) < 0.85]
@@ -61,17 +65,21 @@ def plan(due: Sequence[Course], motion: Motion, size_wh: tuple[int, int], known:
     everything = whole_frame(size_wh, STORM_SIDE_PX)
     if len(guesses) > MOST_BLOBS or sum(guess.cost_px for guess in guesses) > everything.cost_px:
         guesses = [everything]
-    regions = [*map(_around_person, due), *guesses]
+    regions = [*(_around_person(track) for track in tracks if track.is_due), *guesses]
     inside = [Region(clipped(region.box_xyxy, (0, 0, *size_wh)), region.zoom) for region in regions]
     return _merged([each for each in inside if min(each.size_wh) >= 8])
 
 
-def _around_person(course: Course) -> Region:
+def _around_person(track: Track) -> Region:
+    course = track.expected
     doubt_px = min(1.5 * course.doubt_px, 0.4 * course.size_px)
     size_px = max(course.height, course.width)
     box = padded(course.box_xyxy, 0.15 * size_px + doubt_px, 0.12 * size_px + doubt_px / 2)
     # Those who are near get more pixels, since they are more often seen in part.
-    return Region(box, min(MAX_ZOOM, PERSON_PX * max(size_px / 80, 1) ** 0.25 / size_px))
+    seen_px = PERSON_PX * max(size_px / 80, 1) ** 0.25
+    if track.number is None or track.latest.score < DOUBTFUL_SCORE:
+        seen_px = max(seen_px, min(size_px, CLOSE_LOOK_PX))
+    return Region(box, min(MAX_ZOOM, seen_px / size_px))
 
 
 def _around_blob(box: Box, cell_px: float) -> Region:

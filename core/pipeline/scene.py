@@ -102,9 +102,7 @@ class Scene:
         return replace(motion, blobs=[blob for blob in motion.blobs if not self._masks.hide_all(blob, frame.size_wh)])
 
     def _plan(self, frame: Frame, motion: Motion) -> list[regions.Region]:
-        people = [track.expected for track in self._tracker.tracks if track.is_followed]
-        due = [track.expected for track in self._tracker.tracks if track.is_due]
-        planned = regions.plan(due, motion, frame.size_wh, known=people)
+        planned = regions.plan(self._tracker.tracks, motion, frame.size_wh)
         if motion.blobs:
             self._stirred_xyxy = reduce(hull, motion.blobs, self._stirred_xyxy or motion.blobs[0])
         if frame.at_us - self._surveyed_us >= SURVEY_EVERY_US:

@@ -17,9 +17,9 @@ FAIR_SCORE = 0.35
 WEAK_US = 1_500_000
 NEUTRAL_SCORE = 0.3
 """A find that scores less than this counts against being a person."""
-MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.2
+MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.0
 """The sum of scores above neutral that makes a sighting: three or four good looks."""
-FIDGETING_SCORE, STILL_SCORE = 0.47, 0.55
+FIDGETING_SCORE, STILL_SCORE = 0.45, 0.5
 FOLLOWED_S = 1.0
 """After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
 LOST_S = 10.0
@@ -128,12 +128,10 @@ class Track:
     def is_over(self, frame_xyxy: Box) -> bool:
         if self.number is None:
             return self.unseen_s > UNPROVEN_S or self.seen > min(UNPROVEN_LOOKS, 5 + 3 * self.stirs)
-        if self.is_undisturbed or not self.unseen_s:
-            return self.unseen_s > LOST_S
         # Whoever comes in where someone has just walked out is most likely someone else.
-        if covered(self.expected.box_xyxy, frame_xyxy) < INSIDE_SHARE:
+        if self.unseen_s and covered(self.expected.box_xyxy, frame_xyxy) < INSIDE_SHARE:
             return True
-        return self.unseen_s > (LEFT_S if self.latest.is_at_edge else LOST_S)
+        return self.unseen_s > (LEFT_S if self.latest.is_at_edge and not self.is_undisturbed else LOST_S)
 
     def accepts(self, score: float) -> bool:
         """Weak finds would otherwise leave a track stuck on clutter after its person has gone."""
@@ -143,6 +141,8 @@ class Track:
         if motion.camera is not None:
             self.first = self.first.after_camera_move(motion.camera)
             self.course = self.course.after_camera_move(motion.camera)
+            # Even someone who stands still is now crossing the picture.
+            self.sought_us = at_us - REST_US
         if motion.is_relit:
             self.clear_looks = 0
         if motion.share(self.course.box_xyxy) > STIR_SHARE:

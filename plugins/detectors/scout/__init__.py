@@ -53,6 +53,7 @@ def _detect(network: Network, image: Image) -> Detections:
         # Each look keeps the sizes that it sees best, with an overlap so that nobody falls between them.
         near[near[:, 4] - near[:, 2] < 0.5 * TALLEST_PX / zoom, 0] = 0
         near[near[:, 9] - near[:, 7] < 0.25 * TALLEST_PX / zoom, 5] = 0
+        rows[rows[:, 4] - rows[:, 2] > TALLEST_PX / zoom, 0] = 0
         rows = np.vstack([rows, near])
     people, faces = _strongest(rows[:, :5]), _strongest(rows[:, 5:])
     return Detections(people[:, 1:], people[:, 0], faces[:, 1:5], faces[:, 0], faces[:, 5:].reshape(-1, 5, 2))
