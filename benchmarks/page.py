@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from zipfile import ZipFile
@@ -93,8 +94,8 @@ def make_hour(source: Path, path: Path) -> None:
     with av.open(str(source)) as pets, av.open(str(short), "w") as container:
         options = {"preset": "ultrafast"}
         stream = container.add_stream("libx264", 25, options, width=1920, height=1080, bit_rate=4_000_000)
-        for frame in islice(pets.decode(video=0), 50):
-            frame.pts = None
+        for number, frame in enumerate(islice(pets.decode(video=0), 50)):
+            frame.pts, frame.time_base = number, Fraction(1, 25)
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     with av.open(str(short)) as part, av.open(str(path), "w") as container:

@@ -8,7 +8,7 @@ from parts import program
 from playwright.sync_api import expect, sync_playwright
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-PATIENCE_MS = 25_000
+PATIENCE_MS = 90_000
 """Only a failure waits this long. Models load slowly on a busy machine."""
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}

@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 from browsing import press, search, visit
 from playwright.sync_api import expect
@@ -85,6 +86,20 @@ def test_the_keyboard_alone_completes_opens_marks_and_selects(world, sign_in):
         assert pictures.namelist() == [f"001-lobby-{second}.jpg", f"002-lobby-{other}.jpg"]
     press(page, "Rank again by your marks")
     expect(page.locator(".tile.likely")).to_have_count(1)
+
+
+def test_more_like_this_is_one_chip_that_can_be_taken_out(world, sign_in):
+    feed, looks = add_feed(world.store), {"torso": np.ones(8), "legs": np.ones(8)}
+    alike, _, example = (
+        add_sighting(world.store, feed, v, at_s=n, vectors=looks) for n, v in enumerate((RED, NOT_RED, RED))
+    )
+    page = sign_in(expected=["status of 409"])
+    page.locator(f"[data-id='{example}'] .open").click()
+    page.get_by_role("link", name="More like this").click()
+    expect(page.locator(".chip")).to_have_text(["dressed like this"])
+    assert set(shown(page)[:2]) == {alike, example}
+    press(page, "Remove dressed like this")
+    expect(page.locator(".chip")).to_have_count(0)
 
 
 def test_scrolling_reaches_everyone_once_newest_first(world, sign_in):

@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 // A few pixels, stretched, look blurred and cost far less than a filter on each of thousands of tiles.
 const BACKDROP = { width: 2, height: 5 };
 
-export function crop(src, alt = "") {
+export function crop(src, alt = "", loading = "lazy") {
   const backdrop = h("canvas", { ...BACKDROP, "aria-hidden": true });
 
   function onload() {
@@ -13,6 +13,6 @@ export function crop(src, alt = "") {
     context.drawImage(picture, 0, 0, backdrop.width, backdrop.height);
   }
 
-  const picture = h("img", { loading: "lazy", src, alt, onload });
+  const picture = h("img", { loading, src, alt, onload });
   return h("span.crop", backdrop, picture);
 }

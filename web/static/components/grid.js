@@ -7,6 +7,8 @@ import { crop } from "./crop.js";
 import { outline } from "./outline.js";
 import { previews } from "./preview.js";
 
+/** About so many are asked for at once. Lazy pictures wait for the page to be laid out. */
+export const FIRST_ROW = 12;
 const SKELETONS = 24;
 const PICTURE_PX = 640;
 
@@ -127,7 +129,7 @@ export class Grid {
 
   #picture(result) {
     const thumbnail = media(result.thumbnail, { part: this.show === "faces" ? "face" : null });
-    if (this.show !== "pictures") return crop(thumbnail);
+    if (this.show !== "pictures") return crop(thumbnail, "", this.#tiles.size < FIRST_ROW ? "eager" : "lazy");
     const picture = h("img", { alt: "", loading: "lazy" });
     const addOutline = async () => {
       const sighting = await this.#app.api.get(path`sightings/${result.id}`);

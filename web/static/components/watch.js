@@ -35,7 +35,7 @@ export async function editWatch(app, watch) {
     }),
     q: h("input", { value: search.q, placeholder: "red jacket at the lobby" }),
     sensitivity: select(SENSITIVITIES, { value: watch.sensitivity ?? "normal" }),
-    schedule: h("input", { value: schedule, placeholder: "Always, or: weekdays 10pm to 6am" }),
+    schedule: h("input", { value: schedule, placeholder: "weekdays 10pm-6am" }),
     dwell: seconds(watch.dwell_s),
     cooldown: seconds(watch.cooldown_s),
   };
@@ -78,7 +78,7 @@ export async function editWatch(app, watch) {
       "div.stack",
       { onchange: tryOut },
       field("Alert when someone matches", inputs.q, search.like && "And is dressed like the chosen sighting."),
-      h("div.pair", field("Alert on", inputs.sensitivity), field("Hours", inputs.schedule)),
+      h("div.pair", field("Alert on", inputs.sensitivity), field("Hours, if not always", inputs.schedule)),
       h("div.pair", field("In view for at least (s)", inputs.dwell), field("Then stay quiet for (s)", inputs.cooldown)),
       ticks.length > 0 &&
         h(

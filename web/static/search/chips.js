@@ -33,7 +33,8 @@ export function chips({ clock, vocabulary }, reading, state, edit) {
     return chip(swatches, words, without);
   }
 
-  const { since, until, weekly, cameras, zones, like } = reading;
+  const { since, until, weekly, cameras, zones } = reading;
+  const { like } = state;
   const circle = circleOf(state);
   const time = [(since || until) && clock.span(since, until), weekly && hours(weekly)].filter(Boolean).join(", ");
   const names =

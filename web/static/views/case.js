@@ -1,5 +1,5 @@
 // One case: its sightings in order of time, and its export.
-import { button, field, heading, iconButton, linkButton } from "../components/controls.js";
+import { field, heading, iconButton, linkButton } from "../components/controls.js";
 import { crop } from "../components/crop.js";
 import { confirmRemoval, formDialog } from "../components/dialog.js";
 import { empty } from "../components/notices.js";

@@ -1,5 +1,6 @@
 // Search. The address holds the search, and the box, the form, the chips and the results all follow it.
 import { button, linkButton, segments } from "../components/controls.js";
+import { FIRST_ROW } from "../components/grid.js";
 import { empty, note, problem, warning } from "../components/notices.js";
 import { editWatch } from "../components/watch.js";
 import { link } from "../lib/address.js";
@@ -23,13 +24,14 @@ const SHOWS = [
 ];
 const SLOW_MS = 200;
 const REFRESH_MS = 3000;
-const FIRST_THUMBNAILS = 12;
 
 export function searchView(app, parameters, signal) {
   const { api, activity } = app;
   const next = latest(signal);
-  let state, answer, searchedAt;
+  // `typed` is the answer's reading less the terms that `like` adds, which no chip or form could take out.
+  let state, answer, typed, searchedAt;
   let cameras = [];
+  let hasNews = false;
   let editing = Promise.resolve();
 
   const results = new Results(app, signal, () => offer("Rank again by your marks"));
@@ -76,10 +78,10 @@ export function searchView(app, parameters, signal) {
     update(new URLSearchParams(href.split("?")[1]));
   }
 
-  /** What the box says now, which may not have been searched yet. A reading with `like` holds terms that nobody typed. */
+  /** What the box says now, which may not have been searched yet. */
   async function readBox() {
     const q = box.input.value.trim();
-    if (answer && q === state.q && !state.like) return answer.query;
+    if (answer && q === state.q) return typed;
     return api.send("POST", "search/reading", searchOf({ ...state, q, like: "" }), signal);
   }
 
@@ -106,7 +108,7 @@ export function searchView(app, parameters, signal) {
   async function run() {
     const searching = next();
     const search = searchOf(state);
-    [answer, searchedAt] = [null, Date.now()];
+    [answer, searchedAt, hasNews] = [null, Date.now(), false];
     set(found, { "aria-busy": true });
     chart.wait();
     pause(results.grid.results.length ? SLOW_MS : 0, searching).then(() => {
@@ -116,7 +118,9 @@ export function searchView(app, parameters, signal) {
     });
     let failure = null;
     try {
+      const unlike = state.like && (await api.send("POST", "search/reading", { ...search, like: null }, searching));
       answer = await api.send("POST", "search", { ...search, limit: PAGE }, searching);
+      typed = unlike || answer.query;
       results.show(answer, search, state, searching);
     } catch (error) {
       if (searching.aborted) return;
@@ -125,13 +129,15 @@ export function searchView(app, parameters, signal) {
     }
     set(found, { "aria-busy": null });
     describe(failure);
-    if (answer) complete(search, searching);
+    if (!answer) return;
+    complete(search, searching);
+    if (hasNews) onNews();
   }
 
   /** The chart and the cameras wait for the first thumbnails, which would share the server with them. */
   async function complete(search, searching) {
     const ranked = isRanked(answer.query);
-    const pictures = [...results.element.querySelectorAll("img")].slice(0, FIRST_THUMBNAILS);
+    const pictures = [...results.element.querySelectorAll("img")].slice(0, FIRST_ROW);
     await Promise.race([
       Promise.allSettled(pictures.map((picture) => picture.decode())),
       pause(SLOW_MS * 2, searching),
@@ -147,11 +153,11 @@ export function searchView(app, parameters, signal) {
 
   function describe(failure) {
     const reading = answer?.query;
-    form.show(reading);
+    form.show(answer && typed);
     when.show(reading, state);
     if (cameras.length) where.show(cameras, reading, state, answer?.results ?? []);
     fill(offered);
-    fill(chipList, reading && chips(app, reading, state, edit));
+    fill(chipList, reading && chips(app, typed, state, edit));
     fill(tally, answer && summary(answer));
     const gaps = answer && (reading.since || reading.until || isRanked(reading)) && gapsInWords(app, answer.coverage);
     fill(
@@ -175,6 +181,7 @@ export function searchView(app, parameters, signal) {
 
   /** New sightings appear by themselves only where that cannot move something that is being looked at. */
   function onNews() {
+    hasNews = !answer;
     if (!answer) return;
     const isInUse =
       scrollY > 0 ||
