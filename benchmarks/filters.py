@@ -104,10 +104,8 @@ def score_chroma_filter(data: Path) -> None:
         values = np.array([chroma(cv2.imdecode(np.frombuffer(archive.read(name), np.uint8), 1)) for name in names])
     low, high = np.quantile(values[::2], (0.005, 0.995), axis=0)
     lost = ((values[1::2] < low) | (values[1::2] > high)).any(axis=1)
-    keeps_grey = (low <= 1 / 3).all() and (high >= 1 / 3).all()
-    print(
-        f"Chroma filter: loses {lost.sum()} of {len(lost)} FairFace faces, and {'no' if keeps_grey else 'all'} grey ones."
-    )
+    grey = "kept" if (low <= 1 / 3).all() and (high >= 1 / 3).all() else "lost"
+    print(f"The chroma filter loses {lost.sum()} of {len(lost)} FairFace faces. Grey faces are {grey}.")
 
 
 def main() -> None:

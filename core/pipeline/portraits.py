@@ -1,5 +1,6 @@
 """Judges a look at someone as a picture of them, and finds their face in it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -54,7 +55,7 @@ def _promise(track: Track) -> float:
     """High for someone large, whole and alone in their box, who looks as they usually do."""
     latest = track.latest
     height_px = latest.look.box_xyxy[3] - latest.look.box_xyxy[1]
-    size = min(1.0, height_px / AMPLE_BODY_PX) ** 0.5
+    size = math.sqrt(min(1.0, height_px / AMPLE_BODY_PX))
     typical = min(1.0, float(latest.clothes @ track.clothes) / 0.8)
     whole = (0.5 if latest.is_at_edge else 1.0) * (1 - 0.9 * track.cover) ** 2
     return min(1.0, latest.score / 0.75) * size * typical * whole
