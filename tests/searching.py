@@ -32,8 +32,8 @@ class KnowsUmbrellas(Wordless):
 
 class Site:
     def __init__(self, folder, describers=None, **settings):
-        self.store = Store(folder)
         self.config = Config.model_validate({"timezone": "Europe/Berlin"} | settings)
+        self.store = Store(folder, self.config)
         self.registry = Registry(self.config)
         self.registry.active_describers = describers or {"siglip": KnowsUmbrellas()}
         self.feeds = {}

@@ -46,6 +46,7 @@ def watch(site, query="red jacket", **rule):
     return site.watches.save(Watch(name="w", query=query, **rule))
 
 
+@pytest.mark.usefixtures("database")
 def test_a_match_raises_one_alert_with_a_picture_however_often_it_is_judged(site, feed):
     watch(site)
     red = add_sighting(site.store, feed, RED)
@@ -98,6 +99,7 @@ def test_describing_an_ended_sighting_again_does_not_alert(site, feed):
     assert fired(site) == []
 
 
+@pytest.mark.usefixtures("database")
 def test_only_an_alert_starts_the_cooldown_and_only_on_its_camera(site, feed):
     rule = {"query": "red jacket", "cooldown_s": 60, "dwell_s": 3}
     watch(site, **rule)
@@ -111,6 +113,7 @@ def test_only_an_alert_starts_the_cooldown_and_only_on_its_camera(site, feed):
     assert [result.id for result in site.watches.test(Rule(**rule)).results] == [later, elsewhere, first]
 
 
+@pytest.mark.usefixtures("database")
 def test_dwell_counts_the_time_inside_the_zone(site, feed):
     watch(site, zones=["door"], dwell_s=4)
     add_sighting(site.store, feed, RED, box=RIGHT, seconds=30)
@@ -191,6 +194,7 @@ def test_a_camera_added_to_an_area_joins_its_watches(site):
     assert watcher.catch_up() == 1
 
 
+@pytest.mark.usefixtures("database")
 def test_erasing_a_sighting_takes_its_alert(site, feed):
     watch(site)
     add_sighting(site.store, feed, RED)

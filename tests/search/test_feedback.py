@@ -21,6 +21,7 @@ def crowd(site):
     return shirts, coats
 
 
+@pytest.mark.usefixtures("database")
 def test_marks_bring_up_those_like_the_right_ones_under_any_wording(site, crowd):
     shirts, coats = crowd
     assert set(site.ids("red jacket")[:5]) == set(shirts)
@@ -53,6 +54,7 @@ def test_marks_work_where_there_are_no_vectors(site):
     assert site.ids("red jacket") == [weak, strong]
 
 
+@pytest.mark.usefixtures("database")
 def test_more_like_this_finds_the_same_clothes_on_other_cameras(site, crowd):
     example = site.add({RED: 0.9}, "roof", vectors=wearing(COAT, 99))
     answer = site.search(like=example, camera=["lobby", "dock"])

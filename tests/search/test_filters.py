@@ -45,12 +45,14 @@ def test_words_and_options_narrow_each_other(site):
     assert site.search("2026-12-26", since=NOON - 99 * HOUR, until=NOON).query.until == NOON
 
 
+@pytest.mark.usefixtures("database")
 def test_a_circle_on_the_map_picks_cameras(site):
     site.add(camera="lobby")
     dock = site.add(camera="dock")
     assert site.ids(area={"center": (52.52, 13.401), "radius_m": 200}) == [dock]
 
 
+@pytest.mark.usefixtures("database")
 def test_a_zone_goes_by_where_the_feet_are(site):
     within = site.add(box=(250, 100, 370, 480))
     site.add(box=(300, 100, 400, 300))
@@ -103,6 +105,7 @@ def test_a_watch_judges_one_sighting_as_a_search_would(site):
     assert site.searcher.judge(request, "gone") is None
 
 
+@pytest.mark.usefixtures("database")
 def test_coverage_names_the_gaps_inside_the_asked_time(site):
     for hour in (0, 0.5, 3):
         add_feed(site.store, "lobby", NOON + hour * HOUR)

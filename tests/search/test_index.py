@@ -30,6 +30,7 @@ def erase(site, sighting):
         writer.erase(tables.sightings.c.id == sighting, "asked")
 
 
+@pytest.mark.usefixtures("database")
 def test_search_follows_new_changed_and_erased_sightings(site):
     assert site.ids("hat") == []
     first, second = site.add({HAT: 0.9}), site.add({HAT: 0.6})
@@ -63,6 +64,7 @@ def test_following_the_log_gives_the_same_answer_as_a_fresh_start(site, ranker):
     assert site.search("hat", ranker=ranker, limit=50) == followed
 
 
+@pytest.mark.usefixtures("database")
 def test_the_first_plugin_that_knows_counts(tmp_path):
     site = Site(tmp_path, {"first": Wordless(), "second": Wordless()})
     sighting = site.add({HAT: 0.1, "mask=yes": 0.8}, plugin="second")
@@ -72,6 +74,7 @@ def test_the_first_plugin_that_knows_counts(tmp_path):
     assert matches == {"hat": pytest.approx(0.9, abs=0.01), "mask": pytest.approx(0.8, abs=0.01), "backpack": None}
 
 
+@pytest.mark.usefixtures("database")
 def test_threads_search_while_sightings_arrive(site):
     def work(_):
         sighting = site.add({HAT: 0.9})

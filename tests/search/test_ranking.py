@@ -72,6 +72,7 @@ def test_a_shade_narrows_its_colour(site):
     assert site.ids("dark jacket")[0] == navy
 
 
+@pytest.mark.usefixtures("database")
 def test_free_text_joins_the_other_terms_and_explains_itself(site):
     both = site.add({RED: 0.9}, vectors={"person": UMBRELLA})
     red_only = site.add({RED: 0.99}, vectors={"person": PLAIN})
@@ -85,6 +86,7 @@ def test_free_text_joins_the_other_terms_and_explains_itself(site):
     assert site.ids("red jacket without an umbrella")[0] == red_only
 
 
+@pytest.mark.usefixtures("database")
 def test_vectors_of_another_model_are_not_compared_with_words(site):
     site.add(vectors={"person": UMBRELLA}, plugin="other")
     site.add(vectors={"person": np.ones(3)})
@@ -98,6 +100,7 @@ def test_free_text_without_a_text_encoder_says_what_to_do(tmp_path):
         site.search("umbrella")
 
 
+@pytest.mark.usefixtures("database")
 def test_the_sentence_ranker_sees_only_vectors(site):
     near = site.add({RED: 0.01}, vectors={"person": UMBRELLA})
     far = site.add({RED: 0.99}, vectors={"person": PLAIN})

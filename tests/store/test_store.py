@@ -18,11 +18,13 @@ from passerby.core.store.packing import pack_probabilities, unpack_probabilities
 from passerby.core.store.store import Store
 
 
+@pytest.mark.usefixtures("database")
 def test_migrations_make_the_tables_that_the_code_uses(tmp_path):
     with Store(tmp_path).read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), t.metadata) == []
 
 
+@pytest.mark.usefixtures("database")
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(["add", "add", "feed", "mark", "erase", "rewind"]), st.integers(0, 99))))
 def test_rebuild_gives_the_same_tables_after_any_history(history):
@@ -50,6 +52,7 @@ def test_rebuild_gives_the_same_tables_after_any_history(history):
         store.close()
 
 
+@pytest.mark.usefixtures("database")
 def test_an_append_that_fails_leaves_nothing_behind(tmp_path):
     store = Store(tmp_path)
     feed = add_feed(store)
@@ -59,6 +62,7 @@ def test_an_append_that_fails_leaves_nothing_behind(tmp_path):
     assert (store.position(), projections(store)) == before
 
 
+@pytest.mark.usefixtures("database")
 def test_erasure_takes_the_events_and_blobs_too(tmp_path):
     store = Store(tmp_path)
     feed = add_feed(store)
@@ -70,6 +74,7 @@ def test_erasure_takes_the_events_and_blobs_too(tmp_path):
         assert set(connection.scalars(select(t.blobs.c.sighting))) == {kept}
 
 
+@pytest.mark.usefixtures("database")
 def test_a_store_from_a_newer_version_is_refused(tmp_path):
     with Store(tmp_path).write() as writer:
         writer.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
@@ -89,9 +94,10 @@ def test_only_the_owner_can_read_the_store(tmp_path):
     assert {path.stat().st_mode & 0o077 for path in tmp_path.glob("passerby.db*")} == {0}
 
 
+@pytest.mark.usefixtures("database")
 def test_a_reader_is_stopped_at_its_deadline(tmp_path):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
-    with pytest.raises(PasserbyError, match="interrupted"), Store(tmp_path).read(deadline_s=0.05) as connection:
+    with pytest.raises(PasserbyError, match=r"interrupted|timeout"), Store(tmp_path).read(deadline_s=0.05) as connection:
         connection.exec_driver_sql(endless)
 
 
