@@ -158,12 +158,13 @@ def report_feedback(gallery: Gallery) -> None:
 
 def report_alike(gallery: Gallery) -> None:
     """Each person's view 0 is the example, and their view 1 is to be found."""
-    everyone, ranks = gallery.search(), []
+    everyone, found = gallery.search(), []
     for example, view, person in zip(everyone, *(gallery.column(everyone, n) for n in ("view", "person")), strict=True):
         if view == "0":
-            others = [result for result in gallery.search(like=example.id) if result.id != example.id]
-            ranks.append(1 + np.argmax(gallery.column(others, "person") == person))
-    first, page = (100 * np.mean(np.array(ranks) <= top) for top in (1, 20))
+            results = gallery.site.search(like=example.id, limit=21).results
+            others = [result for result in results if result.id != example.id]
+            found.append(gallery.column(others[:20], "person") == person)
+    first, page = 100 * np.mean(found, axis=0)[0], 100 * np.any(found, axis=1).mean()
     print(f"\nMore like this: the other view is first for {first:.0f}% and in the top 20 for {page:.0f}%")
 
 
