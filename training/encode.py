@@ -21,7 +21,7 @@ from passerby.plugins.attributes.siglip.heads import Crop
 from passerby.plugins.attributes.siglip.towers import VisionTower
 from passerby.plugins.detectors.whole import WholeFace
 
-COPIES = 4
+COPIES = 3
 FOLDS = 4
 
 
@@ -70,7 +70,13 @@ class Encoder:
         random = np.random.default_rng(1)
         for person in examples.people(self._data):
             yield person
-            yield from (examples.alter_person(person, random) for _ in range(COPIES))
+            # More copies of those that teach something rare: a garment that can be repainted, or a real hat.
+            copies = (
+                COPIES
+                + sum(2 for mask in person.regions[-2:] if mask is not None)
+                + 4 * (person.labels["hat"] == "yes")
+            )
+            yield from (examples.alter_person(person, random) for _ in range(copies))
         for portrait in examples.portraits(self._data):
             margin = portrait.image.shape[1] // 6
             yield replace(portrait, image=portrait.image[:, margin:-margin])
@@ -84,7 +90,7 @@ class Encoder:
                 yield replace(face, image=shrunk, labels=face.labels | {"blurry": "yes"})
             else:
                 yield face
-            yield from (examples.alter_face(face, random, small=small) for _ in range(COPIES - 1))
+            yield from (examples.alter_face(face, random, small=small) for _ in range(COPIES))
 
     def _fit_finder(self) -> Floats:
         """Ridge regression from each patch to the share of it that a region covers."""

@@ -85,7 +85,7 @@ def alter_person(example: Example, random: np.random.Generator) -> Example:
     """In other colours, in a box that is a little off or cut short, through another camera."""
     image, labels = _recoloured(example, random)
     width, height = PERSON_WH
-    left, top, right, bottom = (0, 0, width, height) + random.normal(0, (0.06 * width, 0.025 * height) * 2)
+    left, top, right, bottom = random.normal((0, 0, width, height), (0.06 * width, 0.025 * height) * 2)
     if random.random() < 0.15:
         bottom = random.uniform(0.35, 0.6) * height
         labels |= dict.fromkeys(("lower_color", "lower_kind", "handbag"), "")
@@ -110,7 +110,7 @@ def _recoloured(example: Example, random: np.random.Generator) -> tuple[Image, d
             paint, second = repaint.choose_paint(random), repaint.choose_paint(random)
             image = repaint.repaint(image, mask, paint, random)
             labels |= {f"{part}_color": paint.colour, f"{part}_shade": paint.shade}
-            if part == "upper" and second.colour != paint.colour and random.random() < 0.3:
+            if part == "upper" and second.colour != paint.colour and random.random() < 0.4:
                 image = repaint.repaint(image, repaint.panel(mask, random), second, random)
                 labels |= {"upper_color": f"{paint.colour}+{second.colour}", "upper_shade": "", "upper_pattern": ""}
     if labels["hair_color"] == "black" and labels["hat"] == "no":
@@ -119,12 +119,12 @@ def _recoloured(example: Example, random: np.random.Generator) -> tuple[Image, d
             if draw < 0.3:
                 paint = repaint.choose_paint(random)
                 image = repaint.repaint(image, repaint.hat_over(hair, random), paint, random)
-                labels |= {"hat": "drawn", "hat_color": paint.colour, "hat_shade": paint.shade, "hair_color": ""}
+                labels |= {"hat": "yes", "hat_color": paint.colour, "hat_shade": paint.shade, "hair_color": ""}
                 labels["hair_length"] = ""
             else:
                 paint = repaint.choose_paint(random, repaint.HAIR_PAINTS)
                 image = repaint.repaint(image, hair, paint, random)
-                labels |= {"hair_color": paint.colour, "age": "", "hat": "dyed"}
+                labels |= {"hair_color": paint.colour, "age": "", "hat": ""}
     return image, labels
 
 

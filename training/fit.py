@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from encode import Encoded, Encoder
 from learn import Recipe, learn
-from prompts import PROMPTS
+from prompts import EVERYDAY, PROMPTS
 from targets import targets
 
 from passerby.core.config import default_models
@@ -21,6 +21,7 @@ from passerby.core.sdk import Attribute, Floats, Runtime
 from passerby.plugins.attributes.schema import ATTRIBUTES
 from passerby.plugins.attributes.siglip.features import BODY_REGIONS, FACE_REGIONS
 from passerby.plugins.attributes.siglip.heads import FITTED, Crop
+from passerby.plugins.attributes.siglip.phrases import PROMPT
 from passerby.plugins.attributes.siglip.towers import TextTower, unit
 
 COLOUR, SHAPE, MEANING = (0, 1, -1), (2, -1), (-1,)
@@ -49,7 +50,7 @@ BODY = {
     "backpack": _around("torso"),
     "shoulder_bag": _around("whole"),
     "handbag": _around("whole"),
-    "gender": _around("whole"),
+    "gender": Recipe({"whole": 1, "head": 0.7}, MEANING, 50),
     "age": _on("whole", MEANING, 30),
     "blurry": _on("whole", COLOUR, 10),
     "environment": _on("whole", MEANING, 30),
@@ -72,7 +73,7 @@ FACE = {
     "environment": _on("whole", MEANING, 10),
 }
 RECIPES: dict[Crop, dict[str, Recipe]] = {"body": BODY, "small_face": FACE, "face": FACE}
-ORDINARY_PEOPLE = 256
+ORDINARY_PEOPLE = 400
 
 
 def text_vectors(text: TextTower, attribute: Attribute) -> Floats:
@@ -95,6 +96,7 @@ def report_gender(data: Encoded, wanted: Floats, held_out: Floats) -> None:
 
 def fit(encoder: Encoder, text: TextTower) -> dict[str, Any]:
     arrays: dict[str, Any] = {"finder": encoder.finder}
+    arrays["neutral"] = np.mean([text(PROMPT.format(phrase)) for phrase in EVERYDAY], axis=0)
     figures: dict[str, Floats] = {}
     vectors = {attribute.name: text_vectors(text, attribute) for attribute in ATTRIBUTES}
     for crop, recipes in RECIPES.items():

@@ -22,6 +22,22 @@ def _of(*templates: str, **values: str) -> dict[str, list[str]]:
     return {name: [t.format(word) for t in templates for word in words.split(", ")] for name, words in values.items()}
 
 
+EVERYDAY = (
+    "phone",
+    "scarf",
+    "cup",
+    "book",
+    "bicycle",
+    "tie",
+    "sneakers",
+    "walking",
+    "sitting",
+    "watch",
+    "jacket",
+    "bottle",
+)
+"""What a phrase of free text is set against."""
+
 _PHOTO = ("a photo of {}.", "{}")
 
 PROMPTS: dict[str, dict[str, list[str]]] = {

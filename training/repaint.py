@@ -24,11 +24,11 @@ class Paint:
 
 # As cameras show cloth, which is duller than the colours' names suggest.
 PAINTS = (
-    Paint("black", "dark", (0, 360), (0, 0.2), (0.05, 0.2)),
+    Paint("black", "dark", (0, 360), (0, 0.15), (0.03, 0.17)),
     Paint("white", "light", (0, 360), (0, 0.06), (0.8, 0.98)),
     Paint("gray", "light", (0, 360), (0, 0.06), (0.56, 0.7)),
     Paint("gray", "medium", (0, 360), (0, 0.08), (0.38, 0.56)),
-    Paint("gray", "dark", (0, 360), (0, 0.1), (0.27, 0.38)),
+    Paint("gray", "dark", (0, 360), (0, 0.1), (0.24, 0.38)),
     Paint("red", "medium", (-14, 7), (0.6, 0.92), (0.55, 0.95)),
     Paint("red", "dark", (-20, 4), (0.5, 0.85), (0.28, 0.52)),
     Paint("orange", "medium", (14, 33), (0.65, 0.95), (0.75, 1)),
@@ -40,7 +40,7 @@ PAINTS = (
     Paint("green", "dark", (70, 160), (0.28, 0.75), (0.2, 0.42)),
     Paint("blue", "medium", (200, 232), (0.4, 0.9), (0.45, 0.9)),
     Paint("blue", "light", (194, 222), (0.2, 0.5), (0.68, 0.98)),
-    Paint("blue", "dark", (205, 235), (0.38, 0.8), (0.22, 0.45)),
+    Paint("blue", "dark", (205, 238), (0.38, 0.8), (0.14, 0.4)),
     Paint("purple", "medium", (258, 298), (0.35, 0.8), (0.45, 0.8)),
     Paint("purple", "light", (258, 290), (0.18, 0.4), (0.7, 0.95)),
     Paint("purple", "dark", (262, 310), (0.35, 0.75), (0.25, 0.45)),
@@ -55,7 +55,7 @@ PAINTS = (
 HAIR_PAINTS = (
     Paint("blond", "light", (32, 48), (0.22, 0.5), (0.6, 0.9)),
     Paint("brown", "dark", (18, 32), (0.3, 0.55), (0.26, 0.45)),
-    Paint("gray", "light", (20, 60), (0, 0.07), (0.5, 0.82)),
+    Paint("gray", "light", (20, 60), (0, 0.1), (0.42, 0.7)),
     Paint("red", "medium", (8, 22), (0.55, 0.8), (0.42, 0.7)),
 )
 
@@ -114,11 +114,16 @@ def find_black_hair(person: Image, down_to: float) -> Floats | None:
 
 
 def hat_over(hair: Floats, random: np.random.Generator) -> Floats:
-    """The mask of a dome that covers the top of the hair."""
+    """The mask of a hat: a dome on top of the hair, with a brim or pulled down over the rest."""
     rows, columns = np.nonzero(hair[: int(0.1 * len(hair))] > 0.5)
     radius, tall = int(0.55 * np.ptp(columns)) + 1, int(len(hair) * random.uniform(0.06, 0.085))
     centre = int(columns.min() + columns.max()) // 2, int(rows.min()) + tall - 2
     dome = cv2.ellipse(np.zeros_like(hair), centre, (radius, tall), random.normal(0, 8), 180, 360, (1,), cv2.FILLED)
+    if random.random() < 0.6:
+        brow = centre[1] + int(len(hair) * random.uniform(0.01, 0.04))
+        dome[:brow] = np.maximum(dome[:brow], hair[:brow])
+    else:
+        cv2.ellipse(dome, centre, (int(radius * random.uniform(1, 1.4)), 2), 0, 0, 360, (1,), cv2.FILLED)
     return cv2.GaussianBlur(dome, (0, 0), 0.8)
 
 
@@ -141,8 +146,9 @@ def mask_over_mouth(face: Image, random: np.random.Generator) -> Image:
 
 
 def choose_paint(random: np.random.Generator, paints: tuple[Paint, ...] = PAINTS) -> Paint:
-    """Every colour is as likely as any other."""
-    colour = random.choice(sorted({paint.colour for paint in paints}))
+    """Every colour is as likely as any other, but for the commonest, which are also the most often confused."""
+    colours = sorted({paint.colour for paint in paints})
+    colour = random.choice([*colours, *(name for name in colours if name in ("blue", "gray", "white"))])
     shades = [paint for paint in paints if paint.colour == colour]
     return shades[random.integers(len(shades))]
 
@@ -172,8 +178,8 @@ def other_camera(image: Image, height_px: float, random: np.random.Generator) ->
     """With another exposure, white balance, saturation and compression, and at most `height_px` tall."""
     pixels = (image / 255) ** np.exp(random.normal(0, 0.15))
     gray = pixels.mean(axis=-1, keepdims=True)
-    pixels = gray + (pixels - gray) * random.uniform(0.7, 1.2)
-    haze = random.uniform(-0.03, 0.1)
+    pixels = gray + (pixels - gray) * random.uniform(0.7, 1.3)
+    haze = random.uniform(-0.16, 0.08)
     pixels = (haze + (1 - haze) * pixels) * np.exp(random.normal(-0.03, 0.12) + random.normal(0, 0.035, 3))
     seen = (255 * pixels).clip(0, 255).astype(np.uint8)
     if (scale := height_px / len(seen)) < 1:

@@ -8,8 +8,6 @@ UNSURE = {
     "teenager": {"child": 0.3, "young": 0.7},
     "minor": {"child": 0.65, "young": 0.35},
     "adult": {"young": 0.65, "middle_aged": 0.35},
-    "drawn": {},
-    "dyed": {},
 }
 """Labels that span several values."""
 

@@ -13,7 +13,7 @@ from passerby.plugins.attributes.siglip.heads import FITTED, SMALL_FACE_PX, Crop
 from passerby.plugins.attributes.siglip.phrases import make_probe
 from passerby.plugins.attributes.siglip.towers import CHECKPOINT, WIDTH, TextTower, VisionTower
 
-MIN_FACE_PX = 14
+MIN_FACE_PX = 16
 """A smaller face adds too little to its body's crop to be worth a pass of the encoder."""
 TRUST: dict[Crop, float] = {"body": 1, "small_face": 1, "face": 4}
 """Weights in the mean of log-odds, for an attribute that both the body and the face show."""
@@ -53,7 +53,7 @@ class SiglipDescriber:
 
     def probe(self, phrase: str) -> Probe:
         with np.load(FITTED) as fitted:
-            return make_probe(self._text, phrase, fitted["ordinary"].astype(np.float32))
+            return make_probe(self._text, phrase, fitted["neutral"], fitted["ordinary"].astype(np.float32))
 
     def _read(self, view: View, features: dict[Crop, Floats]) -> Floats:
         read = {attribute.name: self._read_one(attribute, view, features) for attribute in ATTRIBUTES}

@@ -1,12 +1,19 @@
 """Tests for what no attribute covers."""
 
-import numpy as np
-
 from passerby.core.sdk import Floats, Probe
 from passerby.plugins.attributes.siglip.towers import TextTower, unit
 
+PROMPT = "a photo of a person with {}."
+EVEN_ODDS_AT = 4.0
+"""Standard deviations above ordinary people. Each one more or less multiplies the odds by e."""
 
-def make_probe(text: TextTower, phrase: str, ordinary: Floats) -> Probe:
-    contrast = unit(text(f"a photo of a person with {phrase}.") - text("a photo of a person."))
-    scores = ordinary @ contrast
-    return Probe(contrast, 1.5 / float(scores.std()), -1.5 * (3 + float(np.mean(scores) / scores.std())))
+
+def make_probe(text: TextTower, phrase: str, neutral: Floats, ordinary: Floats) -> Probe:
+    """`neutral` is the prompt's mean vector over everyday things, and `ordinary` holds the vectors of everyday people.
+
+    Cosines mean nothing alone, since each phrase has its own level and spread. How unusual one is does.
+    """
+    contrast = unit(text(PROMPT.format(phrase)) - neutral)
+    cosines = ordinary @ contrast
+    mean, spread = float(cosines.mean()), float(cosines.std())
+    return Probe(contrast, 1 / spread, -mean / spread - EVEN_ODDS_AT)
