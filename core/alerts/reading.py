@@ -1,9 +1,8 @@
 """What a watch asks for, once its words have been read, and when a sighting meets that."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, time
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -23,7 +22,6 @@ from passerby.core.store.tracks import looks
 
 CLEAR = 0.75
 """How probable every clause must be at low sensitivity."""
-EVENING, MORNING = time(17), time(6)
 Span = tuple[int, int]
 """Its first and last microsecond."""
 
@@ -99,7 +97,6 @@ def read_rule(
         if request.weekly:
             raise UsageError("Both the watch's words and its schedule give hours. Keep one of them.")
         request = replace(request, weekly=_weekly(searcher, rule.schedule, saved))
-    request = _through_the_night(request, rule.schedule if isinstance(rule.schedule, str) else search.q)
     if allowed is not None and request.cameras is None:
         request = replace(request, cameras=tuple(allowed))
     return Reading(rule, request, zone)
@@ -114,13 +111,3 @@ def _weekly(searcher: Searcher, schedule: str | Hours, now: datetime) -> Weekly:
     if read.weekly is None or read.since or read.until or read.query.clauses:
         raise UsageError(f'The schedule "{schedule}" is not hours that recur. Write it like "weekdays 10pm to 6am".')
     return read.weekly
-
-
-def _through_the_night(request: Request, words: str) -> Request:
-    """A search ends "after 10pm" at midnight, but whoever asks to be told of that means 1am too."""
-    weekly = request.weekly
-    is_open = re.search(r"(?i)\b(after|from)\b", words) and not re.search(r"(?i)midnight|\b(12 ?am|(0?0|24):00)", words)
-    if not (weekly and is_open and weekly.start >= EVENING and weekly.end == time(0)):
-        return request
-    note = f"The watch stays on until {MORNING:%H:%M}. Give an end to change that."
-    return replace(request, weekly=replace(weekly, end=MORNING), notes=(*request.notes, note))

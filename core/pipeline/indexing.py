@@ -39,7 +39,9 @@ async def open_reader(config: Config, describing: Describing, cluster: str | Non
     try:
         from passerby.core.pipeline.cluster import ClusterReader
     except ImportError:
-        raise UsageError("A Dask cluster needs an extra. Run `pip install 'passerby[cluster]'`.") from None
+        raise UsageError(
+            "A Dask cluster needs an extra. In passerby's folder, run `pip install '.[cluster]'`."
+        ) from None
     return await ClusterReader.connect(cluster, config, describing)
 
 

@@ -203,7 +203,7 @@ class _Reader:
         day = parts[0] if parts else Part(_MIDNIGHT, _MIDNIGHT)
         if links[0] in ("after", "since", "from"):
             # Whoever asks for "after 10pm" means the small hours too.
-            if not parts and (at == _MIDNIGHT or at >= time(18)):
+            if not parts and (at == _MIDNIGHT or at >= time(17)):
                 return at, time(6)
             return at, day.end if _within(at, day) else _MIDNIGHT
         if links[0] in ("before", "to"):

@@ -117,7 +117,9 @@ def open_database(folder: Path, config: Config | None) -> Database:
     try:
         from passerby.core.store.postgres import Postgres
     except ImportError:
-        raise UsageError("database: PostgreSQL needs an extra. Run `pip install 'passerby[postgres]'`.") from None
+        raise UsageError(
+            "database: PostgreSQL needs an extra. In passerby's folder, run `pip install '.[postgres]'`."
+        ) from None
     return Postgres(config.database.get_secret_value(), config.blobs.get_secret_value() if config.blobs else None)
 
 
