@@ -88,8 +88,8 @@ pathlib.Path("{tmp_path}/passerby.toml").write_text("database = 'postgresql://12
 assert main(["--data", "{tmp_path}", "search", "red top"]) == 2
 """
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stderr
-    assert "passerby[cluster]" in said
-    assert "passerby[postgres]" in said
+    assert ".[cluster]" in said
+    assert ".[postgres]" in said
 
 
 @pytest.mark.parametrize("scheme", ["", "memory://"])
