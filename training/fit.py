@@ -38,7 +38,7 @@ def _on(region: str, layers: tuple[int, ...], penalty: float) -> Recipe:
 
 
 BODY = {
-    "upper_color": _on("upper_garment", COLOUR, 2),
+    "upper_color": _on("upper_garment", COLOUR, 3),
     "lower_color": _on("lower_garment", COLOUR, 2),
     "hat_color": _on("head", COLOUR, 4),
     "hair_color": _on("head", SHAPE, 20),
@@ -103,7 +103,7 @@ def fit(encoder: Encoder, text: TextTower) -> dict[str, Any]:
         data, regions = encoder.encoded(crop), BODY_REGIONS if crop == "body" else FACE_REGIONS
         for attribute in (attribute for attribute in ATTRIBUTES if attribute.name in recipes):
             name, wanted = attribute.name, targets(attribute, data.labels)
-            head, held_out = learn(data, regions, recipes[name], vectors[name], wanted, exclusive=attribute.exclusive)
+            head, held_out = learn(data, regions, recipes[name], vectors[name], wanted, attribute)
             arrays |= {f"{crop}/{name}/{key}": value.astype(np.float32) for key, value in vars(head).items()}
             arrays[f"{crop}/{name}/weight"] = head.weight.astype(np.float16)
             measured = figures_of(wanted[~data.altered], held_out[~data.altered])

@@ -8,11 +8,13 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit
 from sklearn.isotonic import IsotonicRegression
 
-from passerby.core.sdk import Floats
+from passerby.core.sdk import Attribute, Floats
 from passerby.plugins.attributes.siglip.heads import Head, against_the_rest
 
 BIAS_PENALTY = 0.3
 KNOTS = 12
+SEVERAL_COLOURS_WEIGHT = 4
+"""Such garments are few, and a head that neglects them has each of their colours argue against the other."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,17 @@ class Recipe:
 
 
 def learn(
-    data: Encoded, regions: tuple[str, ...], recipe: Recipe, text: Floats, wanted: Floats, *, exclusive: bool
+    data: Encoded, regions: tuple[str, ...], recipe: Recipe, text: Floats, wanted: Floats, attribute: Attribute
 ) -> tuple[Head, Floats]:
     """The mean of one head for each fold, and each example's probabilities by the head that did not see it."""
-    rows = ~np.isnan(wanted).all(axis=1)
+    exclusive = attribute.exclusive
+    several = (wanted[:, : len(attribute.values)] == 1).sum(axis=1) > 1
+    rows = np.repeat(
+        np.arange(len(wanted)), ~np.isnan(wanted).all(axis=1) * np.where(several, SEVERAL_COLOURS_WEIGHT, 1)
+    )
     chosen = [regions.index(name) for name in recipe.regions]
     blocks = np.ix_(chosen, recipe.layers)
-    x = data.features[np.ix_(rows.nonzero()[0], chosen, recipe.layers)].astype(np.float32)
+    x = data.features[np.ix_(rows, chosen, recipe.layers)].astype(np.float32)
     mean = x.mean(axis=0)
     x -= mean
     freedom = np.array(list(recipe.regions.values()), np.float32)[:, None, None]
