@@ -111,7 +111,8 @@ class Postgres(Database):
 
 def _open(url: str) -> psycopg.Connection[Any]:
     settings: dict[str, Any] = {"application_name": "passerby", **NETWORK, **psycopg.conninfo.conninfo_to_dict(url)}
-    return psycopg.connect(autocommit=True, **settings | {"client_encoding": "UTF8"})
+    settings["client_encoding"] = "UTF8"
+    return psycopg.connect(autocommit=True, **settings)
 
 
 def _readings(url: str) -> list[str]:
