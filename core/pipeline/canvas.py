@@ -58,6 +58,12 @@ def cut(image: Image, region: Region, shrink: float = 1.0) -> Tile:
     return Tile(resized(image[y1:y2, x1:x2], _shrunk(region.size_wh, shrink)), (x1, y1, x2, y2))
 
 
+def on_sheet(tile: Tile) -> Image:
+    """One small tile, in the corner of a sheet of the usual shape."""
+    (width, height), (down, across) = SHEETS_WH[0], tile.pixels.shape[:2]
+    return cv2.copyMakeBorder(tile.pixels, 0, height - down, 0, width - across, cv2.BORDER_CONSTANT, value=[GREY] * 3)
+
+
 def find_people(detector: Detector, image: Image, regions: Sequence[Region]) -> list[Find]:
     """Each person once, in the frame's pixels, surest first."""
     found: list[Find] = []

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from passerby.core.pipeline.boxes import clipped
-from passerby.core.pipeline.canvas import cut, resized
+from passerby.core.pipeline.canvas import cut, on_sheet, resized
 from passerby.core.pipeline.crops import make_view, match_faces
 from passerby.core.pipeline.faces import sharpness, yaw_rad
 from passerby.core.pipeline.regions import Region
@@ -19,9 +19,10 @@ from passerby.core.sdk.arrays import Box
 
 AMPLE_BODY_PX = 224
 AMPLE_FACE_PX = 80
-SMALLEST_FACE_PX = 20
+SMALLEST_FACE_PX = 24
 FACE_SCORE = 0.5
-FACE_EVERY_US = 500_000
+FACE_EVERY_US = 450_000
+SELDOM_FACE_US = 2_000_000
 HEAD_TILE_PX = 128
 
 
@@ -36,11 +37,15 @@ def photograph(track: Track, image: Image, others: Sequence[Box], detector: Dete
     """Put the track's latest look in its album if it is good enough. `seen` holds the frame's faces, if known."""
     look, album = track.latest.look, track.album
     face = None
-    if album.face_sought_us is None or look.at_us - album.face_sought_us >= FACE_EVERY_US:
-        album.face_sought_us = look.at_us
-        face = _face(image, look.box_xyxy, detector, seen) if track.cover < 0.3 else None
-    if face and face.merit <= BETTER * album.face_merit:
-        face = None
+    x1, y1, x2, y2 = look.box_xyxy
+    # A face is at most an eighth of a whole person's height, or a quarter of the width of someone seen in part.
+    could_show_face = max((y2 - y1) / 8, (x2 - x1) / 4) >= SMALLEST_FACE_PX and track.cover < 0.3
+    if could_show_face and (album.face_due_us is None or look.at_us >= album.face_due_us):
+        face = _face(image, look.box_xyxy, detector, seen)
+        if face and face.merit <= BETTER * album.face_merit:
+            face = None
+        album.face_misses = 0 if face else album.face_misses + 1
+        album.face_due_us = look.at_us + min(FACE_EVERY_US * (1 + album.face_misses), SELDOM_FACE_US)
     quality = _promise(track)
     if face or album.wants(look.at_us, quality):
         quality *= _sharpness(image, look.box_xyxy)
@@ -70,10 +75,6 @@ def _sharpness(image: Image, box: Box) -> float:
 
 
 def _face(image: Image, box: Box, detector: Detector, seen: Detections | None) -> Face | None:
-    x1, y1, x2, y2 = box
-    # A face is at most an eighth of a whole person's height, or half the width of their shoulders.
-    if max((y2 - y1) / 8, (x2 - x1) / 4) < SMALLEST_FACE_PX:
-        return None
     seen = seen or _look_at_head(image, box, detector)
     (index,) = match_faces(
         Detections(np.array([box]), np.ones(1), seen.face_xyxy, seen.face_score, seen.face_landmarks_xy)
@@ -95,7 +96,7 @@ def _look_at_head(image: Image, box: Box, detector: Detector) -> Detections:
     left, top = (x1 + x2 - side_px) / 2, y1 - 0.1 * side_px
     head = clipped((left, top, left + side_px, top + side_px), (0, 0, image.shape[1], image.shape[0]))
     tile = cut(image, Region(head, (HEAD_TILE_PX - 2) / (side_px + 2)))
-    (found,) = detector.detect([tile.pixels])
+    (found,) = detector.detect([on_sheet(tile)])
     corner, far_corner = np.reshape(tile.source_xyxy, (2, 2))
     scale = (far_corner - corner) / tile.pixels.shape[1::-1]
     return Detections(

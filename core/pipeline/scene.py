@@ -18,7 +18,7 @@ from passerby.core.pipeline.tracker import Tracker
 from passerby.core.sdk import Detections, Detector, Image, View
 from passerby.core.sdk.arrays import Box
 
-LOOK_EVERY_US = 230_000
+LOOK_EVERY_US = 238_000
 """Four looks a second, with room for timestamps that wobble."""
 SURVEY_EVERY_US = 300_000_000
 REVISIT_EVERY_US = 20_000_000

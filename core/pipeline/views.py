@@ -22,7 +22,9 @@ class Album:
     bodies: list[View] = field(default_factory=list)
     portrait: View | None = None
     face_merit: float = 0.0
-    face_sought_us: int | None = None
+    face_due_us: int | None = None
+    face_misses: int = 0
+    """How many searches in a row have found no better face."""
     reported: int = 0
     reported_us: int = 0
     reported_quality: float = 0.0
@@ -50,7 +52,8 @@ class Album:
             for body in bodies
             if abs(body.at_us - portrait.at_us) >= APART_US or body.quality > MUCH_BETTER * portrait.quality
         ]
-        return tuple(sorted([portrait, *others], key=lambda view: view.at_us))
+        others.sort(key=lambda body: -body.quality)
+        return tuple(sorted([portrait, *others[: BODY_VIEWS - 1]], key=lambda view: view.at_us))
 
     def take_next(self, at_us: int) -> tuple[View, ...]:
         """What to describe now of someone on a live camera: any two views, and after them only much better ones."""

@@ -10,7 +10,7 @@ from passerby.core.pipeline.steps import Look, TrackStep
 def test_the_sample_gives_about_one_sighting_for_each_of_its_passes_and_the_same_every_time(steps, sample_video):
     first, second = (sightings(steps(packets(sample_video))) for _ in range(2))
     assert 19 <= len(first) <= 25
-    assert all(len(sighting.views) <= 3 for sighting in first)
+    assert all(len(sighting.views) <= 2 for sighting in first)
     assert [sighting.looks for sighting in first] == [sighting.looks for sighting in second]
 
 
