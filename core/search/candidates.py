@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import cv2
 import numpy as np
@@ -73,9 +73,11 @@ class IndexedCandidates:
     def likely(self, query: Query) -> Mask:
         if query not in self._likely:
             product = np.ones(len(self), np.float32)
-            for clause in query.clauses:
+            shared = [self._shared_attribute(clause) for clause in query.clauses]
+            for clause, attribute in zip(query.clauses, shared, strict=True):
+                support = partial(likely.support, sharing=shared.count(attribute) if attribute else 1)
                 # What could not be seen speaks neither for a term nor for its negation.
-                product *= self._evaluate(likely.support, clause, lambda _: 0.0)
+                product *= self._evaluate(support, clause, lambda _: 0.0)
             self._likely[query] = product >= likely.bar(len(query.clauses))
         return self._likely[query]
 
@@ -164,6 +166,14 @@ class IndexedCandidates:
     def _shade_rate(self, term: Term) -> float:
         attribute = self.catalogue.attributes.get(term.attribute)
         return _share_of_a_shade(attribute) if attribute and term.shade else 1.0
+
+    def _shared_attribute(self, clause: Sequence[Term | Phrase]) -> str | None:
+        """The attribute of a clause that asks for one of several values which can hold at once."""
+        match clause:
+            case [Term(negated=False) as term] if attribute := self.catalogue.attributes.get(term.attribute):
+                return None if attribute.exclusive else attribute.name
+            case _:
+                return None
 
     def _excludes_others(self, term: Term) -> bool:
         attribute = self.catalogue.attributes.get(term.attribute)

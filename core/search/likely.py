@@ -16,9 +16,12 @@ FURTHER = 0.7
 """What each further clause multiplies the bar by."""
 
 
-def support(probability: Floats) -> Floats:
-    """One clause's factor in the product."""
-    return np.where(probability < FAILING, 0, probability)
+def support(probability: Floats, sharing: int) -> Floats:
+    """One clause's factor in the product.
+
+    Colours that share a garment each cover only a part of it and read weaker, so they count by their geometric mean.
+    """
+    return np.where(probability < FAILING, 0, probability ** (1 / sharing))
 
 
 def bar(clauses: int) -> float:

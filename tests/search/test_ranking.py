@@ -44,6 +44,13 @@ def test_a_long_description_keeps_its_likely_matches_but_one_failing_term_rules_
     assert (answer.likely, answer.results[0].id, answer.results[0].likely) == (1, fair, True)
 
 
+def test_two_colours_may_each_be_weak_but_both_must_be_there(site):
+    both = site.add({RED: 0.45, "upper_color=blue": 0.35})
+    site.add({RED: 0.99, "upper_color=blue": 0.05})
+    answer = site.search("red and blue jacket")
+    assert (answer.likely, answer.results[0].id) == (1, both)
+
+
 def test_nobody_is_likely_when_nobody_fits(site):
     for probability in (0.01, 0.1, 0.2):
         site.add({"upper_color=yellow": probability})
