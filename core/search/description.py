@@ -81,16 +81,17 @@ class _Person:
 
     def _negation_reaches(self, index: int, scope: Role) -> bool:
         item = self.items[index]
-        roles = set(item.roles) - {Role.ARTICLE}
+        roles, before = set(item.roles) - {Role.ARTICLE}, self.items[index - 1]
         if Role.OR in roles:
-            before = self.items[index - 1]
             narrower = item.binds & before.binds and item.adjectives and not before.adjectives  # "No hat or red hat".
             return not (narrower or roles & {Role.WITH, Role.PERSON})
         if roles == {Role.AND} and not item.modifiers and not item.personal:
             reading = "ruled out too" if scope is Role.NOT else "wanted"
             self.notes.append(f'"{_text(item.nouns)}" was read as {reading}. Put "with" or "no" before it to be sure.')
             return scope is Role.NOT
-        return roles == {Role.COMMA} and self._list_ends_in_or(index)
+        # A list goes on in "no hat, glasses or mask", but not in "no hat, man or woman" or past a semicolon.
+        goes_on = roles == {Role.COMMA} and item.links[0].text == "," and item.personal == before.personal
+        return goes_on and self._list_ends_in_or(index)
 
     def _list_ends_in_or(self, index: int) -> bool:
         def links(item: Item) -> set[Role | None]:

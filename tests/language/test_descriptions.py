@@ -86,6 +86,8 @@ LOGIC = {
     "neither hat nor beard": "!hat=yes; !beard=yes",
     "no hat, glasses or beard": "!hat=yes; eyewear=none; !beard=yes",
     "no hat, glasses": "!hat=yes; eyewear=glasses",
+    "no hat, man or woman": "!hat=yes; gender=man|gender=woman",
+    "no hat; glasses or beard": "!hat=yes; beard=yes|eyewear=glasses",
     "no hat and a red jacket": "!hat=yes; upper_color=red",
     "not wearing a red jacket": "!upper_color=red",
     "who isn\u2019t wearing a mask": "!mask=yes",
