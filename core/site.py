@@ -10,12 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import platformdirs
-from pydantic import ValidationError
 
 from passerby.core.access.tokens import Tokens
 from passerby.core.alerts.watches import Watches
-from passerby.core.config import Camera, Config, explain, load_config
-from passerby.core.errors import UsageError
+from passerby.core.config import Camera, Config, checked, load_config
 from passerby.core.live.camera_book import CameraBook
 from passerby.core.naming import check_name
 from passerby.core.pipeline.describing import Describing
@@ -200,7 +198,4 @@ class Passerby:
 
     def _search(self, text: str, options: dict[str, Any]) -> Search:
         lists = {name: [options[name]] for name in ("camera", "zone") if isinstance(options.get(name), str)}
-        try:
-            return Search(q=text, **options | lists)
-        except ValidationError as error:
-            raise UsageError(explain(error)) from None
+        return checked(Search, options | lists | {"q": text})

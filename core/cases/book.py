@@ -58,16 +58,15 @@ class CaseBook:
         self._store, self._searcher, self._token, self._allowed = store, searcher, token, allowed
 
     def open(self, name: str, note: str) -> FullCase:
-        case, opener = secrets.token_hex(8), {"author": self._token.name, "areas": self._token.areas}
-        self._store.append(
-            [e.CaseSaved(case=case, name=check_name("case", name), note=note, opened_us=now_us(), **opener)]
-        )
+        case, name, token = secrets.token_hex(8), check_name("case", name), self._token
+        saved = e.CaseSaved(case=case, name=name, note=note, opened_us=now_us(), author=token.name, areas=token.areas)
+        self._store.append([saved])
         return self.get(case)
 
     def change(self, case: str, name: str, note: str) -> FullCase:
         with self._store.write() as writer:
             fields = self._row(writer.connection, case)._asdict() | {"name": check_name("case", name), "note": note}
-            writer.append([e.CaseSaved(case=case, **fields)])
+            writer.append([e.CaseSaved.model_validate(fields | {"case": case})])
         return self.get(case)
 
     def remove(self, case: str) -> None:

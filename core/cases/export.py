@@ -66,8 +66,14 @@ class Export:
         """A source that is gone costs its own pictures only, and the report and the manifest say so."""
         with self._zip:
             exhibits = [await self._exhibit(number, item) for number, item in enumerate(case.items, 1)]
-            facts = {"passerby": version("passerby"), "exported": datetime.now(UTC), "exported_by": exporter}
-            manifest = Manifest(**facts, case=case, sightings=exhibits, sha256={})
+            manifest = Manifest(
+                passerby=version("passerby"),
+                exported=datetime.now(UTC),
+                exported_by=exporter,
+                case=case,
+                sightings=exhibits,
+                sha256={},
+            )
             await self._add("sightings.csv", _csv(exhibits, self._zone))
             await self._add("report.html", await asyncio.to_thread(_report, manifest, self._zone))
             manifest = manifest.model_copy(update={"sha256": dict(self._hashes)})

@@ -87,7 +87,7 @@ def _items(registry: Registry, origin: Feed | Held, since_us: int) -> Iterator[I
         for packet in container.demux(video=0):
             if packet.size and packet.pts is not None:
                 ticks = packet.pts - (packet.stream.start_time or 0)
-                yield Packet(origin.offset_us + int(ticks * packet.time_base * 10**6), packet)  # type: ignore[arg-type]
+                yield Packet(origin.offset_us + int(ticks * packet.time_base * 10**6), packet)
 
 
 def _frames(items: Iterator[Item], since_us: int) -> Iterator[Frame]:

@@ -126,7 +126,8 @@ class Library:
 
     def _last_erasure(self) -> int | None:
         with self._store.read() as connection:
-            return connection.scalar(select(func.max(t.erasures.c.position)))
+            position: int | None = connection.scalar(select(func.max(t.erasures.c.position)))
+        return position
 
     def _newest(self, camera: str) -> Feed:
         files = select(t.feeds).where(t.feeds.c.camera == camera, t.feeds.c.kind != "live")

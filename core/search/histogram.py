@@ -30,7 +30,8 @@ class Histogram(Public):
 
 
 def count(start_us: Numbers, likely: Mask, request: Request, coverage: list[Coverage], zone: ZoneInfo) -> Histogram:
-    ends = [moment for camera in coverage for span in (camera, *camera.gaps) for moment in (span.since, span.until)]
+    ends = [moment for camera in coverage for moment in (camera.since, camera.until)]
+    ends += [moment for camera in coverage for gap in camera.gaps for moment in (gap.since, gap.until)]
     moments_us = [to_us(moment) for moment in (*ends, request.since, request.until) if moment]
     moments_us += [int(start_us.min()), int(start_us.max()) + 1] if len(start_us) else []
     if not moments_us:

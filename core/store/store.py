@@ -176,7 +176,8 @@ class Store:
 
     def blob(self, key: str) -> bytes | None:
         with self.read() as connection:
-            return connection.scalar(select(t.blobs.c.data).where(t.blobs.c.key == key))
+            data: bytes | None = connection.scalar(select(t.blobs.c.data).where(t.blobs.c.key == key))
+        return data
 
     def rebuild(self) -> int:
         """Make the projections again from the log, and say how many events that took."""

@@ -51,7 +51,7 @@ class Shelf:
             with self._database.connection() as connection:
                 after = connection.scalar(select(t.followers.c.position).filter_by(name=FOLLOWER))
                 events = connection.execute(_pictures(after or 0)).all()
-                keys = [key for event in events for key in event[1:] if key]
+                keys: list[str] = [key for event in events for key in tuple(event)[1:] if key]
                 blobs = connection.execute(select(t.blobs).where(t.blobs.c.key.in_(keys))).all()
             if not events:
                 return False
