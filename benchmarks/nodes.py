@@ -33,7 +33,7 @@ from stores import add_feed, add_sighting
 
 CAMERAS = ("north", "east", "south", "west")
 PATIENCE_S = 180
-SIGHTINGS, WIDTH = 3000, 768
+SIGHTINGS, WIDTH = 1000, 768
 
 
 def open_site(folder: Path, settings: str) -> Passerby:
@@ -42,7 +42,7 @@ def open_site(folder: Path, settings: str) -> Passerby:
     return Passerby(folder)
 
 
-async def fail_in_turn(first: Passerby, second: Passerby, listener: Listener) -> None:
+async def fail_in_turn(first: Passerby, second: Passerby, camera: Mediamtx, listener: Listener) -> None:
     def rows(statement):
         with first.store.read() as connection:
             return connection.execute(statement).all()
@@ -101,6 +101,10 @@ async def fail_in_turn(first: Passerby, second: Passerby, listener: Listener) ->
                     heir.send_signal(signal.SIGCONT)
                 await asyncio.sleep(5)
                 await settle()
+                camera.stop()
+                await until(lambda: not open_feeds(), PATIENCE_S)
+                await asyncio.sleep(5)
+                await until(lambda: not rows(select(t.outbox)), PATIENCE_S)
     following.cancel()
     await asyncio.sleep(1)
     while read():
@@ -128,7 +132,7 @@ def failover(data: Path, folder: Path) -> None:
         first, second = (open_site(folder / name / "data", settings) for name in ("first", "second"))
         with first, second, Listener(broker) as listener:
             first.watches.save(Watch(name="anyone", query="anyone"))
-            asyncio.run(fail_in_turn(first, second, listener))
+            asyncio.run(fail_in_turn(first, second, camera, listener))
 
 
 def dask(data: Path, folder: Path) -> None:

@@ -18,7 +18,7 @@ from passerby.core.pipeline.steps import TrackStep
 from passerby.core.sdk import Readings, View
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.store import Blob, Store, StoreError, blob_key
+from passerby.core.store.store import Blob, Store, StoreError, Writer, blob_key
 from passerby.core.store.views import stored_views
 
 COVERAGE_EVERY_S = 10
@@ -101,6 +101,14 @@ class LiveRecorder(Recorder):
                 else:
                     self.problem, events = None, []
                     self._stored()
+
+    def _append(self, writer: Writer, events: list[e.Event], blobs: list[Blob]) -> None:
+        """A node that was taken for dead may still write to a feed that another has finished. No track stays open."""
+        super()._append(writer, events, blobs)
+        connection = writer.connection
+        if self._store.database.is_shared and connection.scalar(select(t.feeds.c.finished).filter_by(id=self._feed)):
+            still_open = connection.scalars(select(t.sightings.c.id).filter_by(feed=self._feed, ended=False)).all()
+            writer.append(e.TrackEnded(sighting=sighting) for sighting in still_open)
 
     async def _follow(self, step: TrackStep) -> None:
         await super()._follow(TrackStep(step.track, step.size_wh, step.looks, clip_url=step.clip_url))

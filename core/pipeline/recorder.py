@@ -14,7 +14,7 @@ from passerby.core.sdk.arrays import Box
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.blanks import append_unless_erased
-from passerby.core.store.store import Blob, Store, blob_key
+from passerby.core.store.store import Blob, Store, Writer, blob_key
 from passerby.core.teaching.applying import apply_lessons
 
 JPEG_QUALITY = 90
@@ -134,7 +134,10 @@ class Recorder(Draft):
 
     def _write(self, events: list[e.Event], blobs: list[Blob]) -> None:
         with self._store.write() as writer:
-            known = set(writer.connection.scalars(select(t.layouts.c.id)))
-            layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
-            append_unless_erased(writer, self._feed, [*layouts, *events], blobs)
-            apply_lessons(writer.connection, {x.sighting for x in events if isinstance(x, e.Described | e.Viewed)})
+            self._append(writer, events, blobs)
+
+    def _append(self, writer: Writer, events: list[e.Event], blobs: list[Blob]) -> None:
+        known = set(writer.connection.scalars(select(t.layouts.c.id)))
+        layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
+        append_unless_erased(writer, self._feed, [*layouts, *events], blobs)
+        apply_lessons(writer.connection, {x.sighting for x in events if isinstance(x, e.Described | e.Viewed)})

@@ -13,6 +13,7 @@ from passerby.core.alerts.models import Watch
 from passerby.core.live.nodes import assign
 from passerby.core.service import Service
 from passerby.core.store import tables as t
+from passerby.core.store.events import FeedFinished
 from passerby.core.store.postgres import locks
 
 
@@ -58,6 +59,16 @@ async def test_cameras_stay_where_they_are_when_the_database_restarts(postgres, 
         await until(lambda: rows(site, t.sightings)[0].end_us > before.end_us + 4e6)
         assert [row.ended for row in rows(site, t.sightings)] == [False]
         assert not open_site("b", database=url).store.database.lock("camera", "door").try_take()
+
+
+async def test_a_node_that_was_taken_for_dead_leaves_no_track_open_in_a_finished_feed(url, open_site, tmp_path):
+    site = open_site("a", f'[cameras.door]\nurl = "act://{tmp_path}/cue"', database=url)
+    async with Service(site):
+        (feed,) = await until(lambda: rows(site, t.feeds))
+        site.store.append([FeedFinished(feed=feed.id)])
+        before = len(rows(site, t.sightings))
+        later = await until(lambda: len(now := rows(site, t.sightings)) > before and now)
+        assert all(row.ended for row in later)
 
 
 async def test_the_locks_of_a_node_that_falls_silent_come_free_and_it_learns_so(url, open_site, monkeypatch):
