@@ -3,7 +3,6 @@
 import os
 import pwd
 import secrets
-import shutil
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager, suppress
@@ -41,18 +40,20 @@ class Postgres:
         self.user = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
         try:
             self.run("postgres", "--version")
-        except (PermissionError, subprocess.CalledProcessError):  # That user cannot enter the checkout.
-            for part in ("bin", "lib", "share"):
-                shutil.copytree(self.bin.parent / part, self.folder / "programs" / part, symlinks=True)
+        except OSError:  # That user cannot enter the checkout.
+            # The programs hold their own path, so a plain copy would not work.
+            places = ["--clone", self.bin.parent, "--prefix", self.folder / "programs"]
+            options = ["--quiet", "--yes", "--always-copy", "--override-channels", "--channel", "conda-forge"]
+            subprocess.run([program("micromamba"), "create", *options, *places], check=True)
             self.bin = self.folder / "programs/bin"
         for path in (self.folder, *self.folder.rglob("*")):
             os.lchown(path, user.pw_uid, user.pw_gid)
 
     def run(self, name, *words):
         env = {"LC_ALL": "C", "TZ": "GMT", "PATH": os.defpath, "PGPASSWORD": PASSWORD}
-        subprocess.run(
-            [self.bin / name, *words], cwd=self.folder, env=env, check=True, capture_output=True, **self.user
-        )
+        done = subprocess.run([self.bin / name, *words], cwd=self.folder, env=env, capture_output=True, **self.user)
+        if done.returncode:
+            raise OSError(f"{name}: {done.stderr.decode()}")
 
     def start(self):
         options = " ".join(f"-c {name}={value}" for name, value in self.settings.items())
@@ -91,5 +92,5 @@ def running_postgres(**options):
         try:
             yield (server := Postgres(Path(folder), **options))
         finally:
-            with suppress(UnboundLocalError, subprocess.CalledProcessError):
+            with suppress(UnboundLocalError, OSError):
                 server.stop()
