@@ -1,5 +1,6 @@
 """Erases what a user asks to have forgotten."""
 
+import re
 import shutil
 import time
 from collections.abc import Callable
@@ -24,6 +25,7 @@ BATCH = 200
 YIELD_S = 0.1
 """SQLite has no queue: a writer in another process looks this often for its turn."""
 ALWAYS_US = 2**61
+TIME_OF_DAY = re.compile(r"\s*(\d\d?([:.]\d\d){0,2}\s*([ap]\.?m\.?)?|noon|midnight)\s*", re.IGNORECASE)
 
 Blanker = Callable[[Connection, ColumnElement[bool]], list[FeedBlanked]]
 
@@ -49,10 +51,12 @@ class Erasure(Public):
 def read_selection(
     zone: ZoneInfo, sighting: str | None, camera: str | None, since: datetime | str | None, until: datetime | str | None
 ) -> Selection:
-    def moment(given: datetime | str | None, end: bool) -> datetime | None:
-        return None if given is None else parse_moment(str(given), zone, datetime.now(UTC), end=end)
-
-    chosen = Selection(sighting=sighting, camera=camera, since=moment(since, False), until=moment(until, True))
+    """An `until` that names no day lies on the day of `since`. Read as today's, it would erase the days between."""
+    now = datetime.now(UTC)
+    first = None if since is None else parse_moment(str(since), zone, now)
+    day = first if first and TIME_OF_DAY.fullmatch(str(until)) else now
+    last = None if until is None else parse_moment(str(until), zone, day, end=True)
+    chosen = Selection(sighting=sighting, camera=camera, since=first, until=last)
     if chosen == Selection():
         raise UsageError("Say what to erase: a sighting, a camera, or a time with since or until.")
     if chosen.since and chosen.until and chosen.since >= chosen.until:

@@ -186,3 +186,10 @@ def test_an_upload_goes_with_its_last_sighting_and_a_users_file_never(site, clip
     assert (upload.parent.exists(), own.exists()) == (False, True)
     with pytest.raises(UsageError):
         site.erase()
+
+
+@pytest.mark.parametrize("end", ["15:00", "3pm", "3.00 PM"])
+def test_an_end_without_a_day_lies_on_the_day_of_the_beginning(site, end):
+    _, later = (add_person(site.store, add_feed(site.store, start=NOON + timedelta(days))) for days in (0, 1))
+    site.erase(since="2026-12-26 09:00", until=end)
+    assert stored_ids(site.store) == {later}
