@@ -127,21 +127,29 @@ class Eraser:
     def _drop_uploads(self) -> tuple[list[str], list[str]]:
         """Only files that passerby itself was sent. Users' own are never touched."""
         feed, uploads = t.feeds.c, (self._store.folder / "uploads").resolve()
-        unused = feed.finished & ~select(t.sightings.c.number).where(t.sightings.c.feed == feed.id).exists()
-        wanted = select(feed.id, feed.location, unused).where(feed.location.startswith(str(uploads), autoescape=True))
+        unused = ~select(t.sightings.c.number).where(t.sightings.c.feed == feed.id).exists()
+        wanted = select(feed.id, feed.location, feed.fingerprint, feed.finished, unused)
+        wanted = wanted.where(feed.location.startswith(str(uploads), autoescape=True))
         with self._store.read() as connection:
             rows = connection.execute(wanted).all()
         removed, kept = [], []
-        for name, location, is_unused in rows:
+        for name, location, fingerprint, is_finished, is_unused in rows:
             path = Path(location)
             if name not in self._touched | self._emptied or path.parent.parent != uploads or not path.exists():
                 continue
-            if is_unused or name in self._emptied:
+            if name in self._emptied or (is_unused and (is_finished or not self._is_being_read(fingerprint))):
                 shutil.rmtree(path.parent)
                 removed.append(location)
             else:
                 kept.append(location)
         return removed, kept
+
+    def _is_being_read(self, fingerprint: str) -> bool:
+        """A file that is cut short is never finished."""
+        lock = self._store.database.lock("file", fingerprint)
+        is_free = lock.try_take()
+        lock.release()
+        return not is_free
 
 
 def erase_in_batches(store: Store, which: ColumnElement[bool], reason: str, blank: Blanker | None = None) -> int:

@@ -193,3 +193,12 @@ def test_an_end_without_a_day_lies_on_the_day_of_the_beginning(site, end):
     _, later = (add_person(site.store, add_feed(site.store, start=NOON + timedelta(days))) for days in (0, 1))
     site.erase(since="2026-12-26 09:00", until=end)
     assert stored_ids(site.store) == {later}
+
+
+def test_an_upload_that_is_cut_short_goes_too_but_not_while_it_is_read(site):
+    (upload := site.store.folder / "uploads/abc/clip.mp4").parent.mkdir(parents=True)
+    upload.touch()
+    feed = add_feed(site.store, location=str(upload))
+    with site.store.database.lock("file", feed):
+        assert site.erase(sighting=add_person(site.store, feed)).uploads_kept == (str(upload),)
+    assert site.erase(sighting=add_person(site.store, feed, 60)).uploads_removed == (str(upload),)
