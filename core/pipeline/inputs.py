@@ -68,7 +68,8 @@ def _listed(registry: Registry, path: Path) -> Iterator[Input | Failure]:
 def _inputs_at(registry: Registry, location: str, known: Known) -> list[Input | Failure]:
     found: list[Input | Failure] = []
     is_local = "://" not in location
-    for name, source in registry.sources.items():
+    # A photo's URL could be a stream's too, but a stream cannot be indexed.
+    for name, source in sorted(registry.sources.items(), key=lambda each: each[0] != LISTED_URL_SOURCE):
         try:
             if is_local and not Path(location).exists():
                 raise SourceError("there is no such file or folder")

@@ -10,6 +10,7 @@ import pytest
 
 from passerby.core.media.cutting import still
 from passerby.core.media.footage import read_footage
+from passerby.core.pipeline.inputs import find_inputs
 
 LIMITS = "[plugins.web-photos]\nlargest_mb = 1\ntimeout_s = 2"
 
@@ -70,3 +71,8 @@ def test_listed_photo_links_to_its_original_and_its_page_and_bad_ones_are_named(
         feed = read_footage(connection, results[0].id, None).feed
     (whole,) = still(site.registry, feed, 0, 1000)
     assert cv2.imdecode(np.frombuffer(whole, np.uint8), cv2.IMREAD_COLOR).shape == (576, 768, 3)
+
+
+def test_a_photos_url_can_be_given_without_a_list(open_site):
+    (found,), failures = find_inputs(open_site(LIMITS).registry, ["http://127.0.0.1/fair/17.jpg"])
+    assert (found.source, failures) == ("web-photos", [])
