@@ -44,10 +44,12 @@ class Footage:
     """The key of the blob that holds a live sighting's pictures."""
     clip_offset_us: int
     """Where the pictures that there are begin."""
+    clip_url: str | None
+    """Where another system keeps the footage."""
 
     @property
     def has_video(self) -> bool:
-        return self.feed.kind == "recording" or self.clip is not None
+        return (self.feed.kind == "recording" and self.clip_url is None) or self.clip is not None
 
     @property
     def has_frame(self) -> bool:
@@ -83,6 +85,7 @@ def read_footage(connection: Connection, sighting: str, allowed: frozenset[str] 
         view_offset_us=row.view_offset_us,
         clip=clip.blob if clip else None,
         clip_offset_us=clip.start_offset_us if clip else 0,
+        clip_url=row.clip_url,
     )
 
 
