@@ -121,6 +121,9 @@ class Indexing:
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
             self._update(item, earlier)
             return None
+        folder = Path(item.location).parent
+        if feed.camera == folder.name and folder.parent == (self._store.folder / "uploads").resolve():
+            feed = replace(feed, camera=None)  # The name of an upload's folder is random.
         return make_plan(item, feed, earlier, self._options, self._cameras)
 
     def _update(self, item: Input, earlier: Row[Any]) -> None:
