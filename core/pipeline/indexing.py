@@ -118,6 +118,8 @@ class Indexing:
             earlier = connection.execute(select(t.feeds).where(t.feeds.c.fingerprint == feed.fingerprint)).first()
             if not earlier and connection.scalar(select(t.sightings.c.id).filter_by(clip_url=feed.fingerprint)):
                 return None
+        if earlier and not earlier.finished:
+            self._follow(item, earlier)
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
             self._update(item, earlier)
             return None
@@ -126,13 +128,19 @@ class Indexing:
             feed = replace(feed, camera=None)  # The name of an upload's folder is random.
         return make_plan(item, feed, earlier, self._options, self._cameras)
 
+    def _follow(self, item: Input, earlier: Row[Any]) -> bool:
+        """Note a file that has moved. False for a copy, whose original is still in its place."""
+        if (location := shown(item.location)) != earlier.location:
+            if "://" in earlier.location or Path(earlier.location).exists():
+                return False
+            self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
+        return True
+
     def _update(self, item: Input, earlier: Row[Any]) -> None:
         """Follow a file that has moved, or that a manifest gives a new time."""
-        location, start_us = shown(item.location), item.known.start_us
-        if earlier.location != location:
-            if "://" in earlier.location or Path(earlier.location).exists():
-                return
-            self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
+        if not self._follow(item, earlier):
+            return
+        start_us = item.known.start_us
         if start_us is not None and (start_us != earlier.start_us or earlier.start_is_guess):
             with self._store.write() as writer:
                 retime(writer, [e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=None)])
