@@ -13,4 +13,5 @@ def combine(probabilities: Floats, weights: Floats) -> Floats:
     # A view of no quality still counts when it is the only one that saw something.
     shares = ~np.isnan(probabilities) * np.maximum(weights, 1e-6)[:, None]
     with np.errstate(invalid="ignore"):
-        return (np.nansum(shares * probabilities, axis=0) / shares.sum(axis=0)).astype(np.float32)
+        combined: Floats = (np.nansum(shares * probabilities, axis=0) / shares.sum(axis=0)).astype(np.float32)
+    return combined
