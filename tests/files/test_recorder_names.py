@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from passerby.core.filenames import safe_name
 from passerby.core.naming import check_name
 from passerby.plugins.sources.recorder_names import read_name
 
@@ -97,3 +98,8 @@ def test_any_name_gives_a_usable_camera_and_a_plausible_day_or_nothing(parts):
     if named := read_name(PurePath("/" + "".join(parts) + "x.mp4")):
         assert 1980 < named.day.year < 2100
         assert named.camera is None or check_name("camera", named.camera)
+
+
+@pytest.mark.parametrize("name", ["Front Door - 12-26-2026, 2.04.10pm.mp4", "lobby_2026-12-26T14:04:10+0100.mp4"])
+def test_an_upload_keeps_what_its_name_says(name):
+    assert read_name(PurePath(safe_name(name))) == read_name(PurePath(name)) is not None
