@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -12,6 +13,7 @@ from passerby.core.errors import SourceError
 from passerby.core.pipeline.inputs import Input, shown
 from passerby.core.pipeline.manifest import Known
 from passerby.core.sdk import Feed
+from passerby.core.sdk.folders import stamp_of
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.blanks import blanks_of
@@ -83,5 +85,8 @@ def make_plan(
         offset_us = round(settings.clock_offset_s * 1e6)
         chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": False, "clock_offset_us": offset_us}
     resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
-    started = e.FeedStarted.model_validate(fields | chosen | {"location": shown(feed.location), "stamp": feed.stamp})
+    # A copy does not take the place of a file that is still there, which may be an upload that erasure must find.
+    is_there = earlier and Path(earlier.location).is_file() and stamp_of(Path(earlier.location)) == earlier.stamp
+    place = {} if is_there else {"location": shown(feed.location), "stamp": feed.stamp}
+    started = e.FeedStarted.model_validate(fields | chosen | place)
     return Plan(started, fields["resume_offset_us"] if resumes else 0, bool(resumes), options.again)

@@ -1,6 +1,7 @@
 """Indexes what is asked for while serving, one job after another."""
 
 import asyncio
+import json
 import logging
 import secrets
 import shutil
@@ -20,6 +21,8 @@ from passerby.core.store import tables as t
 log = logging.getLogger(__name__)
 State: TypeAlias = Literal["waiting", "running", "done", "failed"]
 REMEMBERED_JOBS = 1000
+TICKET = ".job.json"
+"""Lies beside an upload until it is indexed, so that a restart takes the job up again."""
 
 
 @dataclass
@@ -43,11 +46,18 @@ class IndexQueue:
         self.waiting: asyncio.Queue[Job] = asyncio.Queue()
         self._site = site
         self._working = asyncio.create_task(self._work())
+        for ticket in sorted(site.store.folder.glob(f"uploads/*/{TICKET}")):
+            name, file, owner, options = json.loads(ticket.read_bytes())
+            self.add(Job(name, ticket.with_name(file), owner, options, uploaded=True))
 
     def add(self, job: Job) -> None:
         over = [old.id for old in self.jobs.values() if old.state in ("done", "failed")]
         for old in over[:-REMEMBERED_JOBS]:
             del self.jobs[old]
+        if job.uploaded:
+            draft = job.path.with_name(f"{TICKET}.new")
+            draft.write_text(json.dumps([job.name, job.path.name, job.owner, job.options]))
+            draft.replace(job.path.with_name(TICKET))
         self.jobs[job.id] = job
         self.waiting.put_nowait(job)
 
@@ -55,8 +65,7 @@ class IndexQueue:
         self._working.cancel()
         await asyncio.gather(self._working, return_exceptions=True)
         if left := [job for job in self.jobs.values() if job.state in ("waiting", "running")]:
-            folder = self._site.store.folder / "uploads"
-            log.warning("%d indexing jobs were not finished. Uploaded files are kept in %s.", len(left), folder)
+            log.warning("%d indexing jobs were not finished. Those of uploads go on at the next start.", len(left))
 
     async def _work(self) -> None:
         async with self._site.describing:  # keeps the models loaded between jobs
@@ -81,5 +90,7 @@ class IndexQueue:
     def _drop_unused(self, path: Path) -> None:
         with self._site.store.read() as connection:
             used = connection.scalar(select(t.feeds.c.id).where(t.feeds.c.location == str(path.resolve())))
-        if not used:
+        if used:
+            path.with_name(TICKET).unlink(missing_ok=True)
+        else:
             shutil.rmtree(path.parent)

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,7 +12,7 @@ from passerby.core.errors import UsageError
 from passerby.core.sdk import Term
 from passerby.core.search.areas import cameras_of, region_of
 from passerby.core.search.request import Region, Request
-from passerby.core.search.times import parse_moment
+from passerby.core.search.times import parse_span
 
 MOST_RESULTS = 2000
 MOST_TERMS = 64
@@ -46,8 +45,10 @@ class Search(BaseModel):
 
 def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], config: Config, now: datetime) -> Request:
     """Add the options' time and place to those of the words."""
-    since = _moment(search.since, config.timezone, now, end=False)
-    until = _moment(search.until, config.timezone, now, end=True)
+    since, until = parse_span(search.since or None, search.until or None, config.timezone, now)
+    for moment in filter(None, (since, until)):
+        if moment.year not in YEARS:
+            raise UsageError(f"{moment:%Y-%m-%d}: the year must lie between {YEARS[0]} and {YEARS[-1]}.")
     if since and until and until < since:
         raise UsageError("`until` lies before `since`. Swap them.")
     since = max(filter(None, (since, request.since)), default=None)
@@ -77,15 +78,6 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
         notes.append("No camera lies in the place asked for.")
     request = replace(request, regions=(*request.regions, *regions))
     return replace(request, since=since, until=until, cameras=names, zones=zones, notes=tuple(notes))
-
-
-def _moment(given: str | datetime | None, zone: ZoneInfo, now: datetime, *, end: bool) -> datetime | None:
-    if not given:
-        return None
-    moment = parse_moment(given, zone, now, end=end) if isinstance(given, str) else given
-    if moment.year not in YEARS:
-        raise UsageError(f"{given}: the year must lie between {YEARS[0]} and {YEARS[-1]}.")
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 
 def _known(kind: str, name: str, names: Collection[str]) -> str:

@@ -14,12 +14,13 @@ from passerby.core.search.timelinks import Said, gather
 from passerby.core.search.timewords import Clock, Days, Part, Stretch
 from passerby.core.tokens import blank, tidy
 
-__all__ = ["When", "parse_moment", "read_time", "weekly_spans"]
+__all__ = ["When", "parse_moment", "parse_span", "read_time", "weekly_spans"]
 
 AROUND = timedelta(minutes=30)
 """How far a single time, such as "at 3pm", reaches each way."""
 
 _MIDNIGHT = time(0)
+_TIME_OF_DAY = re.compile(r"\s*(\d\d?([:.]\d\d){0,2}\s*([ap]\.?m\.?)?|noon|midnight)\s*", re.IGNORECASE)
 _EXAMPLE = 'Write it like "2pm to 4pm last Saturday", "last 2 hours" or "weekdays 7-9am".'
 T = TypeVar("T")
 
@@ -67,6 +68,15 @@ def parse_moment(text: str, zone: ZoneInfo, now: datetime, *, end: bool = False)
         if said and not rest.strip(", "):
             return _Reader(said, zone, now, []).edge(said, end=end)
     raise UsageError(f'"{text}" is not a time. Write it like "2026-12-26 14:00", "yesterday 2pm" or "2 hours ago".')
+
+
+def parse_span(
+    since: str | datetime | None, until: str | datetime | None, zone: ZoneInfo, now: datetime
+) -> tuple[datetime | None, datetime | None]:
+    """An `until` that names no day lies on the day of `since`. Read as today's, it would take in the days between."""
+    first = None if since is None else parse_moment(str(since), zone, now)
+    day = first if first and _TIME_OF_DAY.fullmatch(str(until)) else now
+    return first, None if until is None else parse_moment(str(until), zone, day, end=True)
 
 
 class _UnclearError(Exception):

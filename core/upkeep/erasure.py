@@ -1,6 +1,5 @@
 """Erases what a user asks to have forgotten."""
 
-import re
 import shutil
 import time
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, select, true
 
 from passerby.core.errors import DiskFullError, NotFoundError, UsageError
 from passerby.core.search.answer import Public
-from passerby.core.search.times import parse_moment
+from passerby.core.search.times import parse_span
 from passerby.core.store import tables as t
 from passerby.core.store.audit import audit
 from passerby.core.store.blanks import EVERYONE, blanks_of
@@ -25,7 +24,6 @@ BATCH = 200
 YIELD_S = 0.1
 """SQLite has no queue: a writer in another process looks this often for its turn."""
 ALWAYS_US = 2**61
-TIME_OF_DAY = re.compile(r"\s*(\d\d?([:.]\d\d){0,2}\s*([ap]\.?m\.?)?|noon|midnight)\s*", re.IGNORECASE)
 
 Blanker = Callable[[Connection, ColumnElement[bool]], list[FeedBlanked]]
 
@@ -51,11 +49,7 @@ class Erasure(Public):
 def read_selection(
     zone: ZoneInfo, sighting: str | None, camera: str | None, since: datetime | str | None, until: datetime | str | None
 ) -> Selection:
-    """An `until` that names no day lies on the day of `since`. Read as today's, it would erase the days between."""
-    now = datetime.now(UTC)
-    first = None if since is None else parse_moment(str(since), zone, now)
-    day = first if first and TIME_OF_DAY.fullmatch(str(until)) else now
-    last = None if until is None else parse_moment(str(until), zone, day, end=True)
+    first, last = parse_span(since, until, zone, datetime.now(UTC))
     chosen = Selection(sighting=sighting, camera=camera, since=first, until=last)
     if chosen == Selection():
         raise UsageError("Say what to erase: a sighting, a camera, or a time with since or until.")

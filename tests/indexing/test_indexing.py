@@ -1,12 +1,16 @@
 import asyncio
 import os
 import shutil
+from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
+from servers import until
 from stores import projections
 
 from passerby import UsageError
+from passerby.core.pipeline.queue import IndexQueue, Job
 
 
 def results(site):
@@ -99,3 +103,23 @@ def test_wrong_options_are_refused_before_anything_is_stored(site, clip, options
 def test_an_upload_is_not_named_after_its_random_folder(site, clip):
     (upload := site.store.folder / "uploads/3f9c2a7d/VID_20261226_140410.mp4").parent.mkdir(parents=True)
     assert site.index(shutil.copy(clip, upload)).cameras == {upload.stem}
+
+
+def test_a_copy_indexed_again_leaves_the_sightings_with_the_first_file(site, clip, tmp_path):
+    site.index(clip)
+    site.index(shutil.copy(clip, tmp_path / "copy.mp4"), again=True)
+    assert {result.source for result in results(site)} == {str(clip)}
+
+
+async def test_an_upload_that_was_waiting_at_a_stop_is_indexed_at_the_next_start(site, clip):
+    (folder := site.store.folder / "uploads/one").mkdir(parents=True)
+    first = IndexQueue(site)
+    first.add(Job("a.mp4", Path(shutil.copy(clip, folder)), "someone", {"camera": "gate"}, uploaded=True))
+    await first.aclose()
+    assert results(site) == []
+
+    async with aclosing(IndexQueue(site)) as second:
+        (job,) = second.jobs.values()
+        await until(lambda: job.state == "done", 120)
+    assert {result.camera for result in results(site)} == {"gate"}
+    assert [path.name for path in folder.iterdir()] == [clip.name]

@@ -18,7 +18,7 @@ from passerby.web.route import route
 
 
 class CameraStatus(CameraEntry):
-    """Only admins are shown `url`."""
+    """Only admins are shown `url`, and the cause of a problem, which may name it."""
 
     health: CameraHealth | None
     """Null unless it is followed live."""
@@ -40,11 +40,12 @@ class NewCamera(Camera):
 def list_cameras(call: Call) -> Cameras:
     """List the cameras with their areas, places, zones, masks and health."""
     health, site = call.server.service.health(allowed=call.allowed), call.site
-    states = {camera.name: camera for camera in health.cameras}
+    is_admin = call.token.acts_as("admin")
+    states = {camera.name: camera if is_admin else _without_address(camera) for camera in health.cameras}
     pictured = call.server.library.cameras_with_files() | {
         camera.name for camera in health.cameras if camera.last_frame
     }
-    hidden: dict[str, Any] = {} if call.token.acts_as("admin") else {"url": None}
+    hidden: dict[str, Any] = {} if is_admin else {"url": None}
     return Cameras(
         cameras=[
             CameraStatus(**dict(entry) | hidden, health=states.get(entry.name), has_picture=entry.name in pictured)
@@ -53,6 +54,10 @@ def list_cameras(call: Call) -> Cameras:
         areas=area_names(site.searcher.cameras(call.allowed), call.config),
         broker=health.broker if call.allowed is None else None,
     )
+
+
+def _without_address(health: CameraHealth) -> CameraHealth:
+    return health.model_copy(update={"problem": health.problem and "An admin can see the cause."})
 
 
 @route("POST", "/api/cameras", "admin", whole_site=True, status=201)
