@@ -5,8 +5,8 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from passerby.core.errors import PasserbyError
+from passerby.core.language.policy import check_schema
 from passerby.core.passwords import mask
-from passerby.core.policy import check_schema
 from passerby.core.registry import Registry, Shelf
 
 

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from passerby.core.broker import Broker
 from passerby.core.config import Config, explain
 from passerby.core.errors import UsageError
-from passerby.core.policy import check_schema
+from passerby.core.language.policy import check_schema
 from passerby.core.sdk import Attribute, Describer, Detector, Provider, Ranker, Runtime, Source, hooks
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from aiohttp import web
 from passerby.core.access.tokens import Token
 from passerby.core.config import Config
 from passerby.core.errors import NotFoundError
+from passerby.core.language.areas import seen_from
 from passerby.core.media.library import Library
 from passerby.core.pipeline.queue import IndexQueue
-from passerby.core.search.areas import seen_from
 from passerby.core.service import Service
 from passerby.core.site import Passerby
 from passerby.core.store.audit import audit

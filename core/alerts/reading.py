@@ -11,11 +11,11 @@ from sqlalchemy import Connection, select
 from passerby.core.alerts.models import Hours, Rule
 from passerby.core.config import Camera
 from passerby.core.errors import UsageError
+from passerby.core.language.request import Request, Weekly
 from passerby.core.search.answer import Result
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import standing_in, weekly_spans_us
 from passerby.core.search.likely import FAILING
-from passerby.core.search.request import Request, Weekly
 from passerby.core.store import tables as t
 from passerby.core.store.packing import to_us
 from passerby.core.store.tracks import looks

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 
 from passerby.core.alerts.models import Rule, Trial
 from passerby.core.alerts.reading import read_rule
+from passerby.core.language.request import Weekly
 from passerby.core.search.answer import Result
 from passerby.core.search.coverage import read_coverage
 from passerby.core.search.engine import Searcher
 from passerby.core.search.likely import FAILING
-from passerby.core.search.request import Weekly
 from passerby.core.search.results import read_query
 from passerby.core.store.store import Store
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from passerby.core.errors import UsageError
+from passerby.core.language.times import parse_moment
 from passerby.core.naming import check_name
-from passerby.core.search.times import parse_moment
 from passerby.core.sheets import SheetRow, read_sheet, read_text
 from passerby.core.store.packing import to_us
 

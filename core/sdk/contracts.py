@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.core.policy import check_schema
+from passerby.core.language.policy import check_schema
 from passerby.core.sdk.arrays import Floats, Image
 from passerby.core.sdk.attributes import Describer, View
 from passerby.core.sdk.detectors import Detector

@@ -1,1 +1,1 @@
-"""Words to ranked sightings."""
+"""A query to ranked sightings."""

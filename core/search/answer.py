@@ -4,7 +4,7 @@ from datetime import datetime, time
 
 from pydantic import BaseModel, ConfigDict
 
-from passerby.core.search.request import Wording
+from passerby.core.language.request import Wording
 
 FREE_TEXT = "text"
 """Stands in a match's `attribute` when its `value` is a phrase that was searched as free text."""

@@ -9,11 +9,11 @@ import numpy as np
 from sqlalchemy import Connection, func, select
 
 from passerby.core.config import Camera
+from passerby.core.language.request import Request
 from passerby.core.search.answer import Coverage, Gap
 from passerby.core.search.bulk import unlisted
 from passerby.core.search.filters import overlapping, weekly_spans_us
 from passerby.core.search.index import Numbers
-from passerby.core.search.request import Request
 from passerby.core.store import tables
 from passerby.core.store.packing import from_us, to_us
 

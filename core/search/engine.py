@@ -11,11 +11,13 @@ from sqlalchemy import select
 
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError, PasserbyError
+from passerby.core.language.areas import seen_from
+from passerby.core.language.parser import Parser
+from passerby.core.language.request import Region, Request
 from passerby.core.registry import Registry
 from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.search.alike import clothing_terms, rank_alike
 from passerby.core.search.answer import Answer, ReadQuery, Result
-from passerby.core.search.areas import seen_from
 from passerby.core.search.candidates import Catalogue, IndexedCandidates
 from passerby.core.search.coverage import read_coverage
 from passerby.core.search.feedback import description_key, read_marks, rerank
@@ -24,8 +26,6 @@ from passerby.core.search.histogram import Histogram, count
 from passerby.core.search.index import Index, Numbers, Table, locate
 from passerby.core.search.options import MOST_RESULTS, Search, narrow
 from passerby.core.search.paging import Cursor, Pages, digest
-from passerby.core.search.parser import Parser
-from passerby.core.search.request import Region, Request
 from passerby.core.search.results import Ranking, read_query, read_results
 from passerby.core.search.vectors import Vectors
 from passerby.core.store import tables

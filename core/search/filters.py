@@ -8,13 +8,13 @@ import numpy as np
 from sqlalchemy import func, or_, select
 
 from passerby.core.config import Camera, Outline
+from passerby.core.language.areas import lies_in
+from passerby.core.language.places import inside
+from passerby.core.language.request import Region, Request, Weekly
+from passerby.core.language.times import weekly_spans
 from passerby.core.sdk import Floats
-from passerby.core.search.areas import lies_in
 from passerby.core.search.bulk import BATCH, listed, unlisted
 from passerby.core.search.index import Index, Mask, Numbers, Table, locate
-from passerby.core.search.places import inside
-from passerby.core.search.request import Region, Request, Weekly
-from passerby.core.search.times import weekly_spans
 from passerby.core.store import tables
 from passerby.core.store.packing import LOOK, from_us, to_us
 from passerby.core.store.store import Store

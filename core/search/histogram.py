@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from passerby.core.language.request import Request
 from passerby.core.search.answer import Coverage, Public
 from passerby.core.search.index import Mask, Numbers
-from passerby.core.search.request import Request
 from passerby.core.store.packing import from_us, to_us
 
 MOST_BINS = 120

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.errors import UsageError
+from passerby.core.language.areas import cameras_of, region_of
+from passerby.core.language.request import Region, Request
+from passerby.core.language.times import parse_span
 from passerby.core.sdk import Term
-from passerby.core.search.areas import cameras_of, region_of
-from passerby.core.search.request import Region, Request
-from passerby.core.search.times import parse_span
 
 MOST_RESULTS = 2000
 MOST_TERMS = 64

@@ -7,10 +7,10 @@ from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, select
 
+from passerby.core.language.tokens import words_of
 from passerby.core.sdk import Attribute, Part, Value
 from passerby.core.search.answer import Public
 from passerby.core.store import tables as t
-from passerby.core.tokens import words_of
 
 Method: TypeAlias = Literal["probe", "facetracer"]
 ABOUT = select(t.lessons.c.about).order_by(t.lessons.c.attribute)

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from passerby.core import policy
 from passerby.core.config import Config
 from passerby.core.errors import UsageError
+from passerby.core.language.tokens import tidy, words_of
+from passerby.core.language.vocabulary import Vocabulary
 from passerby.core.sdk import Attribute, Schema, Value
 from passerby.core.search.answer import FREE_TEXT
-from passerby.core.search.vocabulary import Vocabulary
-from passerby.core.tokens import tidy, words_of
 
 LONGEST_NAME = 60
 MOST_VALUES = 20

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, Connection, and_, func, select, true
 
 from passerby.core.errors import DiskFullError, NotFoundError, UsageError
+from passerby.core.language.times import parse_span
 from passerby.core.search.answer import Public
-from passerby.core.search.times import parse_span
 from passerby.core.store import tables as t
 from passerby.core.store.audit import audit
 from passerby.core.store.blanks import EVERYONE, blanks_of

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from passerby.core.config import Camera, Config, MapArea
+from passerby.core.language.parser import Parser
 from passerby.core.sdk import Phrase
-from passerby.core.search.parser import Parser
 from passerby.plugins.attributes.schema import ATTRIBUTES
 
 

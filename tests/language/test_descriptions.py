@@ -4,9 +4,9 @@ from itertools import product
 import pytest
 
 from passerby.core.errors import UsageError
+from passerby.core.language.parser import MAX_CHARACTERS
+from passerby.core.language.vocabulary import plain_form
 from passerby.core.sdk import Attribute, Phrase, Query, Term, Value
-from passerby.core.search.parser import MAX_CHARACTERS
-from passerby.core.search.vocabulary import plain_form
 from passerby.plugins.attributes.schema import ATTRIBUTES
 
 PAPERS = {

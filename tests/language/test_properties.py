@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passerby.core.errors import UsageError
-from passerby.core.search.times import parse_moment
-from passerby.core.tokens import listed
+from passerby.core.language.times import parse_moment
+from passerby.core.language.tokens import listed
 
 LOOKS = listed("""
     man woman boy old red dark light navy striped long short blonde jacket t-shirt jeans dress hat helmet hair glasses

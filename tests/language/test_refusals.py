@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from passerby.core.errors import RefusedError
-from passerby.core.policy import check_schema, check_text
+from passerby.core.language.policy import check_schema, check_text
 from passerby.core.sdk import Attribute, Phrase, Query, Schema, Term, Value
 from passerby.plugins.attributes.schema import ATTRIBUTES
 
@@ -158,7 +158,7 @@ def test_word_lists_load_only_for_free_text():
 import sys
 from datetime import UTC, datetime
 from passerby.core.config import Config
-from passerby.core.search.parser import Parser
+from passerby.core.language.parser import Parser
 from passerby.plugins.attributes.schema import ATTRIBUTES
 Parser({a.name: a for a in ATTRIBUTES}, Config()).parse("man in a red jacket yesterday", datetime.now(UTC), {})
 print(sorted({"faker", "spellchecker"} & set(sys.modules)))

@@ -7,10 +7,10 @@ from aiohttp import web
 
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError
+from passerby.core.language.areas import area_names
 from passerby.core.live.camera_book import CameraEntry
 from passerby.core.live.health import BrokerHealth, CameraHealth
 from passerby.core.search.answer import Public
-from passerby.core.search.areas import area_names
 from passerby.web.call import Call
 from passerby.web.files import JPEG, jpeg
 from passerby.web.guard import require_whole_site

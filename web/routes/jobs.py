@@ -12,11 +12,11 @@ from pydantic import Field
 
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.filenames import safe_name
+from passerby.core.language.times import parse_moment
 from passerby.core.naming import check_name
 from passerby.core.pipeline import manifest, queue
 from passerby.core.pipeline.progress import Summary
 from passerby.core.search.answer import Public
-from passerby.core.search.times import parse_moment
 from passerby.web.call import Call
 from passerby.web.limits import LARGEST_UPLOAD_BYTES, MOST_WAITING_JOBS, SPARE_DISK_BYTES, too_many
 from passerby.web.route import Input, route

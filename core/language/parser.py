@@ -8,21 +8,21 @@ from datetime import datetime
 from passerby.core import policy
 from passerby.core.config import Camera, Config
 from passerby.core.errors import UsageError
+from passerby.core.language.areas import seen_from
+from passerby.core.language.clauses import MAX_CLAUSES, to_query
+from passerby.core.language.description import interpret
+from passerby.core.language.dictionary import load_dictionary
+from passerby.core.language.english import TIME_WORDS
+from passerby.core.language.grammar import group
+from passerby.core.language.lexer import QUOTED, Word, check_term, lex
+from passerby.core.language.places import Places
+from passerby.core.language.request import Request, Wording
+from passerby.core.language.spelling import meant
+from passerby.core.language.times import read_time
+from passerby.core.language.timewords import MONTHS, PARTS, WEEKDAYS
+from passerby.core.language.tokens import blank, forms, tidy, words_of
+from passerby.core.language.vocabulary import Vocabulary, plain_form
 from passerby.core.sdk import Attribute, Phrase, Query, Term
-from passerby.core.search.areas import seen_from
-from passerby.core.search.clauses import MAX_CLAUSES, to_query
-from passerby.core.search.description import interpret
-from passerby.core.search.dictionary import load_dictionary
-from passerby.core.search.english import TIME_WORDS
-from passerby.core.search.grammar import group
-from passerby.core.search.lexer import QUOTED, Word, check_term, lex
-from passerby.core.search.places import Places
-from passerby.core.search.request import Request, Wording
-from passerby.core.search.times import read_time
-from passerby.core.search.timewords import MONTHS, PARTS, WEEKDAYS
-from passerby.core.search.vocabulary import Vocabulary, plain_form
-from passerby.core.spelling import meant
-from passerby.core.tokens import blank, forms, tidy, words_of
 
 MAX_CHARACTERS = 1000
 MAX_TRANSLATED = 3 * MAX_CHARACTERS

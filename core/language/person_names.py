@@ -6,8 +6,8 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from passerby.core.spelling import is_english
-from passerby.core.tokens import listed, tokenize
+from passerby.core.language.spelling import is_english
+from passerby.core.language.tokens import listed, tokenize
 
 _EVERYDAY_LOCALES = ("en_US", "en_GB")
 _OTHER_LOCALES = ("en", "en_IN", "en_IE", "de_DE", "es_ES", "fr_FR", "it_IT", "nl_NL", "pl_PL", "pt_BR", "tr_TR")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from passerby.core.errors import UsageError
-from passerby.core.search.english import Role
-from passerby.core.search.lexer import Word
-from passerby.core.search.vocabulary import Entry
+from passerby.core.language.english import Role
+from passerby.core.language.lexer import Word
+from passerby.core.language.vocabulary import Entry
 
 JOINERS = frozenset({Role.AND, Role.OR, Role.COMMA})
 NEGATIONS = frozenset({Role.NO, Role.NOT})

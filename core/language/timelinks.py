@@ -4,8 +4,8 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from passerby.core.search.english import PLACE_NOUNS
-from passerby.core.search.timewords import Clock, Meaning, Part, Piece, Stretch, find_pieces
+from passerby.core.language.english import PLACE_NOUNS
+from passerby.core.language.timewords import Clock, Meaning, Part, Piece, Stretch, find_pieces
 
 _OPENS = {"from": "from", "between": "between", "since": "since", "starting": "since", "after": "after"}
 _CLOSES = dict.fromkeys(("to", "until", "till", "til", "through", "thru", "-", "/", ".."), "to")

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
-from passerby.core.search.areas import area_names, cameras_in, cameras_of, inside, key_of, region_of, tails
-from passerby.core.search.english import PLACE_NOUNS, Role
-from passerby.core.search.request import Region
-from passerby.core.search.vocabulary import Entry, Vocabulary
-from passerby.core.spelling import meant
-from passerby.core.tokens import blank, tidy, words_of
+from passerby.core.language.areas import area_names, cameras_in, cameras_of, inside, key_of, region_of, tails
+from passerby.core.language.english import PLACE_NOUNS, Role
+from passerby.core.language.request import Region
+from passerby.core.language.spelling import meant
+from passerby.core.language.tokens import blank, tidy, words_of
+from passerby.core.language.vocabulary import Entry, Vocabulary
 
 __all__ = ["Places", "cameras_in", "inside"]
 

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 
 from passerby.core.config import Section, explain
 from passerby.core.errors import UsageError
-from passerby.core.tokens import tidy
+from passerby.core.language.tokens import tidy
 
 
 class Dictionary(Section):

@@ -7,9 +7,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import TypeAlias
 
 from passerby.core.errors import UsageError
-from passerby.core.search.clock import DAY
-from passerby.core.search.english import NUMBERS
-from passerby.core.tokens import listed
+from passerby.core.language.clock import DAY
+from passerby.core.language.english import NUMBERS
+from passerby.core.language.tokens import listed
 
 WEEKDAYS = listed("monday tuesday wednesday thursday friday saturday sunday")
 MONTHS = listed("january february march april may june july august september october november december")

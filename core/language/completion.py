@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, TypeAlias
 
 from passerby.core.config import Camera, Config
+from passerby.core.language.areas import area_names
 from passerby.core.sdk import Attribute
 from passerby.core.search.answer import Public
-from passerby.core.search.areas import area_names
 
 Kind: TypeAlias = Literal["attribute", "camera", "area", "zone", "time"]
 TIMES = ("today", "yesterday", "last hour", "last night", "last 24 hours", "last 7 days", "this morning", "this week")

@@ -5,10 +5,10 @@ from collections.abc import Container, Iterable
 
 from passerby.core.config import Config
 from passerby.core.errors import RefusedError
-from passerby.core.person_names import find_name
+from passerby.core.language.person_names import find_name
+from passerby.core.language.spelling import meant
+from passerby.core.language.tokens import listed, tidy, words_of
 from passerby.core.sdk.attributes import Schema
-from passerby.core.spelling import meant
-from passerby.core.tokens import listed, tidy, words_of
 
 _GENDER = listed("""
     man men male guy gentleman gentlemen bloke dude boy lad schoolboy woman women female lady ladies girl lass

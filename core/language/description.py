@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
+from passerby.core.language.clauses import Formula, all_of, any_of, negation
+from passerby.core.language.english import ALL_OVER_NOUN, DEFAULT_NOUN, Role
+from passerby.core.language.grammar import JOINERS, NEGATIONS, VERBS, Item
+from passerby.core.language.lexer import Word
+from passerby.core.language.tokens import words_of
+from passerby.core.language.vocabulary import Vocabulary, plain_form
 from passerby.core.sdk import Phrase, Term
-from passerby.core.search.clauses import Formula, all_of, any_of, negation
-from passerby.core.search.english import ALL_OVER_NOUN, DEFAULT_NOUN, Role
-from passerby.core.search.grammar import JOINERS, NEGATIONS, VERBS, Item
-from passerby.core.search.lexer import Word
-from passerby.core.search.vocabulary import Vocabulary, plain_form
-from passerby.core.tokens import words_of
 
 
 def interpret(items: list[Item], vocabulary: Vocabulary, notes: list[str]) -> Formula:

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from passerby.core.tokens import listed
+from passerby.core.language.tokens import listed
 
 
 class Role(Enum):

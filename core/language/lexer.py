@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from passerby.core.errors import UsageError
+from passerby.core.language.english import DECADES, NUMBERS, Role
+from passerby.core.language.tokens import tokenize
+from passerby.core.language.vocabulary import Entry, Vocabulary
 from passerby.core.sdk import Attribute, Term
-from passerby.core.search.english import DECADES, NUMBERS, Role
-from passerby.core.search.vocabulary import Entry, Vocabulary
-from passerby.core.tokens import tokenize
 
 QUOTED = re.compile(r'(?<!\w)"[^"]*[^"\s][^"]*"')
 _EXPLICIT = re.compile(r"([\w-]+)=([\w-]+)(?::(\w+))?")

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from passerby.core.policy import SWITCHES
+from passerby.core.language.english import ROLES, SYNONYMS, THINGS, Role
+from passerby.core.language.policy import SWITCHES
+from passerby.core.language.tokens import forms, words_of
 from passerby.core.sdk import Attribute, Term
-from passerby.core.search.english import ROLES, SYNONYMS, THINGS, Role
-from passerby.core.tokens import forms, words_of
 
 
 @dataclass

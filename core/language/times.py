@@ -8,11 +8,11 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from passerby.core.errors import UsageError
-from passerby.core.search.clock import DAY, hours_on, instant, weekly_spans
-from passerby.core.search.request import Weekly
-from passerby.core.search.timelinks import Said, gather
-from passerby.core.search.timewords import Clock, Days, Part, Stretch
-from passerby.core.tokens import blank, tidy
+from passerby.core.language.clock import DAY, hours_on, instant, weekly_spans
+from passerby.core.language.request import Weekly
+from passerby.core.language.timelinks import Said, gather
+from passerby.core.language.timewords import Clock, Days, Part, Stretch
+from passerby.core.language.tokens import blank, tidy
 
 __all__ = ["When", "parse_moment", "parse_span", "read_time", "weekly_spans"]
 

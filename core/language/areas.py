@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
-from passerby.core.search.request import Region
-from passerby.core.tokens import words_of
+from passerby.core.language.request import Region
+from passerby.core.language.tokens import words_of
 
 _EARTH_RADIUS_M = 6_371_000
 

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from passerby.core.search.request import Weekly
+from passerby.core.language.request import Weekly
 
 DAY = timedelta(days=1)
 

@@ -1,0 +1,1 @@
+"""Words to a query: vocabulary, grammar, times, places and refusals."""
