@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from passerby.core import policy
 from passerby.core.config import Camera, Config
 from passerby.core.errors import UsageError
+from passerby.core.language import policy
 from passerby.core.language.areas import seen_from
 from passerby.core.language.clauses import MAX_CLAUSES, to_query
 from passerby.core.language.description import interpret

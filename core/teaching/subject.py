@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from passerby.core import policy
 from passerby.core.config import Config
 from passerby.core.errors import UsageError
+from passerby.core.language import policy
 from passerby.core.language.tokens import tidy, words_of
 from passerby.core.language.vocabulary import Vocabulary
 from passerby.core.sdk import Attribute, Schema, Value
