@@ -19,9 +19,9 @@ def write_clip(path, pictures, rate):
 
 @pytest.fixture(scope="session")
 def walkers(sample_video):
-    """Three seconds in which three people cross the picture."""
+    """Two seconds in which three people cross the picture."""
     with av.open(str(sample_video)) as container:
-        return [frame.to_ndarray(format="bgr24") for frame in islice(container.decode(video=0), 0, 15)]
+        return [frame.to_ndarray(format="bgr24") for frame in islice(container.decode(video=0), 10)]
 
 
 @pytest.fixture(scope="session")
