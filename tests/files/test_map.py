@@ -60,4 +60,6 @@ def test_result_shows_where_it_was_taken(site):
 
 
 def test_map_shows_nothing_from_a_camera_that_the_user_may_not_see(site):
-    assert names(site.searcher.search(Search(area="harbour"), allowed=["other"])) == set()
+    harbour = Search(area=site.config.areas["harbour"])
+    assert names(site.searcher.search(harbour, allowed=["phone"])) == {"sydney"}
+    assert names(site.searcher.search(harbour, allowed=["other"])) == set()
