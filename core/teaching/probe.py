@@ -58,7 +58,8 @@ def fit_probe(
 ) -> tuple[LinearProbe, Floats]:
     """The probe, and each example's scores by one that did not see it."""
     inputs, mean, scale = standardise(shape, features)
-    wanted = np.eye(prior.shape[1])[truth]
+    # It learns only what the prior gets wrong, so that the penalty pulls towards the prior and not towards chance.
+    wanted = np.eye(prior.shape[1])[truth] - prior / prior.sum(axis=1, keepdims=True)
     scores = np.empty((len(truth), len(PENALTIES), prior.shape[1]))
     for taught, tested in splits(folds):
         scores[tested] = np.tensordot(inputs[tested], ridge(inputs[taught], wanted[taught], PENALTIES), 1)
