@@ -63,8 +63,15 @@ def with_lessons(attributes: Mapping[str, Attribute], lessons: Sequence[Lesson])
     for lesson in lessons:
         name, total = lesson.attribute, sum(value.examples for value in lesson.values)
         if lesson.adapts:
-            accuracy = {value.name: value.accuracy for value in lesson.values}
-            values = [replace(v, accuracy=accuracy.get(v.name, v.accuracy)) for v in merged[name].values]
+            # Its probabilities now follow the examples' mix, so that is the base rate that rankers must correct from.
+            taught = {value.name: value for value in lesson.values}
+            share = min(sum(v.base_rate for v in merged[name].values if v.name in taught), 1)
+            values = [
+                replace(v, accuracy=new.accuracy, base_rate=share * new.examples / total)
+                if (new := taught.get(v.name))
+                else v
+                for v in merged[name].values
+            ]
             merged[name] = replace(merged[name], values=tuple(values))
         else:
             values = [Value(v.name, v.words, v.examples / total, v.accuracy) for v in lesson.values]

@@ -8,6 +8,7 @@ from stores import projections
 
 from passerby.core.errors import NotFoundError, RefusedError, UsageError
 from passerby.core.store import tables as t
+from passerby.core.teaching.lessons import with_lessons
 
 
 def test_a_new_attribute_is_found_by_its_words_in_past_sightings(stored):
@@ -64,6 +65,12 @@ def test_adapting_keeps_values_without_examples_and_what_cannot_be_seen(stored):
     assert shorts[in_skirt] < 0.05
     assert shorts[unseen] is None
     assert stored.said("skirt").items() >= skirts.items()
+
+    # The taught values share their base rates out as the examples do.
+    uneven = [value.model_copy(update={"examples": 3 if value.name == "shorts" else 1}) for value in lesson.values]
+    adapted = with_lessons(stored.site.registry.attributes, [lesson.model_copy(update={"values": uneven})])
+    rates = {value.name: value.base_rate for value in adapted["lower_kind"].values}
+    assert rates == pytest.approx({"shorts": 0.3, "trousers": 0.1, "skirt": 0.2})
 
 
 def test_two_taught_colours_do_not_claim_a_garment_of_a_third(stored):
