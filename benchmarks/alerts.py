@@ -17,11 +17,15 @@ from pathlib import Path
 
 import av
 import numpy as np
+from mot_scores import MATCH_IOU, by_frame
 from sqlalchemy import select
 
 from passerby import Passerby
 from passerby.core.alerts.models import Watch
+from passerby.core.pipeline.boxes import iou
+from passerby.core.pipeline.steps import Look
 from passerby.core.store import tables
+from passerby.core.store.tracks import looks
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from living import mqtt_settings, serve
@@ -78,14 +82,17 @@ def play(path: Path, url: str, is_watched: Callable[[], bool]) -> float:
     return first_s
 
 
-def true_track(truth: np.ndarray, frame: int, box: list[int]) -> int | None:
-    """Half a second each way, because the truth starts a track only once the person is wholly in the picture."""
-    rows = truth[abs(truth[:, 0] - frame) <= RATE // 2]
-    boxes = np.hstack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]])
-    shared = np.clip(np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2]), 0, None).prod(axis=1)
-    overlap = shared / (rows[:, 4:6].prod(axis=1) + (box[2] - box[0]) * (box[3] - box[1]) - shared)
-    fitting = sorted(np.flatnonzero(overlap >= 0.3), key=lambda row: (abs(rows[row, 0] - frame), -overlap[row]))
-    return int(rows[fitting[0], 1]) if fitting else None
+def true_track(truth: np.ndarray, path: list[Look], offset_s: float) -> int | None:
+    """The one that most of a sighting's boxes lie on. `offset_s` is when its feed began, on the clip's clock.
+
+    The alert's own box would not do: the truth starts a track late, when the person is wholly in the picture.
+    """
+    frames, votes = by_frame(truth), Counter[int]()
+    for look in path:
+        there = frames.get(round((offset_s + look.at_us / 1e6) * RATE) + 1, [])
+        overlap, track = max(((iou(look.box_xyxy, box), track) for track, box in there), default=(0, 0))
+        votes[track] += overlap >= MATCH_IOU
+    return max(+votes, key=votes.__getitem__, default=None)
 
 
 def main() -> None:
@@ -115,6 +122,10 @@ def main() -> None:
                     url = camera.url("published", encoded=True)
                     first_s = play(folder / "clip.mp4", url, lambda: bool(feed_starts_s()))
                 (feed_s,), answer = feed_starts_s(), site.search()
+                with site.store.read() as connection:
+                    paths = {
+                        row.id: looks(connection, row.number) for row in connection.execute(select(tables.sightings))
+                    }
 
     alerts = [(at_s, json.loads(m.payload)) for at_s, m in listener.messages if m.topic.startswith("passerby/alerts/")]
     delays_s = []
@@ -123,7 +134,7 @@ def main() -> None:
         print(text)
         for at_s, alert in (each for each in alerts if each[1]["watch"] == text):
             sighting = alert["sighting"]
-            track = true_track(truth, round((feed_s + sighting["offset"] - first_s) * RATE) + 1, sighting["box"])
+            track = true_track(truth, paths[sighting["id"]], feed_s - first_s)
             delay_s = at_s - first_s - (truth[truth[:, 1] == track, 0].min(initial=np.inf) - 1) / RATE
             fired.setdefault(track, delay_s)
             evidence = " ".join(f"{match['probability']:.2f}" for match in sighting["matches"])

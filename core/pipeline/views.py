@@ -12,7 +12,8 @@ WORTHWHILE = 0.75
 """A view that is worse than this share of the best would hardly change the description."""
 LIVE_APART_US = 900_000
 MUCH_BETTER = 1.3
-LIVE_MOST = 6
+LIVE_USUAL, LIVE_MOST = 4, 6
+"""One view's reading of something small, such as a hat, is noisy, and an alert that is missed cannot be made up for."""
 
 
 @dataclass
@@ -56,18 +57,24 @@ class Album:
         return tuple(sorted([portrait, *others[: BODY_VIEWS - 1]], key=lambda view: view.at_us))
 
     def take_next(self, at_us: int) -> tuple[View, ...]:
-        """What to describe now of someone on a live camera: any two views, and after them only much better ones."""
+        """What to describe now of someone on a live camera: any two views, two good ones, then much better ones."""
         if self.reported >= LIVE_MOST or (self.reported and at_us - self.reported_us < LIVE_APART_US):
             return ()
         view = max(self.bodies, key=lambda body: body.quality, default=None)
         if self.portrait and self.face_merit > MUCH_BETTER * self.reported_face_merit:
             view, self.reported_face_merit = self.portrait, self.face_merit
-        elif view is None or (self.reported >= BODY_VIEWS and view.quality < MUCH_BETTER * self.reported_quality):
+        elif view is None or view.quality < self._live_bar(view.at_us) * self.reported_quality:
             return ()
         self.bodies, self.portrait = [], None
         self.reported += 1
         self.reported_us, self.reported_quality = at_us, max(self.reported_quality, view.quality)
         return (view,)
+
+    def _live_bar(self, at_us: int) -> float:
+        """The share of the best quality so far that a further view must have."""
+        if self.reported < BODY_VIEWS:
+            return 0
+        return WORTHWHILE if self.reported < LIVE_USUAL and at_us - self.reported_us >= APART_US else MUCH_BETTER
 
     def _rival(self, at_us: int) -> View | None:
         """The view that one taken now would replace."""
