@@ -1,7 +1,6 @@
 // Sightings as tiles under headings. It is one stop for Tab: arrows move, Enter opens and Space selects.
 import { media, path } from "../lib/api.js";
 import { h, set } from "../lib/dom.js";
-import { percent } from "../lib/words.js";
 import { iconButton } from "./controls.js";
 import { crop } from "./crop.js";
 import { outline } from "./outline.js";
@@ -97,7 +96,7 @@ export class Grid {
     const open = h(
       "button.open",
       { type: "button", tabindex: this.#tiles.size ? -1 : 0, onclick: (event) => this.#onClick(event, result, onOpen) },
-      h("span.picture", this.#picture(result), this.isRanked && h("span.score", percent(result.score))),
+      h("span.picture", this.#picture(result), this.isRanked && h("span.score", result.score.toFixed(2))),
       h(
         "span.caption",
         h("strong", result.camera),
