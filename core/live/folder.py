@@ -5,21 +5,16 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import select
-
 from passerby.core.config import Camera
 from passerby.core.errors import PasserbyError, SourceError
 from passerby.core.live.camera import Runner
 from passerby.core.live.sources import FOLDER
 from passerby.core.pipeline.inputs import find_inputs, shown
 from passerby.core.site import Passerby
-from passerby.core.store import tables as t
-from passerby.core.store.store import in_a_case
 
 SETTLE_S = 5
 SCAN_EVERY_S = 1
 """Folders are polled, because a network share sends no notice of changes. A large one is polled less often."""
-HEAD_BYTES = 2**16
 
 
 @dataclass
@@ -28,8 +23,6 @@ class _File:
     """Its size and the time of its last change."""
     since_s: float = field(default_factory=time.monotonic)
     imported: tuple[int, int] | None = None
-    head: int = 0
-    """The hash of its first bytes when it was imported."""
 
 
 class FolderRunner(Runner):
@@ -72,19 +65,7 @@ class FolderRunner(Runner):
         return [path for path, file in files.items() if file.imported != file.stamp and file.since_s <= settled_s]
 
     async def _import(self, paths: list[str]) -> None:
-        heads = [await asyncio.to_thread(self._withdraw_part, path) for path in paths]
         summary = await self._site.index_async(paths, camera=self.name)
-        for path, head in zip(paths, heads, strict=True):
-            self._files[path].imported, self._files[path].head = self._files[path].stamp, head
+        for path in paths:
+            self._files[path].imported = self._files[path].stamp
         self._enter("live", "; ".join(map(str, summary.failures[:3])) or None)
-
-    def _withdraw_part(self, path: str) -> int:
-        """A writer that paused for long had its file imported half done. The whole file replaces that half."""
-        file = self._files[path]
-        with Path(path).open("rb") as content:
-            head = hash(content.read(HEAD_BYTES))
-        if file.imported and file.stamp[0] > file.imported[0] and head == file.head:
-            feeds = select(t.feeds.c.id).where(t.feeds.c.location == shown(path), t.feeds.c.camera == self.name)
-            with self._site.store.write() as writer:
-                writer.erase(t.sightings.c.feed.in_(feeds) & ~in_a_case(), "replaced")
-        return head

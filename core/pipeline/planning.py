@@ -10,6 +10,7 @@ from sqlalchemy import Row, select
 
 from passerby.core.config import Camera
 from passerby.core.errors import SourceError
+from passerby.core.pipeline.growth import earlier_parts
 from passerby.core.pipeline.inputs import Input, shown
 from passerby.core.pipeline.manifest import Known
 from passerby.core.sdk import Feed
@@ -42,7 +43,11 @@ class Plan:
         stale = t.sightings.c.feed == started.feed
         if self.resume_us:
             stale &= t.sightings.c.start_us >= started.start_us + self.resume_us
+        outgrown = earlier_parts(store, started)
         with store.write() as writer:
+            for feed in outgrown:
+                part_segments(writer, feed)
+                writer.erase((t.sightings.c.feed == feed) & ~in_a_case(), "replaced")
             if held := writer.connection.execute(select(t.sightings).where(stale, in_a_case())).all():
                 self._keep(writer, held)
                 stale &= ~in_a_case()
