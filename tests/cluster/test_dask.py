@@ -43,8 +43,11 @@ def test_a_cluster_finds_what_a_local_import_does_though_a_worker_dies_and_a_fil
 
 
 def test_the_cluster_listens_on_loopback_alone(cluster):
-    processes = [psutil.Process(), *(psutil.Process(nanny.pid) for nanny in cluster.workers.values() if nanny.pid)]
-    assert {each.laddr.ip for process in processes for each in process.net_connections()} == {"127.0.0.1"}
+    # This process holds the scheduler, and may also still hold the connection of an earlier test's model download.
+    sockets = [each for each in psutil.Process().net_connections() if not (each.raddr and each.raddr.port == 443)]
+    for nanny in cluster.workers.values():
+        sockets += psutil.Process(nanny.pid).net_connections() if nanny.pid else []
+    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 
 
 def test_a_scheduler_that_is_not_there_is_named(open_site, archive, monkeypatch):
