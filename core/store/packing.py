@@ -33,11 +33,6 @@ def pack_vector(vector: Floats) -> bytes:
     return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
 
 
-def unpack_vector(packed: bytes) -> Floats:
-    vector = np.frombuffer(packed, np.int8).astype(np.float32)
-    return vector / np.linalg.norm(vector)
-
-
 def to_us(moment: datetime) -> int:
     return (moment - EPOCH) // timedelta(microseconds=1)
 
