@@ -1,5 +1,6 @@
 """Detectors for folders of ready-made crops: each picture is exactly one sighting."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,8 +26,8 @@ def register_detectors() -> list[Provider[Detector]]:
     return [Provider("whole-person", WholePerson), Provider("whole-face", WholeFace)]
 
 
-class WholePerson:
-    """The picture is the person."""
+class _WholePicture(ABC):
+    """Takes each picture for one ready-made crop, and asks the scout only for its face."""
 
     packs = False
 
@@ -35,6 +36,13 @@ class WholePerson:
 
     def detect(self, images: Sequence[Image]) -> list[Detections]:
         return [self._detect(image) for image in images]
+
+    @abstractmethod
+    def _detect(self, image: Image) -> Detections: ...
+
+
+class WholePerson(_WholePicture):
+    """The picture is the person."""
 
     def _detect(self, image: Image) -> Detections:
         height, width = image.shape[:2]
@@ -49,16 +57,8 @@ class WholePerson:
         return replace(face, person_xyxy=np.array([[0.0, 0.0, width, height]]), person_score=np.ones(1))
 
 
-class WholeFace:
+class WholeFace(_WholePicture):
     """The picture is of one face, cut tightly or loosely."""
-
-    packs = False
-
-    def __init__(self, runtime: Runtime) -> None:
-        self._scout = Scout(runtime)
-
-    def detect(self, images: Sequence[Image]) -> list[Detections]:
-        return [self._detect(image) for image in images]
 
     def _detect(self, image: Image) -> Detections:
         size_wh = np.array(image.shape[1::-1])
