@@ -8,7 +8,7 @@ from passerby.core.pipeline.course import Course
 from passerby.core.pipeline.motion import Motion
 from passerby.core.pipeline.steps import Look
 from passerby.core.pipeline.views import Album
-from passerby.core.sdk import Floats
+from passerby.core.sdk import Floats, Image
 from passerby.core.sdk.arrays import Box
 
 GOOD_SCORE = 0.5
@@ -46,6 +46,8 @@ class Candidate:
     is_at_edge: bool
     is_cut_short: bool
     """By the top or the bottom of the frame, so that the bands of `clothes` are not where they should be."""
+    thumbnail: Image
+    """Of the whole frame."""
 
 
 @dataclass(eq=False)

@@ -92,7 +92,11 @@ class Tracker:
         for track in ended:
             self.tracks.remove(track)
             if not track.has_moved and (track.number is not None or not track.stirs):
-                self.fixtures.add(Fixture(track.course.box_xyxy, track.best_score, track.number is not None))
+                was_reported = track.number is not None
+                self.fixtures.add(
+                    Fixture(track.course.box_xyxy, track.best_score, was_reported, track.latest.thumbnail)
+                )
+        self.fixtures.forget_the_gone(frame, [box for _, box in people])
         return [track for track in ended if track.number is not None]
 
     def _match(self, tracks: list[Track], candidates: list[Candidate]) -> dict[Track, Candidate]:
@@ -143,7 +147,7 @@ def _candidates(frame: Frame, found: list[Find]) -> list[Candidate]:
         is_at_edge = min(x1, y1, width - x2, height - y2) < EDGE_SHARE * (y2 - y1)
         is_cut_short = min(y1, height - y2) < EDGE_SHARE / 2 * (y2 - y1)
         look = Look(frame.at_us, frame.number, find.box_xyxy)
-        candidates.append(Candidate(look, find.score, clothes, is_at_edge, is_cut_short))
+        candidates.append(Candidate(look, find.score, clothes, is_at_edge, is_cut_short, frame.thumbnail))
     return candidates
 
 

@@ -81,6 +81,20 @@ def test_a_poster_is_one_sighting_however_the_light_changes(steps, stage):
     assert len(sightings(steps(pictures(map(lit.get, lights), rate=4)))) == 1
 
 
+def test_someone_who_stands_where_another_stood_is_not_taken_for_a_poster(steps, stage):
+    empty = stage.backdrop()
+    first, second = (stage.put(empty, name, 200, 130, 150) for name in ("black", "pale"))
+    film = [first] * 12 + [empty] * 60 + [second] * 12 + [empty] * 60 + [first] * 12
+    assert len(sightings(steps(pictures(film, rate=4)))) == 3
+
+
+def test_a_poster_is_remembered_while_people_pass_in_front_of_it(steps, stage):
+    image = stage.put(stage.backdrop(), "black", 320, 160, 150)
+    dark = [cv2.convertScaleAbs(image, alpha=0.02)] * 1250
+    film = [image] * 20 + dark + [image] * 20 + stage.walk(image, 8, 170, "pale") + [image] * 250
+    assert len(sightings(steps(pictures(film)))) == 2
+
+
 def test_nobody_is_reported_inside_a_mask(steps, stage):
     left_half = [(0, 0), (0.5, 0), (0.5, 1), (0, 1)]
     (sighting,) = sightings(steps(pictures(stage.walk(stage.backdrop(), 6)), masks=[left_half]))
