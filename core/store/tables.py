@@ -248,6 +248,21 @@ erasures = Table(
     Column("position", BigInteger, nullable=False, index=True),
 )
 
+BLOCK = 2**17
+"""The sightings whose numbers have the same quotient by this form a block."""
+
+# A cache of what search reads of each block. Whatever changes or erases a sighting deletes its block's rows.
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("block", BigInteger, primary_key=True),
+    Column("sheet", Text, primary_key=True),
+    # A digest of the settings that `data` depends on.
+    Column("recipe", Text, nullable=False),
+    # A safetensors file.
+    Column("data", LargeBinary, nullable=False),
+)
+
 tokens = Table(
     "tokens",
     metadata,
