@@ -16,6 +16,7 @@ from passerby.core.sdk import Floats, Part, Readings, View
 from passerby.core.store.events import Described, LayoutAdded
 from passerby.core.store.packing import pack_probabilities, pack_vector
 from passerby.core.store.store import Blob, blob_key
+from passerby.core.teaching.applying import Lessons
 
 DEADLINE_S = 60
 MOST_WORKERS = 8
@@ -88,6 +89,7 @@ class Describing:
 
     def __init__(self, registry: Registry) -> None:
         self.plugins = [AttributeWorkers(registry, name) for name in registry.active_describers]
+        self.lessons = Lessons()
         self._users = 0
 
     async def __aenter__(self) -> None:

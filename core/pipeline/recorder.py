@@ -15,7 +15,6 @@ from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.blanks import append_unless_erased
 from passerby.core.store.store import Blob, Store, Writer, blob_key
-from passerby.core.teaching.applying import apply_lessons
 
 JPEG_QUALITY = 90
 
@@ -140,4 +139,5 @@ class Recorder(Draft):
         known = set(writer.connection.scalars(select(t.layouts.c.id)))
         layouts = [plugin.layout for plugin in self._describing.plugins if plugin.layout.layout not in known]
         append_unless_erased(writer, self._feed, [*layouts, *events], blobs)
-        apply_lessons(writer.connection, {x.sighting for x in events if isinstance(x, e.Described | e.Viewed)})
+        described = {x.sighting for x in events if isinstance(x, e.Described | e.Viewed)}
+        self._describing.lessons.apply(writer.connection, described)

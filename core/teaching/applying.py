@@ -29,12 +29,26 @@ class Origin:
     fingerprint: str | None = None
 
 
-def apply_lessons(connection: Connection, sightings: Collection[str]) -> None:
-    """To be called in the transaction that describes the sightings, so that no watch sees them without."""
-    for lesson in read_lessons(connection) if sightings else ():
-        if model := load_model(connection, lesson):
-            numbers = _numbers(connection, t.sightings.c.id.in_(sightings))
-            _write(connection, lesson, numbers, model.read(connection, numbers))
+class Lessons:
+    """Keeps the lessons' models between transactions, since FaceTracer's support vectors can take many megabytes."""
+
+    def __init__(self) -> None:
+        self._models: dict[tuple[str, int], Model | None] = {}
+        """By lesson and count of support vectors, which only erasure changes."""
+
+    def apply(self, connection: Connection, sightings: Collection[str]) -> None:
+        """To be called in the transaction that describes the sightings, so that no watch sees them without."""
+        if not sightings:
+            return
+        models = {}
+        for lesson in read_lessons(connection):
+            supports = select(func.count()).select_from(t.supports).filter_by(lesson=lesson.id)
+            key = lesson.id, connection.execute(supports).scalar_one()
+            models[key] = self._models[key] if key in self._models else load_model(connection, lesson)
+            if model := models[key]:
+                numbers = _numbers(connection, t.sightings.c.id.in_(sightings))
+                _write(connection, lesson, numbers, model.read(connection, numbers))
+        self._models = models
 
 
 def install(store: Store, lesson: Lesson, model: Model, supports: Sequence[Origin]) -> int:

@@ -7,7 +7,7 @@ features of the weightiest. Every SVM has a Gaussian kernel, and several values 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -41,8 +41,13 @@ class GlobalSvm:
 
     def __call__(self, faces: Sequence[Image]) -> Floats:
         features = _joined(Faces(faces), self.options, self.scales)
-        scores: Floats = np.exp(-_distances(features, self.supports)) @ self.coefficients + self.intercepts
+        distances = _distances(features, self.supports, self._squares)
+        scores: Floats = np.exp(-distances) @ self.coefficients + self.intercepts
         return scores
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return _squares_from_first(self.supports)
 
     def left_with(self, places: Sequence[int], supports: Floats) -> "GlobalSvm | None":
         """After erasures, those left on each side stand in for the lost ones. None if a side has none."""
@@ -184,13 +189,19 @@ def _joined(faces: Faces, options: Sequence[str], scales: Floats) -> Floats:
 
 def _unit_distances(features: Floats) -> tuple[Floats, float]:
     """Squared distances divided by their mean, and that mean."""
-    distances = _distances(features, features)
+    features = features - features[0]
+    distances = _distances(features, features, _squares_from_first(features))
     mean = max(float(distances.mean()), 1e-9)
     return distances / mean, mean
 
 
-def _distances(these: Floats, those: Floats) -> Floats:
-    # Centred, or rounding would swamp the distances between features that hardly vary.
-    these, those = these - those[0], those - those[0]
-    squares = np.square(these).sum(axis=1)[:, None] + np.square(those).sum(axis=1) - 2 * these @ those.T
+def _squares_from_first(features: Floats) -> Floats:
+    return np.asarray(np.square(features - features[0]).sum(axis=1))
+
+
+def _distances(these: Floats, those: Floats, squares_of_those: Floats) -> Floats:
+    # Taken from the first of `those`, or rounding would swamp the distances between features that hardly vary.
+    these = these - those[0]
+    products = these @ those.T
+    squares = np.square(these).sum(axis=1)[:, None] + squares_of_those - 2 * (products - products[:, :1])
     return np.asarray(squares.clip(min=0))

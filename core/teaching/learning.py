@@ -10,6 +10,7 @@ import numpy as np
 
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Attribute, Floats, Part
+from passerby.core.search.index import Numbers
 from passerby.core.teaching.applying import Origin
 from passerby.core.teaching.calibration import calibrate, calibration_error, error_rate, held_out, log_loss
 from passerby.core.teaching.facetracer import GlobalSvm, trace
@@ -96,7 +97,13 @@ def learn(
     part = adapted.part if adapted else "face"
     if isinstance(classifier, LinearProbe) and not adapted:
         part, needs = _part_read(classifier, shape, material.features, attributes)
-        scope = replace(scope, needs=needs)
+        colour = _colour_read(shape, material.features, truth, folds, attributes)
+        scope = replace(scope, needs=needs, colours=shape.places(colour.columns) if colour else ())
+        if colour:
+            notes.append(
+                f"It is told by {colour.name}, so it is unknown where that is, as under infrared. "
+                f"If it shows there too, add {FEWEST} such examples of each value."
+            )
 
     said, counts = held_out(scores, prior, truth, folds), np.bincount(truth)
     before = prior if adapted else np.tile(counts, (len(truth), 1))
@@ -155,3 +162,27 @@ def _part_read(
         if seen[of_face].any()
         else ("person", np.flatnonzero(seen)[: len(shape.columns) + 1].tolist())
     )
+
+
+def _colour_read(
+    shape: Shape, features: Floats, truth: Numbers, folds: Numbers, attributes: Mapping[str, Attribute]
+) -> Attribute | None:
+    """The colour that tells the values apart far better than all the attributes that are not colours."""
+
+    def error(chosen: Sequence[Attribute]) -> float:
+        columns = [column for attribute in chosen for column in attribute.columns]
+        prior = np.ones((len(truth), truth.max() + 1))
+        _, scores = fit_probe(Shape((), columns), features[:, shape.places(columns)], prior, truth, folds)
+        # Each value weighs the same, or a rare one would seem to be told well by never naming it.
+        wrong = scores.argmax(axis=1) != truth
+        return float(np.mean(np.bincount(truth, wrong) / np.bincount(truth)))
+
+    colours = [each for each in attributes.values() if any(value.swatch for value in each.values)]
+    others = [each for each in attributes.values() if each not in colours]
+    errors = {colour.name: error([colour]) for colour in colours}
+    chance = 1 - 1 / len(np.unique(truth))
+    if not errors or min(errors.values()) >= min(error(others) if others else chance, chance) / 2:
+        return None
+    colour = attributes[min(errors, key=errors.__getitem__)]
+    unseen = np.isnan(features[:, shape.places(colour.columns)]).all(axis=1)
+    return None if np.bincount(truth, unseen).min() >= FEWEST else colour

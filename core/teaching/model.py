@@ -1,7 +1,7 @@
 """A lesson's model: what it reads, how it scores that, and the plain data that it is saved as."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -32,9 +32,14 @@ class Scope:
     """The features that hold the plugin's log-odds of the taught values."""
     full_share: float = 1.0
     """Where the plugin gives the taught values this much together, one of them surely holds."""
+    colours: Sequence[int] = ()
+    """The features of the colour that it is told by, if any. They are unknown under infrared, and so is it."""
 
     def sees(self, features: Floats) -> Mask:
-        return np.asarray(~np.isnan(features[:, self.needs]).all(axis=1) | (not self.needs))
+        seen = np.ones(len(features), np.bool_)
+        for places in filter(None, (self.needs, self.colours)):
+            seen &= ~np.isnan(features[:, places]).all(axis=1)
+        return seen
 
     def prior(self, features: Floats) -> Floats:
         if not self.adapts:
@@ -77,9 +82,11 @@ class Model:
         """A safetensors file, without the support vectors."""
         from safetensors.numpy import save
 
-        arrays = vars(self.calibration) | vars(self.classifier)
         arrays = {
-            name: np.array(array, order="C") for name, array in arrays.items() if name not in ("options", "supports")
+            field.name: np.array(getattr(part, field.name), order="C")
+            for part in (self.calibration, self.classifier)
+            for field in fields(part)
+            if field.name not in ("options", "supports")
         }
         return bytes(save(arrays | {"scope": np.frombuffer(SCOPE.dump_json(self.scope), np.uint8)}))
 

@@ -13,7 +13,6 @@ from passerby.core.store.events import Described
 from passerby.core.store.projections import drop, put
 from passerby.core.store.store import Blob, Store
 from passerby.core.store.views import stored_views
-from passerby.core.teaching.applying import apply_lessons
 
 ASKED = "describe"
 """The row of `followers` that asks `serve` to do the work."""
@@ -79,7 +78,7 @@ class Redescribing:
             for plugin, described, blobs in results:
                 layouts = [] if _is_known(writer.connection, plugin) else [plugin.layout]
                 writer.append([*layouts, described], blobs)
-            apply_lessons(writer.connection, [sighting])
+            self._describing.lessons.apply(writer.connection, [sighting])
         return True
 
 

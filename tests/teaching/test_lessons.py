@@ -192,3 +192,23 @@ def test_the_page_can_label_teach_list_and_remove(stored):
         assert client.ok("GET", "/api/lessons")["attributes"][0]["labels"] == {"yes": 8, "no": 8}
         client.ok("DELETE", "/api/lessons/staff_badge")
         assert client.ok("GET", "/api/lessons") == {"attributes": []}
+
+
+def test_what_is_told_by_colour_is_unknown_under_infrared_until_it_has_examples_there(stored):
+    green, black = ({"upper_color=green": p, "upper_color=black": 1 - p, "hat=yes": 0.5} for p in (0.9, 0.1))
+    by_day, by_night = stored.add(True, green), stored.add(True)
+    stored.label("uniform", "yes", True, values=green)
+    stored.label("uniform", "no", False, values=black)
+    assert "upper_color" in stored.site.teach("uniform").notes[0]
+    said = stored.said("uniform")
+    assert (said[by_day] > 0.8, said[by_night]) == (True, None)
+
+    stored.label("badge", "yes", True, values=green)
+    stored.label("badge", "no", False, values=green)
+    stored.site.teach("badge")
+    assert stored.said("badge")[by_night] > 0.8
+
+    stored.label("uniform", "yes", True, count=5)
+    stored.label("uniform", "no", False, count=5)
+    stored.site.teach("uniform")
+    assert stored.said("uniform")[by_night] > 0.5
