@@ -45,17 +45,33 @@ async def _stream_uri(login: Login) -> str | None:
     """None if the camera refuses the login."""
     # Importing `onvif` would otherwise give the root logger a handler, and turn every library's notes on.
     logging.basicConfig(format="%(message)s")
+    from aiohttp import ClientResponse, ClientSession, DigestAuthMiddleware
     from onvif import ONVIFCamera
     from zeep.exceptions import Fault
+
+    class Camera(ONVIFCamera):  # type: ignore[misc]
+        """The library signs requests as WS-Security says. Many cameras accept only HTTP digest logins."""
+
+        async def create_onvif_service(self, name: str) -> Any:
+            service = await super().create_onvif_service(name)
+            service.transport.session = session
+            return service
+
+    statuses: list[int] = []
+
+    async def note(reply: ClientResponse) -> None:
+        """A refusal that comes as a web page reaches us as a fault with no status."""
+        statuses.append(reply.status)
 
     parts = urlsplit(login.address)
     # A camera with a wrong clock rejects a login that is stamped with the right time. One behind a router names an
     # address that cannot be reached.
-    camera = ONVIFCamera(
+    camera = Camera(
         parts.hostname, parts.port or 80, login.user, login.password, no_cache=True, adjust_time=True, nat_override=True
     )
     try:
-        async with asyncio.timeout(TIMEOUT_S):
+        digest = DigestAuthMiddleware(login.user, login.password)
+        async with asyncio.timeout(TIMEOUT_S), ClientSession(middlewares=[digest], raise_for_status=note) as session:
             await camera.update_xaddrs()
             media = await camera.create_media_service()
             profile = _choose(await media.GetProfiles(), unquote(parts.path.strip("/")))
@@ -65,7 +81,7 @@ async def _stream_uri(login: Login) -> str | None:
         raise
     except Exception as error:
         said = " ".join(map(str, [error, *((error.subcodes or []) if isinstance(error, Fault) else [])]))
-        if "auth" in said.lower() or getattr(error, "status_code", None) == 401:
+        if "auth" in said.lower() or statuses[-1:] == [401]:
             return None
         cause = str(error)[:200] or "no answer"
         raise SourceError(f"The camera cannot be asked through ONVIF ({cause}). Is that turned on?") from None

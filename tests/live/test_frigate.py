@@ -12,10 +12,14 @@ from living import mqtt_settings, state
 from servers import PASSWORD, Listener, until, web_server
 
 from passerby.core.alerts.models import Watch
+from passerby.core.broker import Broker
+from passerby.core.config import Mqtt
+from passerby.core.sdk import SourceError
 from passerby.core.sdk.contracts import check_source
 from passerby.core.service import Service
 from passerby.core.store.tracks import kept_clip
-from passerby.plugins.sources.frigate import api
+from passerby.plugins.sources.frigate import Frigate as Source
+from passerby.plugins.sources.frigate import Options, api, live
 
 SNAPSHOT_BOX, BOX_NOW = [40, 60, 100, 210], [200, 60, 260, 210]
 PICTURE = np.full((240, 320, 3), (200, 40, 40), np.uint8)
@@ -51,12 +55,15 @@ class Frigate(BaseHTTPRequestHandler):
                 return self.reply(200, json.dumps(found[: int(query["limit"])]).encode())
             case ["events", name] if name in events:
                 return self.reply(200, json.dumps(events[name]).encode())
-            case ["events", name, "snapshot-clean.webp"] if events.get(name, {}).get("has_snapshot"):
-                return self.reply(200, cv2.imencode(".webp", PICTURE)[1].tobytes())
+            case ["events", name, file] if file == self.server.clean and events.get(name, {}).get("has_snapshot"):
+                return self.reply(200, cv2.imencode(file, PICTURE)[1].tobytes())
             case ["events", name, "snapshot.jpg"] if name in self.server.tracked and query["bbox"] == "0":
-                return self.reply(
-                    200, cv2.imencode(".jpg", PICTURE)[1].tobytes(), {"X-Frame-Time": self.server.tracked[name]}
-                )
+                height = int(query.get("height", 120))  # The camera's `snapshots.height` is 120.
+                jpeg = cv2.imencode(".jpg", cv2.resize(PICTURE, (height * 4 // 3, height)))[1].tobytes()
+                return self.reply(200, jpeg, {"X-Frame-Time": self.server.tracked[name]})
+            case ["events", name, "snapshot.jpg"] if events.get(name, {}).get("has_snapshot"):
+                # Before 0.18, as it was saved with `snapshots.crop`.
+                return self.reply(200, cv2.imencode(".jpg", PICTURE[40:230, :190])[1].tobytes())
             case ["porch", "latest.jpg"]:
                 return self.reply(200, cv2.imencode(".jpg", PICTURE)[1].tobytes())
         return self.reply(404)
@@ -72,7 +79,7 @@ class Frigate(BaseHTTPRequestHandler):
 @pytest.fixture
 def frigate():
     with web_server(Frigate) as server:
-        server.events, server.tracked = {}, {}
+        server.events, server.tracked, server.clean = {}, {}, "snapshot-clean.webp"
         server.url = f"frigate://u:{PASSWORD}@127.0.0.1:{server.server_port}/porch"
         yield server
 
@@ -94,6 +101,7 @@ async def test_a_person_in_frigate_alerts_once_and_links_back(make_site, broker,
     site = make_site(mqtt_settings(broker), porch=frigate.url)
     site.watches.save(Watch(name="red", query="red jacket"))
     with Listener(broker) as listener:
+        listener.client.publish("frigate/available", "online", retain=True)
         async with Service(site) as service:
             await until(lambda: state(service, "porch").state == "live")
             start_s = time.time() - 0.2
@@ -132,3 +140,33 @@ def test_past_events_are_indexed_once_over_several_pages(make_site, frigate, mon
     assert answer.likely == 5
     assert {(list(result.box) == SNAPSHOT_BOX, result.offset) for result in answer.results} == {(True, 2)}
     assert "refused the user or password" in site.index(url.replace(PASSWORD, "wrong")).failures[0].cause
+
+
+def test_an_older_frigates_clean_picture_is_used_and_never_its_cropped_one(frigate):
+    frigate.events, frigate.clean = past("old", LAST_YEAR_S), "snapshot-clean.png"
+    source = Source(Options(), None, None)
+    feed = source.open(f"{frigate.url}/events/old")
+    (shown,) = (person for person in source.read(feed) if person.image is not None)
+    assert (shown.image == PICTURE).all()
+    frigate.clean = None
+    with pytest.raises(SourceError, match="no picture"):
+        list(source.read(feed))
+
+
+def test_a_box_is_never_laid_on_a_later_picture_of_the_person(frigate):
+    frigate.events, frigate.tracked = past("a", LAST_YEAR_S, end_time=None), {"a": LAST_YEAR_S + 1}
+    people = live.People(api.Api(frigate.url))
+
+    def pictures(shown_s):
+        times = {"frame_time": shown_s, "start_time": LAST_YEAR_S, "snapshot": {"frame_time": shown_s, "box": BOX_NOW}}
+        after = live.State(id="a", camera="porch", label="person", box=BOX_NOW, **times)
+        return sum(person.image is not None for person in people.hear([live.Message(type="update", after=after)]))
+
+    assert (pictures(LAST_YEAR_S), pictures(LAST_YEAR_S + 1)) == (0, 1)
+
+
+def test_a_broker_that_frigate_does_not_use_is_a_fault_and_not_an_empty_camera(broker, frigate, monkeypatch):
+    monkeypatch.setattr(live, "GREETING_S", 0.2)
+    source = Source(Options(topic_prefix="other"), None, Broker(Mqtt(url=broker.url)))
+    with pytest.raises(SourceError, match="nothing on other/available"):
+        next(source.read(source.open(frigate.url)))

@@ -4,6 +4,7 @@ import hashlib
 from base64 import b64decode
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler
+from urllib.request import parse_http_list, parse_keqv_list
 from xml.etree import ElementTree
 
 import pytest
@@ -31,11 +32,25 @@ class Device(BaseHTTPRequestHandler):
     def do_POST(self):
         request = ElementTree.fromstring(self.rfile.read(int(self.headers["Content-Length"])))
         action, now = request.find("{*}Body")[0].tag.partition("}")[2], datetime.now(UTC) - SLOW
-        is_allowed = action == "GetSystemDateAndTime" or self.is_signed(request, now)
+        if self.server.wants_digest and action != "GetSystemDateAndTime" and not self.has_digest():
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Digest realm="camera", nonce="abc", qop="auth"')
+            self.end_headers()
+            self.wfile.write(b"<html><body>Access Error</body></html>")
+            return
+        is_allowed = action == "GetSystemDateAndTime" or self.server.wants_digest or self.is_signed(request, now)
         self.send_response(200 if is_allowed else 400)
         self.send_header("Content-Type", "application/soap+xml")
         self.end_headers()
         self.wfile.write(ENVELOPE.format(self.answer(action, request, now) if is_allowed else REFUSAL).encode())
+
+    def has_digest(self):
+        def md5(*parts):
+            return hashlib.md5(":".join(parts).encode()).hexdigest()
+
+        said = parse_keqv_list(parse_http_list(self.headers.get("Authorization", "").removeprefix("Digest ")))
+        secret, asked = md5("cam", "camera", PASSWORD), md5("POST", self.path)
+        return said and said["response"] == md5(secret, "abc", said["nc"], said["cnonce"], "auth", asked)
 
     def is_signed(self, request, now):
         digest, nonce, created = (request.findtext(f".//{{*}}{name}") for name in ("Password", "Nonce", "Created"))
@@ -75,7 +90,7 @@ class Device(BaseHTTPRequestHandler):
 
 def test_a_cameras_address_leads_to_its_stream(clips, tmp_path):
     with Mediamtx(tmp_path, clips) as camera, web_server(Device) as device:
-        source, device.rtsp_port = Onvif(Options()), camera.port
+        source, device.rtsp_port, device.wants_digest = Onvif(Options()), camera.port, False
         url = f"onvif://cam:{PASSWORD}@127.0.0.1:{device.server_port}"
         check_source(source, url)
         assert source.open(url).location == camera.url("h264", encoded=True)
@@ -86,3 +101,12 @@ def test_a_cameras_address_leads_to_its_stream(clips, tmp_path):
             source.open(url.replace(PASSWORD, "wrong"))
     with pytest.raises(SourceError, match="cannot be asked through ONVIF"):
         source.open(url)
+
+
+def test_a_camera_that_accepts_only_http_digest_logins_works():
+    with web_server(Device) as device:
+        device.rtsp_port, device.wants_digest = 554, True
+        url = f"onvif://cam:{PASSWORD}@127.0.0.1:{device.server_port}"
+        assert Onvif(Options()).open(url).location.endswith("@127.0.0.1:554/h264")
+        with pytest.raises(PasswordError):
+            Onvif(Options()).open(url.replace(PASSWORD, "wrong"))

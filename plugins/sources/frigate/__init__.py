@@ -66,7 +66,9 @@ class Frigate:
         api = self._api(feed.location)
         event = api.event(api.rest[-1])
         shown_s = event.data.snapshot_frame_time
-        image = api.snapshot(event.id, shown_s)
+        image = api.kept_snapshot(event.id)
+        if image is None and shown_s:
+            image = api.snapshot(event.id, shown_s)
         if image is None and shown_s:
             image = api.recorded(shown_s)
         if image is None or event.data.box is None:

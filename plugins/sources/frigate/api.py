@@ -74,15 +74,21 @@ class Api:
     def event(self, event: str) -> PastEvent:
         return _parse(PastEvent, self._get(f"/events/{quote(event, safe='')}"))
 
-    def snapshot(self, event: str, frame_time: float | None) -> Image | None:
-        """The whole picture in which the event's snapshot box lies, with nothing drawn on it."""
-        path = f"/events/{quote(event, safe='')}"
-        if (image := _decode(self._get(f"{path}/snapshot-clean.webp"))) is not None:
-            return image
-        # This one is there from an event's first moment, and with snapshots turned off, but only until its end.
-        reply = self._get(f"{path}/snapshot.jpg?bbox=0&timestamp=0&crop=0&quality=95")
-        shown = reply and reply[1].get("X-Frame-Time")
-        return None if shown and frame_time and abs(float(shown) - frame_time) > 1e-3 else _decode(reply)
+    def kept_snapshot(self, event: str) -> Image | None:
+        """The whole picture in which an ended event's snapshot box lies, with nothing drawn on it."""
+        path = f"/events/{quote(event, safe='')}/snapshot-clean"
+        return _decode(self._get(f"{path}.webp") or self._get(f"{path}.png"))  # PNG before Frigate 0.17
+
+    def snapshot(self, event: str, frame_time: float | None, size_hw: tuple[int, ...] | None = None) -> Image | None:
+        """The same from an event's first moment, with snapshots turned off too. None if it may be another picture."""
+        # Frigate would otherwise scale it to its `snapshots.height`, and boxes are in pixels.
+        height = f"&height={size_hw[0]}" if size_hw else ""
+        reply = self._get(f"/events/{quote(event, safe='')}/snapshot.jpg?bbox=0&timestamp=0&crop=0&quality=95{height}")
+        image = _decode(reply)
+        if reply and (shown := reply[1].get("X-Frame-Time")):
+            return image if frame_time and abs(float(shown) - frame_time) < 1e-3 else None
+        # Before 0.18 there is no such header, and an ended event's picture comes as it was saved, perhaps cropped.
+        return image if image is not None and image.shape[:2] == size_hw else None
 
     def recorded(self, frame_time: float) -> Image | None:
         return _decode(self._get(f"/{quote(self.camera)}/recordings/{frame_time}/snapshot.jpg"))

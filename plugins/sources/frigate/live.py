@@ -15,6 +15,8 @@ from passerby.plugins.sources.frigate.api import Api
 
 TICK_S = 1
 LATEST_EVERY_S = 10
+GREETING_S = 3
+"""How long the broker may take to give the status that Frigate left with it."""
 FORGOTTEN_S = 300
 """Frigate speaks of each person at least once a minute. One that it does not was lost when it restarted."""
 
@@ -65,6 +67,7 @@ def follow(api: Api, broker: Broker, prefix: str) -> Iterator[Item]:
                 batch, image = runner.run(next_batch()), None
                 if time.monotonic() >= latest_due_s:
                     latest_due_s, image = time.monotonic() + LATEST_EVERY_S, api.latest()
+                    people.size_hw = None if image is None else image.shape[:2]
                 yield Idle(time.time_ns() // 1000, image)
                 yield from people.hear(batch)
         finally:
@@ -75,26 +78,39 @@ async def _listen(broker: Broker, prefix: str) -> AsyncGenerator[list[Message], 
     """All that has come since the last batch, at least once a tick."""
     import aiomqtt
 
+    status, is_heard = f"{prefix}/available", False
     try:
         async with broker.client() as client:
-            await client.subscribe([(f"{prefix}/events", 1), (f"{prefix}/available", 1)])
-            while True:
-                batch, wait_s = list[Message](), float(TICK_S)
-                with suppress(TimeoutError):
-                    while len(batch) < 1000:
-                        message, wait_s = await asyncio.wait_for(anext(client.messages), wait_s), 0.01
-                        if message.topic.value.endswith("/available") and message.payload != b"online":
+            await client.subscribe([(f"{prefix}/events", 1), (status, 1)])
+            # Never cancelled by a timeout: aiomqtt loses a message that arrives at that moment.
+            coming = asyncio.ensure_future(anext(client.messages))
+            try:
+                while True:
+                    batch, wait_s = list[Message](), float(TICK_S if is_heard else GREETING_S)
+                    while len(batch) < 1000 and (await asyncio.wait([coming], timeout=wait_s))[0]:
+                        message, wait_s, is_heard = coming.result(), 0.01, True
+                        if message.topic.value == status and message.payload != b"online":
                             raise SourceError("Frigate is offline.")
+                        coming = asyncio.ensure_future(anext(client.messages))
                         # A retained event is old, and would come again at every connection.
                         with suppress(ValidationError):
                             batch += [] if message.retain else [Message.model_validate_json(message.payload)]
-                yield batch
+                    if not is_heard:  # Silence would otherwise be recorded as a camera with nobody in view.
+                        raise SourceError(
+                            f"The broker has nothing on {status}. Check that Frigate uses this broker, that the user "
+                            "may read its topics, and plugins.frigate.topic_prefix."
+                        )
+                    yield batch
+            finally:
+                coming.cancel()
     except aiomqtt.MqttError as error:
         raise SourceError(broker.failed(error)) from None
 
 
 class People:
     def __init__(self, api: Api) -> None:
+        self.size_hw: tuple[int, ...] | None = None
+        """Of the picture in which Frigate detects."""
         self._api = api
         self._open: dict[str, Person] = {}
         self._has_missed = False
@@ -113,7 +129,7 @@ class People:
             ended |= {state.id} if message.type == "end" else set()
             yield self._item(state, state.frame_time, state.box)
         for person in list(self._open.values()):
-            yield from self._look(person)
+            yield from self._look(person, has_ended=person.state.id in ended)
             if person.state.id in ended or time.monotonic() - person.heard_s > FORGOTTEN_S:
                 state = self._open.pop(person.state.id).state
                 self._has_missed |= person.fetched is None
@@ -121,10 +137,13 @@ class People:
         if self._has_missed and not self._open:
             raise SourceError("Frigate gave no picture of a person. Turn snapshots on for this camera in Frigate.")
 
-    def _look(self, person: Person) -> Iterator[TrackedPerson]:
+    def _look(self, person: Person, *, has_ended: bool) -> Iterator[TrackedPerson]:
         snapshot = person.state.snapshot
         if snapshot and snapshot != person.fetched:
-            image = self._api.snapshot(person.state.id, snapshot.frame_time)
+            # Until the end, the kept one may already be a later picture than the box's, and does not say so.
+            image = self._api.kept_snapshot(person.state.id) if has_ended else None
+            if image is None:
+                image = self._api.snapshot(person.state.id, snapshot.frame_time, self.size_hw)
             if image is not None:
                 person.fetched = snapshot
                 yield replace(self._item(person.state, snapshot.frame_time, snapshot.box), image=image)
