@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from passerby import Passerby
 from passerby.core.config import Config, default_models
 from passerby.core.sdk import Runtime
 from passerby.core.store import store
@@ -15,6 +16,29 @@ def sample_video():
     path = ROOT / ".tools/vtest.avi"
     assert path.exists(), "Run scripts/test, which obtains the sample video."
     return path
+
+
+@pytest.fixture
+def open_site(tmp_path):
+    """With the model-free colours for attributes."""
+    sites = []
+
+    def open_site(settings=""):
+        (tmp_path / "data").mkdir(exist_ok=True)
+        (tmp_path / "data/passerby.toml").write_text(
+            f'timezone = "Europe/Berlin"\nattributes = ["colours"]\n{settings}'
+        )
+        sites.append(Passerby(tmp_path / "data"))
+        return sites[-1]
+
+    yield open_site
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(open_site):
+    return open_site()
 
 
 @pytest.fixture(scope="session")

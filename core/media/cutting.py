@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
@@ -15,6 +16,7 @@ from passerby.core.pipeline.inputs import LISTED_URL_SOURCE
 from passerby.core.pipeline.manifest import WEB
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Seekable, Source
+from passerby.core.sdk.folders import fingerprint_of
 
 TICKS_PER_S = 90_000
 JPEG_QUALITY = 88
@@ -29,8 +31,10 @@ class Held:
     offset_us: int
 
 
-def fingerprint(registry: Registry, location: str) -> Iterator[str | None]:
-    yield _source(registry, location).open(location).fingerprint
+def is_intact(registry: Registry, feed: Feed) -> Iterator[bool]:
+    """Whether the file still holds what was indexed. It may have grown."""
+    is_there = feed.stamp and fingerprint_of(Path(feed.location), feed.stamp) == feed.fingerprint
+    yield is_there or _source(registry, feed.location).open(feed.location).fingerprint in (None, feed.fingerprint)
 
 
 def still(registry: Registry, origin: Feed | Held, offset_us: int, longest_px: int) -> Iterator[bytes]:
@@ -47,8 +51,9 @@ def clip(registry: Registry, origin: Feed | Held, since_us: int, until_us: int, 
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", options={"preset": "superfast", "tune": "zerolatency", "crf": "22"})
         assert isinstance(stream, av.VideoStream)
-        stream.codec_context.time_base = tick = Fraction(1, TICKS_PER_S)
-        stream.codec_context.thread_count, stream.codec_context.gop_size, stream.pix_fmt = 1, 30, "yuv420p"
+        codec = stream.codec_context
+        codec.time_base = tick = Fraction(1, TICKS_PER_S)
+        codec.thread_count, codec.gop_size, codec.pix_fmt = 1, 30, "yuv420p"
         for frame in _frames(_items(registry, origin, since_us), since_us):
             if last_us is not None and frame.at_us > until_us:
                 break
@@ -56,8 +61,8 @@ def clip(registry: Registry, origin: Feed | Held, since_us: int, until_us: int, 
                 continue
             picture = av.VideoFrame.from_ndarray(_fitted(frame.image, quality.longest_px), "bgr24")
             if last_us is None:  # Halved colour needs even sides.
-                stream.width, stream.height = picture.width + picture.width % 2, picture.height + picture.height % 2
-                stream.codec_context.colorspace = 6  # SMPTE 170M, which the conversion from BGR uses
+                codec.width, codec.height = picture.width + picture.width % 2, picture.height + picture.height % 2
+                codec.colorspace = 6  # SMPTE 170M, which the conversion from BGR uses
             picture.time_base = tick
             picture.pts = 0 if last_us is None else (frame.at_us - since_us) * TICKS_PER_S // 10**6
             container.mux(stream.encode(picture))

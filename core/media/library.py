@@ -4,6 +4,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable
 from contextlib import aclosing
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -13,6 +14,8 @@ from passerby.core.config import Config
 from passerby.core.errors import NotFoundError, SourceError
 from passerby.core.media import cutting
 from passerby.core.media.footage import Footage, Quality, feed_of, read_footage, read_pieces
+from passerby.core.pipeline.inputs import path_of
+from passerby.core.pipeline.reading import opening_deadline_s
 from passerby.core.pipeline.workers import Job, Pool
 from passerby.core.sdk import Feed, stamp_of
 from passerby.core.store import tables as t
@@ -21,7 +24,6 @@ from passerby.core.store.store import Store
 CACHE_BYTES = 256 * 2**20
 WORKERS = 2
 DEADLINE_S = 120
-SLOWEST_BYTES_PER_S = 2e6
 CAMERA_PICTURE_PX = 1920
 
 
@@ -59,8 +61,7 @@ class Library:
     async def original(self, footage: Footage) -> Path:
         if not footage.has_original:
             raise NotFoundError(f"The sighting {footage.sighting} is not in a photo on this server.")
-        await self._check(footage.feed)
-        return Path(footage.feed.location)
+        return Path((await self._on_disk(footage.feed)).location)
 
     def cameras_with_files(self) -> set[str]:
         with self._store.read() as connection:
@@ -96,19 +97,19 @@ class Library:
 
     async def _origin(self, feed: Feed, footage: Footage | None) -> Feed | cutting.Held:
         if footage is None or footage.clip is None:
-            await self._check(feed)
-            return feed
+            return await self._on_disk(feed)
         video = await asyncio.to_thread(self._store.blob, footage.clip)
         if video is None:
             raise _not_kept(footage)
         return cutting.Held(video, footage.clip_offset_us)
 
-    async def _check(self, feed: Feed) -> None:
-        """Other pictures under the same name would put the outline on the wrong person."""
+    async def _on_disk(self, feed: Feed) -> Feed:
+        """With the file's true name. Other pictures under that name would put the outline on the wrong person."""
         if "://" in feed.location:
-            return
+            return feed
+        path = path_of(feed.location)
+        found = replace(feed, location=str(path))
         try:
-            path = Path(feed.location)
             stamp, size_bytes = await asyncio.to_thread(lambda: (stamp_of(path), path.stat().st_size))
         except OSError as error:
             raise SourceError(
@@ -116,13 +117,13 @@ class Library:
             ) from None
         if stamp not in (feed.stamp, self._checked.get(feed)):
             async with self._pool.worker() as worker:
-                deadline_s = DEADLINE_S + size_bytes / SLOWEST_BYTES_PER_S
-                found = await worker.call(cutting.fingerprint, feed.location, deadline_s=deadline_s)
-            if found not in (None, feed.fingerprint):
+                is_intact = await worker.call(cutting.is_intact, found, deadline_s=opening_deadline_s(size_bytes))
+            if not is_intact:
                 raise SourceError(
                     f"{feed.location}: the file has changed since it was indexed. Put the first one back."
                 )
             self._checked[feed] = stamp
+        return found
 
     def _last_erasure(self) -> int | None:
         with self._store.read() as connection:

@@ -1,32 +1,39 @@
-"""A recording that was indexed while it was still being written is replaced by its longer self."""
+"""A recording that was indexed while it was being written stays one feed, which goes on when the file has grown."""
 
-import hashlib
 from pathlib import Path
 
 from sqlalchemy import select
 
+from passerby.core.errors import SourceError
+from passerby.core.pipeline.inputs import shown
+from passerby.core.sdk import Feed
+from passerby.core.sdk.folders import first_part
 from passerby.core.store import tables as t
-from passerby.core.store.events import FeedStarted
+from passerby.core.store.events import FeedGrown
 from passerby.core.store.store import Store
 
-CHUNK_BYTES = 2**20
 
-
-def earlier_parts(store: Store, started: FeedStarted) -> list[str]:
-    """The feeds whose whole content this file begins with. A file that was overwritten has none."""
-    if started.kind != "recording":
-        return []
-    here = select(t.feeds).filter_by(camera=started.camera, location=started.location)
+def earlier_part(store: Store, feed: Feed) -> str | None:
+    """The fingerprint of an indexed file that this new one begins with. One that was overwritten has none."""
+    if feed.kind != "recording" or feed.stamp is None:
+        return None
+    row = t.feeds.c
+    here = select(row.fingerprint, row.stamp).where(row.location == shown(feed.location), row.stamp.is_not(None))
     with store.read() as connection:
-        rows = connection.execute(here.where(t.feeds.c.id != started.feed, t.feeds.c.stamp.is_not(None))).all()
-    path = Path(started.location)
-    # The middle of a stamp is the file's size at the time.
-    return [row.id for row in rows if path.is_file() and _digest(path, int(row.stamp.split(":")[1])) == row.fingerprint]
+        if connection.scalar(select(row.id).filter_by(fingerprint=feed.fingerprint)):
+            return None
+        stamps = dict(connection.execute(here).tuples().all())
+    try:
+        return first_part(Path(feed.location), stamps) if stamps else None
+    except OSError as error:
+        raise SourceError(f"{error.strerror}. Check the path, its permissions and the disk.") from None
 
 
-def _digest(path: Path, size_bytes: int) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while chunk := file.read(min(CHUNK_BYTES, size_bytes - file.tell())):
-            digest.update(chunk)
-    return digest.hexdigest()
+def grow(store: Store, part: str, feed: Feed) -> None:
+    """It is then like an import that was interrupted, so what was erased or put into a case stays so."""
+    row = t.feeds.c
+    either = select(row.fingerprint, row.id).where(row.fingerprint.in_([part, feed.fingerprint]))
+    with store.write() as writer:
+        feeds = dict(writer.connection.execute(either).tuples().all())
+        if feeds.keys() == {part}:  # Another import may have come first.
+            writer.append([FeedGrown(feed=feeds[part], fingerprint=feed.fingerprint, stamp=feed.stamp)])

@@ -14,8 +14,9 @@ from passerby.core.config import Camera, Config
 from passerby.core.errors import PluginError, SourceError, UsageError
 from passerby.core.pipeline.analysis import AnalysisOptions
 from passerby.core.pipeline.describing import Describing
-from passerby.core.pipeline.inputs import Failure, Input, find_inputs, shown
-from passerby.core.pipeline.planning import IndexOptions, Plan, make_plan
+from passerby.core.pipeline.growth import earlier_part, grow
+from passerby.core.pipeline.inputs import Failure, Input, find_inputs, path_of, shown
+from passerby.core.pipeline.planning import IndexOptions, Plan, is_done, make_plan
 from passerby.core.pipeline.progress import Summary, Tally
 from passerby.core.pipeline.reading import LocalReader, Reader, Reading
 from passerby.core.pipeline.recorder import Recorder
@@ -95,10 +96,16 @@ class Indexing:
             tally.reach(1)
 
     async def _index(self, item: Input, loading: asyncio.Task[None], tally: Tally) -> None:
+        if await asyncio.to_thread(is_done, self._store, item, self._options):
+            self._summary.skipped += 1
+            return
         feed = await self._reader.open(item)
         if feed.kind == "live":
             raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
         fingerprint = feed.fingerprint or shown(feed.location)
+        if part := await asyncio.to_thread(earlier_part, self._store, feed):
+            async with self._store.database.lock("file", part):
+                await self._store.room.wait_for(lambda: grow(self._store, part, feed))
         # Keeps out another copy of the file in this run, and another process.
         async with self._store.database.lock("file", fingerprint) as lock:
             plan = await self._store.room.wait_for(lambda: self._plan(item, replace(feed, fingerprint=fingerprint)))
@@ -131,7 +138,7 @@ class Indexing:
     def _follow(self, item: Input, earlier: Row[Any]) -> bool:
         """Note a file that has moved. False for a copy, whose original is still in its place."""
         if (location := shown(item.location)) != earlier.location:
-            if "://" in earlier.location or Path(earlier.location).exists():
+            if "://" in earlier.location or path_of(earlier.location).exists():
                 return False
             self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
         return True

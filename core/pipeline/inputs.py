@@ -1,5 +1,6 @@
 """Turns the paths, URLs and lists that a user gave into the feeds to read."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,6 +38,11 @@ class Failure:
 def shown(location: str) -> str:
     """Fit to store and print: no password, and none of the bytes of a file name that are not text."""
     return mask(location).encode(errors="backslashreplace").decode()
+
+
+def path_of(location: str) -> Path:
+    """The file that a stored location names, with the bytes that `shown` wrote as escapes."""
+    return Path(re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda escape: chr(int(escape[1], 16)), location))
 
 
 def find_inputs(

@@ -19,7 +19,6 @@ from passerby.core.store.events import FeedStarted
 MOST_WORKERS = 16
 STEP_DEADLINE_S = 120
 SLOWEST_BYTES_PER_S = 2e6
-"""Opening a file reads all of it for its fingerprint, perhaps over a slow network."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,11 @@ class Reader(Protocol):
     async def aclose(self) -> None: ...
 
 
+def opening_deadline_s(size_bytes: int) -> float:
+    """Opening a file reads all of it for its fingerprint, perhaps over a slow network."""
+    return STEP_DEADLINE_S + size_bytes / SLOWEST_BYTES_PER_S
+
+
 class LocalReader:
     def __init__(self, config: Config, describing: Describing, size: int | None = None) -> None:
         self.size = size or min(cores(), MOST_WORKERS)
@@ -54,7 +58,7 @@ class LocalReader:
 
     async def open(self, item: Input) -> Feed:
         async with self._pool.worker() as worker:
-            deadline_s = STEP_DEADLINE_S + item.size_bytes / SLOWEST_BYTES_PER_S
+            deadline_s = opening_deadline_s(item.size_bytes)
             return await worker.call(open_feed, item.source, item.location, deadline_s=deadline_s)
 
     async def steps(self, reading: Reading) -> AsyncGenerator[Step, None]:

@@ -57,6 +57,15 @@ class FeedMoved(Event):
     location: str
 
 
+class FeedGrown(Event):
+    """More was written to the file's end. Its analysis is unfinished again."""
+
+    type = "feed.grown"
+    feed: str
+    fingerprint: str | None
+    stamp: str | None
+
+
 class Covered(Event):
     """A stretch was analysed. A later event with the same beginning extends it."""
 

@@ -17,15 +17,17 @@ OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.marks, 
 """The projections whose `sighting` column holds a sighting's number."""
 PROJECTIONS = (t.feeds, t.coverage, t.blanks, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
-FEED = select(t.feeds).where(t.feeds.c.id == bindparam("feed"))
 NEW_SIGHTING, NEW_PATH, NEW_VECTOR = t.sightings.insert(), t.paths.insert(), t.vectors.insert()
 PLACE = select(t.feeds.c.camera, t.feeds.c.start_us).where(t.feeds.c.id == bindparam("feed"))
+CHANGE_FEED = t.feeds.update().where(t.feeds.c.id == bindparam("which"))
+UNCOVER = t.coverage.delete().filter_by(feed=bindparam("feed"))
 NUMBER = select(t.sightings.c.number).where(t.sightings.c.id == bindparam("which"))
 CHANGE = t.sightings.update().where(t.sightings.c.number == bindparam("which"))
 FEED_START = select(t.feeds.c.start_us).where(t.feeds.c.id == t.sightings.c.feed).scalar_subquery()
 EXTEND = CHANGE.values(end_us=FEED_START + bindparam("offset_us"))
 IMPROVE = CHANGE.where(or_(t.sightings.c.view_quality.is_(None), t.sightings.c.view_quality < bindparam("quality")))
 DROP_VECTORS = t.vectors.delete().filter_by(sighting=bindparam("sighting"), plugin=bindparam("plugin"))
+DROP_SNAPSHOT = t.snapshots.delete().where(t.snapshots.c.block == bindparam("which"))
 
 
 def put(connection: Connection, table: Table, **row: Any) -> None:
@@ -41,11 +43,19 @@ def number_of(connection: Connection, sighting: str) -> int:
 def change(connection: Connection, sighting: str, position: int, how: Update = CHANGE, **values: Any) -> int:
     number = number_of(connection, sighting)
     run(connection, how, which=number, changed=position, **values)
+    if number // t.BLOCK < position // t.BLOCK:  # The block that is still growing has no snapshot.
+        run(connection, DROP_SNAPSHOT, which=number // t.BLOCK)
     return number
 
 
 def change_feed(connection: Connection, feed: str, **values: Any) -> None:
-    connection.execute(t.feeds.update().where(t.feeds.c.id == feed), values)
+    run(connection, CHANGE_FEED, which=feed, **values)
+
+
+def place_of(connection: Connection, feed: str) -> tuple[str, int]:
+    """Its camera and its start."""
+    ((camera, start_us),) = run(connection, PLACE, feed=feed)
+    return camera, start_us
 
 
 def drop(connection: Connection, table: Table, *conditions: ColumnElement[bool]) -> None:
@@ -60,7 +70,7 @@ def project(event: e.Event, position: int, connection: Connection) -> None:
 @project.register
 def _feed_started(event: e.FeedStarted, position: int, connection: Connection) -> None:
     put(connection, t.feeds, id=event.feed, resume_offset_us=0, finished=False, **event.model_dump(exclude={"feed"}))
-    drop(connection, t.coverage, t.coverage.c.feed == event.feed)
+    run(connection, UNCOVER, feed=event.feed)
 
 
 @project.register
@@ -69,12 +79,18 @@ def _feed_moved(event: e.FeedMoved, position: int, connection: Connection) -> No
 
 
 @project.register
+def _feed_grown(event: e.FeedGrown, position: int, connection: Connection) -> None:
+    change_feed(connection, event.feed, fingerprint=event.fingerprint, stamp=event.stamp, finished=False)
+
+
+@project.register
 def _feed_retimed(event: e.FeedRetimed, position: int, connection: Connection) -> None:
-    shift_us = event.start_us - connection.execute(FEED, {"feed": event.feed}).one().start_us
+    shift_us = event.start_us - place_of(connection, event.feed)[1]
     change_feed(connection, event.feed, start_is_guess=False, **event.model_dump(exclude={"feed"}))
     row = t.sightings.c
     moved = {"start_us": row.start_us + shift_us, "end_us": row.end_us + shift_us, "changed": position}
     connection.execute(t.sightings.update().where(row.feed == event.feed).values(moved))
+    drop(connection, t.snapshots, t.snapshots.c.block.in_(select(row.number // t.BLOCK).where(row.feed == event.feed)))
     # Not in place: a stretch could move onto the key of another that has yet to move.
     stretches = t.coverage.delete().where(t.coverage.c.feed == event.feed).returning(t.coverage)
     for old in connection.execute(stretches).mappings().all():
@@ -83,16 +99,16 @@ def _feed_retimed(event: e.FeedRetimed, position: int, connection: Connection) -
 
 @project.register
 def _covered(event: e.Covered, position: int, connection: Connection) -> None:
-    feed = connection.execute(FEED, {"feed": event.feed}).one()
-    since_us, until_us = feed.start_us + event.since_offset_us, feed.start_us + event.until_offset_us
-    put(connection, t.coverage, feed=feed.id, camera=feed.camera, since_us=since_us, until_us=until_us)
+    camera, start_us = place_of(connection, event.feed)
+    since_us, until_us = start_us + event.since_offset_us, start_us + event.until_offset_us
+    put(connection, t.coverage, feed=event.feed, camera=camera, since_us=since_us, until_us=until_us)
     if event.checkpoint:
-        change_feed(connection, feed.id, resume_offset_us=event.until_offset_us)
+        change_feed(connection, event.feed, resume_offset_us=event.until_offset_us)
 
 
 @project.register
 def _feed_rewound(event: e.FeedRewound, position: int, connection: Connection) -> None:
-    cut_us = connection.execute(FEED, {"feed": event.feed}).one().start_us + event.offset_us
+    cut_us = place_of(connection, event.feed)[1] + event.offset_us
     of_feed = t.coverage.c.feed == event.feed
     drop(connection, t.coverage, of_feed, t.coverage.c.since_us >= cut_us)
     connection.execute(t.coverage.update().where(of_feed).values(until_us=func.min(t.coverage.c.until_us, cut_us)))
@@ -117,7 +133,7 @@ def _feed_finished(event: e.FeedFinished, position: int, connection: Connection)
 
 @project.register
 def _track_started(event: e.TrackStarted, position: int, connection: Connection) -> None:
-    ((camera, feed_start_us),) = run(connection, PLACE, feed=event.feed)
+    camera, feed_start_us = place_of(connection, event.feed)
     start_us, (width, height) = feed_start_us + event.offset_us, event.size_wh
     row = {"number": position, "id": event.sighting, "changed": position, "feed": event.feed, "camera": camera}
     row |= {"start_us": start_us, "end_us": start_us, "ended": False, "width": width, "height": height}
@@ -220,7 +236,7 @@ def _collected(event: e.Collected, position: int, connection: Connection) -> Non
 
 @project.register
 def _discarded(event: e.Discarded, position: int, connection: Connection) -> None:
-    number = select(t.sightings.c.number).where(t.sightings.c.id == event.sighting).scalar_subquery()
+    number = number_of(connection, event.sighting)
     drop(connection, t.case_items, t.case_items.c.case == event.case, t.case_items.c.sighting == number)
 
 
@@ -245,5 +261,6 @@ def _alert_raised(event: e.AlertRaised, position: int, connection: Connection) -
 def _erased(event: e.Erased, position: int, connection: Connection) -> None:
     connection.execute(t.erasures.insert(), [{"sighting": number, "position": position} for number in event.numbers])
     drop(connection, t.sightings, t.sightings.c.number.in_(event.numbers))
+    drop(connection, t.snapshots, t.snapshots.c.block.in_({number // t.BLOCK for number in event.numbers}))
     for table in OF_SIGHTINGS:
         drop(connection, table, table.c.sighting.in_(event.numbers))

@@ -17,6 +17,7 @@ from passerby.core.errors import PasserbyError, SourceError
 from passerby.core.inventory import inventory
 from passerby.core.live.sources import FOLDER, is_folder, source_for
 from passerby.core.passwords import mask
+from passerby.core.pipeline.inputs import path_of
 from passerby.core.pipeline.workers import Worker
 from passerby.core.registry import Registry
 from passerby.core.site import Passerby
@@ -88,7 +89,7 @@ def _store(site: Passerby) -> Iterator[Check]:
         yield Check("store", "warning", "Its files may hold bytes of deleted sightings. Run `passerby expire`.")
     if not store.database.is_shared and store.path.stat().st_mode & store.folder.stat().st_mode & 0o044:
         yield Check("store", "warning", f"Other users can read it. Run `chmod 700` on {store.folder}.")
-    if gone := [file for file in files if "://" not in file and not Path(file).exists()]:
+    if gone := [file for file in files if "://" not in file and not path_of(file).exists()]:
         detail = f"Source files that are gone: {len(gone):,}, such as {gone[0]}. Index them from their new place."
         yield Check("store", "warning", detail)
 

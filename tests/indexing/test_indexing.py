@@ -123,18 +123,3 @@ async def test_an_upload_that_was_waiting_at_a_stop_is_indexed_at_the_next_start
         await until(lambda: job.state == "done", 120)
     assert {result.camera for result in results(site)} == {"gate"}
     assert [path.name for path in folder.iterdir()] == [clip.name]
-
-
-def test_a_file_that_grew_replaces_its_first_part_and_one_that_was_overwritten_does_not(site, clip, tmp_path):
-    site.index(path := Path(shutil.copy(clip, tmp_path)))
-    first = {result.id for result in results(site)}
-    with path.open("ab") as file:
-        file.write(b"\0\0\0\x08free")
-    site.index(path)
-    grown = {result.id for result in results(site)}
-    assert len(grown) == 3
-    assert grown.isdisjoint(first)
-
-    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Lavg"))
-    site.index(path)
-    assert grown < {result.id for result in results(site)}

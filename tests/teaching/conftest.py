@@ -52,15 +52,6 @@ def stored(tmp_path):
 
 
 @pytest.fixture
-def site(tmp_path):
-    """With the model-free colours for attributes."""
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data/passerby.toml").write_text('attributes = ["colours"]\n')
-    with Passerby(tmp_path / "data") as site:
-        yield site
-
-
-@pytest.fixture
 def draw():
     """Writes crops of people in a top of one colour, or of faces with or without a dark upper lip."""
     random = np.random.default_rng(0)

@@ -1,10 +1,7 @@
-from itertools import islice
-
-import av
 import numpy as np
 import pytest
 from living import broker, make_site  # noqa: F401
-from recordings import write_recording
+from recordings import read_pictures, write_recording
 
 
 @pytest.fixture
@@ -15,8 +12,7 @@ def site(make_site):  # noqa: F811
 @pytest.fixture(scope="session")
 def walkers(sample_video):
     """Three seconds in which a few people cross the picture."""
-    with av.open(str(sample_video)) as container:
-        return [frame.to_ndarray(format="bgr24") for frame in islice(container.decode(video=0), 15)]
+    return read_pictures(sample_video, 0, 15)
 
 
 @pytest.fixture(scope="session")
