@@ -139,7 +139,7 @@ class Listener:
 
 
 class Mediamtx(Server):
-    """Loops each of `clips`, a mapping of stream names to MP4 files, and relays what is sent to `published`."""
+    """Loops each of `clips`, a mapping of stream names to MP4 files, and relays what is sent to `published...`."""
 
     def __init__(self, folder, clips, transports=("tcp",), password=PASSWORD, tls=False):
         super().__init__(folder)
@@ -153,7 +153,7 @@ class Mediamtx(Server):
             "rtspTransports": list(transports),
             **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
             "authInternalUsers": [{"user": "cam", "pass": _hashed(password), "permissions": permissions}],
-            "paths": loops | {"published": {}},
+            "paths": loops | {"~^published": {}},
         }
         if tls:
             self.certify()
@@ -176,7 +176,7 @@ def transcode(source, path, codec="libx264", frames=None, b_frames=0):
     """Into what a camera sends: a keyframe every second."""
     with av.open(str(source)) as given, av.open(str(path), "w") as made:
         video = given.streams.video[0]
-        options = {"preset": "veryfast", "crf": "20", "g": str(round(video.average_rate)), "bf": str(b_frames)}
+        options = {"preset": "veryfast", "crf": "20", "g": str(round(float(video.average_rate))), "bf": str(b_frames)}
         options |= {"x265-params": "log-level=none:open-gop=0:pools=1"} if codec == "libx265" else {}
         stream = made.add_stream(codec, video.average_rate, options)
         stream.width, stream.height, stream.thread_count = video.width, video.height, 1
