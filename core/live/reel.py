@@ -115,8 +115,8 @@ def _mux(packets: list[Packet], size_wh: tuple[int, int]) -> bytes:
     with av.open(file, "w", format=kind) as container:
         stream = container.add_stream_from_template(source, opaque=True)
         stream.time_base = TICK
-        if not stream.width:  # No keyframe came while the stream was opened.
-            stream.width, stream.height = size_wh
+        if not stream.codec_context.width:  # No keyframe came while the stream was opened.
+            stream.codec_context.width, stream.codec_context.height = size_wh
         for place, packet in enumerate(packets):
             copy = av.Packet(bytes(packet.data))
             copy.stream, copy.time_base, copy.is_keyframe = stream, TICK, packet.data.is_keyframe

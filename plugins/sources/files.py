@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, files_at, hookimpl, stamp_of
@@ -121,6 +121,14 @@ class Files:
                 )
 
 
+def open_container(url: str, options: dict[str, str], timeout_s: tuple[int, int] | None = None) -> "InputContainer":
+    """Recorders write tags in any encoding. PyAV 18 must be told to allow that, and 19 has no such argument."""
+    import av
+
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+    return av.open(url, "r", options=options, timeout=timeout_s, **lenient)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     import av
@@ -130,7 +138,7 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
         if path.stat().st_size == 0:
             raise SourceError(f"{path}: the file is empty. Copy or export it again.")
         try:
-            container = av.open(f"file:{path}", options=limits, metadata_errors="replace")
+            container = open_container(f"file:{path}", limits)
         except (av.InvalidDataError, av.ArgumentError, av.EOFError):
             raise SourceError(
                 f"{path}: this is not a video in a known format, or its recording was never finished. Export it again."

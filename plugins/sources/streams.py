@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from passerby.core.sdk import Feed, Login, Packet, PasswordError, Provider, Source, SourceError, hookimpl
-from passerby.plugins.sources.files import MAX_PIXELS
+from passerby.plugins.sources.files import MAX_PIXELS, open_container
 
 if TYPE_CHECKING:
     import av
@@ -101,11 +101,10 @@ def _connect(logins: list[Login], options: Options) -> "InputContainer":
     for login in logins:
         scheme, _, rest = login.url.partition("://")
         try:
-            return av.open(
+            return open_container(
                 f"{scheme.partition('+')[0]}://{rest}",
-                options=SCHEMES[scheme] | QUICK_START | options.for_ffmpeg(),
-                timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
-                metadata_errors="replace",
+                SCHEMES[scheme] | QUICK_START | options.for_ffmpeg(),
+                (OPEN_TIMEOUT_S, READ_TIMEOUT_S),
             )
         except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
             continue
