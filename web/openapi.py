@@ -8,24 +8,29 @@ from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
-from pydantic_core.core_schema import TupleSchema
+from pydantic_core.core_schema import TupleSchema, UnionSchema
 
 from passerby.web.errors import Failure
 from passerby.web.route import Route
 
 Json = dict[str, Any]
 JSON = "application/json"
-BINARY = {"schema": {"type": "string", "format": "binary"}}
+TEXT = {"type": "string"}
 
 
-class PlainArrays(GenerateJsonSchema):
-    """Writes a tuple as an array of fixed length, because many OpenAPI tools cannot read `prefixItems`."""
+class PlainTypes(GenerateJsonSchema):
+    """Generators of clients cannot read `prefixItems`, and wrap every union in a class of its own."""
 
     def tuple_schema(self, schema: TupleSchema) -> Json:
         array = super().tuple_schema(schema)
         if members := array.pop("prefixItems", None):
-            array["items"] = self.get_union_of_schemas(members)
+            array["items"] = {key: rule for key, rule in members[0].items() if all(m.get(key) == rule for m in members)}
         return array
+
+    def union_schema(self, schema: UnionSchema) -> Json:
+        union = super().union_schema(schema)
+        members = union.get("anyOf", [])
+        return dict(TEXT) if TEXT in members and all(member.get("type") == "string" for member in members) else union
 
 
 def describe(routes: Sequence[Route]) -> Json:
@@ -33,12 +38,13 @@ def describe(routes: Sequence[Route]) -> Json:
     references, definitions = models_json_schema(
         [*dict.fromkeys(used), (Failure, "serialization")],
         ref_template="#/components/schemas/{model}",
-        schema_generator=PlainArrays,
+        schema_generator=PlainTypes,
     )
     paths: dict[str, Json] = {}
     for route in routes:
         schemas = {name: references[model, _mode(name)] for name, model in route.models.items()}
         paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, schemas, definitions["$defs"])
+    parameters = {model.__name__ for route in routes if (model := route.models.get("query"))}
     failure = {"description": "A failure.", "content": {JSON: {"schema": references[Failure, "serialization"]}}}
     return {
         "openapi": "3.1.0",
@@ -48,7 +54,7 @@ def describe(routes: Sequence[Route]) -> Json:
         "security": [{"token": []}],
         "paths": paths,
         "components": {
-            "schemas": definitions["$defs"],
+            "schemas": {name: schema for name, schema in definitions["$defs"].items() if name not in parameters},
             "responses": {"Failure": failure},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
@@ -76,8 +82,12 @@ def _operation(route: Route, schemas: dict[str, Json], definitions: Json) -> Jso
     if "query" in schemas:
         operation["parameters"] += _parameters(route.models["query"], definitions)
     if route.takes or "body" in schemas:
-        content = {route.takes: BINARY} if route.takes else {JSON: {"schema": schemas["body"]}}
+        content = _raw(route.takes) if route.takes else {JSON: {"schema": schemas["body"]}}
         operation["requestBody"] = {"required": True, "content": content}
+    if route.method == "PATCH":
+        # A generated client sends every default, which would reset the fields that were meant to stay.
+        for field in definitions[route.models["body"].__name__]["properties"].values():
+            field.pop("default", None)
     if not route.role:
         operation["security"] = []
     return operation
@@ -97,4 +107,11 @@ def _successes(route: Route, schemas: dict[str, Json]) -> Json:
     if not route.gives:
         return {"204": {"description": "Done."}}
     statuses = {"200": "Done."} | ({"206": "The range that was asked for."} if route.ranges else {})
-    return {status: {"description": text, "content": {route.gives: {}}} for status, text in statuses.items()}
+    return {status: {"description": text, "content": _raw(route.gives)} for status, text in statuses.items()}
+
+
+def _raw(media_type: str) -> Json:
+    """Without a schema, a generated client throws the body away."""
+    if media_type == JSON:
+        return {JSON: {"schema": {"type": "object"}}}
+    return {media_type: {"schema": TEXT if media_type.startswith("text/") else TEXT | {"format": "binary"}}}
