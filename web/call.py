@@ -34,6 +34,8 @@ class Server:
     traffic: Traffic = field(default_factory=Traffic)
     streams: Counter[str] = field(default_factory=Counter)
     """How many event streams each token has open."""
+    last_searches: dict[str, str] = field(default_factory=dict)
+    """What each token last searched for, until it asks for a histogram."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
 

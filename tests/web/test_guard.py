@@ -232,6 +232,22 @@ def test_every_failure_has_one_form(world, monkeypatch):
     assert world.client().get("/api/search").ok
 
 
+def test_a_search_with_its_histogram_is_one_audit_row_and_any_other_histogram_is_its_own(world):
+    desk, gate = world.client(name="desk"), world.client(name="gate")
+    desk.ok("POST", "/api/search", {"q": "red jacket", "limit": 60})
+    gate.ok("POST", "/api/search/histogram", {"q": "red jacket"})
+    desk.ok("POST", "/api/search/histogram", {"q": "red jacket"})
+    desk.ok("POST", "/api/search", {"q": "hat"})
+    desk.ok("POST", "/api/search/histogram", {"q": "beard"})
+    entries = reversed(world.client("admin").ok("GET", "/api/audit")["entries"])
+    assert [(entry["actor"], entry["action"]) for entry in entries if entry["actor"] in ("desk", "gate")] == [
+        ("desk", "search"),
+        ("gate", "search.histogram"),
+        ("desk", "search"),
+        ("desk", "search.histogram"),
+    ]
+
+
 def test_searches_exports_and_watches_are_audited_by_token(world):
     client = world.client(name="desk")
     client.ok("GET", "/api/search", q="red jacket")

@@ -45,12 +45,17 @@ class Typed(Input):
     q: Annotated[str, Field(max_length=MAX_CHARACTERS)] = ""
 
 
-class Suggestions(Public):
+class Completions(Public):
     suggestions: list[Suggestion]
+
+
+def _question(search: Search) -> str:
+    return search.model_dump_json(exclude={"limit", "cursor"}, exclude_defaults=True)
 
 
 def answer(call: Call, search: Search) -> Answer:
     call.audit("search", search.model_dump_json(exclude_defaults=True))
+    call.server.last_searches[call.token.name] = _question(search)
     return call.site.searcher.search(search, allowed=call.allowed)
 
 
@@ -75,14 +80,16 @@ def read_search(call: Call, body: StructuredSearch) -> ReadQuery:
 @route("POST", "/api/search/histogram", "viewer")
 def histogram(call: Call, body: StructuredSearch) -> Histogram:
     """Count a search's sightings and likely matches over time, with the gaps in coverage."""
-    call.audit("search.histogram", body.model_dump_json(exclude_defaults=True))
+    # The page asks for it after every search. That is one act of its user, and the trail has it already.
+    if call.server.last_searches.pop(call.token.name, None) != (question := _question(body)):
+        call.audit("search.histogram", question)
     return call.site.searcher.histogram(body, allowed=call.allowed)
 
 
 @route("GET", "/api/search/completions", "viewer")
-def completions(call: Call, query: Typed) -> Suggestions:
+def completions(call: Call, query: Typed) -> Completions:
     """Suggest how to finish a query."""
     site = call.site
-    return Suggestions(
+    return Completions(
         suggestions=complete(query.q, site.searcher.attributes, site.searcher.cameras(call.allowed), call.config)
     )
