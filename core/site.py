@@ -45,7 +45,8 @@ class Passerby:
     def __init__(self, data: StrPath | None = None, config: StrPath | None = None) -> None:
         folder = Path(data).expanduser().absolute() if data else platformdirs.user_data_path("passerby")
         self.config_path = Path(config).expanduser() if config else folder / "passerby.toml"
-        self.config = load_config(self.config_path) if config or self.config_path.exists() else Config()
+        # `Path.exists` raises in a folder that may not be read, which the store explains.
+        self.config = load_config(self.config_path) if config or os.access(self.config_path, os.F_OK) else Config()
         self.store = Store(folder, self.config)
 
     def __enter__(self) -> Self:

@@ -1,6 +1,7 @@
 """`passerby serve` and `passerby token`, as a user runs them."""
 
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -71,6 +72,10 @@ def test_a_first_start_signs_in_indexes_an_upload_and_stops_cleanly(tmp_path, sa
 
     with served(data) as (process, url, printed):
         assert "#code=" not in printed
+        assert main(shlex.split(re.search("`passerby (token link.*)`", printed)[1])) == 0
+        address, _, code = capsys.readouterr().out.strip().partition("/#code=")
+        with Client(address) as browser:
+            assert (address, browser.ok("POST", "/api/session", {"secret": code})["token"]["name"]) == (url, "owner")
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 0
 

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from passerby.core.config import Camera
     from passerby.core.site import Passerby
 
-URL_HELP = "such as rtsp://user:password@host/stream, or - to read it from standard input"
+URL_HELP = "such as rtsp://host/stream, or - to read one that holds a password from standard input"
 
 
 def declare(commands: Commands) -> None:
     group = commands.group("camera", "Cameras beside those of the config file. A running `serve` follows changes.")
-    adding, changing = group.add("add", add), group.add("change", change)
+    adding, changing = group.add("add", add, makes_files=True), group.add("change", change, makes_files=True)
     for parser, url in ((adding, "url"), (changing, "--url")):
         parser.add_argument("name", metavar="NAME")
         parser.add_argument(url, metavar="URL", help=URL_HELP)
@@ -26,7 +26,7 @@ def declare(commands: Commands) -> None:
         parser.add_argument("--location", type=float, nargs=2, metavar=("LATITUDE", "LONGITUDE"))
         parser.add_argument("--detector", metavar="NAME")
     group.add("list", show_all)
-    group.add("remove", remove).add_argument("name", metavar="NAME")
+    group.add("remove", remove, makes_files=True).add_argument("name", metavar="NAME")
 
 
 def settings(arguments: Namespace) -> Camera:

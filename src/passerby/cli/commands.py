@@ -20,10 +20,12 @@ class Commands:
     def __init__(self, parent: argparse.ArgumentParser) -> None:
         self._parsers = parent.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(self, name: str, run: "Callable[[Passerby, argparse.Namespace], int]") -> argparse.ArgumentParser:
-        """The function's docstring is the command's help."""
+    def add(
+        self, name: str, run: "Callable[[Passerby, argparse.Namespace], int]", *, makes_files: bool = False
+    ) -> argparse.ArgumentParser:
+        """The function's docstring is the command's help. `makes_files` means in the data folder."""
         parser = self._parser(name, run.__doc__)
-        parser.set_defaults(run=run)
+        parser.set_defaults(run=run, makes_files=makes_files)
         return parser
 
     def group(self, name: str, about: str) -> "Commands":

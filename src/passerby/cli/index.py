@@ -21,7 +21,7 @@ CAMERAS_NAMED = 5
 
 
 def declare(commands: Commands) -> None:
-    parser = commands.add("index", index)
+    parser = commands.add("index", index, makes_files=True)
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a video, a photo, a folder, or a CSV or text list")
     parser.add_argument("--manifest", metavar="FILE", help="a CSV with the columns file, camera and start")
     parser.add_argument("--camera", metavar="NAME", help="default: taken from the name of the file or its folder")
@@ -106,6 +106,7 @@ def report(summary: Summary, took_s: float) -> None:
     if summary.retimed:
         say(f"Set the time of {count(summary.retimed, 'file')} indexed before.")
     if summary.skipped:
-        say(f"Skipped {count(summary.skipped, 'file')} indexed before. To replace those sightings, add --again.")
+        skipped = count(summary.skipped, "file")
+        say(f"Skipped {skipped} indexed before, under this name or another. To replace those sightings, add --again.")
     if summary.failures:
         say(f"{count(len(summary.failures), 'input')} failed.")

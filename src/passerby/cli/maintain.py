@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def declare(commands: Commands) -> None:
-    parser = commands.add("erase", erase)
+    parser = commands.add("erase", erase, makes_files=True)
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--sighting", metavar="ID")
     which.add_argument("--camera", metavar="NAME")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import shlex
 import signal
 import sys
 from argparse import Namespace
@@ -15,10 +16,11 @@ if TYPE_CHECKING:
     from passerby.core.site import Passerby
 
 HOST, PORT = "127.0.0.1", 8470
+USUAL_URL = f"http://{HOST}:{PORT}/"
 
 
 def declare(commands: Commands) -> None:
-    parser = commands.add("serve", serve)
+    parser = commands.add("serve", serve, makes_files=True)
     parser.add_argument("locations", nargs="*", metavar="PATH|URL", help="footage to index, or a camera to follow")
     parser.add_argument("--host", default=HOST, help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", type=int, default=PORT, help="default: %(default)s")
@@ -50,9 +52,18 @@ async def run(site: Passerby, arguments: Namespace) -> None:
             say(f"Serving on {url}")
             if code := await asyncio.to_thread(server.guard.sessions.first_link):
                 say(f"Sign in, once and within an hour: {sign_in_link(url, code)}")
-            say("For a new sign-in link, run `passerby token link`.")
+            say(f"For a new sign-in link, run `{link_command(site, arguments, url)}`.")
             sys.stdout.flush()
             await stop.wait()
+
+
+def link_command(site: Passerby, arguments: Namespace, url: str) -> str:
+    """Without these options, the link would be for another store or port."""
+    words = ["passerby", "token", "link"]
+    words += ["--data", str(site.store.folder)] if arguments.data else []
+    words += ["--config", str(site.config_path.absolute())] if arguments.config else []
+    words += ["--url", url] if url != USUAL_URL else []
+    return shlex.join(words)
 
 
 def sign_in_link(url: str, code: str) -> str:

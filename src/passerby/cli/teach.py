@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def declare(commands: Commands) -> None:
-    parser = commands.add("teach", teach)
+    parser = commands.add("teach", teach, makes_files=True)
     parser.add_argument("attribute", nargs="?", metavar="ATTRIBUTE", help='a new one ("staff uniform") or a built-in')
     parser.add_argument(
         "examples",

@@ -23,6 +23,8 @@ def count(number: int, noun: str) -> str:
 
 
 def clock(seconds: float) -> str:
+    if (days := seconds / 86_400) >= 3:
+        return count(round(days), "day")
     minutes, seconds = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 

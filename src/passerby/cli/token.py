@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, Commands
-from passerby.cli.serve import HOST, PORT, sign_in_link
+from passerby.cli.serve import USUAL_URL, sign_in_link
 from passerby.cli.terminal import say, table, warn
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def declare(commands: Commands) -> None:
     tokens.add("revoke", revoke).add_argument("name", metavar="NAME")
     parser = tokens.add("link", link)
     parser.add_argument("name", nargs="?", default="owner", metavar="NAME", help="default: the admin %(default)s")
-    parser.add_argument("--url", default=f"http://{HOST}:{PORT}", help="the page's address (default: %(default)s)")
+    parser.add_argument("--url", default=USUAL_URL, help="the page's address (default: %(default)s)")
 
 
 def add(site: Passerby, arguments: Namespace) -> int:
