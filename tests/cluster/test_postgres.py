@@ -1,8 +1,10 @@
 """What only a PostgreSQL store does. The tests that use the `database` fixture hold it to all that SQLite does."""
 
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,3 +134,29 @@ def test_a_share_that_is_not_mounted_loses_no_picture_and_erasure_does_not_claim
     (tmp_path / "away").replace(share)
     site.expire()
     assert not list(share.glob("*/*"))
+
+
+def test_the_documented_statements_rid_the_servers_files_of_an_erased_sighting(postgres, url, open_site):
+    site, name, random = open_site("a", database=url), url.rpartition("/")[2], np.random.default_rng(0)
+    feed = add_feed(site.store)
+    gone, *_ = (add_sighting(site.store, feed, HAT, vectors={"torso": random.normal(size=768)}) for _ in range(5))
+    vector = site.store.blob(f"{gone}/torso")
+    for sql in ("ALTER SYSTEM SET wal_recycle = off", "SELECT pg_reload_conf()", "ANALYZE", "CHECKPOINT"):
+        postgres.execute(sql, name)
+    with site.store.read() as connection:
+        own = connection.exec_driver_sql("SELECT oid FROM pg_database WHERE datname = current_database()").scalar()
+
+    def holding():
+        files = (path for folder in (f"base/{own}", "pg_wal") for path in (postgres.folder / "data" / folder).iterdir())
+        halves = vector[:32], vector[-32:]  # A page of the log may end in the middle.
+        return {path.parent.name for path in files if path.is_file() and any(map(path.read_bytes().count, halves))}
+
+    assert holding() == {str(own), "pg_wal"}
+    site.erase(sighting=gone)
+    with site.store.read() as connection:
+        samples = connection.exec_driver_sql("SELECT histogram_bounds::text FROM pg_stats WHERE tablename = 'blobs'")
+        assert vector[:32].hex() not in str(samples.all())
+    (statements,) = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/scaling.md").read_text(), re.S)
+    for sql in statements.splitlines():
+        postgres.execute(sql, name)
+    assert holding() == set()
