@@ -9,7 +9,6 @@ crops and vectors. `kills` needs no model.
 
 import argparse
 import random
-import secrets
 import subprocess
 import sys
 import tempfile
@@ -29,7 +28,7 @@ from passerby import Passerby
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.projections import PROJECTIONS
-from passerby.core.store.store import Blob, Store, blob_key, read_log
+from passerby.core.store.store import Blob, Store, blob_key, read_log, sighting_id
 
 BATCH = 200
 """Sightings to a transaction."""
@@ -63,7 +62,7 @@ def read_samples(folder):
 
 
 def copied(events, blobs):
-    sighting, keys = secrets.token_hex(8), {blob.key: blob_key() for blob in blobs}
+    sighting, keys = sighting_id(), {blob.key: blob_key() for blob in blobs}
 
     def renamed(event):
         fields = {"sighting": sighting}

@@ -15,9 +15,10 @@ from passerby.core.alerts.topics import Topics
 from passerby.core.alerts.watches import read_alert
 from passerby.core.broker import Broker
 from passerby.core.config import Mqtt
+from passerby.core.errors import StoreError
 from passerby.core.live.health import BrokerHealth
 from passerby.core.store import tables as t
-from passerby.core.store.store import Store, StoreError
+from passerby.core.store.store import Store
 
 log = logging.getLogger(__name__)
 

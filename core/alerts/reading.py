@@ -6,24 +6,24 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection
 
 from passerby.core.alerts.models import Hours, Rule
+from passerby.core.alerts.stays import during, in_view, in_zones
 from passerby.core.config import Camera
 from passerby.core.errors import UsageError
 from passerby.core.language.request import Request, Weekly
+from passerby.core.sdk import Floats
 from passerby.core.search.answer import Result
 from passerby.core.search.engine import Searcher
-from passerby.core.search.filters import standing_in, weekly_spans_us
+from passerby.core.search.filters import weekly_spans_us
+from passerby.core.search.index import Mask, Numbers
 from passerby.core.search.likely import FAILING
-from passerby.core.store import tables as t
-from passerby.core.store.packing import to_us
-from passerby.core.store.tracks import looks
+from passerby.core.search.results import Ranking
+from passerby.core.store.packing import ALWAYS_US, to_us
 
 CLEAR = 0.75
 """How probable every clause must be at low sensitivity."""
-Span = tuple[int, int]
-"""Its first and last microsecond."""
 
 
 @dataclass(frozen=True)
@@ -48,43 +48,34 @@ class Reading:
         for match in result.matches:
             clause = match if match.group is None else match.group
             clauses[clause] = max(clauses.get(clause, 0), match.probability or 0)
-        weakest = min(clauses.values(), default=1)
-        if self.rule.sensitivity == "low":
-            return result.likely and weakest >= CLEAR
-        return result.likely or (self.rule.sensitivity == "high" and weakest >= FAILING)
+        return bool(self._passes(np.array(result.likely), np.array(min(clauses.values(), default=1))))
 
-    def spans(self, connection: Connection, result: Result, cameras: Mapping[str, Camera]) -> list[Span]:
-        """When the person was in the place, had been there long enough, and the watch was on. In order."""
+    def fitting(self, ranking: Ranking) -> Mask:
+        """Like `fits`, for all candidates."""
+        weakest = np.ones(len(ranking.likely), np.float32)
+        for clause in ranking.query.clauses:
+            seen = [np.nan_to_num(ranking.candidates.observed(member)) for member in clause]
+            weakest = np.minimum(weakest, np.max(seen, axis=0))
+        return self._passes(ranking.likely, weakest)
+
+    def stays(self, connection: Connection, which: ColumnElement[bool], cameras: Mapping[str, Camera]) -> Numbers:
+        """When these sightings were in the place, had been there long enough, and the watch was on."""
         request, dwell_us = self.request, round(self.rule.dwell_s * 1e6)
         if request.zones:
-            spans = self._in_zones(connection, result, cameras.get(result.camera, Camera()), dwell_us)
+            stays = in_zones(connection, which, dwell_us, request.zones, cameras)
         else:
-            spans = [(to_us(result.start) + dwell_us, to_us(result.end))]
-        since_us = to_us(request.since or result.start)
-        until_us = to_us(request.until) - 1 if request.until else to_us(result.end)
-        spans = overlap(spans, [(since_us, until_us)])
-        if request.weekly and spans:
-            hours = weekly_spans_us(request.weekly, self.zone, spans[0][0], spans[-1][1])
-            spans = overlap(spans, [(since, until - 1) for since, until in hours.tolist()])
-        return spans
+            stays = in_view(connection, which, dwell_us)
+        since_us = to_us(request.since) if request.since else -ALWAYS_US
+        stays = during(stays, np.array([[since_us, to_us(request.until) if request.until else ALWAYS_US]]))
+        if request.weekly and len(stays):
+            bounds_us = int(stays[:, 1].min()), int(stays[:, 2].max())
+            stays = during(stays, weekly_spans_us(request.weekly, self.zone, *bounds_us))
+        return stays
 
-    def _in_zones(self, connection: Connection, result: Result, camera: Camera, dwell_us: int) -> list[Span]:
-        """Time in the zones adds up, so that a step over their edge does not start it again."""
-        outlines = [outline for name, outline in camera.zones.items() if name in self.request.zones]
-        sighting = connection.execute(select(t.sightings).where(t.sightings.c.id == result.id)).first()
-        path = looks(connection, sighting.number) if sighting and outlines else []
-        if not sighting or not path:
-            return []
-        inside = standing_in(outlines, np.array([look.box_xyxy for look in path]), sighting.width, sighting.height)
-        at_us = np.array([look.at_us for look in path]) - path[0].at_us + sighting.start_us
-        stayed_us = np.append(0, np.cumsum(np.diff(at_us) * (inside[1:] & inside[:-1])))
-        edges = np.flatnonzero(np.diff(inside & (stayed_us >= dwell_us), prepend=False, append=False)).reshape(-1, 2)
-        return [(int(at_us[first]), int(at_us[after - 1])) for first, after in edges]
-
-
-def overlap(these: list[Span], those: list[Span]) -> list[Span]:
-    shared = ((max(one[0], other[0]), min(one[1], other[1])) for one in these for other in those)
-    return [(first, last) for first, last in shared if first <= last]
+    def _passes(self, likely: Mask, weakest: Floats) -> Mask:
+        if self.rule.sensitivity == "low":
+            return likely & (weakest >= CLEAR)
+        return likely | ((self.rule.sensitivity == "high") & (weakest >= FAILING))
 
 
 def read_rule(

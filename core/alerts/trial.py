@@ -1,18 +1,23 @@
 """Replays a watch over the stored footage."""
 
-from collections import Counter, deque
-from collections.abc import Collection
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
+from sqlalchemy import select
+
 from passerby.core.alerts.models import Rule, Trial
-from passerby.core.alerts.reading import read_rule
+from passerby.core.alerts.reading import Reading, read_rule
+from passerby.core.config import Camera
 from passerby.core.language.request import Weekly
-from passerby.core.search.answer import Result
+from passerby.core.search.bulk import BATCH, listed
 from passerby.core.search.coverage import read_coverage
 from passerby.core.search.engine import Searcher
-from passerby.core.search.likely import FAILING
-from passerby.core.search.results import read_query
+from passerby.core.search.results import Ranking, read_query
+from passerby.core.store import tables as t
 from passerby.core.store.store import Store
 
 DAY = timedelta(days=1)
@@ -23,27 +28,20 @@ def try_rule(
 ) -> Trial:
     now, cameras = datetime.now(UTC), searcher.cameras(allowed)
     reading = read_rule(searcher, rule, zone, now, allowed)
-    request, cooldown_us = reading.request, round(rule.cooldown_s * 1e6)
-    fired, newest = Counter[str](), deque[Result](maxlen=limit)
-    quiet_until_us: dict[str, int] = {}
-    for result in filter(reading.fits, searcher.judge_all(request, FAILING)):
-        with store.read() as connection:
-            spans = reading.spans(connection, result, cameras)
-        for first_us, last_us in spans:
-            at_us = max(first_us, quiet_until_us.get(result.camera, first_us))
-            if at_us <= last_us:
-                fired[result.camera] += 1
-                newest.appendleft(result)
-                if cooldown_us:
-                    quiet_until_us[result.camera] = at_us + cooldown_us
-                break
-
+    request = reading.request
     watched = {
         name: camera
         for name, camera in cameras.items()
         if (request.cameras is None or name in request.cameras)
         and (not request.zones or camera.zones.keys() & request.zones)
     }
+    # Paths are read later, and only of those who look right.
+    ranking = searcher.rank_all(replace(request, zones=()))
+    fired, newest = Counter[str](), deque[int](maxlen=limit)
+    for place, camera in _firing(store, reading, ranking, watched):
+        fired[camera] += 1
+        newest.appendleft(place)
+
     with store.read() as connection:
         searched_s = {each.camera: each.searched_s for each in read_coverage(connection, request, watched, zone, now)}
     rates = [fired[camera] / seconds for camera, seconds in searched_s.items() if seconds]
@@ -52,8 +50,32 @@ def try_rule(
         searched_s=sum(searched_s.values()),
         count=fired.total(),
         per_day=sum(rates) * _seconds_a_day(request.weekly or Weekly()) if rates else None,
-        results=list(newest),
+        results=searcher.results(ranking, np.array(newest, np.int64)),
     )
+
+
+def _firing(
+    store: Store, reading: Reading, ranking: Ranking, cameras: Mapping[str, Camera]
+) -> Iterator[tuple[int, str]]:
+    """The place among the candidates and the camera of each sighting that would raise an alert, by their start."""
+    places, cooldown_us = np.flatnonzero(reading.fitting(ranking)), round(reading.rule.cooldown_s * 1e6)
+    places = places[np.argsort(ranking.candidates.start_us(places), kind="stable")]
+    quiet_until_us: dict[str, int] = {}
+    for batch in (places[first : first + BATCH] for first in range(0, len(places), BATCH)):
+        row, numbers, spans = t.sightings.c, ranking.candidates.numbers[batch], defaultdict(list)
+        which = row.number.in_(listed(numbers))
+        with store.read() as connection:
+            camera_of = dict(connection.execute(select(row.number, row.camera).where(which)).all())
+            for number, first_us, last_us in reading.stays(connection, which, cameras).tolist():
+                spans[number].append((first_us, last_us))
+        for place, number in zip(batch.tolist(), numbers.tolist(), strict=True):
+            for first_us, last_us in spans.get(number, ()):
+                at_us = max(first_us, quiet_until_us.get(camera := camera_of[number], first_us))
+                if at_us <= last_us:
+                    if cooldown_us:
+                        quiet_until_us[camera] = at_us + cooldown_us
+                    yield place, camera
+                    break
 
 
 def _seconds_a_day(weekly: Weekly) -> float:

@@ -16,13 +16,13 @@ from sqlalchemy import Connection, func, select
 from passerby.core.alerts.models import Rule
 from passerby.core.alerts.reading import Reading, read_rule
 from passerby.core.config import Camera, Config
-from passerby.core.errors import PasserbyError
+from passerby.core.errors import PasserbyError, StoreError
 from passerby.core.search.engine import Searcher
 from passerby.core.store import tables as t
 from passerby.core.store.events import AlertRaised, TrackEnded
 from passerby.core.store.packing import from_us
 from passerby.core.store.projections import put
-from passerby.core.store.store import Store, StoreError, Writer
+from passerby.core.store.store import NEWEST, Store, Writer, place_kept
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +52,9 @@ class Watcher:
         """Judge the live sightings that have changed, and say how many alerts that raised."""
         with self._store.read() as connection:
             # Each time, because another node may have followed the log meanwhile.
-            kept = connection.scalar(select(t.followers.c.position).filter_by(name=FOLLOWER)) or 0
+            kept = place_kept(connection, FOLLOWER) or 0
             self._position = max(self._position, kept)
-            newest = connection.scalar(select(func.max(t.events.c.position))) or 0
+            newest = connection.scalar(NEWEST) or 0
             changed = self._changed(connection)
         watches = self._watches() if changed else []
         raised = sum(self._judge(watch, sighting, camera) for sighting, camera in changed for watch in watches)
@@ -111,16 +111,16 @@ class Watcher:
         with self._store.read() as connection:
             if connection.scalar(select(t.alerts.c.id).filter_by(id=alert)):
                 return False
-            spans = reading.spans(connection, result, self._cameras)
-            if not spans or spans[-1][1] < self._awake_us(connection, watch, camera):
+            stays = reading.stays(connection, t.sightings.c.id == sighting, self._cameras)
+            if not len(stays) or (at_us := int(stays[-1, 2])) < self._awake_us(connection, watch, camera):
                 return False
-        fields: dict[str, Any] = {"alert": alert, "watch": watch.name, "camera": camera, "at_us": spans[-1][1]}
+        fields: dict[str, Any] = {"alert": alert, "watch": watch.name, "camera": camera, "at_us": at_us}
         with self._store.write() as writer:
             picture = writer.connection.scalar(select(t.sightings.c.thumbnail).filter_by(id=sighting))
             # The sighting may have been erased, or the watch removed, a moment ago.
             if not picture or not writer.connection.scalar(select(t.watches.c.name).filter_by(position=watch.position)):
                 return False
-            if self._is_spent(writer.connection, alert, watch, camera, spans[-1][1]):  # by a node that led until now
+            if self._is_spent(writer.connection, alert, watch, camera, at_us):  # by a node that led until now
                 return False
             self._raise(
                 writer, AlertRaised(sighting=sighting, picture=picture, result=result.model_dump(mode="json"), **fields)

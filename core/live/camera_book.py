@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from sqlalchemy import Connection, select
 
 from passerby.core.config import Camera, Outline, Place
-from passerby.core.errors import NotFoundError, SourceError, UsageError
+from passerby.core.errors import NotFoundError, SourceError, StoreError, UsageError
 from passerby.core.live.sources import is_folder, source_for
 from passerby.core.naming import check_name
 from passerby.core.passwords import mask_url
@@ -17,8 +17,9 @@ from passerby.core.registry import Registry
 from passerby.core.search.answer import Public
 from passerby.core.store import tables as t
 from passerby.core.store.audit import local_actor, note
+from passerby.core.store.feeds import camera_names
 from passerby.core.store.projections import drop, put
-from passerby.core.store.store import Store, StoreError, Writer
+from passerby.core.store.store import Store, Writer
 
 
 class CameraEntry(Public):
@@ -95,7 +96,7 @@ class CameraBook:
         return own
 
     def _known(self, connection: Connection) -> dict[str, Camera]:
-        indexed = connection.scalars(select(t.feeds.c.camera).distinct()).all()
+        indexed = camera_names(connection)
         return dict.fromkeys(indexed, Camera()) | self._cameras(connection)
 
     def _save(self, writer: Writer, name: str, camera: Camera, action: str, actor: str | None) -> CameraEntry:

@@ -101,7 +101,8 @@ class Peer:
             gained, orphans = mine - self._running, []
             tidies = self._name == min(offers) and offers != self._offers
             for feed, camera in _unfinished(self._store).items() if gained or tidies else ():
-                if camera in gained or (tidies and camera not in owners and self._is_free("camera", camera)):
+                is_unowned = tidies and camera not in owners
+                if camera in gained or (is_unowned and self._store.database.lock("camera", camera).is_free()):
                     orphans.append(feed)
             self._offers, self._owners, self._running = offers, owners, mine
             return Share(mine, orphans)
@@ -150,7 +151,7 @@ class Peer:
         with self._store.read() as connection:
             rows = connection.execute(select(t.nodes).where(t.nodes.c.name != self._name)).all()
         is_settled = time.monotonic() - self._joined_s > REJOIN_S
-        dead = [row.name for row in rows if is_settled and self._is_free("node", row.name)]
+        dead = [row.name for row in rows if is_settled and self._store.database.lock("node", row.name).is_free()]
         living = [row for row in rows if row.name not in dead]
         self._others = [Health.model_validate_json(row.health) for row in living]
         if dead or cameras != self._offers.get(self._name) or time.monotonic() >= self._report_due_s:
@@ -163,12 +164,6 @@ class Peer:
 
     def _camera_lock(self, name: str) -> Lock:
         return self._locks.setdefault(name, self._store.database.lock("camera", name))
-
-    def _is_free(self, kind: str, name: str) -> bool:
-        lock = self._store.database.lock(kind, name)
-        is_free = lock.try_take()
-        lock.release()
-        return is_free
 
 
 def assign(offers: Mapping[str, Collection[str]]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import select
 
+from passerby.core.errors import StoreError
 from passerby.core.live.describers import LiveDescriber, LiveDescribers
 from passerby.core.live.job import Pulse
 from passerby.core.live.ledger import Ledger
@@ -18,7 +19,7 @@ from passerby.core.pipeline.steps import TrackStep
 from passerby.core.sdk import Readings, View
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.store import Blob, Store, StoreError, Writer, blob_key
+from passerby.core.store.store import Blob, Store, Writer, blob_key
 from passerby.core.store.views import stored_views
 
 COVERAGE_EVERY_S = 10

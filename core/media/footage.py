@@ -8,10 +8,12 @@ from sqlalchemy import Connection, Row, select
 from passerby.core.errors import NotFoundError
 from passerby.core.sdk import Feed
 from passerby.core.store import tables as t
+from passerby.core.store.feeds import COVERED_UNTIL_US
 
 MARGIN_US = 2_000_000
 STILL_PX = 16384
 """For a frame at the source's size."""
+FEEDS = select(t.feeds, COVERED_UNTIL_US.label("last_us"))
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def read_footage(connection: Connection, sighting: str, allowed: frozenset[str] 
     row = connection.execute(select(t.sightings).where(t.sightings.c.id == sighting)).first()
     if row is None or row.view_offset_us is None or (allowed is not None and row.camera not in allowed):
         raise NotFoundError(f"There is no sighting {sighting!r}. It may have been erased; search again.")
-    feed = feed_of(connection.execute(select(t.feeds).where(t.feeds.c.id == row.feed)).one())
+    feed = feed_of(connection.execute(FEEDS.where(t.feeds.c.id == row.feed)).one())
     clip = connection.execute(select(t.clips).where(t.clips.c.sighting == row.number)).first()
     return Footage(
         sighting=sighting,
@@ -98,4 +100,8 @@ def read_pieces(connection: Connection, sighting: str) -> list[Footage]:
 
 
 def feed_of(row: Row[Any]) -> Feed:
-    return Feed(row.location, row.kind, row.fingerprint, row.start_us, row.start_is_guess, stamp=row.stamp)
+    """Of a row of `FEEDS`."""
+    read_us = row.last_us - row.start_us if row.finished and row.last_us is not None else None
+    return Feed(
+        row.location, row.kind, row.fingerprint, row.start_us, row.start_is_guess, stamp=row.stamp, read_us=read_us
+    )

@@ -13,12 +13,13 @@ from sqlalchemy import func, select
 from passerby.core.config import Config
 from passerby.core.errors import NotFoundError, SourceError
 from passerby.core.media import cutting
-from passerby.core.media.footage import Footage, Quality, feed_of, read_footage, read_pieces
+from passerby.core.media.footage import FEEDS, Footage, Quality, feed_of, read_footage, read_pieces
 from passerby.core.pipeline.inputs import path_of
 from passerby.core.pipeline.reading import opening_deadline_s
 from passerby.core.pipeline.workers import Job, Pool
 from passerby.core.sdk import Feed, stamp_of
 from passerby.core.store import tables as t
+from passerby.core.store.feeds import WITH_FILES
 from passerby.core.store.store import Store
 
 CACHE_BYTES = 256 * 2**20
@@ -65,7 +66,7 @@ class Library:
 
     def cameras_with_files(self) -> set[str]:
         with self._store.read() as connection:
-            return set(connection.scalars(select(t.feeds.c.camera).where(t.feeds.c.kind != "live").distinct()))
+            return set(connection.scalars(WITH_FILES))
 
     async def first_picture(self, camera: str) -> bytes:
         """Of the camera's newest file."""
@@ -131,9 +132,9 @@ class Library:
         return position
 
     def _newest(self, camera: str) -> Feed:
-        files = select(t.feeds).where(t.feeds.c.camera == camera, t.feeds.c.kind != "live")
+        files = FEEDS.where(t.feeds.c.camera == camera, t.feeds.c.kind != "live")
         with self._store.read() as connection:
-            row = connection.execute(files.order_by(t.feeds.c.start_us.desc())).first()
+            row = connection.execute(files.order_by(t.feeds.c.start_us.desc()).limit(1)).first()
         if row is None:
             raise NotFoundError(f"There is no picture from {camera!r} yet. Check its health, or give it footage.")
         return feed_of(row)

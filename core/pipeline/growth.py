@@ -22,7 +22,7 @@ def earlier_part(store: Store, feed: Feed) -> str | None:
     with store.read() as connection:
         if connection.scalar(select(row.id).filter_by(fingerprint=feed.fingerprint)):
             return None
-        stamps = dict(connection.execute(here).tuples().all())
+        stamps = dict(connection.execute(here).all())
     try:
         return first_part(Path(feed.location), stamps) if stamps else None
     except OSError as error:
@@ -34,6 +34,6 @@ def grow(store: Store, part: str, feed: Feed) -> None:
     row = t.feeds.c
     either = select(row.fingerprint, row.id).where(row.fingerprint.in_([part, feed.fingerprint]))
     with store.write() as writer:
-        feeds = dict(writer.connection.execute(either).tuples().all())
+        feeds = dict(writer.connection.execute(either).all())
         if feeds.keys() == {part}:  # Another import may have come first.
             writer.append([FeedGrown(feed=feeds[part], fingerprint=feed.fingerprint, stamp=feed.stamp)])

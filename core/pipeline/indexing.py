@@ -131,7 +131,7 @@ class Indexing:
             self._update(item, earlier)
             return None
         folder = Path(item.location).parent
-        if feed.camera == folder.name and folder.parent == (self._store.folder / "uploads").resolve():
+        if feed.camera == folder.name and folder.parent == self._store.uploads.resolve():
             feed = replace(feed, camera=None)  # The name of an upload's folder is random.
         return make_plan(item, feed, earlier, self._options, self._cameras)
 

@@ -46,7 +46,7 @@ class IndexQueue:
         self.waiting: asyncio.Queue[Job] = asyncio.Queue()
         self._site = site
         self._working = asyncio.create_task(self._work())
-        for ticket in sorted(site.store.folder.glob(f"uploads/*/{TICKET}")):
+        for ticket in sorted(site.store.uploads.glob(f"*/{TICKET}")):
             name, file, owner, options = json.loads(ticket.read_bytes())
             self.add(Job(name, ticket.with_name(file), owner, options, uploaded=True))
 

@@ -1,6 +1,5 @@
 """Turns the steps of one feed's analysis into events."""
 
-import secrets
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -14,14 +13,14 @@ from passerby.core.sdk.arrays import Box
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.blanks import append_unless_erased
-from passerby.core.store.store import Blob, Store, Writer, blob_key
+from passerby.core.store.store import Blob, Store, Writer, blob_key, sighting_id
 
 JPEG_QUALITY = 90
 
 
 @dataclass
 class OpenTrack:
-    sighting: str = field(default_factory=lambda: secrets.token_hex(8))
+    sighting: str = field(default_factory=sighting_id)
     evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
 
 

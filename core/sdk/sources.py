@@ -38,6 +38,8 @@ class Feed:
     """Where the file itself says that it was made. On the map this counts instead of its camera's location."""
     stamp: str | None = None
     """`stamp_of` the file, from before its fingerprint was taken. While that holds, it is not taken again."""
+    read_us: int | None = None
+    """How long it proved to be when it was indexed to its end. A source leaves it unset, and `read_from` may use it."""
 
 
 @dataclass(frozen=True)

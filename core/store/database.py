@@ -16,6 +16,8 @@ from passerby.core.errors import PasserbyError, StoreError
 
 WAIT_FOR_WRITER_S = 60
 LOCK_POLL_S = 0.05
+SCAN_DEADLINE_S = 86_400
+"""For upkeep, which may have to read the whole store."""
 
 
 class Lock(ABC):
@@ -31,6 +33,12 @@ class Lock(ABC):
     @abstractmethod
     def release(self) -> None:
         """Does nothing unless it is held."""
+
+    def is_free(self) -> bool:
+        """For a moment, it takes the lock."""
+        is_taken = self.try_take()
+        self.release()
+        return is_taken
 
     def __enter__(self) -> Self:
         while not self.try_take():

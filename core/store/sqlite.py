@@ -23,6 +23,11 @@ FILE = "passerby.db"
 KEPT_LOG_BYTES = 16 * 2**20
 NO_ROOM = ("database or disk is full", "disk I/O error")
 """The second is what SQLite says of a quota, or when it cannot size its shared memory."""
+EXPLAINED = {
+    "database is locked": f"another program, such as `passerby rebuild`, has been writing for {WAIT_FOR_WRITER_S} s. "
+    "Try again when it is done.",
+    "interrupted": "reading took too long, and was stopped. Ask for a shorter time or fewer cameras.",
+}
 
 
 class Sqlite(Database):
@@ -105,7 +110,7 @@ class _LockFile(Lock):
 def _explained(path: Path, cause: BaseException | None) -> StoreError:
     if str(cause) in NO_ROOM:
         return DiskFullError(f"{path}: the disk is full or cannot be written ({cause}). Free some space.")
-    return StoreError(f"{path}: {cause}")
+    return StoreError(f"{path}: {EXPLAINED.get(str(cause), cause)}")
 
 
 def _prepare(connection: Any, _record: object) -> None:

@@ -13,8 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from passerby.core.config import Config
-from passerby.core.errors import DiskFullError, UsageError
-from passerby.core.errors import StoreError as StoreError
+from passerby.core.errors import DiskFullError, StoreError, UsageError
 from passerby.core.store import tables as t
 from passerby.core.store.database import Database
 from passerby.core.store.events import Erased, Event, SightingEvent, event_types
@@ -23,11 +22,13 @@ from passerby.core.store.projections import PROJECTIONS, drop, project, put
 from passerby.core.store.room import Room
 from passerby.core.store.sqlite import FILE, Sqlite
 
+UPLOADS = "uploads"
 ERASE_AT_ONCE = 1000
 UNWIPED = "unwiped"
 """The row of `followers` that is there while the files may hold bytes of what was deleted."""
 NEW_EVENT, NEW_BLOB = t.events.insert().inline(), t.blobs.insert()
 NEWEST = select(func.max(t.events.c.position))
+PIECE, OTHER_PIECE = t.sightings.alias().c, t.sightings.alias().c
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ def blob_key() -> str:
     return f"{now_us() // 1000:011x}{secrets.token_hex(7)}"
 
 
+def sighting_id() -> str:
+    """Those made together begin alike, for the same reason. The beginning recurs every 73 minutes."""
+    return f"{now_us() >> 16 & 0xFFFF:04x}{secrets.token_hex(6)}"
+
+
 def read_log(connection: Connection, after: int = 0, limit: int | None = None) -> Iterator[tuple[int, Event]]:
     """Events with their positions, in order."""
     types = event_types()
@@ -54,12 +60,15 @@ def read_log(connection: Connection, after: int = 0, limit: int | None = None) -
         yield row.position, types[row.type, row.version].model_validate_json(row.data)
 
 
+def place_kept(connection: Connection, follower: str) -> int | None:
+    position: int | None = connection.scalar(select(t.followers.c.position).filter_by(name=follower))
+    return position
+
+
 def with_pieces(numbers: Select[Any] | Sequence[int]) -> ColumnElement[bool]:
     """These sightings, and the other pieces of those that span several files."""
-    piece = t.sightings.alias().c
-    wholes = select(piece.whole).where(piece.number.in_(numbers), piece.whole.is_not(None))
-    other = t.sightings.alias().c
-    others = select(other.number).where(other.whole.in_(wholes))
+    wholes = select(PIECE.whole).where(PIECE.number.in_(numbers), PIECE.whole.is_not(None))
+    others = select(OTHER_PIECE.number).where(OTHER_PIECE.whole.in_(wholes))
     return t.sightings.c.number.in_(numbers) | t.sightings.c.number.in_(others)
 
 
@@ -130,6 +139,7 @@ class Store:
         self.folder = folder
         self.path = folder / FILE
         """Of the database, if that is SQLite."""
+        self.uploads = folder / UPLOADS
         self.room = Room(folder)
         self.unaudited: deque[dict[str, Any]] = deque()
         """Rows of the audit trail that wait for room on the disk."""
@@ -183,7 +193,7 @@ class Store:
         """Make the projections again from the log, and say how many events that took."""
         count = 0
         with self.write() as writer:
-            for table in PROJECTIONS:
+            for table in (*PROJECTIONS, t.snapshots):
                 writer.connection.execute(table.delete())
             for position, event in read_log(writer.connection):
                 project(event, position, writer.connection)
@@ -192,9 +202,8 @@ class Store:
 
     def wipe(self) -> None:
         """Overwrite what is left in the files of anything deleted, and give its space back."""
-        owed = select(t.followers.c.position).filter_by(name=UNWIPED)
         with self.read() as connection:
-            position = connection.scalar(owed)
+            position = place_kept(connection, UNWIPED)
         if position is not None:
             self.database.wipe()
             with self.write() as writer:

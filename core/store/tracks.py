@@ -9,6 +9,7 @@ from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.pipeline.steps import Look
 from passerby.core.store import tables as t
 from passerby.core.store.events import Viewed
+from passerby.core.store.feeds import camera_names
 from passerby.core.store.packing import LOOK
 from passerby.core.store.store import Store
 
@@ -24,7 +25,7 @@ def tracks_of_camera(store: Store, camera: str) -> list[list[Look]]:
     with store.read() as connection:
         feeds = connection.scalars(select(t.feeds.c.id).where(t.feeds.c.camera == camera)).all()
         if not feeds:
-            known = connection.scalars(select(t.feeds.c.camera).distinct().order_by("camera").limit(20))
+            known = camera_names(connection)[:20]
             raise NotFoundError(
                 f"Nothing is indexed for a camera named {camera!r}. There are: {', '.join(known) or 'none'}."
             )

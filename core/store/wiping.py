@@ -23,9 +23,13 @@ PATIENCE_S = 90
 """Longer than a reader's usual deadline."""
 TURN_S = 0.5
 """How long writers are held up at a time, for the sake of a reader that has yet to finish."""
-MAPS_PER_TURN = 16
+MAPS_PER_TURN = 64
+"""About 200 MB of the file."""
+YIELD_S = 0.02
 TREE_PAGES = (1, 5)
 """The kinds of entry in a pointer map that stand for pages of a table or index."""
+HEADER = struct.Struct(">B2xHH")
+"""A page's first byte, its number of cells, and where their content begins."""
 HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
 """By a page's first byte."""
 
@@ -66,22 +70,20 @@ def _wipe(path: str, descriptor: int) -> None:
         # From the end, because a shrinking file moves its pages towards the beginning.
         for first in reversed(range(0, len(every), MAPS_PER_TURN)):
             _persist(alone, every[first : first + MAPS_PER_TURN])
-            time.sleep(0.05 if first else 0)
+            time.sleep(YIELD_S if first else 0)
         _persist(empty_log)
 
 
 def _zero_unused(descriptor: int, map_page: int, page_bytes: int) -> int:
     """In the pages that one pointer map lists. Gives how many held something."""
-    changed = 0
-    kinds = os.pread(descriptor, page_bytes // 5 * 5, (map_page - 1) * page_bytes)[::5]
-    for place in (place for place, kind in enumerate(kinds) if kind in TREE_PAGES):
-        offset = (map_page + place) * page_bytes
-        page = os.pread(descriptor, page_bytes, offset)
-        if page and page[0] in HEADER_BYTES:
-            cells, until = struct.unpack_from(">HH", page, 3)
-            since = HEADER_BYTES[page[0]] + 2 * cells
-            if since < until <= page_bytes and page[since:until] != bytes(until - since):
-                os.pwrite(descriptor, bytes(until - since), offset + since)
+    changed, start, count = 0, (map_page - 1) * page_bytes, page_bytes // 5
+    pages, zeros = os.pread(descriptor, (1 + count) * page_bytes, start), memoryview(bytes(page_bytes))
+    for offset, kind in zip(range(page_bytes, len(pages), page_bytes), pages[: 5 * count : 5], strict=False):
+        if kind in TREE_PAGES:
+            first_byte, cells, until = HEADER.unpack_from(pages, offset)
+            since = HEADER_BYTES.get(first_byte, page_bytes) + 2 * cells
+            if since < until <= page_bytes and not pages.startswith(zeros[since:until], offset + since):
+                os.pwrite(descriptor, zeros[since:until], start + offset + since)
                 changed += 1
     return changed
 

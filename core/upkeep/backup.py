@@ -3,7 +3,8 @@
 import os
 import shutil
 import tempfile
-from contextlib import closing, suppress
+from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,12 +12,12 @@ from sqlalchemy import select
 
 from passerby.core.errors import PasserbyError, StoreError, UsageError
 from passerby.core.store import tables as t
+from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.events import FeedMoved
 from passerby.core.store.sqlite import FILE, Sqlite
-from passerby.core.store.store import Store
+from passerby.core.store.store import UPLOADS, Store
 
-CONFIG, SECRETS, UPLOADS = "passerby.toml", "secrets.json", "uploads"
-CHECK_DEADLINE_S = 86_400
+CONFIG, SECRETS = "passerby.toml", "secrets.json"
 
 
 def back_up(store: Store, config: Path, target: Path) -> None:
@@ -32,11 +33,11 @@ def back_up(store: Store, config: Path, target: Path) -> None:
             draft = Path(scratch) / FILE
             draft.touch(mode=0o600)
             database.copy_into(draft)
-            _copy_files(store.folder, config, Path(scratch))
-            os.sync()
+            _flush([draft, *_copy_files(store.folder, config, Path(scratch))])
             # The store last: a folder without it is no backup.
             for path in sorted(Path(scratch).iterdir(), key=lambda path: path == draft):
                 path.rename(target / path.name)
+        _flush([target])
     except OSError as error:
         raise PasserbyError(f"{target}: {error.strerror or error}. Choose another place for the backup.") from None
 
@@ -59,16 +60,27 @@ def restore(store: Store, source: Path) -> None:
             shutil.copyfile(source / FILE, draft := Path(scratch) / FILE)
             draft.chmod(0o600)
             _prepare(draft, source, store.folder)
-            _copy_files(source, source / CONFIG, store.folder)
+            copied = _copy_files(source, source / CONFIG, store.folder)
             store.close()
             if (store.folder / f"{FILE}-wal").exists():
                 raise UsageError(f"{store.folder}: another program has this store open. Stop it first.")
-            os.sync()
+            _flush([draft, *copied])
             draft.replace(store.path)
+        _flush([store.folder])
     except Timeout:
         raise UsageError(f"{store.folder}: passerby is serving this store. Stop it first.") from None
     except OSError as error:
         raise PasserbyError(f"{source}: it could not be restored ({error.strerror or error}).") from None
+
+
+def _flush(paths: Iterable[Path]) -> None:
+    """`os.sync` would wait for every disk and share of the machine, and reports no failure."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _own_file(store: Store) -> Sqlite:
@@ -86,7 +98,7 @@ def _prepare(draft: Path, source: Path, folder: Path) -> None:
         if not draft.stat().st_size:
             raise StoreError("its store is empty")
         with closing(Store(draft.parent)) as store:
-            with store.read(CHECK_DEADLINE_S) as connection:
+            with store.read(SCAN_DEADLINE_S) as connection:
                 if faults := store.database.damage(connection):
                     raise StoreError(faults[0])
                 uploaded = select(t.feeds.c.id, t.feeds.c.location).where(t.feeds.c.location.contains(UPLOADS))
@@ -101,13 +113,16 @@ def _prepare(draft: Path, source: Path, folder: Path) -> None:
         raise StoreError(f"{source}: this backup cannot be restored: {cause}.") from None
 
 
-def _copy_files(folder: Path, config: Path, target: Path) -> None:
-    """Settings that are there already stay. An upload may be erased while the others are copied."""
+def _copy_files(folder: Path, config: Path, target: Path) -> list[Path]:
+    """Gives the copies. Settings that are there already stay. An upload may be erased while the others are copied."""
     files = {target / CONFIG: config, target / SECRETS: folder / SECRETS}
     files |= {target / path.relative_to(folder): path for path in folder.glob(f"{UPLOADS}/*/*") if path.is_file()}
     for copy, original in files.items():
         if not copy.exists() and original.exists():
             copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             copy.touch(mode=0o600)
-            with suppress(FileNotFoundError):
+            try:
                 shutil.copyfile(original, copy)
+            except FileNotFoundError:
+                copy.unlink()
+    return [copy for copy in files if copy.exists()]

@@ -22,13 +22,13 @@ from passerby.core.pipeline.workers import Worker
 from passerby.core.registry import Registry
 from passerby.core.site import Passerby
 from passerby.core.store import tables as t
-from passerby.core.store.store import UNWIPED, now_us
+from passerby.core.store.database import SCAN_DEADLINE_S
+from passerby.core.store.store import UNWIPED, now_us, place_kept
 from passerby.core.upkeep.clock import doubt
 from passerby.core.upkeep.models import list_models
 from passerby.core.upkeep.redescribing import Redescribing
 from passerby.core.upkeep.retention import terms_in_words
 
-CHECK_DEADLINE_S = 86_400
 CAMERA_DEADLINE_S = 30
 CAMERAS_AT_ONCE = 4
 CLOCK_SLACK_US = 60_000_000
@@ -71,7 +71,7 @@ async def examine(site: Passerby) -> AsyncIterator[Check]:
 
 def _store(site: Passerby) -> Iterator[Check]:
     store = site.store
-    with store.read(CHECK_DEADLINE_S) as connection:
+    with store.read(SCAN_DEADLINE_S) as connection:
         faults = store.database.damage(connection)
         for key in () if faults else (t.sightings.c.thumbnail, t.vectors.c.blob, t.clips.c.blob):
             lost = select(func.count(key)).where(~select(t.blobs.c.key).where(t.blobs.c.key == key).exists())
@@ -82,7 +82,7 @@ def _store(site: Passerby) -> Iterator[Check]:
             return
         count = connection.scalar(select(func.count()).select_from(t.sightings))
         size_mb = store.database.size_bytes(connection) / 1e6
-        unwiped = connection.scalar(select(t.followers.c.name).filter_by(name=UNWIPED))
+        unwiped = place_kept(connection, UNWIPED) is not None
         files = connection.scalars(select(t.feeds.c.location).where(t.feeds.c.id.in_(select(t.sightings.c.feed)))).all()
     yield Check("store", "ok", f"{store.database.name} is sound. Sightings: {count:,}, in {size_mb:,.1f} MB.")
     if unwiped:

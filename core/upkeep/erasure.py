@@ -16,14 +16,14 @@ from passerby.core.store import tables as t
 from passerby.core.store.audit import audit
 from passerby.core.store.blanks import EVERYONE, blanks_of
 from passerby.core.store.events import FeedBlanked
-from passerby.core.store.packing import to_us
+from passerby.core.store.feeds import COVERED_UNTIL_US
+from passerby.core.store.packing import ALWAYS_US, to_us
 from passerby.core.store.store import Store, in_a_case, now_us, with_pieces
 
 BATCH = 200
 """Sightings to a transaction, so that cameras can write in between."""
 YIELD_S = 0.1
 """SQLite has no queue: a writer in another process looks this often for its turn."""
-ALWAYS_US = 2**61
 
 Blanker = Callable[[Connection, ColumnElement[bool]], list[FeedBlanked]]
 
@@ -96,8 +96,8 @@ class Eraser:
     def _blank_time(self, connection: Connection) -> list[FeedBlanked]:
         """A camera's time still to come is not erased. What an import has yet to read is."""
         feed, camera = t.feeds.c, self._selection.camera
-        last_us = select(func.max(t.coverage.c.until_us)).where(t.coverage.c.feed == feed.id).scalar_subquery()
-        feeds = select(feed.id, feed.kind, feed.finished, feed.start_us, last_us).where(feed.start_us < self._until_us)
+        feeds = select(feed.id, feed.kind, feed.finished, feed.start_us, COVERED_UNTIL_US)
+        feeds = feeds.where(feed.start_us < self._until_us)
         blanks = []
         for name, kind, finished, start_us, covered_us in connection.execute(
             feeds if camera is None else feeds.where(feed.camera == camera)
@@ -120,30 +120,25 @@ class Eraser:
 
     def _drop_uploads(self) -> tuple[list[str], list[str]]:
         """Only files that passerby itself was sent. Users' own are never touched."""
-        feed, uploads = t.feeds.c, (self._store.folder / "uploads").resolve()
+        feed, uploads = t.feeds.c, self._store.uploads.resolve()
         unused = ~select(t.sightings.c.number).where(t.sightings.c.feed == feed.id).exists()
         wanted = select(feed.id, feed.location, feed.fingerprint, feed.finished, unused)
         wanted = wanted.where(feed.location.startswith(str(uploads), autoescape=True))
         with self._store.read() as connection:
             rows = connection.execute(wanted).all()
-        removed, kept = [], []
+        removed, kept, concerned = [], [], self._touched | self._emptied
         for name, location, fingerprint, is_finished, is_unused in rows:
             path = Path(location)
-            if name not in self._touched | self._emptied or path.parent.parent != uploads or not path.exists():
+            if name not in concerned or path.parent.parent != uploads or not path.exists():
                 continue
-            if name in self._emptied or (is_unused and (is_finished or not self._is_being_read(fingerprint))):
+            # A file that is cut short is never finished.
+            is_read = is_finished or self._store.database.lock("file", fingerprint).is_free()
+            if name in self._emptied or (is_unused and is_read):
                 shutil.rmtree(path.parent)
                 removed.append(location)
             else:
                 kept.append(location)
         return removed, kept
-
-    def _is_being_read(self, fingerprint: str) -> bool:
-        """A file that is cut short is never finished."""
-        lock = self._store.database.lock("file", fingerprint)
-        is_free = lock.try_take()
-        lock.release()
-        return not is_free
 
 
 def erase_in_batches(store: Store, which: ColumnElement[bool], reason: str, blank: Blanker | None = None) -> int:

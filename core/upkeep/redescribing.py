@@ -11,7 +11,7 @@ from passerby.core.sdk import View
 from passerby.core.store import tables as t
 from passerby.core.store.events import Described
 from passerby.core.store.projections import drop, put
-from passerby.core.store.store import Blob, Store
+from passerby.core.store.store import Blob, Store, place_kept
 from passerby.core.store.views import stored_views
 
 ASKED = "describe"
@@ -38,7 +38,7 @@ class Redescribing:
 
     def is_asked(self) -> bool:
         with self._store.read() as connection:
-            return connection.scalar(select(t.followers.c.name).filter_by(name=ASKED)) is not None
+            return place_kept(connection, ASKED) is not None
 
     async def run(self) -> AsyncIterator[str]:
         """The newest first, one at a time, so that a camera's views never wait for more than one. Yields their ids."""

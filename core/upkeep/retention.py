@@ -11,6 +11,9 @@ from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.audit import audit
 from passerby.core.store.blanks import NOBODY
+from passerby.core.store.database import SCAN_DEADLINE_S
+from passerby.core.store.feeds import COVERED_UNTIL_US
+from passerby.core.store.packing import ALWAYS_US
 from passerby.core.store.projections import drop
 from passerby.core.store.store import Store, in_a_case
 from passerby.core.upkeep.clock import DAY_US, WaryClock
@@ -18,8 +21,7 @@ from passerby.core.upkeep.erasure import erase_in_batches
 from passerby.core.upkeep.tidying import tidy_log
 
 CLIPS_AT_ONCE = 20
-SCAN_DEADLINE_S = 3600
-NEVER_US = -(2**61)
+NEVER_US = -ALWAYS_US
 
 
 @dataclass
@@ -99,10 +101,9 @@ class Expiry:
     def _blank(self, camera: str, horizon_us: int) -> None:
         feed = t.feeds.c
         begun = select(feed.id, feed.start_us).filter_by(camera=camera, kind="live").where(feed.start_us < horizon_us)
-        last_us = select(func.max(t.coverage.c.until_us)).filter_by(feed=feed.id).scalar_subquery()
         blanked = select(t.blanks.c.until_offset_us).filter_by(feed=feed.id, since_offset_us=0, bars=NOBODY)
         with self._store.write() as writer:
-            feeds = writer.connection.execute(begun.add_columns(last_us, blanked.scalar_subquery())).all()
+            feeds = writer.connection.execute(begun.add_columns(COVERED_UNTIL_US, blanked.scalar_subquery())).all()
             for name, start_us, end_us, blanked_us in feeds:
                 if (until_us := min(horizon_us, end_us or start_us) - start_us) > (blanked_us or 0):
                     writer.append([e.FeedBlanked(feed=name, since_offset_us=0, until_offset_us=until_us, bars=NOBODY)])

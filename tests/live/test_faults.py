@@ -6,12 +6,12 @@ from servers import until
 
 from passerby import PasserbyError
 from passerby.core.alerts.models import Watch
+from passerby.core.errors import StoreError
 from passerby.core.live import camera, describers, recording
 from passerby.core.live.ledger import Ledger
 from passerby.core.pipeline.steps import Analysed
 from passerby.core.service import Service
 from passerby.core.store import tables as t
-from passerby.core.store.store import StoreError
 
 
 @pytest.fixture(autouse=True)

@@ -98,7 +98,7 @@ def test_only_the_owner_can_read_the_store(tmp_path):
 def test_a_reader_is_stopped_at_its_deadline(tmp_path):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
     with (
-        pytest.raises(PasserbyError, match=r"interrupted|timeout"),
+        pytest.raises(PasserbyError, match=r"took too long|timeout"),
         Store(tmp_path).read(deadline_s=0.05) as connection,
     ):
         connection.exec_driver_sql(endless)

@@ -20,6 +20,7 @@ from passerby.core.store import tables as t
 from passerby.core.store.database import Database
 from passerby.core.store.events import ClipKept, Viewed
 from passerby.core.store.projections import drop, put
+from passerby.core.store.store import place_kept
 
 MOVED = b"\0passerby shelf\0"
 """Takes the place of a blob's data, followed by its key."""
@@ -49,7 +50,7 @@ class Shelf:
             return False
         with self._database.lock("shelf") as lock:
             with self._database.connection() as connection:
-                after = connection.scalar(select(t.followers.c.position).filter_by(name=FOLLOWER))
+                after = place_kept(connection, FOLLOWER)
                 events = connection.execute(_pictures(after or 0)).all()
                 keys: list[str] = [key for event in events for key in tuple(event)[1:] if key]
                 blobs = connection.execute(select(t.blobs).where(t.blobs.c.key.in_(keys))).all()
