@@ -15,8 +15,7 @@ from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
 from passerby.core.pipeline.inputs import LISTED_URL_SOURCE
 from passerby.core.pipeline.manifest import WEB
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Seekable, Source
-from passerby.core.sdk.folders import fingerprint_of
+from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Seekable, Source, fingerprint_of
 
 TICKS_PER_S = 90_000
 JPEG_QUALITY = 88

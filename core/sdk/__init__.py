@@ -19,15 +19,16 @@ from passerby.core.sdk.attributes import (
     View,
 )
 from passerby.core.sdk.detectors import Detections, Detector, SlowToLoad
-from passerby.core.sdk.folders import files_at, stamp_of
+from passerby.core.sdk.folders import files_at, fingerprint_of, stamp_of
 from passerby.core.sdk.hooks import Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
-from passerby.core.sdk.rankers import Candidates, Ranker, Scores
+from passerby.core.sdk.rankers import BoundedRanker, Candidates, Ranker, Scores
 from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Seekable, Source, TrackedPerson
 
 __all__ = [
     "Attribute",
+    "BoundedRanker",
     "Broker",
     "Candidates",
     "Checkpoint",
@@ -68,6 +69,7 @@ __all__ = [
     "Value",
     "View",
     "files_at",
+    "fingerprint_of",
     "hookimpl",
     "stamp_of",
     "strongest",

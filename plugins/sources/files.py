@@ -1,15 +1,15 @@
 """Recordings, as files or folders of them."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime, time
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
-from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, files_at, hookimpl, stamp_of
+from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, files_at, fingerprint_of, hookimpl, stamp_of
 from passerby.plugins.sources import photos
 from passerby.plugins.sources.clocks import YEARS, plausible, settle
 from passerby.plugins.sources.recorder_names import Named, read_name
@@ -62,12 +62,12 @@ class Files:
 
     def open(self, location: str) -> Feed:
         path = Path(location)
-        with _opened(path) as (container, video), path.open("rb") as file:
+        with _opened(path) as (container, video):
             duration_us = _ticks_us(video, video.duration) if video.duration else container.duration
             tags = {name.lower(): value for name, value in container.metadata.items()}
             # A recorder closes a file as it ends.
             closed_s = plausible(path.stat().st_mtime - (duration_us or 0) / 1e6)
-            stamp, fingerprint = stamp_of(path), hashlib.file_digest(file, "sha256").hexdigest()
+            fingerprint = fingerprint_of(path, stamp := stamp_of(path))
         named, (latitude, longitude) = read_name(path), _place(tags) or (None, None)
         start_s, is_guess = _start(named, _created(tags), closed_s, self._timezone)
         return Feed(
@@ -89,7 +89,7 @@ class Files:
     def read_from(self, feed: Feed, since_us: int) -> Iterator[Packet]:
         path = Path(feed.location)
         with _opened(path) as (container, video):
-            _seek(container, video, since_us - SLACK_US)
+            _seek(container, video, since_us - SLACK_US, feed.read_us)
             frame_us = 1e6 / (video.average_rate or video.guessed_rate or 25)
             tick_us = {stream.index: 1e6 * (stream.time_base or 0) for stream in container.streams}
             origin_us: int | None = None
@@ -156,12 +156,28 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
         raise SourceError(f"{path}: the file is damaged ({error.strerror}). Copy or export it again.") from None
 
 
-def _seek(container: "InputContainer", video: "VideoStream", at_us: int) -> None:
+def _seek(container: "InputContainer", video: "VideoStream", at_us: int, read_us: int | None) -> None:
     """Only where the format keeps one clock. In the others, a packet's time depends on all that came before it."""
     name, base = container.format.name.partition(",")[0], video.time_base
     is_whole_avi = name == "avi" and 0 < video.frames == len(video.index_entries)
-    if at_us > 0 and base and video.start_time is not None and (name in ("mov", "matroska") or is_whole_avi):
-        container.seek(video.start_time + int(at_us / base / 10**6), stream=video)
+    if at_us <= 0 or not base or video.start_time is None:
+        return
+    ticks = video.start_time + int(at_us / base / 10**6)
+    if name in ("mov", "matroska") or is_whole_avi:
+        container.seek(ticks, stream=video)
+    # Each time that a clock starts again makes the file longer than its first and last stamps say.
+    elif name == "mpegts" and read_us and abs(read_us - _ticks_us(video, video.duration or 0)) < SLACK_US / 2:
+        back = int(1 / base)
+        # It has no index, so a seek may land after the keyframe that is needed.
+        while ticks - back > video.start_time and not _has_keyframe(container, video, ticks - back, ticks):
+            back *= 2
+        container.seek(ticks - back, stream=video)
+
+
+def _has_keyframe(container: "InputContainer", video: "VideoStream", since_ticks: int, until_ticks: int) -> bool:
+    container.seek(since_ticks, stream=video)
+    packets = takewhile(lambda packet: (packet.dts or 0) <= until_ticks, container.demux(video))
+    return any(packet.is_keyframe for packet in packets)
 
 
 def _ticks_us(video: "VideoStream", ticks: int) -> int:

@@ -10,8 +10,7 @@ from recordings import write_recording
 from stores import projections
 
 from passerby.core.media.library import Library
-from passerby.core.sdk import stamp_of
-from passerby.core.sdk.folders import fingerprint_of
+from passerby.core.sdk import fingerprint_of, stamp_of
 from passerby.core.store.events import CaseSaved, Collected
 
 START = "2026-12-26 14:00"
@@ -20,7 +19,7 @@ START = "2026-12-26 14:00"
 @pytest.fixture(scope="module")
 def parts(walkers, tmp_path_factory):
     """Three people pass twice. The first part ends in between, and the second is the whole file."""
-    pictures = [*walkers, *[np.full_like(walkers[0], 90)] * 25] * 2
+    pictures = [*walkers, *[np.full_like(walkers[0], 90)] * 5 * 70, *walkers]
     path = write_recording(tmp_path_factory.mktemp("clips") / "whole.ts", pictures)
     with av.open(str(path)) as container:
         cut_bytes = list(container.demux(video=0))[30].pos

@@ -17,7 +17,7 @@ from serving import segment
 from stores import JPEG, add_feed, add_sighting, projections
 
 from passerby.core.store import tables as t
-from passerby.core.store.events import ClipKept, Joined, Viewed
+from passerby.core.store.events import ClipKept, Covered, FeedFinished, Joined, Viewed
 from passerby.core.store.store import Blob
 
 AWKWARD = ["<script>alert(1)</script>", "../../up", "=1+1", "a \"b\" 'c' #d +e {f} 100%", "x;=2+2,\\ü"]
@@ -200,6 +200,22 @@ def test_a_recording_is_entered_near_the_moment_with_the_times_of_a_whole_readin
     )
     assert 20 <= len(part) <= 65
     assert part == whole[-len(part) :]
+
+
+def test_a_transport_stream_is_entered_near_the_moment_unless_its_clock_starts_again(world):
+    files, path = world.site.registry.sources["files"], world.video("a.ts")
+    (joined := world.folder / "joined.ts").write_bytes(2 * path.read_bytes())
+    for each, length_s, most in ((path, 10, 75), (joined, 20, 200)):
+        sighting = world.filmed(each)
+        feed = world.server.library.footage(sighting, None).feed_id
+        world.store.append([Covered(feed=feed, since_offset_us=0, until_offset_us=length_s * 10**6)])
+        world.store.append([FeedFinished(feed=feed)])
+        feed = world.server.library.footage(sighting, None).feed
+        whole, part = (
+            [(p.at_us, bytes(p.data)) for p in read] for read in (files.read(feed), files.read_from(feed, 9 * 10**6))
+        )
+        assert (len(part) <= most, part) == (True, whole[-len(part) :])
+        assert part[0][0] <= 7.5 * 10**6
 
 
 def test_chosen_sightings_download_as_people_faces_or_whole_pictures(world):
