@@ -26,6 +26,8 @@ from search_speed import SIX_TERMS, cpu_ms, fill
 from sqlalchemy import Text, cast, literal
 
 from passerby import Passerby
+from passerby.cli.serve import sign_in_link
+from passerby.core.access.sessions import Sessions
 from passerby.core.media import cutting
 from passerby.core.store import tables
 
@@ -57,11 +59,14 @@ def make_store(folder: Path, data: Path, size: int) -> None:
 
 @contextmanager
 def served(folder: Path) -> Iterator[str]:
-    """Gives the sign-in link."""
+    """Gives a sign-in link."""
+    with Passerby(folder) as site:
+        code = Sessions(site.store).link()
     command = [sys.executable, "-m", "passerby.cli", "serve", "--data", str(folder), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
-            yield next(found[0] for line in server.stdout or () if (found := re.search(r"http\S+#code=\S+", line)))
+            url = next(found[0] for line in server.stdout or () if (found := re.search(r"http\S+", line)))
+            yield sign_in_link(url, code)
         finally:
             server.terminate()
 
