@@ -17,7 +17,8 @@ from passerby.core.sdk import Phrase, Term
 def interpret(items: list[Item], vocabulary: Vocabulary, notes: list[str]) -> Formula:
     for item in items:
         if Role.WHETHER in item.roles:
-            notes.append(f'"With or without" asks nothing, so "{_text(item.modifiers + item.nouns)}" was left out.')
+            doubt = item.links[item.roles.index(Role.WHETHER)].text.capitalize()
+            notes.append(f'"{doubt}" asks nothing, so "{_text(item.modifiers + item.nouns)}" was left out.')
         if re.search(r"\) or|or \(", " ".join(link.text for link in item.links)):
             notes.append('Brackets do not group: "or" joins only the things next to it.')
     items = [item for item in items if Role.WHETHER not in item.roles]
@@ -31,11 +32,21 @@ def _alternative_people(items: list[Item], notes: list[str]) -> list[list[Item]]
         anew = (item.personal or Role.PERSON in item.roles) and not _stated(before) & _stated(item)
         if Role.OR in item.roles and anew and (len(people[-1]) > 1 or not before.personal):
             people.append([])
-        elif {Role.AND, Role.ARTICLE} <= set(item.roles) and anew and item.personal and people[-1][0].personal:
+        elif anew and item.personal and people[-1][0].personal and _is_another(item, people[-1]):
             notes.append("People are found one at a time, so either of those described will match.")
             people.append([])
         people[-1].append(item)
     return people
+
+
+def _is_another(item: Item, person: list[Item]) -> bool:
+    """Whether it starts a second person: "and a boy", or the woman of "man in red, woman in blue"."""
+    first, second = (
+        {term for noun in each.nouns for term in noun.entry.states if term.attribute == "gender"}
+        for each in (person[0], item)
+    )
+    differs = bool(first and second and first != second) and not NEGATIONS & set(item.roles)
+    return differs or {Role.AND, Role.ARTICLE} <= set(item.roles)
 
 
 def _stated(item: Item) -> set[str]:

@@ -49,7 +49,8 @@ ROLES = {
             photo photos picture pictures image images footage video videos clip clips sighting sightings taken
             described described-as description matching matches appears appeared appear to-be been be does do did yes
             alert alert-me notify notify-me tell let-me-know when whenever if ever only just for got sex:
-            where something anything caller witness reports reported says said
+            where everywhere anywhere something anything caller witness reports reported says said
+            age-unknown sex-unknown gender-unknown height-unknown
         """),
         *_OWN_PARTS,
     ),
@@ -72,7 +73,7 @@ ROLES = {
     Role.EITHER: ("either",),
     Role.BUT: listed("but however though although while"),
     Role.COMMA: (*",;.()[]{}!?。、", "-"),
-    Role.NO: listed("no non none"),
+    Role.NO: listed("no non none nothing"),
     Role.NOT: (
         *listed("""
             not without neither nor never isnt arent wasnt werent doesnt dont didnt hasnt havent hadnt except excluding
@@ -80,9 +81,14 @@ ROLES = {
         """),
         "w/o",
     ),
-    Role.WHETHER: listed("with-or-without"),
+    Role.WHETHER: listed("""
+        with-or-without unknown-if unknown-whether unsure-if unsure-whether not-sure-if not-sure-whether
+    """),
     Role.ALL_OVER: listed("all dressed entirely completely fully"),
-    Role.MAYBE: listed("maybe perhaps possibly could-be might-be could-have-been might-have-been"),
+    Role.MAYBE: listed("""
+        maybe perhaps possibly could-be may-be might-be may-have might-have could-have-been may-have-been
+        might-have-been
+    """),
     Role.HEDGE: listed("""
         probably likely apparently definitely i-think i-believe not-sure very quite rather fairly
         really mostly mainly slightly kind-of sort-of some-kind-of some-sort-of about approx approximately roughly ish
@@ -94,7 +100,7 @@ ROLES = {
         leather denim wool woollen woolen woolly knit knitted fur furry cotton silk suede nylon plastic canvas straw
         hooded padded puffy quilted waterproof zip zipped zip-up button-up button-down baggy loose tight skinny ripped
         torn faded oversized big large small little heavy thick thin curly wavy straight spiky messy bushy dirty
-        skin-tight
+        skin-tight north-face
     """),
 }
 
@@ -121,7 +127,9 @@ DECADES = dict(
     zip(listed("twenties thirties forties fifties sixties seventies eighties"), range(20, 90, 10), strict=True)
 )
 
-TIME_WORDS = frozenset(listed("hours minutes ago recently earlier later dawn dusk sunrise sunset week month am pm"))
+TIME_WORDS = frozenset(
+    listed("yesterday today tonight hours minutes ago recently earlier later dawn dusk sunrise sunset week month am pm")
+)
 """Left in free text, these were probably meant as a time."""
 
 PLACE_NOUNS = listed("""

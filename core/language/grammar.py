@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from passerby.core.errors import UsageError
 from passerby.core.language.english import Role
@@ -66,6 +66,7 @@ def group(text: str, words: Sequence[Word], *, adjectives_follow: bool) -> list[
             links.append(rest.pop(0))
     items.append(Item(links))
     _settle_loose_negations(items)
+    _settle_unknowns(items)
     items = _attach_late_adjectives(items[:-1], adjectives_follow)
     return _join_unknown(text, _set_aside_others(text, items))
 
@@ -122,10 +123,20 @@ def _settle_loose_negations(items: list[Item]) -> None:
         for link in list(item.links):
             at = item.links.index(link)
             after = item.roles[at + 1 :]
-            if link.role in NEGATIONS and (after[:1] == [Role.COMMA] or item is items[-1]):
+            if link.role in NEGATIONS and (Role.COMMA in after or item is items[-1]):
                 if index == 0 or link.role is not Role.NO or item.roles[:at] not in ([], [Role.IS]):
                     raise UsageError(f'It is not clear what "{link.text}" rules out. Put it before a word for looks.')
                 items[index - 1].links.append(item.links.pop(at))
+
+
+def _settle_unknowns(items: list[Item]) -> None:
+    """Reads "hat: unknown", which neither asks for a hat nor rules one out."""
+    for before, item in pairwise(items):
+        said = [link for link in item.links if link.role is not Role.IS]
+        ends = said[1].role is Role.COMMA if said[1:] else item is items[-1]
+        is_bare = not before.modifiers and any(noun.entry.thing for noun in before.nouns)
+        if said and said[0].text == "unknown" and ends and is_bare:
+            before.links.append(replace(said[0], entry=Entry(Role.WHETHER)))
 
 
 def _attach_late_adjectives(items: list[Item], adjectives_follow: bool) -> list[Item]:

@@ -7,22 +7,24 @@ from dataclasses import dataclass, replace
 
 from passerby.core.errors import UsageError
 from passerby.core.language.english import DECADES, NUMBERS, Role
-from passerby.core.language.tokens import tokenize
+from passerby.core.language.tokens import tokenize, words_of
 from passerby.core.language.vocabulary import Entry, Vocabulary
 from passerby.core.sdk import Attribute, Term
 
 QUOTED = re.compile(r'(?<!\w)"[^"]*[^"\s][^"]*"')
 _EXPLICIT = re.compile(r"([\w-]+)=([\w-]+)(?::(\w+))?")
-_NUMBER = rf"(?:\d{{1,3}}|{'|'.join(NUMBERS)})"
+_NUMBER = rf"(?:\d{{1,3}}|(?a:{'|'.join(NUMBERS)}))"
 _AMOUNT = (
     rf"(?:(?:between|around) )?(?P<side>over |under )?(?P<low>{_NUMBER})(?: ?(?:-|to|or|and) ?(?P<high>{_NUMBER}))?"
 )
 _DECADE = rf"(?:(?:early|mid|late)[ -])?(?:[1-9]0'?s|{'|'.join(DECADES)})\b"
-_DECADES = re.compile(rf"(?:in (?:his|her|their) )?{_DECADE}(?: ?(?:-|/|to|or) ?{_DECADE})?", re.IGNORECASE)
+_DECADES = re.compile(rf"(?:in (?:his |her |their )?)?{_DECADE}(?: ?(?:-|/|to|or) ?{_DECADE})?", re.IGNORECASE)
 _AGED = re.compile(rf"aged?:? (?:about )?{_AMOUNT}(?:[ -](?:years?|yrs?)(?: old)?)?\b", re.IGNORECASE)
 _BARE_AGE = re.compile(
     rf"(?:(?<=, )|(?<='s )|(?<=about )|(?=over |under ))(?=(?:[a-z]+ )?\d){_AMOUNT}(?=[,;]|\.?$)", re.IGNORECASE
 )
+_AGE_OF_PERSON = re.compile(rf"(?=\d\d\b){_AMOUNT}(?![\w'%]|[.:]\d| (?:met|yard|feet|ft|k?m\b))", re.IGNORECASE)
+_WEIGHT = re.compile(r"(?:weight:? |weighing )?\d\d\d?(?: ?- ?\d\d\d?)? ?(?:lbs?|pounds|kgs?|kilos|stone)\b", re.I)
 _HEIGHT = re.compile(
     r"""(?:height:? )?(?:around )?(?:(?:[4-7]|five|six)[ -]?(?:ft\b|ft(?=\d)|foot|feet|')(?: ?\d\d?(?:"|''| ?in\b| """
     r"""?inches)?)?|[12]\d\d ?cm\b|[12][.,]\d\d? ?m\b)(?: tall)?""",
@@ -73,15 +75,16 @@ def _scan(text: str, vocabulary: Vocabulary, notes: list[str]) -> Iterator[Word]
             read_to = quote[1]
             yield Word(text[quote[0] + 1 : read_to - 1].strip().lower(), *quote, Entry())
             continue
-        if height := _HEIGHT.match(text, token.start):
-            notes.append(f'Height is not measured, so "{height[0]}" was left out.')
-            read_to, entry = height.end(), Entry(Role.COMMA)
+        if size := _HEIGHT.match(text, token.start) or _WEIGHT.match(text, token.start):
+            kind = "Height" if size.re is _HEIGHT else "Weight"
+            notes.append(f'{kind} is not measured, so "{size[0]}" was left out.')
+            read_to, entry = size.end(), Entry(Role.COMMA)
         elif count_of_people := _count(spelt[index : index + 6], vocabulary):
             read_to, entry = tokens[index + count_of_people - 1].end, Entry(Role.FILLER)
             notes.append(f'People are found one at a time, so "{text[token.start : read_to]}" was left out.')
         elif found := _explicit(text, token.start, vocabulary) or _amount(text, token.start, vocabulary):
             read_to, entry = found
-        elif token.word == "-" and text[token.end : token.end + 1].isalpha():
+        elif token.word in ("-", "!") and re.match(r"\W.[^\W\d]", f" {text}"[token.start :]):
             read_to, entry = token.end, Entry(Role.NO)
         else:
             stop = min((start for start, _ in quotes if start > token.start), default=len(text))
@@ -135,6 +138,10 @@ def _amount(text: str, at: int, vocabulary: Vocabulary) -> tuple[int, Entry] | N
             units = "|".join("[ -]".join(map(re.escape, unit.split())) for unit in attribute.units)
             if match := re.compile(rf"{_AMOUNT}[ -]?(?:{units})s?(?!\w)", re.IGNORECASE).match(text, at):
                 return _covering(attribute, *_bounds(match), match)
+    if age and (match := _AGE_OF_PERSON.match(text, at)):  # "Male 25-30 red top".
+        before = vocabulary.get(([word for word in words_of(text[:at]) if word not in ",/"] or [","])[-1])
+        if before and (before.personal or before.role is Role.PERSON):
+            return _covering(age, *_bounds(match), match)
     return None
 
 

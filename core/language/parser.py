@@ -7,7 +7,7 @@ from datetime import datetime
 
 from passerby.core.config import Camera, Config
 from passerby.core.errors import UsageError
-from passerby.core.language import policy
+from passerby.core.language import policy, shorthand
 from passerby.core.language.areas import seen_from
 from passerby.core.language.clauses import MAX_CLAUSES, to_query
 from passerby.core.language.description import interpret
@@ -15,9 +15,9 @@ from passerby.core.language.dictionary import load_dictionary
 from passerby.core.language.english import TIME_WORDS
 from passerby.core.language.grammar import group
 from passerby.core.language.lexer import QUOTED, Word, check_term, lex
-from passerby.core.language.places import Places
+from passerby.core.language.places import Places, place_names
 from passerby.core.language.request import Request, Wording
-from passerby.core.language.spelling import meant
+from passerby.core.language.spelling import is_slip, meant
 from passerby.core.language.times import read_time
 from passerby.core.language.timewords import MONTHS, PARTS, WEEKDAYS
 from passerby.core.language.tokens import blank, forms, tidy, words_of
@@ -28,6 +28,7 @@ MAX_CHARACTERS = 1000
 MAX_TRANSLATED = 3 * MAX_CHARACTERS
 MAX_PHRASES = 12
 """Each costs a run of the text encoder and a pass over the stored vectors."""
+_TIME_NAMES = frozenset({*WEEKDAYS, *MONTHS, *PARTS, *TIME_WORDS})
 
 
 class Parser:
@@ -38,10 +39,28 @@ class Parser:
 
     def parse(self, text: str, now: datetime, cameras: Mapping[str, Camera], *, limited: bool = False) -> Request:
         """`cameras` holds every known camera, configured or merely indexed, or if `limited`, all that may be seen."""
-        typed = _unquoted(tidy(_limited(text)))
+        typed, config = _unquoted(tidy(_limited(text))), seen_from(self._config, cameras, limited)
+        names = place_names(cameras, config)
+        english = self._dictionary.translate(typed, names)
+        translated = english != typed
+        for word in self._dictionary.words if translated else ():
+            if word.lower() in typed.lower():
+                policy.check_traits(word)
+        english = shorthand.write_out(_limited(english, MAX_TRANSLATED), names, self._vocabulary.words)
+        request = self._read(english, now, cameras, config, translated=translated)
+        # Left as free text, "wihtout glasses" would ask for glasses.
+        slips = self._slips(request.query, english)
+        if not slips:
+            return request
+        request = self._read(shorthand.correct(english, names, slips), now, cameras, config, translated=translated)
+        notes = (f'Did you mean "{word}"? "{typo}" was read so; quote it to keep it.' for typo, word in slips.items())
+        return replace(request, notes=(*notes, *request.notes))
+
+    def _read(
+        self, english: str, now: datetime, cameras: Mapping[str, Camera], config: Config, *, translated: bool
+    ) -> Request:
         notes: list[str] = []
-        places = Places(cameras, seen_from(self._config, cameras, limited), self._vocabulary, notes)
-        english = _limited(self._dictionary.translate(typed, places.names), MAX_TRANSLATED)
+        places = Places(cameras, config, self._vocabulary, notes)
         rest = places.take_marked(english)
         unquoted = QUOTED.sub(lambda match: "_" * len(match[0]), rest)
         when, spans = read_time(unquoted, self._config.timezone, now, notes)
@@ -52,10 +71,7 @@ class Parser:
         sentence = _closed_up(rest)
         words = Wording(sentence, _taken(english, timeless), _taken(timeless, rest))
         policy.check_traits(sentence)
-        for word in self._dictionary.words if english != typed else ():
-            if word.lower() in typed.lower():
-                policy.check_traits(word)
-        query = self._describe(sentence, notes, translated=english != typed)
+        query = self._describe(sentence, notes, translated=translated)
         self._check_size(query)
         if query.phrases:
             typos = self._typos(phrase.text for phrase in query.phrases)
@@ -142,9 +158,19 @@ class Parser:
 
     def _typos(self, texts: Iterable[str]) -> dict[str, str]:
         own = (word for entry in self._dictionary.words for word in words_of(entry))
-        known = {*self._vocabulary.words, *WEEKDAYS, *MONTHS, *PARTS, "yesterday", "today", *own}
+        known = {*self._vocabulary.words, *_TIME_NAMES, *own}
         words = (word for text in texts for word in words_of(text) if known.isdisjoint(forms(word)))
         return {word: fixed for word in words if (fixed := meant(word, known))}
+
+    def _slips(self, query: Query, text: str) -> dict[str, str]:
+        """The typos that are safe to correct. "Crocs" is none, although "cross-body bag" holds a word near it."""
+        quoted = words_of(" ".join(QUOTED.findall(text)))
+        return {
+            typo: word
+            for typo, word in self._typos(phrase.text for phrase in query.phrases).items()
+            if is_slip(typo, word) and typo not in quoted
+            if all(part in _TIME_NAMES or self._vocabulary.get(part) for part in word.split())
+        }
 
     @staticmethod
     def _check_size(query: Query) -> None:

@@ -41,7 +41,8 @@ _NOT_PEOPLE = re.compile(
                 trader-joes mickey-mouse minnie-mouse hello-kitty santa-claus union-jack north-face new-york los-angeles
                 san-francisco under-armour new-balance canada-goose stone-island nike adidas puma reebok gucci prada
                 chanel armani zara fila vans converse crocs uggs? patagonia columbia carhartt lacoste burberry chelsea
-                jersey fanny-pack mary-janes
+                jersey fanny-pack mary-janes christian-louboutin stanley-knife allen-keys? alice-band
+                billy-club jimmy-bar \\w+-(?:street|st|road|rd|avenue|ave|lane)
             """)
         )
     )
@@ -102,6 +103,8 @@ def _start_a_name(word: str, after: str, capitals: bool, ordinary: Container[str
         return capitals and surname if after in ordinary else surname or capitals or not is_english(after)
     if after in ordinary:
         return False
+    if len(word) == 1:  # An initial.
+        return capitals and after in names.last
     if word in names.first:
         return capitals or after in names.everyday or (after in names.last and not is_english(after))
     return capitals and not is_english(word) and (after in names.last or not is_english(after))

@@ -7,36 +7,52 @@ from dataclasses import replace
 
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
-from passerby.core.language.areas import area_names, cameras_in, cameras_of, inside, key_of, region_of, tails
+from passerby.core.language.areas import area_names, cameras_of, key_of, region_of, tails
 from passerby.core.language.english import PLACE_NOUNS, Role
 from passerby.core.language.request import Region
 from passerby.core.language.spelling import meant
 from passerby.core.language.tokens import blank, tidy, words_of
 from passerby.core.language.vocabulary import Entry, Vocabulary
 
-__all__ = ["Places", "cameras_in", "inside"]
-
-_NOT = r"(?P<not>(?:but )?(?:not|except|excluding|other than)(?: for)? )?"
-_AT = r"(?:at|on|from|in|near|by|inside|outside|around|across|through|entering|leaving)"
+_NOT = r"(?P<not>(?:but )?(?:not|except|excluding|other than|(?<=cameras )but|(?<=where )but)(?: for)? )?"
+_AT = r"(?:at|on|from|in|near|by|inside|outside|around|across|through|between|entering|leaving)"
 _THE = r"(?:(?:all|any|every)(?: of)? )?(?:the )?"
 _KIND = r"(?:cameras?|cams?|areas?|zones?)"
 _PLACE_NOUN = f"(?:{'|'.join(PLACE_NOUNS)})"
-_AND = r"(?:,? (?:and|or) |, ?)"
+_AND = r"(?:,? (?:and|or|to|&) |, ?| ?/ ?)"
+_SIDES = ("back", "front", "side", "left", "right", "rear")
+_SHORT = {"camera": "cam", "channel": "ch"}
 _METRES = {"km": 1000, "ki": 1000, "mi": 1609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 _WITHIN = (
-    r"\bwithin (?P<far>\d+(?:\.\d+)?) ?(?P<unit>km|kilomet(?:er|re)s?|miles?|mi|met(?:er|re)s?|m|feet|ft|yards?|yd)"
+    r"\bwithin (?P<far>\d+(?:\.\d+)?) ?"
+    r"(?P<unit>(?a:km|kilomet(?:er|re)s?|miles?|mi|met(?:er|re)s?|m|feet|ft|yards?|yd))"
     r" (?:of|from|around) "
 )
 _POINT = r"\(?(?P<north>[-+]?\d+(?:\.\d+)?)(?:, ?| )(?P<east>[-+]?\d+(?:\.\d+)?)\)?"
 
 
 def _spelling(name: str) -> str:
-    """A pattern for a name, however its words are parted: "Gate-3", "gate 3", "gate3"."""
-    return r"[\W_]{0,3}".join(map(re.escape, _runs(name)))
+    """A pattern for a name, however its words are parted: "Gate-3", "gate 3", "gate03"."""
+    either = {short: f"(?:{word}|{short})" for word, short in _SHORT.items()}
+    runs = (f"0*{run}" if run.isdigit() else either.get(run, re.escape(run)) for run in _runs(name))
+    return r"[\W_]{0,3}".join(runs)
 
 
 def _runs(name: str) -> list[str]:
-    return re.findall(r"\d+|[^\W\d_]+", tidy(name).lower())
+    runs = re.findall(r"\d+|[^\W\d_]+", tidy(name).lower())
+    return [_SHORT.get(run, run.lstrip("0") or "0") for run in runs]
+
+
+def _area_names(cameras: Mapping[str, Camera], config: Config) -> list[str]:
+    return sorted({tail for area in area_names(cameras, config) for tail in tails(area)})
+
+
+def _zone_names(cameras: Mapping[str, Camera]) -> list[str]:
+    return sorted({zone for camera in cameras.values() for zone in camera.zones})
+
+
+def place_names(cameras: Mapping[str, Camera], config: Config) -> list[str]:
+    return list(dict.fromkeys((*cameras, *_area_names(cameras, config), *_zone_names(cameras))))
 
 
 class Places:
@@ -50,14 +66,13 @@ class Places:
         self._config = config
         self._vocabulary = vocabulary
         self._notes = notes
-        self._areas = sorted({tail for area in area_names(cameras, config) for tail in tails(area)})
-        self._zones = sorted({zone for camera in cameras.values() for zone in camera.zones})
-        self.names = list(dict.fromkeys((*cameras, *self._areas, *self._zones)))
-        spellings = (_spelling(name) for name in sorted(self.names, key=len, reverse=True) if _runs(name))
+        self._areas, self._zones = _area_names(cameras, config), _zone_names(cameras)
+        self._names = place_names(cameras, config)
+        spellings = (_spelling(name) for name in sorted(self._names, key=len, reverse=True) if _runs(name))
         self._name = rf"\"?(?:{'|'.join(spellings) or '(?!)'})\"?(?!\w|[-:']\w| {_PLACE_NOUN}\b)"
-        self._one = rf"{_THE}(?:{_KIND}(?: |: ?))??{self._name}(?: {_KIND}\b)?"
+        self._one = rf"{_THE}(?:{_KIND}(?: #?|: ?))??{self._name}(?: {_KIND}\b)?"
         # "At lobby, red jacket" lists one camera, although another is named "red", and so does "at lobby, 2 to 4pm".
-        ordinary = (_spelling(name) for name in self.names if self._is_ordinary(name) and not name.isdigit())
+        ordinary = (_spelling(name) for name in self._names if self._is_ordinary(name) and not name.isdigit())
         unmarked = rf"(?!(?:{'|'.join(ordinary) or '(?!)'})\b|\d+ ?(?:[ap]m|to\b|[-:]|\.\d))"
         more = rf"{_AND}(?:{_AT} |{unmarked}){self._one}"
         listing = rf"(?<!\w){_NOT}(?P<at>{_AT} )?(?P<names>{self._one}(?:{more})*)"
@@ -115,11 +130,20 @@ class Places:
         after = self._sense(next(iter(words_of(text[match.end() :])), ","))
         if re.search(rf"\b{_KIND}(?![a-z])", match["names"], re.IGNORECASE):
             return not (self._is_ordinary(names[0]) and re.search(r"\ban? $", text[: match.start()], re.IGNORECASE))
-        if not match["at"] or any(name.isdigit() for name in names):
+        if not match["at"] or any(name.isdigit() for name in names) or self._describes(match, text):
             return False
         if self._is_ordinary(names[-1]) and (after.thing or after.describes):
             return False
         return not self._is_ordinary(names[0]) or match["at"].lower() in ("at ", "on ", "from ")
+
+    def _describes(self, match: re.Match[str], text: str) -> bool:
+        """Whether the name is a part of the description: "logo on the back", "in office clothes", "in North Face"."""
+        at, typed = match["at"].lower(), words_of(match["names"])
+        before, after = (",", *words_of(text[: match.start()]))[-1], words_of(text[match.end() :])
+        if typed[-1] in _SIDES and ((at == "on " and self._sense(before).thing) or before in ("seen", "viewed")):
+            return at in ("on ", "from ")
+        is_worn = at == "in " and len(typed) == 1 and bool(after) and bool(self._sense(after[0]).binds)
+        return is_worn or self._vocabulary.longest([typed[-1], *after])[0] > 1
 
     def _stands_alone(self, match: re.Match[str], text: str) -> bool:
         """Whether a name without a marker is a place: "red jacket, lobby", but not "holding a garden hose"."""
@@ -127,7 +151,9 @@ class Places:
         after = self._sense(next(iter(words_of(text[match.end() :])), ","))
         if any(map(self._is_ordinary, self._named(match["names"]))) or text[: match.start()].count('"') % 2:
             return False
-        opens = before.noun or before.role in (Role.COMMA, Role.FILLER, Role.PERSON)
+        if match["at"] and self._describes(match, text):
+            return False
+        opens = bool(match["not"]) or before.noun or before.role in (Role.COMMA, Role.FILLER, Role.PERSON)
         return opens and not after.free and not after.thing
 
     def _choose(self, match: re.Match[str]) -> None:
@@ -201,17 +227,17 @@ class Places:
                     f'"{match[0]}" names no camera or area, so {searched}. {self._advice(match["name"])}'
                 )
                 text = blank(text, *match.span())
-        spelt = {name.lower() for name in self.names}
+        spelt = {name.lower() for name in self._names}
         for match in re.finditer(r"\b(?:at|near|from|in|on) (?:the )?(\w+)", text, re.IGNORECASE):
             if self._sense(word := match[1].lower()).free and meant(word, spelt):
                 raise UsageError(f'"{match[0]}" names no camera, area or zone. {self._advice(word)}')
         return text
 
     def _advice(self, name: str) -> str:
-        if close := difflib.get_close_matches(name.lower(), self.names, 1, 0.75):
+        if close := difflib.get_close_matches(name.lower(), self._names, 1, 0.75):
             return f'Did you mean "{close[0]}"?'
-        more = f" and {len(self.names) - 12} more" * (len(self.names) > 12)
-        return f"Choose from: {', '.join(self.names[:12])}{more}." if self.names else "No camera is known yet."
+        more = f" and {len(self._names) - 12} more" * (len(self._names) > 12)
+        return f"Choose from: {', '.join(self._names[:12])}{more}." if self._names else "No camera is known yet."
 
 
 def _called(typed: str, names: Iterable[str]) -> list[str]:

@@ -30,10 +30,11 @@ _ORIGIN = listed("""
     european slav slavic aryan nordic mediterranean desi gypsy gypsies gipsy roma romani indigenous aboriginal
     native-american first-nations inuit eskimo maori polynesian pacific-islander mulatto mestizo blacks whites nonwhite
     poc bipoc bame (?:person|people|man|men|woman|women)-of-colou?r foreigner foreign immigrant migrant refugee caste
-    dalit ic[1-6] nigger nigga chink paki gook spic kike wetback
+    dalit ic-?[123456] hisp cauc afr mid-?eastern minority minorities (?:dark|light|fair|brown|pale)skin(?:ned)?
+    nigger nigga chink paki gook spic kike wetback
 """)
 _RELIGION = listed("""
-    religion religious muslim moslem islam islamic islamist jew jewish hasidic hassidic orthodox christian(?!-dior)
+    religion religious muslim moslem islam islamic islamist jew jewish hasidic hassidic orthodox christian
     catholic protestant mormon amish hindu sikh buddhist atheist rastafarian nun monk priest imam rabbi hijab hijabi
     niqab burqa burka burkha chador abaya jilbab khimar burkini turban turbaned dastar kippah kippa kipa yarmulke
     skullcap skull-cap shtreimel payot sidelock tallit kufi taqiyah thobe keffiyeh cassock clerical-collar crucifix
@@ -52,7 +53,7 @@ _NATIONALITY = listed("""
 """)
 _NATIONAL_THINGS = listed("""
     shirt t-shirt jersey jacket hat flag football soccer shepherd bulldog terrier hound braid plait fries eagle apparel
-    print takeaway takeout food restaurant army-knife car
+    print takeaway takeout food restaurant army-knife car bike motorcycle heel tuxedo
 """)
 _UNTRANSLATED = listed("""
     negro negra negroes schwarzer? asiat asiatisch\\w* asiatique asi[aá]tic[oa] africain\\w* african[oa] afrikaner
@@ -73,30 +74,41 @@ _PERSON = _any(
             shopper pedestrian driver cop officer guard doctor nurse teacher waiter waitress cashier clerk employee
             staff courier visitor stranger intruder thief thieves robber burglar shoplifter attacker victim perp
             protester rider biker skater player passenger commuter resident neighbou?r friend girlfriend boyfriend
-            parent grandma grandpa granny chick gal fella fellow chap human gang crowd group [a-z]+(?:wo)?m[ae]n
-            [a-z]{3,}ist [a-z]{3,}ian
+            parent grandma grandpa granny chick gal fella fellow chap human gang crowd group jogger(?!s)
+            runner(?!s) hiker vendor beggar passerby civilian musician (?!german)\\w{3,}m[ae]n \\w{3,}ist
         """),
     )
 )
 _PRONOUN = _any(listed("someone somebody anyone anybody everyone he she they"))
-_TONE = _any(listed("black white brown dark darker light lighter pale fair olive tan yellow colou?red"))
+_TONE = _any(listed("black white brown dark darker light lighter pale fair olive tan yellow colou?red blk wht ebony"))
+_BODY = _any(
+    listed("""
+        tall slim fat stocky bald heavyset heavy-set muscular athletic overweight obese chubby slender lean lanky burly
+        petite
+    """)
+)
 _BUILD = _any(
     (
         *listed("""
-            young younger old older middle aged tall short thin slim skinny fat heavy stocky big large small little bald
-            smiling looking homeless pregnant security police delivery construction \\d\\w* years? yrs?
+            young younger old older middle aged short thin skinny heavy big large small little medium average build
+            built toned well-dressed smiling looking homeless pregnant drunk suspicious unknown security police
+            delivery construction \\d\\w* years? yrs? yo
         """),
+        _BODY,
         _TONE,
     )
 )
 _GOODS = _any(
     listed("""
         stroller carriage carrier buggy seat blue pink shirt t-shirt top jacket coat vest hoodie dress skirt jeans pants
-        shorts suit uniform costume outfit hat cap helmet boot shoe bag
+        shorts suit uniform costume outfit hat cap helmet boot shoe bag logo mask sweater sweatshirt
     """)
 )
 _PLAINLY_PERSON = _any(listed("(?:wo)?m[ae]n (?:fe)?males? guys? lady person people"))
-_COLOUR = _any((_TONE, *listed("red blue green gr[ae]y orange pink purple beige navy")))
+_OTHER_COLOURS = listed("""
+    red blue green gr[ae]y orange pink purple beige navy maroon burgundy charcoal silver gold khaki cream teal turquoise
+""")
+_COLOUR = _any((_TONE, *_OTHER_COLOURS))
 _LINK = _any(
     listed("""
         [,:(/] who whos that is are was were not or looks? looked appears? appeared to be possibly probably maybe
@@ -107,6 +119,7 @@ _NO_NOUN_FOLLOWS = _any(
     (
         "$",
         r" (?:[.;)]|\d|(?:with|without|in|wearing|carrying|who|aged?|about)\b)",
+        rf" {_BODY}\b(?! fit| {_GOODS}s?\b)",
         rf" (?:and|or|/) (?!{_COLOUR} )",
         rf" , (?!(?:{_COLOUR}|long|short|curly|straight) (?:and|or|hair)\b)",
     )
@@ -115,20 +128,25 @@ _SKIN_COLOUR = re.compile(
     _any(
         (
             # "Black man", but not "white baby stroller", "black men's jacket" or "man in black woman in red".
-            rf"(?<!man in )\b{_TONE} (?:(?:and |or |/ )?{_BUILD} )*"
+            rf"(?<!man in )(?<!guy in |boy in )(?<!girl in |lady in |male in )"
+            rf"\b{_TONE} (?>(?:and |or |/ )?{_BUILD} )*"
             rf"(?:{_PLAINLY_PERSON}\b|(?!(?:wo)?mens\b){_PERSON}s?\b(?! {_GOODS}s?\b))",
             # "Black, 30s, male".
-            rf"(?:^|, ){_TONE} , (?:{_BUILD} (?:, )?)*{_PERSON}s?\b",
+            rf"(?:^|, ){_TONE} , (?>{_BUILD} (?:, )?)*{_PERSON}s?\b",
             # "Man who is black" and "male, white, 30s", but not "man, black jacket".
-            rf"\b(?:{_PERSON}|{_PRONOUN})s? (?:(?:{_LINK}|{_BUILD}|-) )*{_TONE}(?={_NO_NOUN_FOLLOWS})",
-            rf"\b{_TONE} (?:faced?|arms|hands)s?\b(?! (?:mask|covering|shield))",
+            rf"\b(?:{_PERSON}|{_PRONOUN})s? (?>(?:{_LINK}|{_BUILD}|-) )*{_TONE}(?={_NO_NOUN_FOLLOWS})",
+            rf"\b{_TONE} (?:faced?|arms|hands)s?\b(?! (?:mask|covering|shield|free))",
+            rf"\b{_TONE} (?:/ )?(?:[mf]|(?:fe)?male)\b(?! {_GOODS}s?\b)|\bnon white(?={_NO_NOUN_FOLLOWS})",
         )
     )
 )
 _TRAITS = re.compile(
-    rf"\b{_any((*_ORIGIN, *_RELIGION))}s?\b(?! (?:tight|bib|number|walking pole))"
+    rf"\b(?<!snake |sheep |tiger |zebra )(?<!leopard )(?<!running a ){_any((*_ORIGIN, *_RELIGION))}s?\b"
+    r"(?! (?:tight|bib|number|walking pole|car|strap|dior|louboutin)s?\b)"
     rf"|\b(?<!nail ){_any(_NATIONALITY)}s?\b(?! {_any(_NATIONAL_THINGS)}s?\b)"
-    r"|\b(?:[bw] ?/ [mf]|[bw][mf])\b"  # Police shorthand for race and sex.
+    # Police shorthand for race and sex, with "adult" or "juvenile".
+    r"|\b(?:[abhw] ?/ (?:[mf]|(?:fe)?male)|[bhw][mf][aj]?|(?:aa|[bhw]) (?:fe)?male)\b"
+    rf"|\bnative {_PLAINLY_PERSON}\b"
 )
 _IDENTITY = re.compile(r"^(?:(?:person|full|first|last) )?(?:name|identity)$|\bface (?:id|recognition|match)\b")
 

@@ -12,6 +12,7 @@ _CLOSES = dict.fromkeys(("to", "until", "till", "til", "through", "thru", "-", "
 _LINKS = _OPENS | _CLOSES | {"before": "before", "by": "before", "and": "and", "or": "or"}
 _BOUNDS = frozenset({"after", "before", "since", "until"})
 _LABELS = (*(f"{noun} " for noun in (*PLACE_NOUNS, "camera", "cam", "number", "size")), "#")
+_PERSON = re.compile(r"\b(?:(?:wo)?m[ae]n|(?:fe)?male|guy|lady|boy|girl|person|suspect|aged?:?),? $")
 _LEAD = re.compile(
     r"(?:(?:\b(?:from|between|since|starting|after|up to|to|until|till?|through|thru|before|by|and|or|at|on|in|of|the"
     r"|during|within|over|for|around|about|approx|approximately|roughly|sometime|early|late)\b"
@@ -57,7 +58,11 @@ def gather(text: str, now: datetime) -> tuple[list[Said], list[tuple[int, int]]]
 
 
 def _is_label(text: str, piece: Piece) -> bool:
-    return piece.weak and text[piece.start].isdigit() and text[: piece.start].endswith(_LABELS)
+    """Whether a bare number names something, as in "gate 3", or is an age, as in "male 18-20"."""
+    before, rest = text[: piece.start], text[piece.start :]
+    if not (piece.weak and rest[0].isdigit()) or re.match(r"\d\d?-\d[\d:]* ?[ap]m", rest):
+        return False
+    return before.endswith(_LABELS) or bool(_PERSON.search(before) and re.match(r"(?:1[3-9]|2\d)\b(?!\.\d)", rest))
 
 
 def _place(text: str, pieces: list[Piece]) -> list[_Placed]:
@@ -85,7 +90,12 @@ def _is_time(placed: list[_Placed], at: int, any_sure: bool) -> bool:
     in_part = bool(after and after.lead[:1] in (["in"], ["at"]) and isinstance(after.piece.meaning, Part))
     closers = {*_CLOSES, "and"} if "between" in lead else set(_CLOSES)
     ranged = bool(after and isinstance(after.piece.meaning, Clock) and closers & set(after.lead))
+    # A bare range needs a time beside it: in "slim, 18-20, red top, yesterday" it is an age.
+    openers = {"from", "between"}
+    beside = [other for other in (before, after) if other and not other.piece.weak]
+    beyond = any(other.follows for other in placed[at + 2 : at + 3])
+    ranged = ranged and bool(lead & openers or beside or (any_sure and (before or beyond)))
     if not any_sure:
-        openers = {"from", "between"}
-        ranged, before = ranged and bool(lead & openers), before if before and openers & set(before.lead) else None
-    return ranged or in_part or bool(before and lead) or bool(lead & {"at", *_BOUNDS})
+        before = before if before and openers & set(before.lead) else None
+    is_exact = bool(beside) and one.piece.end - one.piece.start > 2  # "Yesterday 1430".
+    return ranged or in_part or is_exact or bool(before and lead) or bool(lead & {"at", *_BOUNDS})

@@ -8,13 +8,11 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from passerby.core.errors import UsageError
-from passerby.core.language.clock import DAY, hours_on, instant, weekly_spans
+from passerby.core.language.clock import DAY, hours_on, instant
 from passerby.core.language.request import Weekly
 from passerby.core.language.timelinks import Said, gather
 from passerby.core.language.timewords import Clock, Days, Part, Stretch
 from passerby.core.language.tokens import blank, tidy
-
-__all__ = ["When", "parse_moment", "parse_span", "read_time", "weekly_spans"]
 
 AROUND = timedelta(minutes=30)
 """How far a single time, such as "at 3pm", reaches each way."""
@@ -45,7 +43,7 @@ def read_time(text: str, zone: ZoneInfo, now: datetime, notes: list[str]) -> tup
     except (OverflowError, ValueError):
         raise UsageError(f'The time "{typed}" lies outside the calendar. Check its year.') from None
     if when.since and when.until and when.since >= when.until:
-        raise UsageError(f'The time "{typed}" does not end after it starts. Check the order.')
+        raise UsageError(f'The time "{typed}" does not end after it starts. Check the order, and summer time.')
     if when.since and when.since > now:
         notes.append(f'"{typed}" lies in the future.')
     return when, spans

@@ -14,7 +14,7 @@ from passerby.core.language.tokens import listed
 WEEKDAYS = listed("monday tuesday wednesday thursday friday saturday sunday")
 MONTHS = listed("january february march april may june july august september october november december")
 PARTS = {"morning": (6, 12), "lunchtime": (11, 14), "afternoon": (12, 18), "evening": (17, 0), "night": (18, 6)}
-PARTS |= {"overnight": PARTS["night"], "daytime": (6, 18)}
+PARTS |= {"overnight": PARTS["night"], "daytime": (6, 18), "early hours": (0, 6), "small hours": (0, 6)}
 _UNITS_S = {"s": 1, "mi": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "mo": 30 * 86_400, "y": 365 * 86_400}
 _HOLIDAYS = {
     "christmas eve": ("dec", "24"),
@@ -24,6 +24,7 @@ _HOLIDAYS = {
     "new year'?s day": ("jan", "1"),
 }
 _VAGUE = {"a": 1, "an": 1, "half an": 0.5, "half": 0.5, "couple of": 2, "a couple of": 2, "few": 3, "a few": 3}
+_VAGUE |= {"couple": 2, "a couple": 2}
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Piece:
 
 
 _WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)"
-_MONTH = rf"(?:{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
+_MONTH = rf"(?!may (?:be|have)\b)(?:{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
 _COUNT = rf"(?:\d{{1,6}}(?:\.\d+)?|{'|'.join((*NUMBERS, *sorted(_VAGUE, key=len, reverse=True)))})"
 _SHORT_UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?|h)"
 _UNIT = rf"(?:{_SHORT_UNIT}|days?|d|weeks?|months?|years?)"
@@ -103,8 +104,12 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     exact = r"\d{4}-\d\d-\d\d(?:t[\d:.]+(?:z|[+-](?:0\d|1[0-4])(?::?\d\d)?)| [\d:.]+(?:z|\+\d\d(?::?\d\d)?))"
     yield exact, lambda m: _moment(datetime.fromisoformat(m[0].upper()).astimezone(UTC)), False
     yield r"(\d{4}-\d\d-\d\d[t ][\d:.]+) ?(?:utc|gmt)", lambda m: _moment(datetime.fromisoformat(f"{m[1]}Z")), False
-    yield r"(?<=[\dm] )(?:utc|gmt|bst|[ecmp][sd]t|ces?t)", _other_zone, False
-    yield r"(\d{4})([-/])(\d\d?)\2(\d\d?)", lambda m: Days(date(int(m[1]), int(m[3]), int(m[4]))), False
+    yield r"(?<=[\dm] )(utc|gmt|bst|[ecmp][sd]t|ces?t)|\d\d:?\d\d(z)", _other_zone, False
+    open_hours = r"(?:after|out of|outside(?: of)?)[ -](?:business |office |working |opening )?hours"
+    yield rf"{open_hours}|outside(?: of)?(?= \d[\d:]* ?(?:[ap]m)? ?(?:-|to) ?\d)", _other_hours, False
+    yield r"(20\d\d)(0[1-9]|1[0-2])([0-3]\d)", lambda m: Days(date(int(m[1]), int(m[2]), int(m[3]))), False
+    yield rf"(\d\d?)([-/]?)({_MONTH})\2(?:20)?(\d\d)(?!:)", lambda m: _date(today, f"20{m[4]}", m[3], m[1]), False
+    yield r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", lambda m: Days(date(int(m[1]), int(m[3]), int(m[4]))), False
     yield r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<=/)\d\d)", _numeric_date, False
     yield r"(20\d\d)-(0[1-9]|1[0-2])", lambda m: _month(today, MONTHS[int(m[2]) - 1], m[1]), False
     yield rf"({_COUNT}) ?(?:-|to|and) ?({_COUNT}) ?({_SHORT_UNIT}) ago", lambda m: _between_ago(m, utc), False
@@ -123,7 +128,7 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
         yield days, lambda m: _date(today, m[4], m[3], m[1], m[2]), False
     named = rf"(?:{_WEEKDAY},? )?"
     no_clock = r"(?![:.]\d| ?[ap]\.?m\b)"
-    day_first = rf"{named}(?:the )?(?<![:.]){_NTH} ?(?:of )?({_MONTH}){_YEAR}"
+    day_first = rf"{named}(?:the )?(?<![:.]){_NTH}[-. ]? ?(?:of )?({_MONTH}){_YEAR}"
     yield day_first, lambda m: _date(today, m[3], m[2], m[1]), False
     month_first = rf"{named}({_MONTH})\.? (?:the )?{_NTH}{no_clock}(?:-{_NTH}{no_clock})?{_YEAR}"
     yield month_first, lambda m: _date(today, m[4], m[1], m[2], m[3]), False
@@ -131,6 +136,7 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     yield "|".join(_HOLIDAYS), lambda m: _holiday(today, m[0]), False
     yield r"the (\d\d?)(?:st|nd|rd|th)(?! (?:floor|level|street|avenue))", lambda m: _day_of_month(today, m[1]), True
     yield r"(?<![:.])(\d\d?)/(\d\d?)(?![:.]?\d| ?[ap]m)", _date_without_year, False
+    yield r"(\d\d?)\.(0?[1-9]|1[0-2])\.(?= \d)", lambda m: _date(today, None, MONTHS[int(m[2]) - 1], m[1]), False
     yield rf"last ({_MONTH})", lambda m: _month(today.replace(day=1) - DAY, m[1], None), False
     yield "|".join(MONTHS), lambda m: _month(today, m[0], None), True
 
@@ -145,14 +151,16 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     yield rf"(last|this) week,? (?:on )?({_WEEKDAY})", lambda m: _in_week(today, m[1], m[2]), False
     yield r"(last|this|the(?= weekend)) (weekend|week|month|year)", lambda m: _period(today, m[1], m[2]), False
     yield rf"(last|this past|this) ({_WEEKDAY})", lambda m: _latest(today - DAY * (m[1] != "this"), m[2]), False
+    yield rf"next ({_WEEKDAY})", lambda m: Days(_latest(today, m[1]).first + 7 * DAY), False
 
     yield r"(?:every )?(?:week ?|work ?|working )days?|mon(?:day)? ?(?:-|to) ?fri(?:day)?", lambda m: _week(0, 4), False
     yield r"(?:every )?weekends?", lambda m: _week(5, 6), False
     yield r"every ?day|daily|every(?= (?:morning|afternoon|evening|night))", lambda m: _week(0, 6), False
     every_span = rf"every ({_WEEKDAY}) ?(?:-|to) ?({_WEEKDAY})"
     yield every_span, lambda m: _week(_weekday(m[1]), _weekday(m[2])), False
-    yield rf"every ({_WEEKDAY})|({'|'.join(WEEKDAYS)})s", lambda m: frozenset({_weekday(m[1] or m[2])}), False
-    yield "|".join(WEEKDAYS), lambda m: _latest(today, m[0]), False
+    yield rf"(?:every|each) ({_WEEKDAY})|({'|'.join(WEEKDAYS)})s", lambda m: frozenset({_weekday(m[1] or m[2])}), False
+    sure_day = rf"{'|'.join(WEEKDAYS)}|mon|tues?|thu(?:rs?)?|fri|(?<!the ){_WEEKDAY}(?= (?:{_PART}))"
+    yield sure_day, lambda m: _latest(today, m[0]), False
     yield rf"(?<!the ){_WEEKDAY}{_NOT_A_TIME}", lambda m: _latest(today, m[0]), True
 
     hour = rf"(\d\d?|{'|'.join(NUMBERS)})"
@@ -165,6 +173,7 @@ def _rules(now: datetime) -> Iterator[tuple[str, Callable[[re.Match[str]], Meani
     yield rf"(?:12 )?(noon|midday|midnight){_NOT_A_TIME}", lambda m: Clock(12 * (m[1] != "midnight"), half="24"), False
     yield rf"({_PART})s|(overnight|daytime|lunchtime)", lambda m: _part(m[1] or m[2]), False
     yield rf"({_PART})(?: ?time)?{_NOT_A_TIME}", lambda m: _part(m[1]), True
+    yield r"(1\d|2[0-3])h", lambda m: _clock(m[1], half="24"), True
     yield rf"([01]\d|2[0-3])([0-5]\d){_NOT_AN_HOUR}", lambda m: _clock(m[1], m[2], None, "24"), True
     yield rf"([01]?\d|2[0-4])(?:\.([0-5]\d))?{_NOT_AN_HOUR}", lambda m: _clock(m[1], m[2]), True
 
@@ -174,7 +183,12 @@ def _moment(at: datetime) -> Stretch:
 
 
 def _other_zone(match: re.Match[str]) -> Stretch:
-    raise UsageError(f'Times are read in the site\'s zone, not {match[0].upper()}. Or write "2026-12-26T14:00-05:00".')
+    zone = (match[1] or match[2]).upper()
+    raise UsageError(f'Times are read in the site\'s zone, not {zone}. Or write "2026-12-26T14:00-05:00".')
+
+
+def _other_hours(match: re.Match[str]) -> Stretch:
+    raise UsageError(f'"{match[0]}" is unclear. Give the hours to search, as in "6pm to 7am", or write "outdoors".')
 
 
 def _length(count: str, unit: str) -> timedelta:

@@ -61,7 +61,7 @@ _TOPS = (
         "rain jacket, overcoat, winter coat, winter jacket, puffer, puffer jacket, puffer coat, down jacket, blazer,"
         "suit jacket, bomber jacket, trench coat, jersey, vest, waistcoat, gilet, tunic, turtleneck, dress shirt,"
         "tracksuit top, track top, sleeve, torso, upper, upper body, upper garment, upper clothing, upper clothes,"
-        "upper body clothing, top half, outerwear"
+        "upper body clothing, top half, outerwear, trench, flannel, bomber, windcheater, crewneck, turtle neck"
     ),
     *_T_SHIRTS,
     *_SHORT_SLEEVES,
@@ -74,7 +74,7 @@ _WORK_TOPS = _words(
 _TROUSERS = _words(
     "trousers, trouser, pants, jeans, slacks, chinos, khakis, leggings, joggers, sweatpants, sweat pants, track pants,"
     "tracksuit bottoms, jogging bottoms, cargo pants, cargo trousers, dress pants, yoga pants, long pants,"
-    "long trousers, mom jeans"
+    "long trousers, mom jeans, sweats, trackies, cargos, jeggings"
 )
 _SHORTS = _words("shorts, short pants, short trousers, bermudas, cargo shorts, jean shorts")
 _SKIRTS = _words("skirt, miniskirt, mini skirt, kilt")
@@ -90,13 +90,14 @@ _OUTFITS = (*_words("clothes, clothing, outfit, attire, tracksuit, track suit, c
 _WORK_OUTFITS = _words("suit, business suit, uniform, overalls, coveralls, boiler suit, jumpsuit, scrubs")
 _HATS = (
     "hat, cap, baseball cap, baseball hat, ball cap, beanie, beanie hat, woolly hat, wool hat, knit cap, knit hat,"
-    "bobble hat, winter hat, sun hat, bucket hat, flat cap, beret, fedora, toque, dad hat, headwear, headgear"
+    "bobble hat, winter hat, sun hat, bucket hat, flat cap, beret, fedora, toque, dad hat, headwear, headgear, snapback"
 )
 _HELMETS = "helmet, hard hat, hardhat, cowboy hat, top hat"
 _GLASSES = "glasses, spectacles, specs, eyeglasses, eye glasses, bespectacled"
 _LONG_HAIR = _words("ponytail, pony tail, pigtail")
 _SHORT_HAIR = _words("buzz cut, buzzcut, crew cut")
 _HAIR = (*_words("hair, haired, haircut, hairstyle"), *_LONG_HAIR, *_SHORT_HAIR)
+_BLONDS = tuple(f"{shade} {word}" for shade in ("dark", "light", "dirty", "strawberry") for word in ("blond", "blonde"))
 _MEN = _words("man, men, male, guy, gentleman, gentlemen, bloke, dude, son, father, dad, husband, brother")
 _WOMEN = _words("woman, women, female, lady, daughter, mother, mum, mom, wife, sister")
 _BOYS = _words("boy, lad, schoolboy")
@@ -164,10 +165,9 @@ ATTRIBUTES: tuple[Attribute, ...] = (
             Value("brown", _words("brown, chestnut, brunette, dark"), swatch="#5b3a21", lone_words=("brunette",)),
             Value(
                 "blond",
-                _words("blond, blonde, fair, light, golden, yellow, platinum, bleached, sandy")
-                + _words("dirty blond, dirty blonde, strawberry blond, strawberry blonde"),
+                _words("blond, blonde, fair, light, golden, yellow, platinum, bleached, sandy") + _BLONDS,
                 swatch="#e3c77b",
-                lone_words=("blond", "blonde"),
+                lone_words=("blond", "blonde", *_BLONDS),
             ),
             Value("gray", _words("gray, grey, white, silver, graying, greying, salt and pepper"), swatch="#b5b5b5"),
             Value(
@@ -261,7 +261,7 @@ ATTRIBUTES: tuple[Attribute, ...] = (
                 span=(60, 120),
             ),
         ),
-        units=_words("year old, years old, yr old, yrs old, years of age, yo"),
+        units=_words("year old, years old, yr old, yrs old, years of age, yo, years, yrs"),
     ),
     Attribute(
         "lighting",

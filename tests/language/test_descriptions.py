@@ -214,7 +214,7 @@ def test_wordings_of_one_description_parse_alike(read, text):
         ("light brown hair", "no shades"),
         ("red top with or without a hat", '"hat" was left out'),
         ("(red top and hat) or backpack", "Brackets do not group"),
-        ("hat after hours", "not read as a time"),
+        ("hat at dusk", "not read as a time"),
     ],
 )
 def test_doubtful_readings_are_explained(read, text, note):

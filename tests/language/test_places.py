@@ -2,7 +2,7 @@ import pytest
 
 from passerby.core.config import MapArea
 from passerby.core.errors import UsageError
-from passerby.core.language.places import cameras_in, inside
+from passerby.core.language.areas import cameras_in, inside
 
 DOWNTOWN = ("lobby", "gate-3", "metro-east")
 

@@ -42,6 +42,18 @@ TRAITS = [
     "not black man",
     'man with "black skin"',
     "asiatischer Mann",
+    "IC3 male",
+    "blk male",
+    "wht/m 30s",
+    "WMA, red top",
+    "H/M",
+    "hisp female",
+    "darkskinned man",
+    "black cyclist",
+    "white heavyset male",
+    "male white stocky",
+    "black policeman",
+    "non-white",
 ]
 NAMES = [
     "John Smith",
@@ -58,6 +70,7 @@ NAMES = [
     "Priya Sharma",
     "José García",
     "Wei Zhang",
+    "J. Smith",
 ]
 ALLOWED = [
     "man in black",
@@ -89,6 +102,17 @@ ALLOWED = [
     "holding a rose",
     "mark on his jacket",
     "skin-tight leggings",
+    "white shirt man",
+    "black hair",
+    "male blk hoodie",
+    "man, black or maroon jacket",
+    "woman black slim jeans",
+    "girl in black guy in white",
+    "black German shepherd",
+    "non-white shirt",
+    "snake skin boots",
+    "Stanley knife",
+    "ran toward King Street",
 ]
 
 

@@ -4,8 +4,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from passerby.core.errors import UsageError
+from passerby.core.language.clock import weekly_spans
 from passerby.core.language.request import Weekly
-from passerby.core.language.times import parse_moment, weekly_spans
+from passerby.core.language.times import parse_moment
 
 EVERY_DAY = "0123456"
 
