@@ -35,6 +35,15 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=1
         ("gate/2026-12-26/14-04-10.mp4", "gate", "14:04:10"),
         ("gate_20261226_140410-1500.mp4", "gate", "14:04:10"),
         ("Tür 2_2026-12-26T14:04:10+0100.mp4", "Tür 2", "14:04:10+01:00"),
+        ("gate_2026-12-26T14:04:10-05:00.mp4", "gate", "14:04:10-05:00"),
+        ("gate_2026-12-26T14-04-10-123Z.mp4", "gate", "14:04:10.123Z"),
+        ("G4 Pro 12-26-2026, 14.04.10 GMT+1 - 12-26-2026, 14.05.10 GMT+1.mp4", "G4 Pro", "14:04:10+01:00"),
+        ("gate 12_26_2026 2_04_10 PM (UTC-05_00).mkv", "gate", "14:04:10-05:00"),
+        ("gate 26.12.2026 14_04_10.avi", "gate", "14:04:10"),
+        ("gate_2026-12-26_02-04-10-PM.mp4", "gate", "14:04:10"),
+        ("gate - 2026-12-26 at 2.04.10 PM.mp4", "gate", "14:04:10"),
+        ("nvr/20261226140410_ch02.mp4", "ch02", "14:04:10"),
+        ("yard/20261226/14/20261226_140410_1A2B/20261226_14/20261226_140410_9F3C.mkv", "yard", "14:04:10"),
     ],
 )
 def test_name_gives_camera_and_start(name, camera, start):
@@ -54,6 +63,7 @@ def test_zoneminder_gives_only_the_day():
     "name",
     [
         "hiv00007.mp4",
+        "gate 01_02_2026 14_04_10.mkv",
         "cam_19700101_000312.mp4",
         "cam_1715461226_140410.mp4",
         "cam_20260231_140410.mp4",
@@ -100,6 +110,6 @@ def test_any_name_gives_a_usable_camera_and_a_plausible_day_or_nothing(parts):
         assert named.camera is None or check_name("camera", named.camera)
 
 
-@pytest.mark.parametrize("name", ["Front Door - 12-26-2026, 2.04.10pm.mp4", "lobby_2026-12-26T14:04:10+0100.mp4"])
+@pytest.mark.parametrize("name", ["Front Door - 12-26-2026, 2.04.10pm.mp4", "a_2026-12-26T14:04:10+01:00.mp4"])
 def test_an_upload_keeps_what_its_name_says(name):
     assert read_name(PurePath(safe_name(name))) == read_name(PurePath(name)) is not None
