@@ -1,14 +1,15 @@
 """Measures the store: how fast it appends, what a sighting takes on disk, and whether `kill -9` harms an import.
 
-    python benchmarks/store.py appends VIDEO [--sightings 2000]
+    python benchmarks/store.py appends VIDEO [--sightings 2000] [--runs 5]
     python benchmarks/store.py kills VIDEO [--kills 50]
 
 `appends` indexes the start of the video, and then appends synthetic copies of its sightings, with all their events,
-crops and vectors. `kills` needs no model.
+crops and vectors. Figures are medians of the runs. `kills` needs no model.
 """
 
 import argparse
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -113,13 +114,20 @@ def appends(arguments, scratch):
     samples = read_samples(real)[1]
     events, blobs = (np.mean([len(sample[side]) for sample in samples]) for side in (0, 1))
     print(f"{len(samples)} real sightings, with {events:.1f} events and {blobs:.1f} blobs each.")
-    for count in (arguments.sightings, 10 * arguments.sightings):
+    counts, runs = (arguments.sightings, 10 * arguments.sightings), []
+    for count in counts * arguments.runs:
+        shutil.rmtree(scratch / str(count), ignore_errors=True)
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            cpu_s, wall_s, peak_bytes = pool.submit(append, real, scratch / str(count), count).result()
+            runs.append(pool.submit(append, real, scratch / str(count), count).result())
+    small, large = np.array(runs[::2]), np.array(runs[1::2])
+    for count, figures in zip(counts, (small, large), strict=True):
+        cpu_s, wall_s, peak_bytes = np.median(figures, axis=0)
         print(
-            f"{count:,} sightings: {count / cpu_s:,.0f} a second of CPU ({cpu_s:.1f} s), "
-            f"{count / wall_s:,.0f} a second of wall time, {peak_bytes / 1e6:.0f} MB of memory."
+            f"{count:,} sightings: {count / cpu_s:,.0f} a second of CPU ({cpu_s:.2f} s), "
+            f"{count / wall_s:,.0f} a second of wall time ({wall_s:.2f} s), {peak_bytes / 1e6:.0f} MB of memory."
         )
+    for name, ratios in zip(("CPU time", "Wall time", "Memory"), (large / small).T, strict=True):
+        print(f"{name} grew {np.median(ratios):.1f}-fold. Each run: {', '.join(f'{each:.1f}' for each in ratios)}.")
     parts, total = bytes_by_part(samples), (scratch / str(count) / "passerby.db").stat().st_size / count
     parts = {**parts, "tables, indexes and slack": total - parts.total(), "all": total}
     print("Bytes per sighting:", ", ".join(f"{name} {size:,.0f}" for name, size in parts.items()))
@@ -190,6 +198,7 @@ if __name__ == "__main__":
     parser.add_argument("--frames", type=int, default=150, help="how many of the video's frames to index")
     parser.add_argument("--store", type=Path, help="keep the real sightings here, or take those that are here")
     parser.add_argument("--sightings", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=5, help="of both sizes, in turn")
     parser.add_argument("--kills", type=int, default=50)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

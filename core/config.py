@@ -128,6 +128,8 @@ class Config(Section):
         place = self.blobs.get_secret_value() if self.blobs else None
         if place and not (self.database and ("://" in place or Path(place).is_absolute())):
             raise ValueError("blobs must be a URL or an absolute path, and needs `database`")
+        if place and ("cache::" in place or "cached::" in place):
+            raise ValueError("blobs must not go through a cache of fsspec's, which would keep erased pictures")
         return self
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import select
 
 from passerby.core.store import events as e
+from passerby.core.store import tables as t
 from passerby.core.store.packing import pack_probabilities, pack_vector, to_us
 from passerby.core.store.projections import PROJECTIONS
 from passerby.core.store.store import Blob
@@ -51,6 +52,12 @@ def add_sighting(store, feed, values, *, at_s=0, seconds=5, box=(100, 100, 140, 
         + [Blob(key, sighting, pack_vector(vectors[part])) for part, key in keys.items()],
     )
     return sighting
+
+
+def kept_clip(store, sighting):
+    wanted = select(t.blobs.c.data.label("mp4"), t.clips.c.start_offset_us).where(t.clips.c.blob == t.blobs.c.key)
+    with store.read() as connection:
+        return connection.execute(wanted.where(t.blobs.c.sighting == sighting)).first()
 
 
 def projections(store):

@@ -16,8 +16,6 @@ from passerby.core.search.index import Numbers
 from passerby.core.store import tables as t
 from passerby.core.store.packing import LOOK
 
-NO_STAYS = np.zeros((0, 3), np.int64)
-
 
 def in_view(connection: Connection, which: ColumnElement[bool], dwell_us: int) -> Numbers:
     row = t.sightings.c
@@ -37,7 +35,7 @@ def in_zones(
     wanted = wanted.where(path.sighting == row.number, which).order_by(row.number, path.position)
     for chunk in connection.execute(wanted).all():
         chunks[chunk[0]].append(chunk[1:])
-    stays = [NO_STAYS]
+    stays: list[Numbers] = [np.zeros((0, 3), np.int64)]
     for camera in chunks.keys() & cameras.keys():
         if outlines := [outline for name, outline in cameras[camera].zones.items() if name in zones]:
             stays.append(_standing(chunks[camera], outlines, dwell_us))

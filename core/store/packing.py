@@ -3,7 +3,6 @@
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from numpy.typing import NDArray
 
 from passerby.core.sdk import Floats
 
@@ -24,10 +23,6 @@ def pack_probabilities(probabilities: Floats) -> bytes:
     """One byte each. NaN, which sorts after every number, becomes `UNKNOWN`."""
     edges = 1 / (1 + np.exp(-(LOG_ODDS[1:] + LOG_ODDS[:-1]) / 2))
     return np.searchsorted(np.append(edges, np.inf), probabilities).astype(np.uint8).tobytes()
-
-
-def unpack_probabilities(packed: bytes) -> NDArray[np.float32]:
-    return PROBABILITY[np.frombuffer(packed, np.uint8)]
 
 
 def pack_vector(vector: Floats) -> bytes:

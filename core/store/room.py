@@ -22,8 +22,7 @@ RETRY_S = 1
 
 class Room:
     def __init__(self, folder: Path) -> None:
-        self.problem: str | None = None
-        """Why ingest is paused."""
+        self._is_paused = False
         self._folder, self._reserve = folder, folder / "reserve"
 
     def lack(self) -> DiskFullError | None:
@@ -44,13 +43,13 @@ class Room:
                 raise error
             yield
         except DiskFullError as error:
-            if not self.problem:
+            if not self._is_paused:
                 log.warning("%s Ingest is paused, and resumes by itself. Search goes on.", error)
-            self.problem = str(error)
+            self._is_paused = True
             raise
-        if self.problem:
+        if self._is_paused:
             log.warning("%s: there is room again. Ingest goes on.", self._folder)
-        self.problem = None
+        self._is_paused = False
         if not self._reserve.exists():
             with suppress(OSError):
                 self._reserve.write_bytes(bytes(RESERVE_BYTES))

@@ -1,7 +1,5 @@
 """Reads the paths and pictures of sightings."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from sqlalchemy import Connection, select
 
@@ -54,19 +52,3 @@ def face(store: Store, sighting: str) -> bytes:
         views = [Viewed.model_validate_json(data) for data in connection.scalars(viewed)]
     _, key = max(((view.face_px, view.face) for view in views if view.face), default=(0, None))
     return (store.blob(key) if key else None) or thumbnail(store, sighting)
-
-
-@dataclass(frozen=True)
-class KeptClip:
-    mp4: bytes
-    start_offset_us: int
-    """Of its first frame, on the clock of the sighting's looks."""
-
-
-def kept_clip(store: Store, sighting: str) -> KeptClip | None:
-    """Only a live sighting has one, and not before it has ended or outlasted the longest clip."""
-    wanted = select(t.blobs.c.data, t.clips.c.start_offset_us).join(t.clips, t.clips.c.blob == t.blobs.c.key)
-    wanted = wanted.join(t.sightings, t.sightings.c.number == t.clips.c.sighting).where(t.sightings.c.id == sighting)
-    with store.read() as connection:
-        row = connection.execute(wanted).first()
-    return KeptClip(*row) if row else None

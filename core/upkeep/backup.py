@@ -1,9 +1,7 @@
 """Copies a store while it is in use, and puts a copy back."""
 
-import os
 import shutil
 import tempfile
-from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from passerby.core.errors import PasserbyError, StoreError, UsageError
 from passerby.core.store import tables as t
 from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.events import FeedMoved
+from passerby.core.store.flushing import flush
 from passerby.core.store.sqlite import FILE, Sqlite
 from passerby.core.store.store import UPLOADS, Store
 
@@ -33,11 +32,11 @@ def back_up(store: Store, config: Path, target: Path) -> None:
             draft = Path(scratch) / FILE
             draft.touch(mode=0o600)
             database.copy_into(draft)
-            _flush([draft, *_copy_files(store.folder, config, Path(scratch))])
+            flush([draft, *_copy_files(store.folder, config, Path(scratch))])
             # The store last: a folder without it is no backup.
             for path in sorted(Path(scratch).iterdir(), key=lambda path: path == draft):
                 path.rename(target / path.name)
-        _flush([target])
+        flush([target / FILE])
     except OSError as error:
         raise PasserbyError(f"{target}: {error.strerror or error}. Choose another place for the backup.") from None
 
@@ -64,23 +63,13 @@ def restore(store: Store, source: Path) -> None:
             store.close()
             if (store.folder / f"{FILE}-wal").exists():
                 raise UsageError(f"{store.folder}: another program has this store open. Stop it first.")
-            _flush([draft, *copied])
+            flush([draft, *copied])
             draft.replace(store.path)
-        _flush([store.folder])
+            flush([store.path])
     except Timeout:
         raise UsageError(f"{store.folder}: passerby is serving this store. Stop it first.") from None
     except OSError as error:
         raise PasserbyError(f"{source}: it could not be restored ({error.strerror or error}).") from None
-
-
-def _flush(paths: Iterable[Path]) -> None:
-    """`os.sync` would wait for every disk and share of the machine, and reports no failure."""
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _own_file(store: Store) -> Sqlite:

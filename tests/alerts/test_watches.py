@@ -1,6 +1,7 @@
 """Which sightings alert, on made-up descriptions."""
 
 import json
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -121,6 +122,29 @@ def test_dwell_counts_the_time_inside_the_zone(site, feed):
     site.store.append([e.Detected(sighting=passing, looks=((3_000_000, 0, RIGHT), (30_000_000, 0, RIGHT)))])
     waiting = add_sighting(site.store, feed, RED, box=LEFT, seconds=5)
     assert fired(site) == [waiting]
+
+
+@pytest.mark.usefixtures("database")
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"zones": ["door"], "dwell_s": 25, "schedule": "12:05 to 12:40"},
+        {"zones": ["door"], "sensitivity": "high"},
+        {"dwell_s": 30, "sensitivity": "low"},
+    ],
+)
+def test_a_trial_of_a_crowd_finds_those_who_would_alert_one_by_one(site, feed, rule):
+    dice = random.Random(0)
+    watch(site, **rule)
+    for at_s in range(0, HOUR, 90):
+        red = {"upper_color=red": dice.choice([0.1, 0.3, 0.6, 0.9])}
+        sighting = add_sighting(site.store, feed, red, at_s=at_s, box=dice.choice([LEFT, RIGHT]))
+        steps = range(1, dice.randint(2, 9))
+        looks = tuple(((at_s + 10 * step) * 10**6, 0, dice.choice([LEFT, LEFT, RIGHT])) for step in steps)
+        site.store.append([e.Detected(sighting=sighting, looks=looks)])
+    trial, alerted = site.watches.test(Rule(query="red jacket", **rule), limit=100), fired(site)
+    assert 2 < trial.count == len(trial.results) < 40
+    assert [result.id for result in reversed(trial.results)] == alerted
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,11 @@ def test_pictures_move_to_the_blob_store_are_read_from_any_node_and_go_with_thei
     assert (files(), first.thumbnail(kept)) == ([JPEG], JPEG)
 
 
+def test_a_cache_in_front_of_the_blob_store_is_refused(open_site):
+    with pytest.raises(UsageError, match="would keep erased pictures"):
+        open_site("a", database="postgresql://127.0.0.1/unused", blobs="simplecache::memory://blobs")
+
+
 def test_a_share_that_is_not_mounted_loses_no_picture_and_erasure_does_not_claim_to_be_done(url, open_site, tmp_path):
     site = open_site("a", database=url, blobs=str(share := tmp_path / "share"))
     early = add_sighting(site.store, feed := add_feed(site.store), HAT)

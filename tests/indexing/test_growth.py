@@ -10,6 +10,7 @@ from recordings import write_recording
 from stores import projections
 
 from passerby.core.media.library import Library
+from passerby.core.pipeline.reading import LocalReader
 from passerby.core.sdk import fingerprint_of, stamp_of
 from passerby.core.store.events import CaseSaved, Collected
 
@@ -77,3 +78,9 @@ def test_what_is_written_while_its_fingerprint_is_taken_does_not_count(tmp_path)
     fingerprint = fingerprint_of(path, stamp)
     path.write_bytes(b"first and second")
     assert fingerprint_of(path, stamp) == fingerprint != fingerprint_of(path, stamp_of(path))
+
+
+def test_an_untouched_file_is_not_read_again(site, clip, monkeypatch):
+    site.index(clip)
+    monkeypatch.delattr(LocalReader, "open")
+    assert site.index(clip).skipped == 1

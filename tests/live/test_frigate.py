@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from living import mqtt_settings, state
 from servers import PASSWORD, Listener, until, web_server
+from stores import kept_clip
 
 from passerby.core.alerts.models import Watch
 from passerby.core.broker import Broker
@@ -17,7 +18,6 @@ from passerby.core.config import Mqtt
 from passerby.core.sdk import SourceError
 from passerby.core.sdk.contracts import check_source
 from passerby.core.service import Service
-from passerby.core.store.tracks import kept_clip
 from passerby.plugins.sources.frigate import Frigate as Source
 from passerby.plugins.sources.frigate import Options, api, live
 

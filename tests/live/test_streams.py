@@ -17,6 +17,7 @@ import requests
 from living import command, coverage, mqtt_settings, serve, state
 from servers import PASSWORD, Listener, Mediamtx, until, web_server
 from sqlalchemy import select
+from stores import kept_clip
 
 from passerby.core.alerts.models import Watch
 from passerby.core.config import Camera
@@ -24,7 +25,6 @@ from passerby.core.sdk import Feed, PasswordError, SourceError
 from passerby.core.sdk.contracts import check_source
 from passerby.core.service import Service
 from passerby.core.store import tables as t
-from passerby.core.store.tracks import kept_clip
 from passerby.plugins.sources.streams import CameraClock, Options, Streams
 
 

@@ -14,7 +14,7 @@ from stores import add_feed, add_sighting, projections
 from passerby.core.errors import PasserbyError
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.packing import pack_probabilities, unpack_probabilities
+from passerby.core.store.packing import PROBABILITY, pack_probabilities
 from passerby.core.store.store import Store
 
 
@@ -107,4 +107,4 @@ def test_a_reader_is_stopped_at_its_deadline(tmp_path):
 @settings(derandomize=True)
 @given(st.lists(st.floats(0, 1) | st.just(np.nan)))
 def test_probabilities_survive_packing_and_unknown_stays_unknown(values):
-    np.testing.assert_allclose(unpack_probabilities(pack_probabilities(np.array(values))), values, atol=0.008)
+    np.testing.assert_allclose(PROBABILITY[list(pack_probabilities(np.array(values)))], values, atol=0.008)

@@ -5,13 +5,12 @@ import pytest
 from living import coverage
 from serving import running
 from sqlalchemy import func, select
-from stores import add_feed
+from stores import add_feed, kept_clip
 from traces import add_person, collect, days_ago, files_holding, rebuilds_alike, samples, stored_ids, until
 
 from passerby import UsageError
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.tracks import kept_clip
 
 DAY_S = 86_400
 
@@ -85,7 +84,8 @@ def test_events_about_coverage_do_not_pile_up(site):
     add_person(store, past)
     store.append([e.FeedFinished(feed=past)])
     store.append(e.Covered(feed=running_, since_offset_us=0, until_offset_us=n * DAY_S * 10**5) for n in range(401))
-    for _ in range(3):
+    for number in range(401, 405):
+        store.append([e.Covered(feed=running_, since_offset_us=0, until_offset_us=number * DAY_S * 10**5)])
         site.expire()
     with store.read() as connection:
         counts = dict(connection.execute(select(t.events.c.type, func.count()).group_by("type")).all())

@@ -77,7 +77,7 @@ async def upload(call: Call, query: Upload) -> Job:
     await asyncio.to_thread(_check, call, query)
     if call.request.content_type.startswith("multipart/"):
         raise UsageError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
-    path = call.site.store.folder / "uploads" / secrets.token_hex(8) / safe_name(query.name)
+    path = call.site.store.uploads / secrets.token_hex(8) / safe_name(query.name)
     # A list would have the server read its own files, fetch URLs and name cameras for the sender.
     if path.suffix.lower() in manifest.SUFFIXES:
         raise UsageError("Only a clip or a photo can be uploaded. Index a list with `passerby index` on the server.")

@@ -5,7 +5,6 @@ So no crash can lose a picture, or leave a file that erasure does not find.
 """
 
 import hashlib
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -19,6 +18,7 @@ from passerby.core.passwords import mask
 from passerby.core.store import tables as t
 from passerby.core.store.database import Database
 from passerby.core.store.events import ClipKept, Viewed
+from passerby.core.store.flushing import flush
 from passerby.core.store.projections import drop, put
 from passerby.core.store.store import place_kept
 
@@ -106,10 +106,8 @@ class Shelf:
                 files.pipe_file(path, data)
                 return
             Path(path).parent.mkdir(exist_ok=True)
-            with Path(path).open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            Path(path).write_bytes(data)
+            flush([Path(path)])
 
     def _path(self, key: str) -> str:
         name = hashlib.sha256(key.encode()).hexdigest()[:32]

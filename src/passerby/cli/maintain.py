@@ -56,6 +56,8 @@ def erase(site: Passerby, arguments: Namespace) -> int:
     for path in done.uploads_kept:
         warn(f"The upload {path} still shows them. It goes when its other sightings are erased.")
     say("Your own source files, and earlier backups and exports, are not changed.")
+    if site.store.database.is_shared:
+        say("The database server's files keep the bytes until they are reused. See Erasure in docs/scaling.md.")
     return DONE
 
 
