@@ -59,9 +59,7 @@ def mark(site: Passerby, arguments: Namespace) -> int:
 
 
 def show(answer: Answer, zone: ZoneInfo) -> None:
-    say(f"Read as: {reading(answer.query, zone)}")
-    for note in answer.query.notes:
-        say(f"Note: {note}")
+    show_reading(answer.query, zone)
     if not answer.coverage and not answer.total:
         say("No footage was searched. Add some with `passerby index PATH`.")
         return
@@ -73,11 +71,21 @@ def show(answer: Answer, zone: ZoneInfo) -> None:
     if unlisted := answer.coverage[CAMERAS_LISTED:]:
         say(f"and {count(len(unlisted), 'more camera')}, which --json lists")
     say(f"{answer.likely:,} likely of {count(answer.total, 'sighting')}")
-    if answer.results:
+    show_results(answer.results, zone)
+
+
+def show_reading(query: ReadQuery, zone: ZoneInfo) -> None:
+    say(f"Read as: {reading(query, zone)}")
+    for note in query.notes:
+        say(f"Note: {note}")
+
+
+def show_results(results: list[Result], zone: ZoneInfo) -> None:
+    if results:
         say()
         header = ("score", "likely", "camera", "time", "id", "source", "evidence")
-        table(header, (row(result, zone) for result in answer.results))
-    if any(result.start_is_guess for result in answer.results):
+        table(header, (row(result, zone) for result in results))
+    if any(result.start_is_guess for result in results):
         say("\n~ marks a time that is a guess.")
 
 
@@ -91,7 +99,8 @@ def reading(query: ReadQuery, zone: ZoneInfo) -> str:
     parts += [f"from {local(query.since, zone)}"] if query.since else []
     parts += [f"until {local(query.until, zone)}"] if query.until else []
     if weekly := query.weekly:
-        parts.append(f"{' '.join(DAYS[day] for day in weekly.weekdays)} {weekly.start:%H:%M} to {weekly.end:%H:%M}")
+        days = "daily" if len(weekly.weekdays) == len(DAYS) else " ".join(DAYS[day] for day in weekly.weekdays)
+        parts.append(f"{days} {weekly.start:%H:%M} to {weekly.end:%H:%M}")
     if query.since or query.until or weekly:
         parts[-1] += f" ({query.timezone})"
     parts += [f"on {', '.join(query.cameras) or 'no camera'}"] if query.cameras is not None else []

@@ -7,7 +7,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, FAILED, Commands
-from passerby.cli.terminal import count, say, table, warn
+from passerby.cli.terminal import count, json_list, say, table, warn
 from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def teach(site: Passerby, arguments: Namespace) -> int:
     for failure in outcome.failures:
         warn(failure)
     if arguments.json:
-        print(outcome.model_dump_json())
+        print(outcome.model_dump_json(ensure_ascii=True))
     else:
         _report(outcome)
     return FAILED if outcome.failures else DONE
@@ -77,7 +77,7 @@ def _report(outcome: Outcome) -> None:
 def _list(site: Passerby, *, as_json: bool) -> int:
     topics = site.teacher.topics()
     if as_json:
-        print(f"[{','.join(topic.model_dump_json() for topic in topics)}]")
+        json_list(topics)
         return DONE
     rows = []
     for topic in topics:

@@ -2,8 +2,12 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 
 def plain(text: str) -> str:
@@ -16,6 +20,10 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     print(plain(text), file=sys.stderr)
+
+
+def json_list(models: "Iterable[BaseModel]") -> None:
+    print(f"[{','.join(model.model_dump_json(ensure_ascii=True) for model in models)}]")
 
 
 def count(number: int, noun: str) -> str:

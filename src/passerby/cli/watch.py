@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from passerby.cli.commands import DONE, Commands
-from passerby.cli.search import local, reading, row
-from passerby.cli.terminal import clock, count, say, table
+from passerby.cli.search import local, reading, show_reading, show_results
+from passerby.cli.terminal import clock, count, json_list, say, table
 
 if TYPE_CHECKING:
     from passerby.core.alerts.models import SavedWatch
@@ -70,7 +70,7 @@ def show_all(site: Passerby, arguments: Namespace) -> int:
     """List the watches."""
     watches = site.watches.list()
     if arguments.json:
-        print(f"[{','.join(watch.model_dump_json(ensure_ascii=True) for watch in watches)}]")
+        json_list(watches)
     elif watches:
         rows = ((watch.name, watch.search.q, describe(watch, site), watch.topic) for watch in watches)
         table(("name", "query", "read as", "topic"), rows)
@@ -94,18 +94,13 @@ def test(site: Passerby, arguments: Namespace) -> int:
     if arguments.json:
         print(trial.model_dump_json(ensure_ascii=True))
         return DONE
-    say(f"Read as: {reading(trial.reading, zone)}")
-    for note in trial.reading.notes:
-        say(f"Note: {note}")
+    show_reading(trial.reading, zone)
     if trial.per_day is None:
         say(f"It would have fired {count(trial.count, 'time')}. No video lies in its time and place to give a rate.")
     else:
         rate = f"{trial.per_day:,.{0 if trial.per_day >= 10 else 1}f}"
         say(f"It would have fired {count(trial.count, 'time')} in {clock(trial.searched_s)} of video: {rate} a day.")
-    if trial.results:
-        say()
-        header = ("score", "likely", "camera", "time", "id", "source", "evidence")
-        table(header, (row(result, zone) for result in trial.results))
+    show_results(trial.results, zone)
     return DONE
 
 
@@ -113,7 +108,7 @@ def alerts(site: Passerby, arguments: Namespace) -> int:
     """List the newest alerts."""
     found, zone = site.watches.alerts(watch=arguments.name), site.config.timezone
     if arguments.json:
-        print(f"[{','.join(alert.model_dump_json(ensure_ascii=True) for alert in found)}]")
+        json_list(found)
     elif found:
         rows = ((local(alert.at, zone), alert.watch, alert.sighting.camera, alert.sighting.id) for alert in found)
         table(("time", "watch", "camera", "sighting"), rows)
