@@ -42,11 +42,15 @@ export class Clock {
     return this.time(moment).replace(/[:.]00$/, "");
   }
 
+  briefMoment(moment) {
+    return `${this.date(moment)}, ${this.brief(moment)}`;
+  }
+
   /** Either end may be missing. */
   span(since, until) {
-    const both = (moment) => `${this.date(moment)}, ${this.brief(moment)}`;
-    if (!until) return `since ${both(since)}`;
-    if (!since) return `before ${both(until)}`;
-    return `${both(since)} – ${this.date(since) === this.date(until) ? this.brief(until) : both(until)}`;
+    if (!until) return `since ${this.briefMoment(since)}`;
+    if (!since) return `before ${this.briefMoment(until)}`;
+    const end = this.date(since) === this.date(until) ? this.brief(until) : this.briefMoment(until);
+    return `${this.briefMoment(since)} – ${end}`;
   }
 }

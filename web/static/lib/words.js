@@ -6,6 +6,10 @@ export function count(number, one, many = `${one}s`) {
   return `${number.toLocaleString()} ${number === 1 ? one : many}`;
 }
 
+export function summing(items) {
+  return (name) => items.reduce((total, item) => total + item[name], 0);
+}
+
 export function percent(fraction) {
   return `${Math.round(fraction * 100)}%`;
 }

@@ -1,6 +1,6 @@
 // Sightings over time, above a strip that shows where footage is missing. Choosing bars narrows the search to them.
 import { fill, h, set } from "../lib/dom.js";
-import { count, duration, percent } from "../lib/words.js";
+import { count, duration, percent, summing } from "../lib/words.js";
 
 const MOST_LANES = 8;
 const DAY_MS = 86_400_000;
@@ -38,7 +38,7 @@ export function histogram({ clock }, onChoose) {
     if (!bins.length) return;
     cursor = Math.max(0, Math.min(bins.length - 1, at));
     const span = chosen();
-    const sum = (name) => span.reduce((total, bin) => total + bin[name], 0);
+    const sum = summing(span);
     bins.forEach((bin, place) => bars.children[place].classList.toggle("chosen", span.includes(bin)));
     const likely = isRanked ? `, ${sum("likely").toLocaleString()} likely` : "";
     fill(readout, `${clock.span(span[0].since, span.at(-1).until)}: ${count(sum("total"), "sighting")}${likely}`);
@@ -104,7 +104,7 @@ export function histogram({ clock }, onChoose) {
         .map(lane),
     );
     const tick = (moment) => (last - first > 4 * DAY_MS ? clock.date(moment) : clock.brief(moment));
-    const end = (moment) => h("span", `${clock.date(moment)}, ${clock.brief(moment)}`);
+    const end = (moment) => h("span", clock.briefMoment(moment));
     const minor = (part) => {
       const { since } = bins[Math.floor(part * bins.length)];
       return h("span.minor", { css: { left: percent(share(since)) } }, tick(since));

@@ -6,7 +6,7 @@ import { editWatch } from "../components/watch.js";
 import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
 import { fill, h, latest, pause, set } from "../lib/dom.js";
-import { count, duration, percent } from "../lib/words.js";
+import { count, duration, percent, summing } from "../lib/words.js";
 import { searchBox } from "../search/box.js";
 import { chips } from "../search/chips.js";
 import { descriptionForm } from "../search/form.js";
@@ -201,7 +201,7 @@ export function searchView(app, parameters, signal) {
 
   function showProgress() {
     const { running } = activity;
-    const sum = (name) => running.reduce((total, job) => total + job[name], 0);
+    const sum = summing(running);
     const fraction = sum("fraction") / (running.length || 1);
     const text = `Indexing ${count(Math.max(sum("files"), running.length), "file")}: ${percent(fraction)}`;
     fill(
@@ -237,7 +237,7 @@ export function searchView(app, parameters, signal) {
 }
 
 function summary({ query, total, likely, coverage }) {
-  const sum = (name) => coverage.reduce((all, camera) => all + camera[name], 0);
+  const sum = summing(coverage);
   const searched = [
     sum("searched_s") && `${duration(sum("searched_s"))} of video`,
     sum("photos") && count(sum("photos"), "photo"),
