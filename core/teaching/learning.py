@@ -167,7 +167,7 @@ def _part_read(
 def _colour_read(
     shape: Shape, features: Floats, truth: Numbers, folds: Numbers, attributes: Mapping[str, Attribute]
 ) -> Attribute | None:
-    """The colour that tells the values apart far better than all the attributes that are not colours."""
+    """The colour that tells the values apart clearly better than all the attributes that are not colours."""
 
     def error(chosen: Sequence[Attribute]) -> float:
         columns = [column for attribute in chosen for column in attribute.columns]
@@ -181,7 +181,9 @@ def _colour_read(
     others = [each for each in attributes.values() if each not in colours]
     errors = {colour.name: error([colour]) for colour in colours}
     chance = 1 - 1 / len(np.unique(truth))
-    if not errors or min(errors.values()) >= min(error(others) if others else chance, chance) / 2:
+    least, rival = min(errors.values(), default=1), min(error(others) if others else chance, chance)
+    # A lead of one example is luck.
+    if least >= 2 / 3 * rival or round((rival - least) * len(truth)) <= 1:
         return None
     colour = attributes[min(errors, key=errors.__getitem__)]
     unseen = np.isnan(features[:, shape.places(colour.columns)]).all(axis=1)
