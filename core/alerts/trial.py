@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -12,6 +12,7 @@ from sqlalchemy import select
 from passerby.core.alerts.models import Rule, Trial
 from passerby.core.alerts.reading import Reading, read_rule
 from passerby.core.config import Camera
+from passerby.core.language.clock import length_of
 from passerby.core.language.request import Weekly
 from passerby.core.search.bulk import BATCH, listed
 from passerby.core.search.coverage import read_coverage
@@ -19,8 +20,6 @@ from passerby.core.search.engine import Searcher
 from passerby.core.search.results import Ranking, read_query
 from passerby.core.store import tables as t
 from passerby.core.store.store import Store
-
-DAY = timedelta(days=1)
 
 
 def try_rule(
@@ -79,5 +78,4 @@ def _firing(
 
 
 def _seconds_a_day(weekly: Weekly) -> float:
-    length = (datetime.combine(date.min, weekly.end) - datetime.combine(date.min, weekly.start)) % DAY or DAY
-    return length.total_seconds() * len(weekly.weekdays) / 7
+    return length_of(weekly.start, weekly.end).total_seconds() * len(weekly.weekdays) / 7

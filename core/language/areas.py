@@ -59,10 +59,6 @@ def tails(area: str) -> list[str]:
     return ["/".join(path[depth:]) for depth in range(len(path))]
 
 
-def cameras_in(area: str | MapArea, cameras: Mapping[str, Camera], config: Config) -> tuple[str, ...]:
-    return cameras_of(region_of(area, cameras, config), cameras)
-
-
 def cameras_of(region: Region, cameras: Mapping[str, Camera]) -> tuple[str, ...]:
     return tuple(name for name, camera in cameras.items() if lies_in(region, name, camera.location))
 

@@ -18,6 +18,11 @@ def instant(wall: datetime, zone: ZoneInfo, *, end: bool = False) -> datetime:
     return (wall - timedelta.resolution).replace(tzinfo=zone, fold=1).astimezone(UTC) + timedelta.resolution
 
 
+def length_of(start: time, end: time) -> timedelta:
+    """On the clock's face. An end at or before the start is on the next day."""
+    return (datetime.combine(date.min, end) - datetime.combine(date.min, start)) % DAY or DAY
+
+
 def hours_on(day: date, start: time, end: time, zone: ZoneInfo) -> tuple[datetime, datetime]:
     """An end at or before the start is on the next day."""
     last_day = day if end > start else day + DAY

@@ -135,9 +135,12 @@ class Parser:
 
     def _reads_as(self, words: str, member: Term | Phrase) -> bool:
         try:
-            return self._describe(words, [], translated=False).clauses == [(member,)]
+            query = self._describe(words, [], translated=False)
         except UsageError:
             return False
+        if query.phrases and (self._slips(query, words) or shorthand.write_out(words, (), ()) != words):
+            return False
+        return query.clauses == [(member,)]
 
     def _describe(self, sentence: str, notes: list[str], *, translated: bool) -> Query:
         follow = translated and self._dictionary.adjectives_follow_nouns

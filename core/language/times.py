@@ -8,7 +8,7 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from passerby.core.errors import UsageError
-from passerby.core.language.clock import DAY, hours_on, instant
+from passerby.core.language.clock import DAY, hours_on, instant, length_of
 from passerby.core.language.request import Weekly
 from passerby.core.language.timelinks import Said, gather
 from passerby.core.language.timewords import Clock, Days, Part, Stretch
@@ -123,7 +123,9 @@ class _Reader:
         day = days.first
         if _is_night(hourly):
             day += DAY * (start < time(12))
-        elif len(hourly) == 1 and _length(start, end) == 2 * AROUND and AROUND < _length(_MIDNIGHT, end) < 2 * AROUND:
+        elif (
+            len(hourly) == 1 and length_of(start, end) == 2 * AROUND and AROUND < length_of(_MIDNIGHT, end) < 2 * AROUND
+        ):
             day -= DAY  # The search for "at 00:10" starts the evening before.
         if days.recurs_days == 7 and hours_on(day, start, end, self.zone)[0] > self.now:
             day -= 7 * DAY  # "Saturday night", asked on a Saturday morning.
@@ -229,7 +231,7 @@ class _Reader:
             return _at(first), _at(last)
         starts = [self._time(first, parts)] if sure[0] or not sure[1] else _either_half(first)
         ends = [_at(last)] if sure[1] else _either_half(last)
-        return min(((start, end) for start in starts for end in ends), key=lambda pair: _length(*pair))
+        return min(((start, end) for start in starts for end in ends), key=lambda pair: length_of(*pair))
 
     def _time(self, clock: Clock, parts: list[Part]) -> time:
         if clock.half in ("a", "p", "24"):
@@ -256,12 +258,8 @@ def _either_half(clock: Clock) -> list[time]:
     return [_at(replace(clock, half=half)) for half in "ap"]
 
 
-def _length(start: time, end: time) -> timedelta:
-    return (datetime.combine(date.min, end) - datetime.combine(date.min, start)) % DAY or DAY
-
-
 def _within(at: time, part: Part) -> bool:
-    return at == part.start or _length(part.start, at) < _length(part.start, part.end)
+    return at == part.start or length_of(part.start, at) < length_of(part.start, part.end)
 
 
 def _is_night(hourly: list[Said]) -> bool:

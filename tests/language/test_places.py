@@ -2,7 +2,7 @@ import pytest
 
 from passerby.core.config import MapArea
 from passerby.core.errors import UsageError
-from passerby.core.language.areas import cameras_in, inside
+from passerby.core.language.areas import cameras_of, inside, region_of
 
 DOWNTOWN = ("lobby", "gate-3", "metro-east")
 
@@ -101,10 +101,13 @@ def test_place_that_narrows_nothing_or_everything_is_explained(read, text, camer
 
 
 def test_cameras_in_an_area(read):
-    assert cameras_in("Downtown", read.cameras, read.config) == DOWNTOWN
-    assert cameras_in(MapArea(center=(52.6, 13.4), radius_m=10), read.cameras, read.config) == ("garden",)
+    def cameras_in(area):
+        return cameras_of(region_of(area, read.cameras, read.config), read.cameras)
+
+    assert cameras_in("Downtown") == DOWNTOWN
+    assert cameras_in(MapArea(center=(52.6, 13.4), radius_m=10)) == ("garden",)
     with pytest.raises(UsageError, match="Choose from: downtown, downtown/station, north, old town, ring"):
-        cameras_in("down", read.cameras, read.config)
+        cameras_in("down")
 
 
 def test_points_inside_a_concave_outline_or_on_its_edge():

@@ -67,6 +67,8 @@ def test_what_could_be_read_as_its_opposite_is_an_error(read, text):
 @pytest.mark.parametrize("word", ["crocs", '"jaket"', '"jkt"', "asics"])
 def test_brands_and_quoted_words_are_searched_as_typed(read, word):
     assert read.looks(f"hat, {word}") == f"'{word.strip(chr(34))}'; hat=yes"
+    (phrase,) = read(f"hat, {word}").query.phrases
+    assert read(read.parser.say(phrase)).query.phrases == (phrase,)
 
 
 @pytest.mark.parametrize(
