@@ -24,18 +24,15 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 from urllib.request import Request, urlopen
 
-import av
-from page import OFFLINE, served
+from page import OFFLINE, SIX_TERMS, served
 from playwright.sync_api import sync_playwright
-from sites import make_site
-from store import write_clip
+from sites import make_stores
 
 from passerby import Passerby
 from passerby.cli import parser as command_parser
 from passerby.web.app import STATIC
 from passerby.web.routes import ROUTES
 
-WORDS = "woman with long hair, red top, blue bottoms, hat and backpack"
 COMMON = "black top"
 """A watch that many sightings match."""
 START = "2026-01-01 12:00"
@@ -87,9 +84,9 @@ def commands(run):
     command("index, a known file", run.clip)
     command("index", run.photo, "--again")
     command("retime", run.clip, "--start", START)
-    command("search", WORDS)
+    command("search", SIX_TERMS)
     command("export mot", "--camera", "clip")
-    command("watch add", "new", WORDS)
+    command("watch add", "new", SIX_TERMS)
     command("watch test", COMMON)
     command("camera add", "new", f"folder://{run.scratch}")
     command("camera change", "new", "--area", "site")
@@ -116,11 +113,11 @@ def calls(run):
 
     with run.timed("Passerby"):
         site = Passerby(run.folder)
-    call("search, the first", WORDS)
-    call("search", WORDS)
-    call("search, in a zone", WORDS, zone="door")
+    call("search, the first", SIX_TERMS)
+    call("search", SIX_TERMS)
+    call("search, in a zone", SIX_TERMS, zone="door")
     call("cameras")
-    call("mark", WORDS, run.copies[0], None)
+    call("mark", SIX_TERMS, run.copies[0], None)
     call("thumbnail", run.copies[0])
     call("index, a known file", run.clip)
     call("index_async", run.photo, again=True, then=asyncio.run)
@@ -164,10 +161,10 @@ def routes(run):
             ask(f"GET {path}")
         ask("GET /api/audit, of a rare actor", actor="nobody")
         ask("GET /api/events", after=0)
-        ask("GET /api/search", q=WORDS)
+        ask("GET /api/search", q=SIX_TERMS)
         ask("GET /api/search/completions", q="red ja")
         for path in ("search", "search/reading", "search/histogram"):
-            ask(f"POST /api/{path}", body={"q": WORDS})
+            ask(f"POST /api/{path}", body={"q": SIX_TERMS})
         for part in ("", "/thumbnail", "/frame", "/clip"):
             ask("GET /api/sightings/{sighting}" + part, filmed)
         ask("GET /api/sightings/{sighting}/original", run.photographed[0])
@@ -180,10 +177,10 @@ def routes(run):
 
     def change(filmed):
         ask("PUT /api/sightings/{sighting}/start", filmed, body={"start": START})
-        ask("PUT /api/sightings/{sighting}/mark", filmed, body={"search": {"q": WORDS}, "right": None})
+        ask("PUT /api/sightings/{sighting}/mark", filmed, body={"search": {"q": SIX_TERMS}, "right": None})
         ask("POST /api/cameras", body={"name": "new"})
         ask("PATCH /api/cameras/{camera}", "new", body={"area": "site"})
-        ask("POST /api/watches", body={"name": "new", "query": WORDS})
+        ask("POST /api/watches", body={"name": "new", "query": SIX_TERMS})
         ask("PUT /api/watches/{watch}", "new", body={"query": COMMON})
         ask("GET /api/watches/{watch}", "new")
         ask("POST /api/tokens", body={"name": "new"})
@@ -192,7 +189,7 @@ def routes(run):
         ask("POST /api/session", body={"secret": secret})
         ask("DELETE /api/session")
         case = ask("POST /api/cases", body={"name": "new"})["id"]
-        ask("PUT /api/cases/{case}/sightings/{sighting}", case, filmed, body={"search": {"q": WORDS}})
+        ask("PUT /api/cases/{case}/sightings/{sighting}", case, filmed, body={"search": {"q": SIX_TERMS}})
         ask("GET /api/cases/{case}/export", case)
         for sighting in run.copies[:50]:
             ask("PUT /api/cases/{case}/sightings/{sighting}", case, sighting, body={})
@@ -227,7 +224,7 @@ def pages(run):
         page.wait_for_function(IS_DRAWN, arg="Search")
         page.goto(f"{link.partition('#')[0]}#/cases")
         case = page.get_attribute("a[href^='#/case?']", "href").partition("?")[2]
-        queries = {"search": urlencode({"q": WORDS}), "camera": "name=cam0", "case": case}
+        queries = {"search": urlencode({"q": SIX_TERMS}), "camera": "name=cam0", "case": case}
         for name in [*views] * ROUNDS:
             page.goto("about:blank")
             with run.timed(name):
@@ -235,18 +232,6 @@ def pages(run):
                 page.wait_for_function(IS_DRAWN, arg=f"{views[name]} ")
             assert not page.query_selector("main .problem"), name
     return list(views)
-
-
-def make_stores(video, stores, sizes):
-    stores.mkdir(exist_ok=True)
-    if not (real := stores / "real").exists():
-        with av.open(str(write_clip(video, stores / "clip.mp4", 150))) as clip:
-            next(clip.decode(video=0)).to_image().save(stores / "photo.jpg")
-        with Passerby(real) as site:
-            site.index([stores / "clip.mp4", stores / "photo.jpg"])
-    for size in sizes:
-        if not (stores / str(size)).exists():
-            make_site(real, stores / str(size), size)
 
 
 def report(kind, stores, sizes):

@@ -1,8 +1,8 @@
 """Times the page and its previews: python benchmarks/page.py DATA [--sightings N]
 
 Thumbnails: in Chromium, from Enter until the first row of new thumbnails has been drawn, over the synthetic store of
-search_speed.py with real crops. Previews: the frame of a sighting at the end of an hour of video, which is the PETS
-clip as 1080p H.264, repeated by stream copy. The first is a wall time, so run it on an idle machine.
+sites.py. Previews: the frame of a sighting at the end of an hour of video, which is the PETS clip as 1080p H.264,
+repeated by stream copy into MP4 and MPEG-TS. The first is a wall time, so run it on an idle machine.
 """
 
 import argparse
@@ -12,27 +12,27 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+import timeit
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from zipfile import ZipFile
 
 import av
 import psutil
 from playwright.sync_api import sync_playwright
-from search_speed import SIX_TERMS, cpu_ms, fill
-from sqlalchemy import Text, cast, literal
+from sites import make_stores
 
 from passerby import Passerby
 from passerby.cli.serve import sign_in_link
 from passerby.core.access.sessions import Sessions
 from passerby.core.media import cutting
-from passerby.core.store import tables
 
 COLOURS = ("red", "blue", "green", "yellow", "black", "white", "gray", "brown", "pink", "orange", "purple")
-CROPS = 997
+SIX_TERMS = "woman with long hair, red top, blue bottoms, hat and backpack"
 HOUR_S = 3600
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 TIME_THUMBNAILS = """() => { window.elapsed = new Promise((resolve) => addEventListener("keydown", (key) => {
@@ -47,14 +47,8 @@ TIME_THUMBNAILS = """() => { window.elapsed = new Promise((resolve) => addEventL
 }, { once: true, capture: true })); }"""
 
 
-def make_store(folder: Path, data: Path, size: int) -> None:
-    with Passerby(folder) as site, site.store.write() as writer, ZipFile(data / "pa100k-2k.zip") as crops:
-        fill(writer.connection, site.registry.describers["siglip"].schema.columns, size)
-        names = islice((name for name in crops.namelist() if name.endswith(".jpg")), CROPS)
-        blobs = [{"key": f"crop{n}", "sighting": "1", "data": crops.read(name)} for n, name in enumerate(names)]
-        writer.connection.execute(tables.blobs.insert(), blobs)
-        key = literal("crop") + cast(tables.sightings.c.number % CROPS, Text)
-        writer.connection.execute(tables.sightings.update().values(thumbnail=key))
+def cpu_ms(work: Callable[[], object], runs: int) -> float:
+    return 1000 * statistics.median(timeit.repeat(work, timer=time.process_time, repeat=runs, number=1))
 
 
 @contextmanager
@@ -95,7 +89,7 @@ def time_thumbnails(link: str) -> None:
 
 
 def make_hour(source: Path, path: Path) -> None:
-    short = path.with_stem("short")
+    short = path.with_name("short.mp4")
     with av.open(str(source)) as pets, av.open(str(short), "w") as container:
         options = {"preset": "ultrafast"}
         stream = container.add_stream("libx264", 25, options, width=1920, height=1080, bit_rate=4_000_000)
@@ -116,13 +110,13 @@ def make_hour(source: Path, path: Path) -> None:
 def time_preview(folder: Path, path: Path) -> None:
     with Passerby(folder) as site:
         files, at_us = site.registry.sources["files"], (HOUR_S - 11) * 10**6
-        feed = files.open(str(path))
+        feed = replace(files.open(str(path)), read_us=HOUR_S * 10**6)
         times_ms = {
             "Frame of the best view": cpu_ms(lambda: next(cutting.still(site.registry, feed, at_us, 880)), 3),
             "Reading the packets before it, which seeking spares": cpu_ms(lambda: sum(1 for _ in files.read(feed)), 1),
             "Hashing the file, which an unchanged stamp spares": cpu_ms(lambda: files.open(str(path)), 1),
         }
-    print(f"An hour of 1080p, {path.stat().st_size / 1e9:.1f} GB, in CPU time")
+    print(f"An hour of 1080p as {path.suffix}, {path.stat().st_size / 1e9:.1f} GB, in CPU time")
     for name, ms in times_ms.items():
         print(f"  {name}: {ms:.0f} ms")
 
@@ -133,12 +127,13 @@ def main() -> None:
     parser.add_argument("--sightings", type=int, default=100_000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        make_store(folder, arguments.data, arguments.sightings)
+        video, folder = arguments.data / "pets09/s2l1.avi", Path(name, str(arguments.sightings))
+        make_stores(video, folder.parent, [arguments.sightings])
         with served(folder) as link:
             time_thumbnails(link)
-        make_hour(arguments.data / "pets09/s2l1.avi", folder / "hour.mp4")
-        time_preview(folder, folder / "hour.mp4")
+        for path in (folder / "hour.mp4", folder / "hour.ts"):
+            make_hour(video, path)
+            time_preview(folder, path)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ import random
 import secrets
 import shutil
 
-from store import copied, read_samples
+import av
+from store import copied, read_samples, write_clip
 
 from passerby import Passerby
 from passerby.core.alerts.models import Watch
@@ -99,3 +100,16 @@ def make_site(real, folder, size):
         judged = site.store.position()
         with site.store.write() as writer:
             put(writer.connection, t.followers, name=FOLLOWER, position=judged)
+
+
+def make_stores(video, stores, sizes):
+    """A data folder for each size, named after it, unless that is there already."""
+    stores.mkdir(exist_ok=True)
+    if not (real := stores / "real").exists():
+        with av.open(str(write_clip(video, stores / "clip.mp4", 150))) as clip:
+            next(clip.decode(video=0)).to_image().save(stores / "photo.jpg")
+        with Passerby(real) as site:
+            site.index([stores / "clip.mp4", stores / "photo.jpg"])
+    for size in sizes:
+        if not (stores / str(size)).exists():
+            make_site(real, stores / str(size), size)
