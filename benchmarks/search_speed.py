@@ -1,125 +1,216 @@
-"""Times searches of a synthetic store: python benchmarks/search_speed.py [SIGHTINGS...]
+"""Times searches of a store that `synthetic.py` filled.
 
-Probabilities and vectors are random, on 100 cameras over 30 days. They are written straight to the query tables.
-Times are the CPU's, in milliseconds, and the medians of several runs.
+    python benchmarks/search_speed.py snapshot FOLDER [--seconds S]   save the snapshot, as `serve` would
+    python benchmarks/search_speed.py terms FOLDER                    six terms through HTTP, also during ingest
+    python benchmarks/search_speed.py vectors FOLDER                  free text and "more like this" through HTTP
+    python benchmarks/search_speed.py command FOLDER                  `passerby search`
+
+No query is asked twice. Times are by the clock, for the whole answer of 50 results.
 """
 
 import argparse
-import statistics
-import tempfile
+import json
+import random
+import secrets
+import subprocess
+import sys
 import time
-from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
-from functools import partial
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from http.client import HTTPConnection
+from multiprocessing import get_context
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
 
 import numpy as np
-from sqlalchemy import Connection, text
+from sqlalchemy import func, select
+from synthetic import CAMERAS, DAY_US, DAYS, EVENTS_PER_SIGHTING, START
 
 from passerby import Passerby
-from passerby.core.sdk import Term
-from passerby.core.search.engine import Search
-from passerby.core.store import tables
-from passerby.core.store.packing import PROBABILITY, pack_probabilities, to_us
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.packing import to_us
+from passerby.core.store.store import Blob, Store, blob_key
 
-CAMERAS = 100
-START, SPAN = datetime(2026, 1, 1, tzinfo=UTC), timedelta(days=30)
-BATCH = 10_000
-SIX_TERMS = "woman with long hair, red top, blue bottoms, hat and backpack"
-DIMENSIONS = 768
-MOST_WITH_VECTORS = 100_000
-"""Larger stores get no vectors, which would fill gigabytes."""
-
-
-def fill(connection: Connection, columns: tuple[str, ...], size: int) -> None:
-    random = np.random.default_rng(0)
-    since_us, until_us = to_us(START), to_us(START + SPAN)
-    connection.execute(tables.layouts.insert(), {"id": "l", "plugin": "siglip", "model": "random", "columns": columns})
-    for name in (f"cam{number}" for number in range(CAMERAS)):
-        feed = {"id": name, "camera": name, "location": f"/{name}.mp4", "kind": "recording", "detector": "scout"}
-        feed |= {"start_us": since_us, "start_is_guess": False, "resume_offset_us": 0, "finished": True}
-        connection.execute(tables.feeds.insert(), feed)
-        covered = {"feed": name, "camera": name, "since_us": since_us, "until_us": until_us}
-        connection.execute(tables.coverage.insert(), covered)
-    alike = {"ended": True, "width": 640, "height": 480, "view_offset_us": 0, "view_box": [0, 0, 40, 100]}
-    for first in range(1, size + 1, BATCH):
-        sightings, descriptions, vectors, blobs = [], [], [], []
-        for number in range(first, min(first + BATCH, size + 1)):
-            name, start_us = f"cam{random.integers(CAMERAS)}", since_us + (until_us - since_us) * number // size
-            own = {"number": number, "id": str(number), "changed": number, "feed": name, "camera": name}
-            sightings.append(alike | own | {"start_us": start_us, "end_us": start_us + 5_000_000})
-            packed = pack_probabilities(random.beta(0.3, 1, len(columns)))
-            descriptions.append({"sighting": number, "plugin": "siglip", "layout": "l", "probabilities": packed})
-            for part in ("person", "torso", "legs") if size <= MOST_WITH_VECTORS else ():
-                vectors.append({"sighting": number, "plugin": "siglip", "part": part, "blob": f"{number}/{part}"})
-                blobs.append({"key": f"{number}/{part}", "sighting": str(number), "data": random.bytes(DIMENSIONS)})
-        filled = {tables.sightings: sightings, tables.descriptions: descriptions}
-        for table, rows in (filled | {tables.vectors: vectors, tables.blobs: blobs}).items():
-            if rows:
-                connection.execute(table.insert(), rows)
+PASSERBY = Path(sys.executable).with_name("passerby")
+COLOURS = ["black", "white", "gray", "red", "yellow", "green", "blue", "pink", "brown", "navy", "maroon"]
+TRAITS = (
+    ["man", "woman"],
+    ["long hair", "short hair", "blond hair", "black hair"],
+    [f"{colour} top" for colour in (*COLOURS, "red or orange", "light blue")],
+    [f"{colour} bottoms" for colour in COLOURS],
+    ["shorts", "skirt", "trousers"],
+    ["short sleeves", "long sleeves"],
+    ["hat", "no hat"],
+    ["backpack", "handbag", "bag", "no backpack"],
+    ["glasses", "sunglasses", "beard", "mask"],
+)
+THINGS = ["umbrella", "bicycle", "suitcase", "phone", "stroller", "scarf", "tie", "headphones", "sandals", "boots"]
+THINGS += ["logo", "book", "bottle", "motorbike", "dog", "uniform", "gloves", "belt", "box", "sneakers", "cart"]
+THINGS += ["camera", "guitar", "flowers", "newspaper", "skateboard", "wheelchair", "balloon", "cup", "laptop"]
+FILTERS = ("everything", "time", "cameras", "time and cameras")
+INGEST_PER_S = 100
 
 
-def rank_in_sql(site: Passerby, columns: tuple[str, ...], terms: list[Term]) -> Callable[[], object]:
-    """The baseline: the same product, over a table with a number for each of the terms."""
-    places = [columns.index(f"{term.attribute}={term.value}") for term in terms]
-    names = [f"c{place}" for place in places]
-    with site.store.write() as writer:
-        packed = b"".join(writer.connection.scalars(text("SELECT probabilities FROM descriptions")))
-        rows = PROBABILITY[np.frombuffer(packed, np.uint8).reshape(-1, len(columns))[:, places]].tolist()
-        writer.connection.exec_driver_sql(f"CREATE TABLE plain ({', '.join(names)})")
-        marks = ", ".join("?" * len(names))
-        writer.connection.exec_driver_sql(f"INSERT INTO plain VALUES ({marks})", list(map(tuple, rows)))
-
-    def rank() -> object:
-        with site.store.read() as connection:
-            return connection.execute(text(f"SELECT rowid FROM plain ORDER BY {'*'.join(names)} DESC LIMIT 50")).all()
-
-    return rank
+def description(dice, traits=6):
+    return ", ".join(dice.choice(trait) for trait in dice.sample(TRAITS, traits))
 
 
-def cpu_ms(work: Callable[[], object], runs: int = 9) -> float:
-    times = []
-    for _ in range(runs):
-        began = time.process_time()
-        work()
-        times.append(1000 * (time.process_time() - began))
-    return statistics.median(times)
+def filters(dice, kind):
+    """From an hour to 20 days, and from one camera to half of them."""
+    chosen = {}
+    if "time" in kind:
+        length = timedelta(hours=dice.choice([1, 24, 24 * 7, 24 * 20]))
+        since = START + (timedelta(days=DAYS) - length) * dice.random()
+        chosen |= {"since": since.isoformat(), "until": (since + length).isoformat()}
+    if "cameras" in kind:
+        chosen["camera"] = [f"cam{number}" for number in dice.sample(range(CAMERAS), dice.choice([1, 5, 20, 50]))]
+    return chosen
 
 
-def measure(site: Passerby, size: int) -> dict[str, float]:
-    columns = site.registry.describers["siglip"].schema.columns
-    with site.store.write() as writer:
-        fill(writer.connection, columns, size)
+def examples(site, dice, count):
+    row = t.sightings.c
+    with site.store.read() as connection:
+        last = connection.scalar(select(func.max(row.number)).where(row.feed == f"cam0-{DAYS - 1}"))
+        first = select(row.id).where(row.view_offset_us.is_not(None)).order_by(row.number).limit(1)
+        return [connection.scalar(first.where(row.number >= dice.randrange(last))) for _ in range(count)]
 
-    def search(q: str = SIX_TERMS, **options: object) -> object:
-        return site.searcher.search(Search.model_validate({"q": q, "limit": 50, **options}))
 
-    terms = list(site.searcher.read(Search(q=SIX_TERMS)).query.terms)
-    one_day = {"since": START + SPAN / 2, "until": START + SPAN / 2 + timedelta(days=1)}
-    times = {
-        "First search, which loads the index": cpu_ms(search, 1),
-        "Six terms": cpu_ms(search),
-        "Six terms, in SQL": cpu_ms(rank_in_sql(site, columns, terms), 3),
-        "Six terms, one day": cpu_ms(partial(search, **one_day)),
-        "Six terms, one camera": cpu_ms(partial(search, camera=["cam7"])),
-        "No description": cpu_ms(partial(search, "")),
+def vector_searches(site, dice):
+    """Each phrase is new to the server."""
+    return {
+        "Free text": [{"q": thing} for thing in THINGS],
+        "Free text and two terms": [{"q": f"{description(dice, 2)}, with a big {thing}"} for thing in THINGS],
+        "Free text, filtered": [{"q": f"small {thing}", **filters(dice, dice.choice(FILTERS[1:]))} for thing in THINGS],
+        "More like this": [{"like": sighting} for sighting in examples(site, dice, len(THINGS))],
     }
-    if size <= MOST_WITH_VECTORS:
-        times["Free text"] = cpu_ms(partial(search, "umbrella"), 3)
-        times["Free text, one day"] = cpu_ms(partial(search, "umbrella", **one_day))
-        times["More like this"] = cpu_ms(partial(search, "", like="1"), 3)
-        site.searcher.mark(Search(q=SIX_TERMS), "1", True)
-        times["Six terms, with feedback"] = cpu_ms(search)
-    return times
 
 
-def main() -> None:
+@contextmanager
+def served(folder):
+    """Gives a function that times a search."""
+    with Passerby(folder) as site:
+        headers = {"Authorization": f"Bearer {site.tokens.add(secrets.token_hex(4), 'viewer')}"}
+
+    def ask(search):
+        began = time.perf_counter()
+        connection.request("GET", f"/api/search?{urlencode(search | {'limit': 50}, True)}", headers=headers)
+        answer = connection.getresponse().read()
+        took_ms = 1000 * (time.perf_counter() - began)
+        assert json.loads(answer).get("results"), answer[:500]
+        return took_ms
+
+    began = time.perf_counter()
+    with subprocess.Popen([PASSERBY, "serve", "--data", folder, "--port", "0"], stdout=subprocess.PIPE) as server:
+        try:
+            connection = HTTPConnection(urlsplit(server.stdout.readline().decode().split()[-1]).netloc)
+            ask({"q": description(random.Random(1))})
+            print(f"From the start to the first answer: {time.perf_counter() - began:.1f} s")
+            yield ask
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            print(f"Peak resident memory: {int(status.split('VmHWM:')[1].split()[0]) * 1024 / 1e9:.2f} GB")
+        finally:
+            server.terminate()
+
+
+def report(name, times_ms):
+    median, high = np.percentile(times_ms, [50, 95])
+    print(f"{name:42} median {median:6.1f} ms, 95th percentile {high:6.1f} ms, of {len(times_ms)}", flush=True)
+
+
+def ingest(folder, started, stop):
+    """Another process appends copies of a sighting, each in a transaction of its own."""
+    with closing(Store(folder)) as store:
+        with store.read() as connection:
+            model = connection.execute(select(t.descriptions).limit(1)).one()
+            parts = select(t.vectors.c.part, t.blobs.c.data).join_from(
+                t.vectors, t.blobs, t.blobs.c.key == t.vectors.c.blob
+            )
+            vectors = connection.execute(parts.where(t.vectors.c.sighting == EVENTS_PER_SIGHTING)).all()
+        feed, box, count, began = secrets.token_hex(8), (0, 0, 40, 100), 0, time.monotonic()
+        about = {"kind": "recording", "camera": "cam0", "detector": "scout", "start_is_guess": False}
+        start_us = to_us(START) + DAYS * DAY_US
+        store.append([e.FeedStarted(feed=feed, fingerprint=feed, location=feed, start_us=start_us, **about)])
+        started.set()
+        while not stop.wait(max(began + count / INGEST_PER_S - time.monotonic(), 0)):
+            own, keys = {"sighting": secrets.token_hex(8)}, {part: blob_key() for part, _ in vectors}
+            described = {"plugin": model.plugin, "layout": model.layout, "probabilities": model.probabilities}
+            events = [
+                e.TrackStarted(feed=feed, offset_us=count, size_wh=(640, 480), **own),
+                e.Detected(looks=((count, 0, box),), **own),
+                e.Viewed(offset_us=count, box_xyxy=box, quality=1, person="none", **own),
+                e.Described(vectors=keys, **described, **own),
+                e.TrackEnded(**own),
+            ]
+            store.append(events, [Blob(keys[part], own["sighting"], data) for part, data in vectors])
+            count += 1
+        print(f"Ingest: {count / (time.monotonic() - began):.0f} sightings a second")
+
+
+@contextmanager
+def ingesting(folder):
+    context = get_context("spawn")
+    started, stop = context.Event(), context.Event()
+    writer = context.Process(target=ingest, args=(folder, started, stop))
+    writer.start()
+    try:
+        started.wait(30)
+        yield
+    finally:
+        stop.set()
+        writer.join()
+
+
+def terms(arguments, dice):
+    def each_filter(name):
+        for kind in FILTERS:
+            report(f"{name}, {kind}", [ask({"q": description(dice), **filters(dice, kind)}) for _ in range(100)])
+
+    with served(arguments.folder) as ask:
+        report("The first searches", [ask({"q": description(dice)}) for _ in range(100)])
+        each_filter("Six terms")
+        report("One term", [ask({"q": words}) for trait in TRAITS for words in trait])
+        with ingesting(arguments.folder):
+            each_filter("During ingest")
+
+
+def vectors(arguments, dice):
+    with Passerby(arguments.folder) as site:
+        searches, (example,) = vector_searches(site, dice), examples(site, dice, 1)
+    with served(arguments.folder) as ask:
+        print(f"The first free text, which loads the model and the bits: {ask({'q': 'kite'}):.0f} ms")
+        print(f"The first 'more like this': {ask({'like': example}):.0f} ms")
+        for name, some in searches.items():
+            report(name, list(map(ask, some)))
+
+
+def command(arguments, dice):
+    def run(*words):
+        began = time.perf_counter()
+        subprocess.run([PASSERBY, "search", "--data", arguments.folder, *words], check=True, capture_output=True)
+        return 1000 * (time.perf_counter() - began)
+
+    report("Six terms", [run(description(dice)) for _ in range(9)])
+    with Passerby(arguments.folder) as site:
+        report("More like this", [run("--like", sighting) for sighting in examples(site, dice, 3)])
+    report("Free text", [run(thing) for thing in THINGS[:3]])
+
+
+def snapshot(arguments, _):
+    with Passerby(arguments.folder) as site:
+        began = time.monotonic()
+        is_done = all(time.monotonic() - began < arguments.seconds for _ in site.searcher.prepare())
+    print(f"{'Done' if is_done else 'Not yet done'} after {time.monotonic() - began:.0f} s")
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sightings", type=int, nargs="*", default=[100_000, 1_000_000])
-    for size in parser.parse_args().sightings:
-        with tempfile.TemporaryDirectory() as folder, Passerby(folder) as site:
-            print(f"{size:,} sightings")
-            for name, ms in measure(site, size).items():
-                print(f"  {name:40}{ms:8.1f}")
+    works = {work.__name__: work for work in (snapshot, terms, vectors, command)}
+    parser.add_argument("work", choices=works)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seconds", type=float, default=float("inf"))
+    arguments = parser.parse_args()
+    works[arguments.work](arguments, random.Random(0))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 POLL_S = 0.5
 """How soon a change that another process made is noticed."""
 LAST_DELIVERY_S = 3
+SNAPSHOT_EVERY_S = 300
 
 
 class Service:
@@ -72,6 +73,7 @@ class Service:
             site = self._site
             housekeeping = Housekeeping(site.store, site.config.retention, site.describing)
             self._background(stack, node.when_leading(housekeeping.run))
+            self._background(stack, self._prepare_search())
             if self._paths:
                 self._background(stack, self._index())
             self._exit = stack.pop_all()
@@ -163,6 +165,16 @@ class Service:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stored.wait(), rest_s)
+
+    async def _prepare_search(self) -> None:
+        while True:
+            try:
+                steps = self._site.searcher.prepare()
+                while await asyncio.to_thread(next, steps, "done") is None:
+                    pass
+            except PasserbyError as error:
+                log.warning("Preparing the search index is tried again later: %s", error)
+            await asyncio.sleep(SNAPSHOT_EVERY_S)
 
     def _stop_watching(self) -> None:
         self._is_stopping = True

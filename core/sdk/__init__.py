@@ -23,7 +23,7 @@ from passerby.core.sdk.folders import files_at, fingerprint_of, stamp_of
 from passerby.core.sdk.hooks import Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
-from passerby.core.sdk.rankers import BoundedRanker, Candidates, Ranker, Scores
+from passerby.core.sdk.rankers import BoundedRanker, Candidates, Cost, Ranker, Scores
 from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Seekable, Source, TrackedPerson
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "Broker",
     "Candidates",
     "Checkpoint",
+    "Cost",
     "Describer",
     "Detections",
     "Detector",

@@ -1,7 +1,7 @@
 """Rankers order the sightings that lie inside a query's time and place."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from passerby.core.sdk.query import Phrase, Query, Term
 
 Scores: TypeAlias = Floats
 """One number for each candidate. Higher comes first. Users see it as it is, so 0 to 1 reads best."""
+Cost: TypeAlias = Callable[[Floats], Floats]
+"""An element-wise function of a probability. It never rises, and is never below 0."""
 
 
 class Candidates(Protocol):
@@ -47,4 +49,16 @@ class Candidates(Protocol):
 
 
 class Ranker(Protocol):
-    def score(self, query: Query, candidates: Candidates) -> Scores: ...
+    def score(self, query: Query, candidates: Candidates) -> Scores:
+        """Among very many candidates, cosines are estimates. It is then called again for the best, with exact ones."""
+
+
+@runtime_checkable
+class BoundedRanker(Ranker, Protocol):
+    """It is given only the candidates that may come first, which is far quicker on a large store.
+
+    So a score must not depend on the other candidates, except through `prevalence`, which stays that of all.
+    """
+
+    def costs(self, query: Query, candidates: Candidates, score: float) -> list[Cost]:
+        """One for each of the query's clauses. No candidate whose costs add up to more than 1 gets this score."""

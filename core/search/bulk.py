@@ -1,17 +1,19 @@
 """Moves many numbers between SQL and NumPy as one text, since a row or parameter for each costs far more."""
 
 import json
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Select, func, select
 
+Numbers: TypeAlias = NDArray[np.integer[Any]]
+
 BATCH = 20_000
 """Sightings to a statement."""
 
 
-def listed(numbers: NDArray[np.integer[Any]]) -> Select[Any]:
+def listed(numbers: Numbers) -> Select[Any]:
     """For `in_`."""
     return select(func.json_each(json.dumps(numbers.tolist())).table_valued("value").c.value)
 

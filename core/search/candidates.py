@@ -7,9 +7,11 @@ from functools import cached_property, partial, reduce
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Attribute, Floats, Phrase, Query, Term, Value
+from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Query, Term, Value
 from passerby.core.search import likely
-from passerby.core.search.index import Codes, Index, Mask, Numbers, Table
+from passerby.core.search.columns import Codes
+from passerby.core.search.index import Index, Mask, Numbers, Table, locate
+from passerby.core.search.sifting import Bound, affordable
 from passerby.core.search.vectors import Vectors
 from passerby.core.store.packing import PROBABILITY, UNKNOWN
 
@@ -18,6 +20,12 @@ PHRASE_BASE_RATE = 0.05
 LEAST = 1e-6
 SAMPLE = 10_000
 """Enough candidates to take a mean over."""
+MOST_COMPARED = 10_000
+"""Up to this many, every candidate's own vector is read."""
+FEWEST_SIFTED = 10_000
+SPARSEST_RUN = 3
+MOST_LOCATED = 64
+"""A binary search for one row costs as much as a look at this many."""
 
 
 @dataclass(frozen=True)
@@ -30,32 +38,74 @@ class Catalogue:
 
 
 class IndexedCandidates:
-    def __init__(self, catalogue: Catalogue, table: Table, rows: Numbers) -> None:
+    def __init__(self, catalogue: Catalogue, table: Table, rows: Numbers, *, may_estimate: bool = False) -> None:
         """`rows` ascend."""
         self.catalogue = catalogue
+        self.is_estimated = False
+        """Whether any cosine so far came from sketches."""
+        self._may_estimate = may_estimate and len(rows) > MOST_COMPARED
         self._table = table
         self._rows = rows
-        # An unbroken run, as in a search of everything, needs no copies.
-        unbroken = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
-        self._picked = slice(rows[0], rows[-1] + 1) if unbroken else rows
+        self._whole: IndexedCandidates | None = None
         self._columns: dict[str, Codes] = {}
-        self._phrases: dict[str, Floats] = {}
+        self._cosines: dict[tuple[Part, bytes], Floats] = {}
         self._likely: dict[Query, Mask] = {}
+        self._prevalences: dict[Term, float] = {}
 
     def __len__(self) -> int:
         return len(self._rows)
 
     @cached_property
     def numbers(self) -> Numbers:
-        return self._table.number[self._picked]
+        return self._table.number.take(self._rows)
 
-    def start_us(self, places: Numbers) -> Numbers:
+    def start_us(self, places: Numbers | slice) -> Numbers:
         return self._table.start_us[self._rows[places]]
 
-    def subset(self, places: Numbers) -> "IndexedCandidates":
+    def subset(self, places: Numbers | slice, *, exact: bool = False) -> "IndexedCandidates":
+        """It keeps the `prevalence` of the whole. With `exact`, it keeps no estimate and makes none."""
         subset = IndexedCandidates(self.catalogue, self._table, self._rows[places])
-        subset._phrases = {text: probabilities[places] for text, probabilities in self._phrases.items()}
+        subset._whole = self._whole or self
+        if not exact:
+            subset._may_estimate, subset.is_estimated = self._may_estimate, self.is_estimated
+        if not (exact and self.is_estimated):
+            subset._cosines = {key: cosines[places] for key, cosines in self._cosines.items()}
         return subset
+
+    def affordable(self, query: Query, costs: Sequence[Cost], *, seen: bool = False) -> Numbers | slice:
+        """The places of all whose clauses' costs add up to no more than 1, and of some others.
+
+        With `seen`, what could not be seen is taken not to hold.
+        """
+        if len(self) < FEWEST_SIFTED:
+            return slice(None)
+        # Where few rows lie between the candidates, sifting those too costs less than picking the candidates out.
+        run = slice(self._rows[0], self._rows[-1] + 1)
+        is_close = not query.phrases and run.stop - run.start < SPARSEST_RUN * len(self)
+        bounds = [
+            [self._bound(member, run if is_close else None, 0 if seen else self._prior(member)) for member in clause]
+            for clause in query.clauses
+        ]
+        passing = affordable(bounds, costs)
+        if is_close and np.count_nonzero(passing) < len(self) // MOST_LOCATED:
+            return locate(self._rows, run.start + np.flatnonzero(passing))
+        places = np.flatnonzero(np.pad(passing, (run.start, 0)).take(self._rows) if is_close else passing)
+        return places if 2 * len(places) < len(self) else slice(None)
+
+    def cosines(self, vector: Floats, part: Part) -> Floats:
+        """NaN for one that lacks the part."""
+        key, vectors = (part, vector.tobytes()), self.catalogue.vectors
+        if key not in self._cosines and self._may_estimate and len(self):
+            self._cosines[key] = vectors.sketches(part, len(vector)).cosines(vector, self.numbers, self._table.number)
+            self.is_estimated = True
+        elif key not in self._cosines:
+            self._cosines[key] = vectors.cosines(vector, part, self.numbers)
+        return self._cosines[key]
+
+    def log_odds(self, phrase: Phrase) -> Floats:
+        """That it holds, without its negation; NaN for a sighting with no vector."""
+        probe = self.catalogue.vectors.probe(phrase.text)
+        return probe.scale * self.cosines(probe.vector, "person") + probe.bias
 
     def probability(self, *alternatives: Term | Phrase) -> Floats:
         return self.apply(lambda probability: probability, *alternatives)
@@ -72,13 +122,17 @@ class IndexedCandidates:
 
     def likely(self, query: Query) -> Mask:
         if query not in self._likely:
-            product = np.ones(len(self), np.float32)
             shared = [self._shared_attribute(clause) for clause in query.clauses]
-            for clause, attribute in zip(query.clauses, shared, strict=True):
-                support = partial(likely.support, sharing=shared.count(attribute) if attribute else 1)
+            sharing = [shared.count(attribute) if attribute else 1 for attribute in shared]
+            costs = [partial(likely.cost, sharing=count, clauses=len(sharing)) for count in sharing]
+            places = self.affordable(query, costs, seen=True) if costs else slice(None)
+            some = self if isinstance(places, slice) else self.subset(places)
+            product = np.ones(len(some), np.float32)
+            for clause, count in zip(query.clauses, sharing, strict=True):
                 # What could not be seen speaks neither for a term nor for its negation.
-                product *= self._evaluate(support, clause, lambda _: 0.0)
-            self._likely[query] = product >= likely.bar(len(query.clauses))
+                product *= some._evaluate(partial(likely.support, sharing=count), clause, lambda _: 0.0)
+            self._likely[query] = np.zeros(len(self), np.bool_)
+            self._likely[query][places] = product >= likely.bar(len(sharing))
         return self._likely[query]
 
     def base_rate(self, term: Term) -> float:
@@ -92,18 +146,30 @@ class IndexedCandidates:
             return np.full(len(self), self.base_rate(term), np.float32)
         rates = self.catalogue.index.frequencies(f"{term.attribute}={term.value}", value.base_rate)
         rates *= self._shade_rate(term)
-        return (1 - rates if term.negated else rates).take(self._table.period[self._picked])
+        return (1 - rates if term.negated else rates).take(self._table.period.take(self._rows))
 
     def prevalence(self, term: Term) -> float:
-        sample = self.subset(np.arange(0, len(self), 1 + len(self) // SAMPLE))
-        return float(sample.frequency(term).mean()) if len(sample) else self.base_rate(term)
+        if self._whole:
+            return self._whole.prevalence(term)
+        if term not in self._prevalences:
+            sample = self.subset(slice(None, None, 1 + len(self) // SAMPLE))
+            self._prevalences[term] = float(sample.frequency(term).mean()) if len(self) else self.base_rate(term)
+        return self._prevalences[term]
 
     def accuracy(self, term: Term) -> float:
         value = self._value(term)
         return value.accuracy if value else 0.5
 
     def similarity(self, sentence: str) -> Floats:
-        return np.nan_to_num(self.catalogue.vectors.similarity(sentence, self.numbers), nan=-1)
+        return np.nan_to_num(self.cosines(self.catalogue.vectors.embed(sentence), "person"), nan=-1)
+
+    def _bound(self, member: Term | Phrase, run: slice | None, unseen: float) -> Bound:
+        """For the candidates, or for a run of the table's rows. A shade can only lower its colour's probability."""
+        if isinstance(member, Phrase):
+            return Bound.of_log_odds(self.log_odds(member), member.negated, unseen)
+        name = f"{member.attribute}={member.value}"
+        most = (1 - PROBABILITY * (not member.shade)) if member.negated else PROBABILITY
+        return Bound(self._column(name)[run] if run else self._codes(name), np.nan_to_num(most, nan=unseen))
 
     def _evaluate(
         self,
@@ -132,9 +198,7 @@ class IndexedCandidates:
 
     def _holds(self, member: Term | Phrase, read: Callable[[str], Floats]) -> Floats:
         if isinstance(member, Phrase):
-            if member.text not in self._phrases:
-                self._phrases[member.text] = self.catalogue.vectors.probability(member.text, self.numbers)
-            held = self._phrases[member.text]
+            held = 1 / (1 + np.exp(-np.clip(self.log_odds(member), -30, 30)))
         else:
             held = read(f"{member.attribute}={member.value}")
             if member.shade:
@@ -143,12 +207,12 @@ class IndexedCandidates:
 
     def _codes(self, column: str) -> Codes:
         if column not in self._columns:
-            place = self.catalogue.index.columns.get(column)
-            absent = place is None or place >= len(self._table.codes)
-            self._columns[column] = (
-                np.full(len(self), UNKNOWN, np.uint8) if absent else self._table.codes[place][self._picked]
-            )
+            self._columns[column] = self._column(column).take(self._rows)
         return self._columns[column]
+
+    def _column(self, column: str) -> Codes:
+        place = self.catalogue.index.columns.get(column, len(self._table.codes))
+        return self._table.codes[place] if place < len(self._table.codes) else np.full(len(self._table), UNKNOWN, "u1")
 
     def _prior(self, member: Term | Phrase) -> float:
         if isinstance(member, Term):

@@ -1,19 +1,19 @@
 """Which footage a search looked at, so that "nobody" is never mistaken for "not analysed"."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from passerby.core.config import Camera
 from passerby.core.language.request import Request
 from passerby.core.search.answer import Coverage, Gap
 from passerby.core.search.bulk import unlisted
 from passerby.core.search.filters import overlapping, weekly_spans_us
-from passerby.core.search.index import Numbers
+from passerby.core.search.index import Mask, Numbers
 from passerby.core.store import tables
 from passerby.core.store.packing import from_us, to_us
 
@@ -55,15 +55,14 @@ def read_coverage(
 
 def _video(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
     row = tables.coverage.c
-    wanted = select(row.camera, row.since_us, row.until_us).where(row.until_us > row.since_us)
+    wanted = select(row.camera, *map(func.group_concat, (row.since_us, row.until_us))).where(
+        row.until_us > row.since_us
+    )
     if since_us is not None:
         wanted = wanted.where(row.until_us > since_us)
     if until_us is not None:
         wanted = wanted.where(row.since_us < until_us)
-    spans = defaultdict(list)
-    for camera, since, until in connection.execute(wanted).all():
-        spans[camera].append((since, until))
-    analysed: dict[str, Numbers] = {camera: np.array(rows, np.int64) for camera, rows in spans.items()}
+    analysed = _by_camera(connection, wanted.group_by(row.camera))
     for camera, erased in _erased(connection).items():
         analysed[camera] = _split(analysed.get(camera, NO_SPANS), erased)[1]
     return analysed
@@ -72,11 +71,16 @@ def _video(connection: Connection, since_us: int | None, until_us: int | None) -
 def _erased(connection: Connection) -> dict[str, Numbers]:
     """Time from which someone was erased must not read as "nobody there"."""
     blank, feed = tables.blanks.c, tables.feeds.c
-    wanted = select(feed.camera, feed.start_us + blank.since_offset_us, feed.start_us + blank.until_offset_us)
-    spans = defaultdict(list)
-    for camera, since, until in connection.execute(wanted.where(blank.feed == feed.id, feed.kind != "photo")).all():
-        spans[camera].append((since, until))
-    return {camera: np.array(rows, np.int64) for camera, rows in spans.items()}
+    camera = feed.camera + ""  # An expression, or SQLite would walk every feed in order of camera.
+    edges = (func.group_concat(feed.start_us + edge) for edge in (blank.since_offset_us, blank.until_offset_us))
+    wanted = select(camera, *edges).where(blank.feed == feed.id, feed.kind != "photo")
+    return _by_camera(connection, wanted.group_by(camera))
+
+
+def _by_camera(connection: Connection, wanted: Select[Any, Any, Any]) -> dict[str, Numbers]:
+    return {
+        camera: np.array([unlisted(since), unlisted(until)]).T for camera, since, until in connection.execute(wanted)
+    }
 
 
 def _photos(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
@@ -93,17 +97,18 @@ def _photos(connection: Connection, since_us: int | None, until_us: int | None) 
 
 def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:
     """Cut the asked spans into those that were analysed and those that were not. `analysed` may overlap."""
-    edges = np.unique(np.append(asked, analysed))
+    edges = np.unique(np.concatenate([asked, analysed]))
 
-    def holds(spans: Numbers) -> Numbers:
-        opened, closed = (np.searchsorted(np.sort(side), edges, side="right") for side in spans.T)
-        return (opened > closed).astype(np.int8)
+    def holds(spans: Numbers) -> Mask:
+        opened, closed = (side.searchsorted(edges, "right") for side in np.sort(spans.T))
+        return np.asarray(opened > closed)
 
-    def join(chosen: Numbers) -> Numbers:
-        return edges[np.flatnonzero(np.diff(chosen, prepend=0))].reshape(-1, 2)
+    def join(chosen: Mask) -> Numbers:
+        chosen[1:] ^= chosen[:-1]
+        return edges[chosen].reshape(-1, 2)
 
     wanted, covered = holds(asked), holds(analysed)
-    return join(wanted & covered), join(wanted & (1 - covered))
+    return join(wanted & covered), join(wanted & ~covered)
 
 
 def _summary(camera: str, searched: Numbers, taken_us: Numbers, gaps: Numbers) -> Coverage:

@@ -10,26 +10,28 @@ import numpy as np
 from sqlalchemy import select
 
 from passerby.core.config import Camera
-from passerby.core.errors import NotFoundError, PasserbyError
+from passerby.core.errors import NotFoundError
 from passerby.core.language.areas import seen_from
 from passerby.core.language.parser import Parser
 from passerby.core.language.request import Region, Request
 from passerby.core.registry import Registry
 from passerby.core.sdk import Attribute, Query, Term
-from passerby.core.search.alike import clothing_terms, rank_alike
+from passerby.core.search.alike import Likeness, clothing_terms
 from passerby.core.search.answer import Answer, ReadQuery, Result
 from passerby.core.search.candidates import Catalogue, IndexedCandidates
 from passerby.core.search.coverage import read_coverage
-from passerby.core.search.feedback import description_key, read_marks, rerank
+from passerby.core.search.feedback import POOL, description_key, read_marks, rerank
 from passerby.core.search.filters import Filters
 from passerby.core.search.histogram import Histogram, count
-from passerby.core.search.index import Index, Numbers, Table, locate
-from passerby.core.search.options import MOST_RESULTS, Search, narrow
+from passerby.core.search.index import Index, Mask, Numbers, Table, locate
+from passerby.core.search.options import Search, narrow
 from passerby.core.search.paging import Cursor, Pages, digest
 from passerby.core.search.results import Ranking, read_query, read_results
+from passerby.core.search.shortlist import ByRanker, Order, shortlist
 from passerby.core.search.vectors import Vectors
 from passerby.core.store import tables
 from passerby.core.store.events import Marked
+from passerby.core.store.feeds import camera_names
 from passerby.core.store.store import Store
 from passerby.core.teaching.lessons import Lesson, read_lessons, with_lessons
 
@@ -67,10 +69,15 @@ class Searcher:
         self._follow_lessons()
         return self._catalogue.attributes
 
+    def prepare(self) -> Iterator[None]:
+        """Bring the snapshot up to date and load the index, in small steps. Searches do what they need of it anyway."""
+        yield from self._index.prepare()
+        yield from self._catalogue.vectors.prepare()
+
     def cameras(self, allowed: Collection[str] | None = None) -> dict[str, Camera]:
         """The configured cameras and those that were only indexed."""
         with self._store.read() as connection:
-            indexed = connection.scalars(select(tables.feeds.c.camera).distinct()).all()
+            indexed = camera_names(connection)
         every = dict.fromkeys(indexed, Camera()) | dict(self._configured())
         return {name: camera for name, camera in every.items() if allowed is None or name in allowed}
 
@@ -95,14 +102,15 @@ class Searcher:
         elif len(rows):
             cursor = cursor.model_copy(update={"newest": int(table.number[rows[-1]])})
 
-        ranking, marks = self._ranked(search, request, table, rows, now, cameras, allowed)
+        depth = cursor.count + search.limit + 1
+        ranking, likely, marks = self._ranked(search, request, table, rows, depth, now, cameras, allowed)
         places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
         with self._store.read() as connection:
             return Answer(
                 query=read_query(request, search.like, self._zone, self._say),
                 ranker=ranker,
                 total=len(rows),
-                likely=int(np.count_nonzero(ranking.likely)),
+                likely=int(np.count_nonzero(likely)),
                 next=following.encode() if following else None,
                 coverage=read_coverage(connection, request, _searched(request, cameras), self._zone, now),
                 results=read_results(connection, ranking, places, marks, self._say),
@@ -116,10 +124,10 @@ class Searcher:
         now, cameras = datetime.now(UTC), self.cameras(allowed)
         request, table = self._read(search, now, cameras, allowed), self._index.current()
         rows = self._rows(request, table, cameras, allowed)
-        ranking, _ = self._ranked(search, request, table, rows, now, cameras, allowed)
+        _, likely, _ = self._ranked(search, request, table, rows, 1, now, cameras, allowed)
         with self._store.read() as connection:
             coverage = read_coverage(connection, request, _searched(request, cameras), self._zone, now)
-        return count(table.start_us[rows], ranking.likely, request, coverage, self._zone)
+        return count(table.start_us[rows], likely, request, coverage, self._zone)
 
     def mark(
         self, search: Search, sighting_id: str, right: bool | None, *, allowed: Collection[str] | None = None
@@ -141,23 +149,18 @@ class Searcher:
             table, rows = self._row(sighting_id, None)
         except NotFoundError:
             return None
-        inside = self._filters.rows(request, table[rows[0] : rows[0] + 1], self._configured())
+        inside = self._filters.rows(request, table, self._configured(), only=int(rows[0]))
         return self._result(request.query, table, rows) if len(inside) else None
 
-    def judge_all(self, request: Request, least: float) -> Iterator[Result]:
-        """Those inside the time and place whose every clause is at least this probable, by their start."""
+    def rank_all(self, request: Request) -> Ranking:
+        """All inside the time and place, as a watch judges them."""
         table = self._index.current()
         rows = self._filters.rows(request, table, self._configured())
-        ranking = self._rank(request.query, table, rows, DEFAULT_RANKER)
-        chosen = np.ones(len(rows), np.bool_)
-        for clause in request.query.clauses:
-            chosen &= ranking.candidates.probability(*clause) >= least
-        places = np.flatnonzero(chosen)
-        places = places[np.argsort(ranking.candidates.start_us(places), kind="stable")]
-        for first in range(0, len(places), MOST_RESULTS):
-            with self._store.read() as connection:
-                page = read_results(connection, ranking, places[first : first + MOST_RESULTS], {}, self._say)
-            yield from page
+        return self._rank(request.query, IndexedCandidates(self._catalogue, table, rows))
+
+    def results(self, ranking: Ranking, places: Numbers) -> list[Result]:
+        with self._store.read() as connection:
+            return read_results(connection, ranking, places, {}, self._say)
 
     def _follow_lessons(self) -> None:
         with self._learning, self._store.read() as connection:
@@ -208,38 +211,39 @@ class Searcher:
         request: Request,
         table: Table,
         rows: Numbers,
+        depth: int,
         now: datetime,
         cameras: Mapping[str, Camera],
         allowed: Collection[str] | None,
-    ) -> tuple[Ranking, dict[int, bool]]:
-        """With the marks that moved it."""
-        ranker = search.ranker or DEFAULT_RANKER
-        ranking = self._rank(request.query, table, rows, ranker)
-        said = request.query
+    ) -> tuple[Ranking, Mask, dict[int, bool]]:
+        """A ranking that holds the best `depth`, which of all rows are likely, and the marks that moved both."""
+        query, name = request.query, search.ranker or DEFAULT_RANKER
+        order: Order = ByRanker(self._registry.rankers[name], name, query)
+        said = query
+        everyone = IndexedCandidates(self._catalogue, table, rows, may_estimate=True)
         if search.like:
             said = self._describe(search, now, cameras, allowed is not None).query
-            ranking = rank_alike(ranking, self._one(search.like, allowed), said)
+            order = Likeness(self._one(search.like, allowed), said, everyone)
         with self._store.read() as connection:
             marks = read_marks(connection, description_key(said, search.like))
         marked = locate(table.number, list(marks))
-        if marks and allowed is not None:
-            marked = marked[self._index.on_cameras(table, list(cameras))[marked]]
+        if allowed is not None:
+            marked = marked[self._index.on_cameras(table.camera[marked], list(cameras))]
+
+        depth += POOL + len(marked) if len(marked) else 0
+        places, ranking = shortlist(everyone, query, order, depth, locate(rows, marked))
         if len(marked) and len(rows):
             ranking = rerank(ranking, IndexedCandidates(self._catalogue, table, marked), marks)
-        return ranking, marks
+        likely = everyone.likely(query)
+        likely[places] = ranking.likely
+        return ranking, likely, marks
 
-    def _rank(self, query: Query, table: Table, rows: Numbers, name: str) -> Ranking:
-        ranker, candidates = self._registry.rankers[name], IndexedCandidates(self._catalogue, table, rows)
-        if not query.clauses or not len(rows):
-            scores = np.ones(len(rows), np.float32)
-        else:
-            scores = np.asarray(ranker.score(query, candidates))
-            if scores.shape != rows.shape or not np.isfinite(scores).all():
-                raise PasserbyError(f"The ranker {name} did not give one finite score for each candidate.")
-        return Ranking(query, candidates, scores, candidates.likely(query))
+    def _rank(self, query: Query, candidates: IndexedCandidates) -> Ranking:
+        order = ByRanker(self._registry.rankers[DEFAULT_RANKER], DEFAULT_RANKER, query)
+        return Ranking(query, candidates, order.score(candidates), candidates.likely(query))
 
     def _result(self, query: Query, table: Table, rows: Numbers) -> Result | None:
-        ranking = self._rank(query, table, rows, DEFAULT_RANKER)
+        ranking = self._rank(query, IndexedCandidates(self._catalogue, table, rows))
         with self._store.read() as connection:
             marks = read_marks(connection, description_key(query, None))
             return next(iter(read_results(connection, ranking, np.arange(1), marks, self._say)), None)

@@ -8,13 +8,12 @@ import numpy as np
 from sqlalchemy import func, or_, select
 
 from passerby.core.config import Camera, Outline
-from passerby.core.language.areas import lies_in
-from passerby.core.language.places import inside
+from passerby.core.language.areas import inside, lies_in
+from passerby.core.language.clock import weekly_spans
 from passerby.core.language.request import Region, Request, Weekly
-from passerby.core.language.times import weekly_spans
 from passerby.core.sdk import Floats
 from passerby.core.search.bulk import BATCH, listed, unlisted
-from passerby.core.search.index import Index, Mask, Numbers, Table, locate
+from passerby.core.search.index import STRETCH, Index, Mask, Numbers, Table, locate
 from passerby.core.store import tables
 from passerby.core.store.packing import LOOK, from_us, to_us
 from passerby.core.store.store import Store
@@ -48,41 +47,60 @@ class Filters:
         self._index = index
         self._zone = zone
 
-    def rows(self, request: Request, table: Table, cameras: Mapping[str, Camera]) -> Numbers:
-        """The rows whose sighting overlaps the asked time and was in the asked place."""
-        chosen = table.present.copy()
-        if request.since:
-            chosen &= table.end_us >= to_us(request.since)
-        if request.until:
-            chosen &= table.start_us < to_us(request.until)
-        if request.cameras is not None:
-            chosen &= self._in_place(request.cameras, request.regions, table)
-        if request.weekly and chosen.any():
-            start_us, end_us = table.start_us[chosen], table.end_us[chosen]
-            since_us = to_us(request.since) if request.since else int(start_us.min())
-            until_us = to_us(request.until) - 1 if request.until else int(end_us.max())
-            bounds_us = max(since_us, int(start_us.min())), min(until_us, int(end_us.max()))
-            chosen[chosen] = overlapping(weekly_spans_us(request.weekly, self._zone, *bounds_us), start_us, end_us)
+    def rows(self, request: Request, table: Table, cameras: Mapping[str, Camera], only: int | None = None) -> Numbers:
+        """The rows whose sighting overlaps the asked time and was in the asked place. `only` names one to test."""
+        chosen = np.zeros(len(table) if only is None else 1, np.bool_)
+        runs = self._in_time(request, table) if only is None else [slice(only, only + 1)]
+        for run in runs:
+            inside = chosen[run] if only is None else chosen
+            inside[:] = table.present[run]
+            if request.since:
+                inside &= table.end_us[run] >= to_us(request.since)
+            if request.until:
+                inside &= table.start_us[run] < to_us(request.until)
+            if request.cameras is not None:
+                inside &= self._in_place(request.cameras, request.regions, table.camera[run], table.number[run])
+        rows = np.flatnonzero(chosen) if only is None else only + np.flatnonzero(chosen)
+        if request.weekly and len(rows):
+            start_us, end_us = table.start_us[rows], table.end_us[rows]
+            rows = rows[overlapping(self._spans_us(request, start_us, end_us), start_us, end_us)]
         if request.zones:
-            entered = np.zeros_like(chosen)
+            entered, camera_of_row = np.zeros(len(rows), np.bool_), table.camera[rows]
             for name, camera in cameras.items():
                 if outlines := [outline for zone, outline in camera.zones.items() if zone in request.zones]:
-                    rows = np.flatnonzero(chosen & self._index.on_cameras(table, [name]))
-                    for first in range(0, len(rows), BATCH):
-                        batch = rows[first : first + BATCH]
-                        entered[batch] = self._stood_in(outlines, table.number[batch])
-            chosen = entered
-        return np.flatnonzero(chosen)
+                    places = np.flatnonzero(self._index.on_cameras(camera_of_row, [name]))
+                    for batch in (places[first : first + BATCH] for first in range(0, len(places), BATCH)):
+                        entered[batch] = self._stood_in(outlines, table.number[rows[batch]])
+            rows = rows[entered]
+        return rows
 
-    def _in_place(self, cameras: Sequence[str], regions: Sequence[Region], table: Table) -> Mask:
-        """On the map, a file's own place counts instead of its camera's."""
-        chosen = self._index.on_cameras(table, cameras)
-        if not len(table) or not any(region.shapes for region in regions):
+    def _in_time(self, request: Request, table: Table) -> list[slice]:
+        """Runs of rows, outside which none lies in the asked time."""
+        start_us, end_us = table.bounds_us.copy()
+        touched = start_us <= end_us
+        if touched.any():
+            touched &= overlapping(self._spans_us(request, start_us, end_us), start_us, end_us)
+        edges = np.flatnonzero(np.diff(touched, prepend=False, append=False)) * STRETCH
+        return [slice(*run) for run in edges.reshape(-1, 2).tolist()]
+
+    def _spans_us(self, request: Request, start_us: Numbers, end_us: Numbers) -> Numbers:
+        """The asked time, as far as these sightings reach."""
+        since_us, until_us = int(start_us.min()), int(end_us.max())
+        since_us = max(since_us, to_us(request.since)) if request.since else since_us
+        until_us = min(until_us, to_us(request.until) - 1) if request.until else until_us
+        if request.weekly:
+            return weekly_spans_us(request.weekly, self._zone, since_us, until_us)
+        return np.array([[since_us, until_us + 1]])
+
+    def _in_place(self, cameras: Sequence[str], regions: Sequence[Region], seen_by: Numbers, of: Numbers) -> Mask:
+        """Of sightings by their cameras and numbers. On the map, a file's own place counts instead of its camera's."""
+        chosen = self._index.on_cameras(seen_by, cameras)
+        if not any(region.shapes for region in regions):
             return chosen
         feed, sighting = tables.feeds.c, tables.sightings.c
         placed = select(feed.camera, feed.latitude, feed.longitude, func.group_concat(sighting.number))
         placed = placed.join(tables.sightings, sighting.feed == feed.id).where(feed.latitude >= -90)
-        placed = placed.where(sighting.number.between(int(table.number[0]), int(table.number[-1])))
+        placed = placed.where(sighting.number.between(int(of[0]), int(of[-1])))
         found: dict[bool, list[str]] = {True: [], False: []}
         with self._store.read() as connection:
             for camera, north, east, numbers in connection.execute(
@@ -90,7 +108,7 @@ class Filters:
             ):
                 found[all(lies_in(region, camera, (north, east)) for region in regions)].append(numbers)
         for within, texts in found.items():
-            chosen[locate(table.number, unlisted(",".join(texts)))] = within
+            chosen[locate(of, unlisted(",".join(texts)))] = within
         return chosen
 
     def _stood_in(self, outlines: list[Outline], numbers: Numbers) -> Mask:

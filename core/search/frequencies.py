@@ -11,10 +11,11 @@ from passerby.core.store.packing import PROBABILITY, UNKNOWN
 PERIOD_US = 24 * 3600 * 1_000_000
 PRIOR_SIGHTINGS = 50
 """A day's frequency leans on its camera's, and that on the base rate, with the weight of this many sightings."""
+CHUNK = 2**16
 
-# Multiples of a power of two add and subtract exactly, so the totals do not depend on the order of changes.
-_SHARE = np.round(np.nan_to_num(PROBABILITY).astype(np.float64) * 2**16) / 2**16
-_SEEN = (np.arange(256) != UNKNOWN).astype(np.float64)
+# One whole number holds both totals, which then take one pass and do not depend on the order of changes.
+_CERTAIN, _SEEN = 2**14, 2**38
+_TALLY = np.round(np.nan_to_num(PROBABILITY) * _CERTAIN).astype(np.int64) + _SEEN * (np.arange(256) != UNKNOWN)
 
 
 class Frequencies:
@@ -23,7 +24,11 @@ class Frequencies:
     def __init__(self) -> None:
         self._periods: dict[tuple[int, int], int] = {}
         self._camera_of_period = np.zeros(0, np.int64)
-        self._totals: dict[int, Floats] = {}
+        self._totals: dict[int, NDArray[np.int64]] = {}
+
+    def forget(self) -> None:
+        """The periods keep their numbers."""
+        self._totals = {}
 
     def periods(self, camera: NDArray[Any], start_us: NDArray[Any]) -> NDArray[Any]:
         """Number the periods that some sightings lie in."""
@@ -34,26 +39,25 @@ class Frequencies:
         if new:
             self._periods.update((key, number) for number, key in enumerate(new, len(self._periods)))
             self._camera_of_period = np.append(self._camera_of_period, [camera for camera, _ in new])
-            self._totals = {column: np.pad(totals, ((0, 0), (0, len(new)))) for column, totals in self._totals.items()}
-        return np.array([self._periods[key] for key in keys])[inverse]
+            self._totals = {column: np.pad(totals, (0, len(new))) for column, totals in self._totals.items()}
+        return np.array([self._periods[key] for key in keys], np.int32)[inverse]
 
     def count(self, period: NDArray[Any], codes: NDArray[np.uint8], sign: int) -> None:
         """Add sightings, given as columns x sightings, or with a `sign` of -1 take them away."""
         for column, totals in self._totals.items():
-            totals += sign * self._sum(period, codes[column])
+            np.add.at(totals, period, sign * _TALLY.take(codes[column]))
 
     def of(self, column: int, base_rate: float, period: NDArray[Any], codes: NDArray[np.uint8]) -> Floats:
         """A column's frequency in each period. `period` and `codes` are those of all sightings so far."""
         if column not in self._totals:
-            self._totals[column] = self._sum(period, codes)
-        held, seen = self._totals[column]
+            totals = np.zeros(len(self._periods), np.int64)
+            for chunk in (slice(first, first + CHUNK) for first in range(0, len(codes), CHUNK)):
+                np.add.at(totals, period[chunk], _TALLY.take(codes[chunk]))
+            self._totals[column] = totals
+        seen, held = self._totals[column] // _SEEN, self._totals[column] % _SEEN / _CERTAIN
         cameras = self._camera_of_period
         usual = _shrink(np.bincount(cameras, held), np.bincount(cameras, seen), base_rate)
         return _shrink(held, seen, usual[cameras]).astype(np.float32)
-
-    def _sum(self, period: NDArray[Any], codes: NDArray[np.uint8]) -> Floats:
-        sums = [np.bincount(period, weights.take(codes), len(self._periods)) for weights in (_SHARE, _SEEN)]
-        return np.array(sums, np.float64)
 
 
 def _shrink(held: NDArray[Any], seen: NDArray[Any], prior: NDArray[Any] | float) -> Floats:

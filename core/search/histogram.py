@@ -45,7 +45,9 @@ def count(start_us: Numbers, likely: Mask, request: Request, coverage: list[Cove
     # Bins begin at round times on the site's clock.
     first_us -= to_us(from_us(first_us).astimezone(zone).replace(tzinfo=UTC)) % width_us
     edges_us = range(first_us, last_us, width_us)
-    places = np.clip((start_us - first_us) // width_us, 0, len(edges_us) - 1)
+    places = start_us - first_us
+    places //= width_us
+    places.clip(0, len(edges_us) - 1, out=places)
     totals, likelies = (np.bincount(chosen, minlength=len(edges_us)).tolist() for chosen in (places, places[likely]))
     bins = [
         Bin(since=from_us(edge_us), until=from_us(edge_us + width_us), total=total, likely=matching)

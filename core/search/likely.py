@@ -26,3 +26,8 @@ def support(probability: Floats, sharing: int) -> Floats:
 
 def bar(clauses: int) -> float:
     return FIRST * FURTHER ** max(clauses - 1, 0)
+
+
+def cost(probability: Floats, sharing: int, clauses: int) -> Floats:
+    """The clauses of a likely match cost no more than 1 in all."""
+    return np.where(probability < FAILING, 2, np.log(np.maximum(probability, FAILING)) / sharing / np.log(bar(clauses)))

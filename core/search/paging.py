@@ -95,7 +95,7 @@ class Pages:
         return places, cursor.model_copy(update={"count": sum(map(len, served)), "pages": pages})
 
 
-def best(scores: Floats, count: int, start_us: Callable[[Numbers], Numbers]) -> Numbers:
+def best(scores: Floats | Numbers, count: int, start_us: Callable[[Numbers], Numbers]) -> Numbers:
     """The places of the highest scores, in order. Of equals the newest comes first, and then the last to arrive."""
     places: Numbers = _contenders(scores, count)
     if len(places) > 2 * count:

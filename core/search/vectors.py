@@ -1,7 +1,7 @@
 """Compares stored vectors with words or with each other. It is told which sightings, so filters always come first."""
 
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from passerby.core.errors import UsageError
 from passerby.core.sdk import Describer, Floats, Part, TextEncoder
 from passerby.core.search.bulk import BATCH, listed
 from passerby.core.search.index import Numbers
+from passerby.core.search.sketches import BITS, Sketches
 from passerby.core.store import tables
 from passerby.core.store.packing import pack_vector
 from passerby.core.store.store import Store
@@ -26,18 +27,24 @@ class Vectors:
         encoders = {name: plugin for name, plugin in describers.items() if isinstance(plugin, TextEncoder)}
         self._plugin = next(iter(encoders or describers), "")
         self._encoder = encoders.get(self._plugin)
-        self._embed = lru_cache(CACHED_TEXTS)(lambda sentence: self._text_encoder(sentence).embed(sentence))
-        self._probe = lru_cache(CACHED_TEXTS)(lambda phrase: self._text_encoder(phrase).probe(phrase))
+        self.embed = lru_cache(CACHED_TEXTS)(lambda sentence: self._text_encoder(sentence).embed(sentence))
+        self.probe = lru_cache(CACHED_TEXTS)(lambda phrase: self._text_encoder(phrase).probe(phrase))
+        self._sketches: dict[tuple[Part, int], Sketches] = {}
 
-    def similarity(self, sentence: str, numbers: Numbers) -> Floats:
-        return self.cosines(self._embed(sentence), "person", numbers)
+    def sketches(self, part: Part, size: int) -> Sketches:
+        fresh = Sketches(self._store, self._plugin, part, size, partial(self.load, part, size=size))
+        return self._sketches.setdefault((part, size), fresh)
 
-    def probability(self, phrase: str, numbers: Numbers) -> Floats:
-        """That the phrase holds; NaN for a sighting with no vector."""
-        probe = self._probe(phrase)
-        log_odds = probe.scale * self.cosines(probe.vector, "person", numbers) + probe.bias
-        probability: Floats = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
-        return probability
+    def prepare(self) -> Iterator[None]:
+        """Save in small steps the sketches that searches would have to make."""
+        vector = tables.vectors.c
+        newest = select(func.length(tables.blobs.c.data)).join(tables.vectors, tables.blobs.c.key == vector.blob)
+        newest = newest.where(vector.plugin == self._plugin).order_by(vector.sighting.desc()).limit(1)
+        for part in BITS:
+            with self._store.read() as connection:
+                size = connection.scalar(newest.where(vector.part == part))
+            if size:
+                yield from self.sketches(part, size).complete()
 
     def cosines(self, vector: Floats, part: Part, numbers: Numbers) -> Floats:
         """To each of the sightings, whose numbers ascend; NaN for one that lacks the part."""
@@ -49,17 +56,18 @@ class Vectors:
                 cosines[np.searchsorted(numbers, sightings)] = 1 - np.array(distances, np.float32)
         return cosines
 
-    def load(self, part: Part, numbers: Numbers) -> Floats:
+    def load(self, part: Part, numbers: Numbers, size: int | None = None) -> Floats:
         """Unit vectors of a few sightings, whose numbers ascend; NaN for one that lacks the part."""
-        found = self._read(tables.blobs.c.data, part, numbers)
+        found = self._read(tables.blobs.c.data, part, numbers, size)
         if not found:
-            return np.full((len(numbers), 1), np.nan, np.float32)
+            return np.full((len(numbers), size or 1), np.nan, np.float32)
         # After a change of model, the latest sightings have the size that counts.
         size = len(max(found)[1])
         sightings, packed = zip(*(row for row in found if len(row[1]) == size), strict=True)
         block = np.frombuffer(b"".join(packed), np.int8).reshape(-1, size).astype(np.float32)
         vectors = np.full((len(numbers), size), np.nan, np.float32)
-        vectors[np.searchsorted(numbers, sightings)] = block / np.linalg.norm(block, axis=1, keepdims=True)
+        block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
+        vectors[np.searchsorted(numbers, sightings)] = block
         return vectors
 
     def _read(self, what: Any, part: Part, numbers: Numbers, size: int | None = None) -> list[tuple[int, Any]]:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from passerby.core.sdk import Candidates, Floats, Phrase, Query, Scores, Term
+from passerby.core.sdk import Candidates, Cost, Floats, Phrase, Query, Scores, Term
 
 LEAST = 1e-3
 """Readers err, so no probability is taken to be nearer to 0 or 1 than this."""
@@ -17,13 +17,24 @@ class LikelihoodRanker:
     """
 
     def score(self, query: Query, candidates: Candidates) -> Scores:
-        settings = [_adapt(clause, candidates) for clause in query.clauses]
-        weights = sum(weight for _, weight in settings)
         total = np.zeros(len(candidates), np.float32)
-        for clause, (odds_ratio, weight) in zip(query.clauses, settings, strict=True):
-            total += candidates.apply(partial(_evidence, odds_ratio, weight / weights), *clause)
+        for clause, setting in zip(query.clauses, _settings(query, candidates), strict=True):
+            total += candidates.apply(partial(_evidence, *setting), *clause)
         scores: Scores = (np.exp(total) + candidates.likely(query)) / 2
         return scores
+
+    def costs(self, query: Query, candidates: Candidates, score: float) -> list[Cost]:
+        """A clause costs its share of the least total evidence that can give the score."""
+        product = 2 * score - (score > 0.5)
+        least_total = np.log(product) if 0 < product < 1 else -np.inf
+        return [partial(_evidence, ratio, weight / least_total) for ratio, weight in _settings(query, candidates)]
+
+
+def _settings(query: Query, candidates: Candidates) -> list[tuple[float, float]]:
+    """With weights that add up to one."""
+    settings = [_adapt(clause, candidates) for clause in query.clauses]
+    weights = sum(weight for _, weight in settings)
+    return [(odds_ratio, weight / weights) for odds_ratio, weight in settings]
 
 
 def _adapt(clause: tuple[Term | Phrase, ...], candidates: Candidates) -> tuple[float, float]:

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from passerby.core.sdk import Candidates, Query, Scores
+from passerby.core.sdk import Candidates, Cost, Query, Scores
+
+LEAST = 1e-6
+"""Below this, `log_probability` stops falling."""
 
 
 class ProductRanker:
@@ -15,3 +18,7 @@ class ProductRanker:
         total = sum(candidates.log_probability(*clause) for clause in query.clauses)
         scores: Scores = np.exp(total / len(query.clauses))
         return scores
+
+    def costs(self, query: Query, candidates: Candidates, score: float) -> list[Cost]:
+        least_total = len(query.clauses) * np.log(max(score, LEAST))
+        return [lambda probability: np.log(np.maximum(probability, LEAST)) / least_total] * len(query.clauses)
