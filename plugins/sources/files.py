@@ -126,7 +126,8 @@ def open_container(url: str, options: dict[str, str], timeout_s: tuple[int, int]
     import av
 
     lenient: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-    return av.open(url, "r", options=options, timeout=timeout_s, **lenient)
+    container: InputContainer = av.open(url, "r", options=options, timeout=timeout_s, **lenient)
+    return container
 
 
 @contextmanager
