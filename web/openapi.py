@@ -16,6 +16,8 @@ from passerby.web.route import Route
 Json = dict[str, Any]
 JSON = "application/json"
 TEXT = {"type": "string"}
+FAILURES = {statuses: {"$ref": "#/components/responses/Failure"} for statuses in ("4XX", "5XX")}
+"""Not `default`, as which a client that knows no type for a picture would try to read one."""
 
 
 class PlainTypes(GenerateJsonSchema):
@@ -77,7 +79,7 @@ def _operation(route: Route, schemas: dict[str, Json], definitions: Json) -> Jso
             {"name": name, "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
             for name in re.findall(r"{(\w+)}", route.path)
         ],
-        "responses": _successes(route, schemas) | {"default": {"$ref": "#/components/responses/Failure"}},
+        "responses": _successes(route, schemas) | FAILURES,
     }
     if "query" in schemas:
         operation["parameters"] += _parameters(route.models["query"], definitions)
