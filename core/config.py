@@ -45,6 +45,7 @@ class Section(BaseModel):
 
 
 M = TypeVar("M", bound=BaseModel)
+DEFAULT_RANKER = "likelihood"
 S = TypeVar("S", bound=Section)
 
 
@@ -110,6 +111,7 @@ class Config(Section):
     models: Path = Field(default_factory=default_models)
     dictionary: Path | None = None
     attributes: list[str] | None = None
+    ranker: str = DEFAULT_RANKER
     gender: bool = True
     age: bool = True
     database: SecretStr | None = None

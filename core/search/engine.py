@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from sqlalchemy import select
 
-from passerby.core.config import Camera
+from passerby.core.config import DEFAULT_RANKER, Camera
 from passerby.core.errors import NotFoundError
 from passerby.core.language.areas import seen_from
 from passerby.core.language.parser import Parser
@@ -37,7 +37,6 @@ from passerby.core.teaching.lessons import Lesson, read_lessons, with_lessons
 
 __all__ = ["Search", "Searcher"]
 
-DEFAULT_RANKER = "likelihood"
 ANYONE = Query()
 
 
@@ -86,7 +85,7 @@ class Searcher:
         return self._read(search, now or datetime.now(UTC), self.cameras(allowed), allowed)
 
     def search(self, search: Search, *, allowed: Collection[str] | None = None) -> Answer:
-        now, cameras, ranker = datetime.now(UTC), self.cameras(allowed), search.ranker or DEFAULT_RANKER
+        now, cameras, ranker = datetime.now(UTC), self.cameras(allowed), search.ranker or self._registry.config.ranker
         request = self._read(search, now, cameras, allowed)
         table = self._index.current()
         name = digest(search.model_dump_json(exclude={"limit", "cursor"}).encode())
@@ -217,7 +216,7 @@ class Searcher:
         allowed: Collection[str] | None,
     ) -> tuple[Ranking, Mask, dict[int, bool]]:
         """A ranking that holds the best `depth`, which of all rows are likely, and the marks that moved both."""
-        query, name = request.query, search.ranker or DEFAULT_RANKER
+        query, name = request.query, search.ranker or self._registry.config.ranker
         order: Order = ByRanker(self._registry.rankers[name], name, query)
         said = query
         everyone = IndexedCandidates(self._catalogue, table, rows, may_estimate=True)
