@@ -64,7 +64,7 @@ class Run:
 
 
 def command_names(parser, words=()):
-    groups = [action.choices for action in parser._actions if isinstance(action.choices, dict)]
+    groups = [action.choices for action in parser._actions if isinstance(action, argparse._SubParsersAction)]
     if not groups:
         return [" ".join(words)]
     return [name for word, below in groups[0].items() for name in command_names(below, (*words, word))]
@@ -85,6 +85,7 @@ def commands(run):
     command("index", run.photo, "--again")
     command("retime", run.clip, "--start", START)
     command("search", SIX_TERMS)
+    command("mark", SIX_TERMS, "clear", run.copies[0])
     command("export mot", "--camera", "clip")
     command("watch add", "new", SIX_TERMS)
     command("watch test", COMMON)
