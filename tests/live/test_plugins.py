@@ -76,11 +76,11 @@ def python(tmp_path):
     (packages / "borrowed.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
     install = ["-m", "pip", "install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation", *EXAMPLES]
     subprocess.run([home / "bin/python", *install], check=True)
-    assert {path.name for path in packages.glob("*.py")} == {"passerby_hivis.py", "passerby_snapshots.py"}
+    assert {path.name for path in packages.glob("*.py")} == {f"{path.name.replace('-', '_')}.py" for path in EXAMPLES}
     return home / "bin/python"
 
 
-async def test_the_examples_give_a_new_camera_and_an_attribute_to_search_watch_and_pick(python, frame, tmp_path):
+async def test_the_examples_give_a_new_camera_a_ranker_and_an_attribute_to_search_and_watch(python, frame, tmp_path):
     dressed = frame.copy()
     dressed[232:262, 258:286] = (0, 240, 220)
 
@@ -92,7 +92,7 @@ async def test_the_examples_give_a_new_camera_and_an_attribute_to_search_watch_a
             self.wfile.write(cv2.imencode(".jpg", np.roll(dressed, 4 * (self.server.count % 20), axis=1))[1].tobytes())
 
     (data := tmp_path / "data").mkdir()
-    (data / "passerby.toml").write_text('attributes = ["hivis"]\n')
+    (data / "passerby.toml").write_text('attributes = ["hivis"]\nranker = "weakest"\n')
 
     def run(*words):
         return subprocess.run(command(data, *words, python=python), check=True, capture_output=True, text=True).stdout
@@ -102,6 +102,7 @@ async def test_the_examples_give_a_new_camera_and_an_attribute_to_search_watch_a
     with web_server(Camera) as camera, requests.Session() as client:
         camera.count, url = 0, f"snapshot://127.0.0.1:{camera.server_port}/now.jpg"
         checks = f"check_describer(h.HiVis()); check_source(s.Snapshots(s.Options()), {url!r})"
+        checks += "; import passerby_weakest as w; check_ranker(w.Weakest())"
         imports = "import passerby_hivis as h, passerby_snapshots as s; from passerby.core.sdk.contracts import *"
         subprocess.run([python, "-c", f"{imports}; {checks}"], check=True)  # noqa: ASYNC221
         client.trust_env, client.headers = (
@@ -118,6 +119,8 @@ async def test_the_examples_give_a_new_camera_and_an_attribute_to_search_watch_a
             answer = client.get(f"{api}/search", params={"q": "hi-vis"}).json()
     assert alert["sighting"]["matches"][0]["attribute"] == "hi_vis"
     assert 1 <= answer["likely"] < answer["total"]
+    best = answer["results"][0]
+    assert (answer["ranker"], best["score"]) == ("weakest", pytest.approx(best["matches"][0]["probability"], abs=1e-3))
 
 
 def test_the_tutorial_shows_the_examples_as_they_are():
