@@ -13,7 +13,7 @@ from passerby.core.search.columns import Codes
 from passerby.core.search.index import Index, Mask, Numbers, Table, locate
 from passerby.core.search.sifting import Bound, affordable
 from passerby.core.search.vectors import Vectors
-from passerby.core.store.packing import PROBABILITY, UNKNOWN
+from passerby.core.store.packing import PROBABILITY
 
 PHRASE_BASE_RATE = 0.05
 """What people put into words is usually something that few have."""
@@ -169,7 +169,7 @@ class IndexedCandidates:
             return Bound.of_log_odds(self.log_odds(member), member.negated, unseen)
         name = f"{member.attribute}={member.value}"
         most = (1 - PROBABILITY * (not member.shade)) if member.negated else PROBABILITY
-        return Bound(self._column(name)[run] if run else self._codes(name), np.nan_to_num(most, nan=unseen))
+        return Bound(self._table.column(name)[run] if run else self._codes(name), np.nan_to_num(most, nan=unseen))
 
     def _evaluate(
         self,
@@ -198,7 +198,7 @@ class IndexedCandidates:
 
     def _holds(self, member: Term | Phrase, read: Callable[[str], Floats]) -> Floats:
         if isinstance(member, Phrase):
-            held = 1 / (1 + np.exp(-np.clip(self.log_odds(member), -30, 30)))
+            held: Floats = 1 / (1 + np.exp(-np.clip(self.log_odds(member), -30, 30)))
         else:
             held = read(f"{member.attribute}={member.value}")
             if member.shade:
@@ -207,12 +207,8 @@ class IndexedCandidates:
 
     def _codes(self, column: str) -> Codes:
         if column not in self._columns:
-            self._columns[column] = self._column(column).take(self._rows)
+            self._columns[column] = self._table.column(column).take(self._rows)
         return self._columns[column]
-
-    def _column(self, column: str) -> Codes:
-        place = self.catalogue.index.columns.get(column, len(self._table.codes))
-        return self._table.codes[place] if place < len(self._table.codes) else np.full(len(self._table), UNKNOWN, "u1")
 
     def _prior(self, member: Term | Phrase) -> float:
         if isinstance(member, Term):

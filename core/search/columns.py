@@ -1,8 +1,9 @@
 """Reads sightings' times, cameras and probabilities from the tables, as columns."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -25,9 +26,14 @@ class Columns:
 
     store: Store
     plugins: Sequence[str]
+    offered: Sequence[str]
+    """The plugins' columns."""
     lessons: Sequence[Lesson]
-    places: Mapping[str, int]
-    """Of each `attribute=value` among the columns."""
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        taught = (column for lesson in self.lessons if not lesson.adapts for column in lesson.columns)
+        return {name: place for place, name in enumerate(dict.fromkeys([*self.offered, *taught]))}
 
     @property
     def sheet(self) -> Sheet:

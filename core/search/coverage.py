@@ -77,7 +77,7 @@ def _erased(connection: Connection) -> dict[str, Numbers]:
     return _by_camera(connection, wanted.group_by(camera))
 
 
-def _by_camera(connection: Connection, wanted: Select[Any, Any, Any]) -> dict[str, Numbers]:
+def _by_camera(connection: Connection, wanted: Select[*tuple[Any, ...]]) -> dict[str, Numbers]:
     return {
         camera: np.array([unlisted(since), unlisted(until)]).T for camera, since, until in connection.execute(wanted)
     }

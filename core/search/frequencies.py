@@ -1,5 +1,6 @@
 """How common each attribute value is on each camera, day by day: people wear more sunglasses on sunny days."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Frequencies:
     def __init__(self) -> None:
         self._periods: dict[tuple[int, int], int] = {}
         self._camera_of_period = np.zeros(0, np.int64)
-        self._totals: dict[int, NDArray[np.int64]] = {}
+        self._totals: dict[str, NDArray[np.int64]] = {}
 
     def forget(self) -> None:
         """The periods keep their numbers."""
@@ -42,12 +43,13 @@ class Frequencies:
             self._totals = {column: np.pad(totals, (0, len(new))) for column, totals in self._totals.items()}
         return np.array([self._periods[key] for key in keys], np.int32)[inverse]
 
-    def count(self, period: NDArray[Any], codes: NDArray[np.uint8], sign: int) -> None:
+    def count(self, period: NDArray[Any], codes: NDArray[np.uint8], places: Mapping[str, int], sign: int) -> None:
         """Add sightings, given as columns x sightings, or with a `sign` of -1 take them away."""
         for column, totals in self._totals.items():
-            np.add.at(totals, period, sign * _TALLY.take(codes[column]))
+            if column in places:
+                np.add.at(totals, period, sign * _TALLY.take(codes[places[column]]))
 
-    def of(self, column: int, base_rate: float, period: NDArray[Any], codes: NDArray[np.uint8]) -> Floats:
+    def of(self, column: str, base_rate: float, period: NDArray[Any], codes: NDArray[np.uint8]) -> Floats:
         """A column's frequency in each period. `period` and `codes` are those of all sightings so far."""
         if column not in self._totals:
             totals = np.zeros(len(self._periods), np.int64)

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -17,16 +17,17 @@ from passerby.core.search.columns import Codes, Columns
 from passerby.core.search.frequencies import Frequencies
 from passerby.core.search.snapshot import Arrays, read_changes
 from passerby.core.store import tables
-from passerby.core.store.packing import UNKNOWN
+from passerby.core.store.packing import ALWAYS_US, UNKNOWN
 from passerby.core.store.store import NEWEST, Store
 from passerby.core.teaching.lessons import read_lessons
 
 Mask: TypeAlias = NDArray[np.bool_]
 
-GROWTH = 1.25
+GROWTH = 1.05
 STRETCH = 4096
 """Rows that are skipped together when none of them lies in the asked time."""
-NEVER_US = np.iinfo(np.int64).max
+OF_ROWS = ("number", "camera", "period", "start_us", "end_us", "codes", "present")
+"""The fields of a `Table` with an entry for each row. A row shows only once the others are written."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +46,27 @@ class Table:
     """Columns x sightings, as `packing.PROBABILITY` reads them."""
     bounds_us: Numbers
     """For each `STRETCH` of rows, a moment before which none starts and one after which none ends."""
+    columns: Mapping[str, int]
+    """The place of each `attribute=value` in `codes`."""
 
     def __len__(self) -> int:
         return len(self.number)
 
     def first(self, size: int) -> "Table":
-        arrays = {name: array[..., :size] for name, array in vars(self).items()}
-        return replace(Table(**arrays), bounds_us=self.bounds_us[:, : -(-size // STRETCH)])
+        arrays = {name: getattr(self, name)[..., :size] for name in OF_ROWS}
+        return Table(bounds_us=self.bounds_us[:, : -(-size // STRETCH)], columns=self.columns, **arrays)
+
+    def column(self, name: str) -> Codes:
+        return self.codes[self.columns[name]] if name in self.columns else np.full(len(self), UNKNOWN, np.uint8)
 
     @classmethod
-    def blank(cls, columns: int, size: int) -> "Table":
+    def blank(cls, columns: Mapping[str, int], size: int) -> "Table":
         """It takes no memory until its rows are written."""
         number, start_us, end_us = np.zeros((3, size), np.int64)
         camera, period = np.zeros((2, size), np.int32)
-        codes, bounds_us = np.zeros((columns, size), np.uint8), np.tile([[NEVER_US], [-NEVER_US]], size // STRETCH + 1)
-        return cls(number, np.zeros(size, np.bool_), camera, period, start_us, end_us, codes, bounds_us)
+        codes = np.zeros((len(columns), size), np.uint8)
+        bounds_us = np.tile([[ALWAYS_US], [-ALWAYS_US]], size // STRETCH + 1)
+        return cls(number, np.zeros(size, np.bool_), camera, period, start_us, end_us, codes, bounds_us, columns)
 
 
 def locate(ascending: Numbers, numbers: Sequence[int] | Numbers) -> Numbers:
@@ -74,14 +81,12 @@ class Index:
     """Threads may share it. A row of a table is rewritten in place when its sighting changes, but never moves."""
 
     def __init__(self, store: Store, plugins: Sequence[str], columns: Sequence[str]) -> None:
-        self.columns = {name: place for place, name in enumerate(columns)}
-        """They are only ever added to, so that none moves under a search."""
         self._store = store
         self._lock = threading.Lock()
         self._cameras: dict[str, int] = {}
         self._frequencies = Frequencies()
-        self._source = Columns(store, plugins, [], self.columns)
-        self._room = self._table = Table.blank(len(self.columns), 0)
+        self._source = Columns(store, plugins, columns, [])
+        self._room = self._table = Table.blank(self._source.places, 0)
         self._position: int | None = None
 
     def current(self) -> Table:
@@ -97,8 +102,7 @@ class Index:
         with self._lock:
             self._follow_lessons()
         yield from self._source.sheet.complete()
-        self.current()
-        for column in self.columns:
+        for column in self.current().columns:
             self.frequencies(column, 0)
             yield
 
@@ -107,26 +111,24 @@ class Index:
         with self._lock:
             chosen = np.zeros(len(self._cameras), np.bool_)
             chosen[[self._cameras[name] for name in names if name in self._cameras]] = True
-        return np.ones(len(camera), np.bool_) if chosen.all() else chosen.take(camera)
+        return np.ones(len(camera), np.bool_) if chosen.all() else chosen[camera]
 
     def frequencies(self, column: str, base_rate: float) -> Floats:
         """How common a value is in each of the periods that `Table.period` names."""
         with self._lock:
-            place = self.columns[column]
-            return self._frequencies.of(place, base_rate, self._table.period, self._table.codes[place])
+            table = self._table
+            return self._frequencies.of(column, base_rate, table.period, table.column(column))
 
     def _follow_lessons(self) -> None:
         """A lesson changes every sighting."""
         with self._store.read() as connection:
             lessons = read_lessons(connection)
         if lessons != self._source.lessons:
-            taught = (column for lesson in lessons if not lesson.adapts for column in lesson.columns)
-            self.columns = {name: place for place, name in enumerate(dict.fromkeys([*self.columns, *taught]))}
-            self._source = replace(self._source, lessons=lessons, places=self.columns)
+            self._source = replace(self._source, lessons=lessons)
             self._clear(0)
 
     def _clear(self, size: int) -> None:
-        self._room, self._position = Table.blank(len(self.columns), size), None
+        self._room, self._position = Table.blank(self._source.places, size), None
         self._table = self._room.first(0)
         self._frequencies.forget()
 
@@ -136,9 +138,7 @@ class Index:
             position = connection.scalar(NEWEST) or 0
             count = connection.execute(select(func.count()).select_from(tables.sightings)).scalar_one()
         self._clear(int(count * GROWTH) + STRETCH)
-        sheet = self._source.sheet
-        for block in sheet.blocks():
-            part = self._part(sheet.get(block))
+        for part in map(self._part, self._source.sheet.each()):
             # Later ones are left to the log, which gives them in order.
             part = part.first(int(np.searchsorted(part.number, position, side="right")))
             rows = slice(len(self._table), len(self._table) + len(part))
@@ -160,8 +160,8 @@ class Index:
         places = locate(table.number, numbers)
         for batch in (places[first : first + BATCH] for first in range(0, len(places), BATCH)):
             part = self._part(self._source.read(table.number[batch]))
-            self._frequencies.count(table.period[batch], table.codes[:, batch], -1)
-            self._frequencies.count(part.period, part.codes, 1)
+            self._frequencies.count(table.period[batch], table.codes[:, batch], table.columns, -1)
+            self._frequencies.count(part.period, part.codes, table.columns, 1)
             self._write(batch, part)
         self._position = newest
         return True
@@ -171,7 +171,7 @@ class Index:
         known = np.array([self._cameras.setdefault(name, len(self._cameras)) for name in names], np.int32)
         camera = known[arrays.pop("camera")]
         period = self._frequencies.periods(camera, arrays["start_us"])
-        return Table(camera=camera, period=period, bounds_us=np.zeros((2, 0), np.int64), **arrays)
+        return Table(camera=camera, period=period, bounds_us=np.zeros((2, 0), np.int64), columns={}, **arrays)
 
     def _write(self, rows: slice | Numbers, part: Table) -> None:
         room = self._room
@@ -179,5 +179,5 @@ class Index:
         stretches = places[part.present] // STRETCH
         np.minimum.at(room.bounds_us[0], stretches, part.start_us[part.present])
         np.maximum.at(room.bounds_us[1], stretches, part.end_us[part.present])
-        for name in ("number", "camera", "period", "start_us", "end_us", "codes", "present"):
+        for name in OF_ROWS:
             getattr(room, name)[..., rows] = getattr(part, name)

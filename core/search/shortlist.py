@@ -12,7 +12,7 @@ from passerby.core.search.index import Numbers, locate
 from passerby.core.search.paging import best
 from passerby.core.search.results import Ranking
 
-SHORTLIST = 4000
+SHORTLIST = 3000
 """How many of the best by estimated cosines with words are compared exactly."""
 SPARE = 4
 """For later pages, a shortlist is at least this many times as long as what is needed."""

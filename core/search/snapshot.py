@@ -4,7 +4,9 @@ The rows of `snapshots` are always current, because the projections delete them 
 """
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -21,6 +23,7 @@ from passerby.core.store.store import NEWEST, Store
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
+READ_AHEAD = 3
 VERSION = 1
 """To be raised when the arrays of any sheet come to mean something else."""
 
@@ -40,7 +43,31 @@ class Sheet:
         self._store, self._read = store, read
         self._key = {"sheet": name, "recipe": hashlib.sha256(repr((VERSION, t.BLOCK, recipe)).encode()).hexdigest()}
 
-    def blocks(self) -> Iterator[int]:
+    def get(self, block: int) -> Arrays:
+        with self._store.read() as connection:
+            data = connection.scalar(select(t.snapshots.c.data).filter_by(block=block, **self._key))
+        return self._make(block) if data is None else load(data)
+
+    def each(self) -> Iterator[Arrays]:
+        """Of every block, in order. A few are read ahead, so that the disk works while the caller does."""
+        ahead = deque[Future[Arrays]]()
+        with ThreadPoolExecutor(READ_AHEAD) as readers:
+            for block in self._blocks():
+                ahead.append(readers.submit(self.get, block))
+                if len(ahead) > READ_AHEAD:
+                    yield ahead.popleft().result()
+            yield from map(Future.result, ahead)
+
+    def complete(self) -> Iterator[None]:
+        """Save the blocks that are missing, one at each step."""
+        with self._store.read() as connection:
+            saved = set(connection.scalars(select(t.snapshots.c.block).filter_by(**self._key)))
+        for block in self._blocks():
+            if block not in saved and self._can_save(block, self._store.position()):
+                self.get(block)
+                yield
+
+    def _blocks(self) -> Iterator[int]:
         """Those that hold a sighting, in order."""
         following = 0
         while True:
@@ -52,20 +79,6 @@ class Sheet:
                 return
             yield first // t.BLOCK
             following = (first // t.BLOCK + 1) * t.BLOCK
-
-    def get(self, block: int) -> Arrays:
-        with self._store.read() as connection:
-            data = connection.scalar(select(t.snapshots.c.data).filter_by(block=block, **self._key))
-        return self._make(block) if data is None else load(data)
-
-    def complete(self) -> Iterator[None]:
-        """Save the blocks that are missing, one at each step."""
-        with self._store.read() as connection:
-            saved = set(connection.scalars(select(t.snapshots.c.block).filter_by(**self._key)))
-        for block in self.blocks():
-            if block not in saved and self._can_save(block, self._store.position()):
-                self.get(block)
-                yield
 
     def _make(self, block: int) -> Arrays:
         inside = t.sightings.c.number.between(block * t.BLOCK, (block + 1) * t.BLOCK - 1)

@@ -1,6 +1,7 @@
 """Compares stored vectors with words or with each other. It is told which sightings, so filters always come first."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from sqlalchemy import func, select
 
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Describer, Floats, Part, TextEncoder
-from passerby.core.search.bulk import BATCH, listed
+from passerby.core.search.bulk import listed, unlisted
 from passerby.core.search.index import Numbers
 from passerby.core.search.sketches import BITS, Sketches
 from passerby.core.store import tables
@@ -17,6 +18,8 @@ from passerby.core.store.packing import pack_vector
 from passerby.core.store.store import Store
 
 CACHED_TEXTS = 1024
+READERS, BATCH = 4, 256
+"""A shortlist lies all over the store, and a disk answers several requests at once."""
 
 
 class Vectors:
@@ -49,16 +52,23 @@ class Vectors:
     def cosines(self, vector: Floats, part: Part, numbers: Numbers) -> Floats:
         """To each of the sightings, whose numbers ascend; NaN for one that lacks the part."""
         distance = func.vec_distance_cosine(func.vec_int8(tables.blobs.c.data), func.vec_int8(pack_vector(vector)))
+        both = func.group_concat(tables.vectors.c.sighting), func.group_concat(func.coalesce(distance, 1))
         cosines = np.full(len(numbers), np.nan, np.float32)
-        for first in range(0, len(numbers), BATCH):
-            if found := self._read(distance, part, numbers[first : first + BATCH], len(vector)):
-                sightings, distances = zip(*found, strict=True)
-                cosines[np.searchsorted(numbers, sightings)] = 1 - np.array(distances, np.float32)
+
+        def compare(batch: Numbers) -> None:
+            ((sightings, distances),) = self._read(both, part, batch, len(vector))
+            cosines[np.searchsorted(numbers, unlisted(sightings))] = 1 - np.fromstring(distances or "", sep=",")
+
+        if len(numbers) <= BATCH:
+            compare(numbers)
+        else:
+            with ThreadPoolExecutor(READERS) as readers:
+                list(readers.map(compare, np.array_split(numbers, 1 + len(numbers) // BATCH)))
         return cosines
 
     def load(self, part: Part, numbers: Numbers, size: int | None = None) -> Floats:
         """Unit vectors of a few sightings, whose numbers ascend; NaN for one that lacks the part."""
-        found = self._read(tables.blobs.c.data, part, numbers, size)
+        found = self._read((tables.vectors.c.sighting, tables.blobs.c.data), part, numbers, size)
         if not found:
             return np.full((len(numbers), size or 1), np.nan, np.float32)
         # After a change of model, the latest sightings have the size that counts.
@@ -70,14 +80,14 @@ class Vectors:
         vectors[np.searchsorted(numbers, sightings)] = block
         return vectors
 
-    def _read(self, what: Any, part: Part, numbers: Numbers, size: int | None = None) -> list[tuple[int, Any]]:
+    def _read(self, what: Sequence[Any], part: Part, numbers: Numbers, size: int | None) -> list[tuple[Any, Any]]:
         vector, blob = tables.vectors.c, tables.blobs.c
-        wanted = select(vector.sighting, what).join_from(tables.vectors, tables.blobs, blob.key == vector.blob)
+        wanted = select(*what).join_from(tables.vectors, tables.blobs, blob.key == vector.blob)
         wanted = wanted.where(vector.sighting.in_(listed(numbers)), vector.plugin == self._plugin, vector.part == part)
         if size is not None:
             wanted = wanted.where(func.length(blob.data) == size)
         with self._store.read() as connection:
-            return [(number, value) for number, value in connection.execute(wanted).all()]
+            return list(map(tuple, connection.execute(wanted).all()))
 
     def _text_encoder(self, text: str) -> TextEncoder:
         if self._encoder is None:

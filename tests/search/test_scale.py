@@ -20,7 +20,9 @@ from passerby.core.search.options import Search
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.packing import pack_probabilities, pack_vector, to_us
+from passerby.core.store.projections import put
 from passerby.core.store.store import Blob
+from passerby.core.teaching.lessons import Lesson, TaughtValue
 from passerby.core.upkeep.backup import back_up, restore
 
 HAT, PARTS = "hat=yes", ("person", "torso", "legs")
@@ -145,6 +147,33 @@ def test_other_plugins_do_not_get_the_snapshot_of_the_first(tmp_path):
     for _ in range(9):
         one.add({HAT: 0.9}, plugin="one")
     assert [site.search("hat").likely for site in (one, other, one)] == [9, 0, 9]
+
+
+def test_a_lesson_that_is_taught_or_replaced_is_never_answered_from_an_old_snapshot(site):
+    def teach(attribute, name, probability):
+        values = [
+            TaughtValue(name=name, examples=9, accuracy=1, words=words)
+            for name, words in (("yes", [attribute]), ("no", []))
+        ]
+        figures = {"pictures": 0, "error": 0, "error_before": 0, "calibration_error": 0, "features": [], "taught": NOON}
+        lesson = Lesson(
+            id=name, attribute=attribute, method="probe", adapts=False, part="torso", values=values, **figures
+        )
+        with site.store.write() as writer:
+            put(writer.connection, t.lessons, attribute=attribute, id=name, about=lesson.model_dump_json(), model=b"")
+            for number in writer.connection.scalars(select(t.sightings.c.number)).all():
+                packed = pack_probabilities(np.array([probability, 1 - probability]))
+                put(writer.connection, t.taught, sighting=number, lesson=name, probabilities=packed)
+
+    for _ in range(9):
+        site.add()
+    site.search()
+    for attribute, name, probability in [("tabard", "a", 0.9), ("apron", "b", 0.9), ("tabard", "c", 0.1)]:
+        teach(attribute, name, probability)
+        assert site.search(attribute).likely == 9 * (probability > 0.5)
+    before = saved(site)
+    site.restart()
+    assert (site.search("tabard").likely, site.search("apron").likely, saved(site)) == (0, 9, before)
 
 
 def test_a_restored_backup_brings_its_own_snapshot(tmp_path):
