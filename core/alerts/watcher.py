@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 FOLLOWER = "watches"
 KEEP_PLACE_EVERY_S = 10
+MOST_READ_AGAIN = 100_000
+"""Events of imports, which the next start would have to look through."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Watcher:
             changed = self._changed(connection)
         watches = self._watches() if changed else []
         raised = sum(self._judge(watch, sighting, camera) for sighting, camera in changed for watch in watches)
-        if changed and time.monotonic() >= self._keep_due_s:
+        if (changed or newest - kept > MOST_READ_AGAIN) and time.monotonic() >= self._keep_due_s:
             self._keep_due_s = time.monotonic() + KEEP_PLACE_EVERY_S
             with self._store.write() as writer:
                 put(writer.connection, t.followers, name=FOLLOWER, position=newest)
