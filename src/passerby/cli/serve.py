@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from passerby.core.site import Passerby
 
 HOST, PORT = "127.0.0.1", 8470
+M_ARENA_MAX = -8
 USUAL_URL = f"http://{HOST}:{PORT}/"
 
 
@@ -28,8 +29,18 @@ def declare(commands: Commands) -> None:
 
 def serve(site: Passerby, arguments: Namespace) -> int:
     """Serve the page and the API, follow the cameras and send alerts."""
+    share_freed_memory()
     asyncio.run(run(site, arguments))
     return DONE
+
+
+def share_freed_memory() -> None:
+    """glibc would otherwise keep what a large search has freed apart for each thread."""
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 async def run(site: Passerby, arguments: Namespace) -> None:
