@@ -60,7 +60,7 @@ class Encoder:
         path = self._cache / f"{crop}.npz"
         if not path.exists():
             if crop == "body":
-                _save(path, self._bodies(), lambda image: body_features(self._tower, image, self.finder))
+                _save(path, self._bodies(), lambda image: body_features(self._tower, [image], self.finder)[0])
             else:
                 _save(path, self._faces(crop == "small_face"), lambda image: face_features(self._tower, image))
         with np.load(path) as saved:
@@ -99,7 +99,7 @@ class Encoder:
         for person in track(examples.people(self._data), "finder"):
             # Half as they are, since the masks are surest there.
             example = person if random.random() < 0.5 else examples.alter_person(person, random)
-            inputs.append(finder_inputs(self._tower.tokens(example.image, BODY_GRID)))
+            inputs.append(finder_inputs(self._tower.tokens([example.image], BODY_GRID)[0]))
             shares.append([None if mask is None else _on_grid(mask) for mask in example.regions])
         weights = []
         for region in zip(*shares, strict=True):

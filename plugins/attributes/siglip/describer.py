@@ -31,7 +31,8 @@ class SiglipDescriber:
         self.schema = Schema(model, tuple(_with_figures(attribute, figures) for attribute in ATTRIBUTES))
 
     def describe(self, views: Sequence[View]) -> Readings:
-        tower = self._vision
+        tower, finder = self._vision, self._fitted["finder"]
+        bodies = iter(body_features(tower, [view.person for view in views if view.person is not None], finder))
         probabilities = np.empty((len(views), len(self.schema.columns)), np.float32)
         vectors = {part: np.full((len(views), WIDTH), np.nan, np.float32) for part in VECTOR_REGIONS}
         for index, view in enumerate(views):
@@ -42,7 +43,7 @@ class SiglipDescriber:
                 )
                 vectors["person"][index] = face[0, -1]
             if view.person is not None:
-                body = features["body"] = body_features(tower, view.person, self._fitted["finder"])
+                body = features["body"] = next(bodies)
                 for part in VECTOR_REGIONS.keys() - view.hidden:
                     vectors[part][index] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
             probabilities[index] = self._read(view, features)
@@ -71,7 +72,8 @@ class SiglipDescriber:
         if not heads or part in view.hidden or (view.infrared and attribute.name in COLOURS):
             return np.full(len(attribute.columns), np.nan)
         log_odds = [head.log_odds(features[crop], exclusive=attribute.exclusive) for crop, head in heads.items()]
-        probabilities = logistic(np.average(log_odds, axis=0, weights=[TRUST[crop] for crop in heads]))
+        trust = np.array([TRUST[crop] for crop in heads])
+        probabilities = logistic(trust @ log_odds / trust.sum())
         return probabilities / probabilities.sum() if attribute.exclusive else probabilities
 
     @cached_property
@@ -86,7 +88,11 @@ class SiglipDescriber:
 
     @cached_property
     def _vision(self) -> VisionTower:
-        return VisionTower(self._runtime)
+        """The runtime arranges the weights in its first pass, which the first person should not have to wait for."""
+        tower, blank = VisionTower(self._runtime), np.zeros((1, 1, 3), np.uint8)
+        body_features(tower, [blank], self._fitted["finder"])
+        _ = self._heads
+        return tower
 
     @cached_property
     def _text(self) -> TextTower:

@@ -1,6 +1,6 @@
 """SigLIP 2's two towers, which put pictures and words in one space."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,7 +60,7 @@ def _load(runtime: Runtime, name: str, build: Callable[[Graph], Any], eight_bit:
 
 def _vision(graph: Graph) -> Any:
     ops, name = graph.ops, "vision_model.embeddings"
-    patches, positions = graph.input(1, -1, 3 * PATCH_PX**2), graph.input(-1, dtype=np.int64)
+    patches, positions = graph.input(-1, -1, 3 * PATCH_PX**2), graph.input(-1, dtype=np.int64)
     kernel = graph.tensor(f"{name}.patch_embedding.weight").transpose(0, 2, 3, 1).reshape(WIDTH, -1)
     # In floats: all that the model knows of colour passes through this one small layer.
     x = ops.add(ops.matmul(patches, kernel, False, True), graph.tensor(f"{name}.patch_embedding.bias"))
@@ -102,20 +102,24 @@ class Grid:
         return [row * TABLE_SIDE + column for row in self.rows for column in self.columns]
 
 
+def _patches(image: Image, rows: int, columns: int) -> Floats:
+    """Of the picture stretched to the grid."""
+    shrinks = image.shape[0] > rows * PATCH_PX and image.shape[1] > columns * PATCH_PX
+    size_wh = columns * PATCH_PX, rows * PATCH_PX
+    resized = cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+    pixels: Floats = resized[..., ::-1].astype(np.float32) / 127.5 - 1
+    return pixels.reshape(rows, PATCH_PX, columns, PATCH_PX, 3).swapaxes(1, 2).reshape(rows * columns, -1)
+
+
 class VisionTower:
     def __init__(self, runtime: Runtime, *, eight_bit: bool = True) -> None:
-        self._encoder = _load(runtime, "vision-1", _vision, eight_bit)
+        self._encoder = _load(runtime, "vision-2", _vision, eight_bit)
         self._pooler = _load(runtime, "pooling-1", _pooling, eight_bit)
 
-    def tokens(self, image: Image, grid: Grid) -> Floats:
-        """Of the picture stretched to the grid: the inner layers and then the last, x patches x width."""
-        rows, columns = grid.shape
-        shrinks = image.shape[0] > rows * PATCH_PX and image.shape[1] > columns * PATCH_PX
-        size_wh = columns * PATCH_PX, rows * PATCH_PX
-        resized = cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
-        pixels = resized[..., ::-1].astype(np.float32) / 127.5 - 1
-        patches = pixels.reshape(rows, PATCH_PX, columns, PATCH_PX, 3).swapaxes(1, 2).reshape(1, rows * columns, -1)
-        return np.concatenate(self._encoder(patches, np.array(grid.positions, np.int64)))
+    def tokens(self, images: Sequence[Image], grid: Grid) -> Floats:
+        """Pictures x layers x patches x width. The inner layers come before the last."""
+        patches = np.stack([_patches(image, *grid.shape) for image in images])
+        return np.stack(self._encoder(patches, np.array(grid.positions, np.int64)), axis=1)
 
     def pool(self, tokens: Floats, regions: Floats) -> Floats:
         """A unit vector in the text's space for each region, which is a weight for each patch."""
