@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,11 @@ from passerby.core.sdk import Detections, Detector, Floats, Image, Network, Prov
 
 MODEL = Path(__file__).with_name("scout-int8.onnx")
 STRIDES_PX = (8, 16, 32)
+CHANNELS = 20
+REACHES = np.array([0, -2, -2, 2, 2, 0, -1, -1, 1, 1], np.float32)
+"""A box is the logarithm of its reach from the cell's centre, in pairs of cells for a person and cells for a face."""
+AXES = np.array([0, 0, 1, 0, 1, 0, 0, 1, 0, 1, *(0, 1) * 5])
+"""Whether each channel lies along x or y."""
 WEAKEST_SCORE = 0.15
 # The scout knows people from 32 to 320 px tall. A large picture is therefore looked at twice: shrunk little, for
 # those far away, and shrunk until someone who fills it is in that range.
@@ -38,6 +44,8 @@ class Scout:
             if self._network is None:
                 # The layers that are not in 8 bits would otherwise run in 16 on some CPUs, and results would differ.
                 self._network = self._runtime.compile(MODEL, INFERENCE_PRECISION_HINT="f32")
+                # The runtime arranges the weights and generates its code in the first pass.
+                self._network(np.zeros((1, 192, 256, 3), np.uint8))
             return self._network
 
     def detect(self, images: Sequence[Image]) -> list[Detections]:
@@ -69,24 +77,29 @@ def _rows(network: Network, image: Image, zoom: float) -> Floats:
     height, width = image.shape[:2]
     image = cv2.copyMakeBorder(image, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT, value=(114, 114, 114))
     weakest_logit = math.log(WEAKEST_SCORE / (1 - WEAKEST_SCORE))
-    found = []
-    for stride, (cells,) in zip(STRIDES_PX, network(image[None]), strict=True):
-        y, x = np.nonzero(np.maximum(cells[..., 0], cells[..., 5]) > weakest_logit)
-        found.append((cells[y, x], x, y, np.full(len(x), stride / zoom)))
-    raw, x, y, cell_px = map(np.concatenate, zip(*found, strict=True))
+    cells = np.concatenate([each.reshape(-1, CHANNELS) for each in network(image[None])])
+    kept = np.flatnonzero(np.maximum(cells[:, 0], cells[:, 5]) > weakest_logit)
+    raw, places = cells[kept], _places(*image.shape[:2])[kept]
     grown = np.exp(np.minimum(raw[:, :10], 5))
-    # A box is the logarithm of its reach from the cell's centre, in cells for a face and in pairs for a person.
-    raw[:, :10] = grown * (0, -2, -2, 2, 2, 0, -1, -1, 1, 1)
-    centres = np.column_stack([x, y])[:, [0, 0, 1, 0, 1, 0, 0, 1, 0, 1, *(0, 1) * 5]] + 0.5
-    rows: Floats = (raw + centres) * cell_px[:, None]
-    rows[:, ::5][:, :2] = grown[:, ::5] / (1 + grown[:, ::5])
+    raw[:, :10] = grown * REACHES
+    rows: Floats = (raw + places[:, AXES]) * (places[:, 2:] / zoom)
+    rows[:, :10:5] = grown[:, ::5] / (1 + grown[:, ::5])
     return rows
+
+
+@lru_cache(maxsize=8)
+def _places(height: int, width: int) -> Floats:
+    """For each cell, in the order of the outputs: its centre's x and y in cells, and its side in pixels."""
+    grids = [(np.mgrid[: height // side, : width // side].reshape(2, -1)[::-1].T + 0.5, side) for side in STRIDES_PX]
+    return np.vstack([np.insert(centres, 2, side, axis=1) for centres, side in grids])
 
 
 def _strongest(rows: Floats) -> Floats:
     import cv2
 
     rows = rows[rows[:, 0] > WEAKEST_SCORE]
+    if len(rows) < 2:
+        return rows
     xywh = rows[:, 1:5].copy()
     xywh[:, 2:] -= xywh[:, :2]
-    return rows[list(cv2.dnn.NMSBoxes(xywh.tolist(), rows[:, 0].tolist(), WEAKEST_SCORE, 0.5))]
+    return rows[list(cv2.dnn.NMSBoxes(xywh, rows[:, 0].astype(np.float32), WEAKEST_SCORE, 0.5))]
