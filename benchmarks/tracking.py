@@ -8,6 +8,7 @@ import argparse
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import av
@@ -16,8 +17,9 @@ import numpy as np
 from mot_scores import score
 
 from passerby.core.config import default_models
-from passerby.core.pipeline.analysis import AnalysisOptions, analyse
+from passerby.core.pipeline.analysis import analyse
 from passerby.core.pipeline.mot import mot_rows
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.core.pipeline.steps import Look, TrackStep
 from passerby.core.sdk import Detector, Floats, Image, Item, Picture, Runtime
 from passerby.plugins.detectors.scout import Scout
@@ -28,10 +30,10 @@ Move = Callable[[int], Floats]
 """For a frame's number, the 2 x 3 matrix that is applied to it."""
 
 
-def sightings(items: Iterable[Item], detector: Detector) -> list[list[Look]]:
+def sightings(items: Iterable[Item], detector: Detector, **options: Any) -> list[list[Look]]:
     found: list[list[Look]] = []
     is_open: dict[int, list[Look]] = {}
-    for step in analyse(items, detector, AnalysisOptions()):
+    for step in analyse(items, detector, AnalysisOptions(**options)):
         if isinstance(step, TrackStep):
             is_open.setdefault(step.track, []).extend(step.looks)
             if step.ended:

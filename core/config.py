@@ -3,12 +3,21 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 import platformdirs
 import tzlocal
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from passerby.core.errors import UsageError
 
@@ -17,6 +26,8 @@ Place = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Outline = Annotated[list[tuple[Fraction, Fraction]], Field(min_length=3)]
 """A polygon inside a picture, as fractions of its width and height."""
+Filter = Literal["posters", "foreground", "torso", "variance", "chroma"]
+USUAL_FILTERS: tuple[Filter, ...] = ("posters",)
 
 
 def lower_keys(table: object) -> object:
@@ -51,6 +62,8 @@ S = TypeVar("S", bound=Section)
 
 class Camera(Section):
     url: SecretStr | None = None
+    sub_url: SecretStr | None = None
+    """A smaller stream of the same picture, in which people are found at less cost."""
     area: str | None = None
     location: Place | None = None
     detector: str | None = None
@@ -58,6 +71,7 @@ class Camera(Section):
     """Added to the times that the camera's files give: 90 for a clock that is 90 s slow."""
     zones: dict[str, Outline] = {}
     masks: list[Outline] = []
+    filters: list[Filter] = list(USUAL_FILTERS)
     clips: bool = True
 
 
@@ -109,6 +123,8 @@ def default_models() -> Path:
 class Config(Section):
     timezone: Annotated[ZoneInfo, BeforeValidator(zone_in_any_case)] = Field(default_factory=tzlocal.get_localzone)
     models: Path = Field(default_factory=default_models)
+    device: Annotated[str, AfterValidator(str.upper)] = "CPU"
+    hardware_decoder: Annotated[str, AfterValidator(str.lower)] | None = None
     dictionary: Path | None = None
     attributes: list[str] | None = None
     ranker: str = DEFAULT_RANKER

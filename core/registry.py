@@ -66,7 +66,8 @@ class Shelf(Mapping[str, T], Generic[T]):
             )
         except ValidationError as error:
             raise UsageError(explain(error, f"plugins.{provider.name}.")) from None
-        offered = {"options": options, "runtime": Runtime(self._config.models), "timezone": self._config.timezone}
+        runtime = Runtime(self._config.models, self._config.device)
+        offered = {"options": options, "runtime": runtime, "timezone": self._config.timezone}
         wanted = inspect.signature(provider.factory).parameters
         if "broker" in wanted:
             offered["broker"] = Broker(self._config.mqtt) if self._config.mqtt else None

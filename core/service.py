@@ -14,12 +14,14 @@ from passerby.core.live.camera import CameraRunner, Runner, Surroundings
 from passerby.core.live.crew import Crew
 from passerby.core.live.describers import LiveDescribers
 from passerby.core.live.folder import FolderRunner
+from passerby.core.live.governor import Governor
 from passerby.core.live.health import Health
 from passerby.core.live.nodes import Alone, Peer
 from passerby.core.live.recording import LiveRecorder
 from passerby.core.live.roster import Roster, name_cameras
 from passerby.core.live.sources import is_folder
 from passerby.core.pipeline.progress import Summary
+from passerby.core.pipeline.workers import cores
 from passerby.core.site import Passerby
 from passerby.core.upkeep.housekeeping import Housekeeping
 
@@ -44,7 +46,9 @@ class Service:
         self._given = name_cameras((location for location in locations if "://" in location), site.cameras())
         self._stored = asyncio.Event()
         describers = LiveDescribers(site.describing, site.registry)
-        self._around = Surroundings(site.store, site.registry, Crew(site.config), describers, self._stored.set)
+        self._around = Surroundings(
+            site.store, site.registry, Crew(site.config), describers, Governor(cores()), self._stored.set
+        )
         self._roster = Roster(self._runner)
         self._node = Peer(site.store) if site.store.database.is_shared else Alone(site.store)
         self._watcher = Watcher(site.store, site.searcher, site.config)

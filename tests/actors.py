@@ -34,7 +34,7 @@ def install(folder, monkeypatch):
     (info / "METADATA").write_text("Name: actors\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[passerby]\nactors = actors\n")
     monkeypatch.syspath_prepend(folder)
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parent)]))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parent)]), prepend=os.pathsep)
 
 
 def obey(cue):

@@ -172,14 +172,14 @@ def _hashed(password):
     return "sha256:" + base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
 
 
-def transcode(source, path, codec="libx264", frames=None, b_frames=0):
+def transcode(source, path, codec="libx264", frames=None, b_frames=0, zoom=1):
     """Into what a camera sends: a keyframe every second."""
     with av.open(str(source)) as given, av.open(str(path), "w") as made:
         video = given.streams.video[0]
         options = {"preset": "veryfast", "crf": "20", "g": str(round(float(video.average_rate))), "bf": str(b_frames)}
         options |= {"x265-params": "log-level=none:open-gop=0:pools=1"} if codec == "libx265" else {}
         stream = made.add_stream(codec, video.average_rate, options)
-        stream.width, stream.height, stream.thread_count = video.width, video.height, 1
+        stream.width, stream.height, stream.thread_count = round(video.width * zoom), round(video.height * zoom), 1
         for frame in islice(given.decode(video), frames):
             frame.pict_type = av.video.frame.PictureType.NONE
             made.mux(stream.encode(frame))

@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from passerby.core.errors import UsageError
 from passerby.core.inference.download import Checkpoint, fetch, make_once
 from passerby.core.inference.library import openvino
 
@@ -43,7 +44,16 @@ class Runtime:
         """Compile an ONNX or OpenVINO file, or an `openvino.Model`."""
         # More threads finish one call sooner but cost more CPU in all; the cores are shared out among workers instead.
         threads = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False} if self.device == "CPU" else {}
-        return Network(openvino().Core().compile_model(model, self.device, threads | settings))
+        core = openvino().Core()
+        try:
+            return Network(core.compile_model(model, self.device, threads | settings))
+        except RuntimeError as error:
+            if self.device == "CPU":
+                raise
+            raise UsageError(
+                f"device: OpenVINO cannot run a model on {self.device} ({str(error).strip().splitlines()[-1]}). "
+                f"This machine has: {', '.join(core.available_devices)}."
+            ) from None
 
     def fetch(self, checkpoint: Checkpoint, name: str) -> Path:
         """One of the checkpoint's files, downloaded if it is not in the models folder yet."""

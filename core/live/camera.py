@@ -15,14 +15,15 @@ from passerby.core.config import Camera
 from passerby.core.errors import PasserbyError, PasswordError, SourceError
 from passerby.core.live.crew import Crew
 from passerby.core.live.describers import LiveDescribers
+from passerby.core.live.governor import Governor
 from passerby.core.live.health import CameraHealth, CameraState
 from passerby.core.live.job import Connected, Orders, Pulse, follow_camera, warm_detector
 from passerby.core.live.recording import LiveRecorder
 from passerby.core.live.sources import source_for
 from passerby.core.passwords import mask, mask_url
-from passerby.core.pipeline.analysis import AnalysisOptions
 from passerby.core.pipeline.inputs import shown
 from passerby.core.pipeline.jobs import open_feed
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.core.pipeline.workers import Worker
 from passerby.core.registry import Registry
 from passerby.core.store.events import FeedStarted
@@ -50,6 +51,7 @@ class Surroundings:
     registry: Registry
     crew: Crew
     describers: LiveDescribers
+    governor: Governor
     stored: Callable[[], None]
 
 
@@ -95,6 +97,8 @@ class CameraRunner(Runner):
     def __init__(self, name: str, settings: Camera, around: Surroundings) -> None:
         super().__init__(name, settings)
         self._around = around
+        self._sub_url = settings.sub_url.get_secret_value().strip() if settings.sub_url else None
+        self._sub_problem: str | None = None
         self._warm = WeakSet[Worker]()
         self._recorder: LiveRecorder | None = None
         self._closing: list[asyncio.Task[None]] = []
@@ -105,7 +109,11 @@ class CameraRunner(Runner):
 
     def health(self) -> CameraHealth:
         problems = [plugin.problem for plugin in self._around.describers.plugins]
-        problems += [self._recorder.problem] if self._recorder else []
+        problems += [
+            self._recorder.problem if self._recorder else None,
+            self._sub_problem,
+            self._around.governor.problem,
+        ]
         if self._health.state == "live" and any(problems):
             return self._health.model_copy(update={"state": "impaired", "problem": "; ".join(filter(None, problems))})
         return self._health
@@ -155,12 +163,14 @@ class CameraRunner(Runner):
             if worker not in self._warm:
                 await worker.call(warm_detector, detector, deadline_s=None)
                 self._warm.add(worker)
-            options = AnalysisOptions(live=True, masks=settings.masks)
-            await self._follow(worker, Orders(source, feed, detector, options, settings.clips, STALL_S))
+            options = AnalysisOptions.of(settings, around.registry.config, live=True)
+            await self._follow(worker, Orders(source, feed, detector, options, settings.clips, STALL_S, self._sub_url))
 
     async def _follow(self, worker: Worker, orders: Orders) -> None:
-        before = self._health
-        reports = worker.stream(follow_camera, orders, deadline_s=DEADLINE_S, finish=self.finish)
+        before, governor = self._health, self._around.governor
+        reports = worker.stream(
+            follow_camera, orders, deadline_s=DEADLINE_S, finish=self.finish, note=lambda: governor.effort
+        )
         async with aclosing(reports):
             async for report in reports:
                 if isinstance(report, Connected):
@@ -170,8 +180,19 @@ class CameraRunner(Runner):
                     frames, dropped = before.frames + report.frames, before.dropped_frames + report.dropped
                     self._update(frames=frames, dropped_frames=dropped, last_frame=datetime.now(UTC))
                     self.snapshot = report.snapshot or self.snapshot
+                    governor.hear(self.name, report.lag_s, time.monotonic())
+                    self._note_sub(report.sub_problem)
                 assert self._recorder
                 await self._recorder.take(report)
+
+    def _note_sub(self, cause: str | None) -> None:
+        problem = None
+        if cause and self._sub_url:
+            cause = f"{mask(cause, self._sub_url)} ({mask_url(self._sub_url)})"
+            problem = f"its sub-stream fails, so the main one is analysed: {cause}"
+            if problem != self._sub_problem:
+                log.warning("%s: %s", self.name, problem)
+        self._sub_problem = problem
 
     async def _begin(self, orders: Orders, start_us: int) -> None:
         around, feed = self._around, secrets.token_hex(8)

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import SecretStr
 from sqlalchemy import Connection, select
 
-from passerby.core.config import Camera, Outline, Place
+from passerby.core.config import Camera, Filter, Outline, Place
 from passerby.core.errors import NotFoundError, SourceError, StoreError, UsageError
 from passerby.core.live.sources import is_folder, source_for
 from passerby.core.naming import check_name
@@ -21,16 +21,21 @@ from passerby.core.store.feeds import camera_names
 from passerby.core.store.projections import drop, put
 from passerby.core.store.store import Store, Writer
 
+URL_FIELDS = {"url": "cameras", "sub_url": "sub_streams"}
+"""The settings that may hold a password, and their keys in the secrets file."""
+
 
 class CameraEntry(Public):
     name: str
     url: str | None
     """With `***` for its password. Null for a camera whose footage is only imported."""
+    sub_url: str | None
     area: str | None
     location: Place | None
     detector: str | None
     zones: dict[str, Outline]
     masks: list[Outline]
+    filters: list[Filter]
     clips: bool
     """Whether a short clip of each live sighting is kept."""
     in_config: bool
@@ -69,8 +74,9 @@ class CameraBook:
             if old is None:
                 raise _no_camera(name)
             given = {field: getattr(changes, field) for field in changes.model_fields_set}
-            if old.url and changes.url == SecretStr(mask_url(old.url.get_secret_value())):
-                del given["url"]
+            for field, url in _urls_of(old).items():
+                if given.get(field) == SecretStr(mask_url(url)):
+                    del given[field]
             return self._save(writer, name, old.model_copy(update=given), "camera.change", actor)
 
     def remove(self, name: str, *, actor: str | None = None) -> None:
@@ -82,13 +88,13 @@ class CameraBook:
                 raise _no_camera(name)
             drop(writer.connection, t.cameras, t.cameras.c.name == name)
             note(writer, actor or local_actor(), "camera.remove", name)
-            self._keep_url(name, None)
+            self._keep_urls(name, Camera())
 
     def _cameras(self, connection: Connection) -> dict[str, Camera]:
         rows = connection.execute(select(t.cameras)).all()
-        urls = self._urls() if rows else {}
-        own = {name: self._merged(name, Camera(**settings | {"url": urls.get(name)})) for name, settings in rows}
-        return self._configured | own
+        kept = self._read_urls() if rows else {}
+        own = {name: settings | {field: urls.get(name) for field, urls in kept.items()} for name, settings in rows}
+        return self._configured | {name: self._merged(name, Camera(**settings)) for name, settings in own.items()}
 
     def _merged(self, name: str, own: Camera) -> Camera:
         if base := self._configured.get(name):
@@ -107,52 +113,56 @@ class CameraBook:
         else:
             own = camera
             self._check(name, camera)
-        settings = own.model_dump(mode="json", exclude={"url"}, exclude_defaults=True)
+        settings = own.model_dump(mode="json", exclude=set(URL_FIELDS), exclude_defaults=True)
         put(writer.connection, t.cameras, name=name, settings=settings)
         entry = self._entry(name, self._merged(name, own))
         note(writer, actor or local_actor(), action, entry.model_dump_json(exclude_none=True))
-        self._keep_url(name, own.url)
+        self._keep_urls(name, own)
         return entry
 
     def _check(self, name: str, camera: Camera) -> None:
         if camera.detector is not None:
             self._registry.detectors[camera.detector]  # raises if there is none such
-        if camera.url is None:
-            return
-        url = camera.url.get_secret_value()
-        if ":***@" in url or "=***" in url:
-            raise UsageError(f"{name}: the URL holds *** for its password. Type the password again.")
-        try:
-            if not is_folder(url):
-                source_for(self._registry, url)
-        except SourceError as error:
-            raise UsageError(f"{name}: {error}") from None
+        for field, url in _urls_of(camera).items():
+            if ":***@" in url or "=***" in url:
+                raise UsageError(f"{name}: the URL holds *** for its password. Type the password again.")
+            try:
+                if field != "url" or not is_folder(url):
+                    source_for(self._registry, url)
+            except SourceError as error:
+                raise UsageError(f"{name}: {error}") from None
 
     def _entry(self, name: str, camera: Camera) -> CameraEntry:
-        fields: dict[str, Any] = dict(camera) | {"url": mask_url(camera.url.get_secret_value()) if camera.url else None}
+        fields: dict[str, Any] = dict(camera) | {field: mask_url(url) for field, url in _urls_of(camera).items()}
         return CameraEntry(name=name, in_config=name in self._configured, **fields)
 
-    def _urls(self) -> dict[str, str]:
+    def _read_urls(self) -> dict[str, dict[str, str]]:
+        """By setting, then by camera."""
         try:
-            urls: dict[str, str] = json.loads(self._secrets.read_bytes())["cameras"]
+            kept = json.loads(self._secrets.read_bytes())
+            return {field: kept.get(key, {}) for field, key in URL_FIELDS.items()}
         except FileNotFoundError:
-            return {}
-        except (OSError, ValueError, KeyError):
+            return {field: {} for field in URL_FIELDS}
+        except (OSError, ValueError, AttributeError):
             raise StoreError(f"{self._secrets} cannot be read. Restore it, or delete it and add its URLs.") from None
-        return urls
 
-    def _keep_url(self, name: str, url: SecretStr | None) -> None:
+    def _keep_urls(self, name: str, camera: Camera) -> None:
         """Called inside a transaction, which keeps other writers out."""
-        old = self._urls()
-        urls = {other: kept for other, kept in old.items() if other != name}
-        urls |= {name: url.get_secret_value()} if url else {}
-        if urls != old:
+        old, given = self._read_urls(), _urls_of(camera)
+        new = {field: {other: url for other, url in urls.items() if other != name} for field, urls in old.items()}
+        for field, url in given.items():
+            new[field][name] = url
+        if new != old:
             draft = self._secrets.with_suffix(".new")
             with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                json.dump({"cameras": urls}, file, indent=2)
+                json.dump({URL_FIELDS[field]: urls for field, urls in new.items()}, file, indent=2)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(self._secrets)
+
+
+def _urls_of(camera: Camera) -> dict[str, str]:
+    return {field: url.get_secret_value() for field in URL_FIELDS if (url := getattr(camera, field)) is not None}
 
 
 def _additions(name: str, base: Camera, camera: Camera) -> Camera:

@@ -11,7 +11,7 @@ CameraState = Literal["connecting", "live", "impaired", "down", "ended"]
 class CameraHealth(Public):
     name: str
     state: CameraState
-    """`impaired` is connected, but an attribute plugin fails. `down` is retried. `ended` is a replay that is over."""
+    """`impaired` is connected, but slowed or with a failing part. `down` is retried. `ended` is a finished replay."""
     since: datetime
     """When it entered that state."""
     problem: str | None = None

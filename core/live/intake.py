@@ -5,8 +5,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
-from passerby.core.errors import SourceError
+from passerby.core.errors import PasswordError, SourceError
 from passerby.core.live.reel import Reel
 from passerby.core.pipeline.worker_process import sendable
 from passerby.core.sdk import Item, Packet, Picture
@@ -16,6 +17,12 @@ LONGEST_LAG_S = 3
 LONGEST_QUEUE_S = 20
 """And if none can, all are."""
 POLL_S = 0.2
+SUB_HEAD_START_S = 5
+"""Were the main stream to come first, the change to the sub-stream would split the sightings in view."""
+SUB_RETRY_S, SUB_REFUSED_S = 5, 120
+
+
+Read: TypeAlias = Callable[[], Iterator[Item]]
 
 
 class StalledError(SourceError):
@@ -25,22 +32,34 @@ class StalledError(SourceError):
 class Intake:
     """Items come out with times counted from the first one's, which is `start_us`."""
 
-    def __init__(self, read: Callable[[], Iterator[Item]], reel: Reel, finish: threading.Event, stall_s: float) -> None:
+    def __init__(self, read: Read, read_sub: Read | None, reel: Reel, finish: threading.Event, stall_s: float) -> None:
         self.start_us = 0
         self.frames = self.dropped = 0
         self.lost: deque[tuple[int, int]] = deque()
         """The stretches that were dropped, for whoever reports them to take out."""
+        self.sub_problem: str | None = None
+        self._read_sub = read_sub
         self._read, self._reel, self._finish, self._stall_s = read, reel, finish, stall_s
         self._queue: deque[tuple[float, Item]] = deque()
         self._changed = threading.Condition()
         self._failure: SourceError | None = None
         self._is_started = self._is_over = False
-        self._needs_keyframe = True
+        self._unbroken: set[str] = set()
+        """The streams that have lost nothing since their last keyframe."""
+
+    @property
+    def lag_s(self) -> float:
+        with self._changed:
+            return time.monotonic() - self._queue[0][0] if self._queue else 0
 
     def items(self) -> Generator[Item, None, None]:
         """They end when the source does or `finish` is set."""
-        threading.Thread(target=self._fill, daemon=True).start()
         try:
+            if self._read_sub:
+                threading.Thread(target=self._fill_from_sub, args=(self._read_sub,), daemon=True).start()
+                with self._changed:
+                    self._changed.wait_for(lambda: self._queue or self.sub_problem, SUB_HEAD_START_S)
+            threading.Thread(target=self._fill, daemon=True).start()
             while item := self._next():
                 yield item
         finally:
@@ -74,20 +93,42 @@ class Intake:
             self._is_over = True
             self._changed.notify()
 
+    def _fill_from_sub(self, read: Read) -> None:
+        """The camera goes on without its sub-stream, so this one reconnects by itself."""
+        wait_s = 0
+        while not self._finish.wait(wait_s):
+            problem, wait_s = "It has ended.", SUB_RETRY_S
+            try:
+                for item in read():
+                    if self._finish.is_set():
+                        return
+                    if not isinstance(item, Packet):
+                        raise SourceError("It is not a stream of video.")
+                    self.sub_problem = None
+                    self._put(replace(item, role="sub"))
+            except Exception as error:
+                problem = str(sendable(error))
+                wait_s = SUB_REFUSED_S if isinstance(error, PasswordError) else wait_s
+            with self._changed:
+                self.sub_problem = problem
+                self._changed.notify()
+
     def _put(self, item: Item) -> None:
-        if not self._is_started:
-            self.start_us, self._is_started = item.at_us, True
+        with self._changed:
+            if not self._is_started:
+                self.start_us, self._is_started = item.at_us, True
         item = replace(item, at_us=item.at_us - self.start_us)
         self._reel.add(item)
         with self._changed:
             if isinstance(item, Packet | Picture):
+                role = item.role if isinstance(item, Packet) else "main"
                 self.frames += 1
                 stands_alone = isinstance(item, Picture) or item.data.is_keyframe
-                lag_s = time.monotonic() - self._queue[0][0] if self._queue else 0
-                if lag_s > (LONGEST_LAG_S if stands_alone else LONGEST_QUEUE_S):
+                if self.lag_s > (LONGEST_LAG_S if stands_alone else LONGEST_QUEUE_S):
                     self._drop(item.at_us)
-                self._needs_keyframe &= not stands_alone
-                if self._needs_keyframe:
+                if stands_alone:
+                    self._unbroken.add(role)
+                elif role not in self._unbroken:
                     self.dropped += bool(self.dropped)
                     return
             self._queue.append((time.monotonic(), item))
@@ -97,4 +138,4 @@ class Intake:
         kept = deque(entry for entry in self._queue if not isinstance(entry[1], Packet | Picture))
         self.lost.append((self._queue[0][1].at_us, until_us))
         self.dropped += len(self._queue) - len(kept)
-        self._queue, self._needs_keyframe = kept, True
+        self._queue, self._unbroken = kept, set()

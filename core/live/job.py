@@ -1,19 +1,23 @@
 """What a worker does for one connection to one camera."""
 
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from passerby.core.live.intake import Intake
 from passerby.core.live.reel import LONGEST_CLIP_US, Clip, Reel
-from passerby.core.pipeline.analysis import AnalysisOptions, analyse
+from passerby.core.live.sources import read_url
+from passerby.core.pipeline.analysis import analyse
+from passerby.core.pipeline.effort import Throttle
 from passerby.core.pipeline.jobs import load_detector
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.core.pipeline.steps import Analysed, TrackStep
+from passerby.core.pipeline.worker_process import Leash
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
 
@@ -28,6 +32,7 @@ class Orders:
     options: AnalysisOptions
     clips: bool
     stall_s: float
+    sub_url: str | None = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Pulse:
     frames: int
     dropped: int
     snapshot: bytes | None
+    lag_s: float
+    sub_problem: str | None
 
 
 Report: TypeAlias = Connected | Pulse | TrackStep | Clip
@@ -58,13 +65,16 @@ def warm_detector(registry: Registry, name: str) -> Iterator[None]:
         yield None
 
 
-def follow_camera(registry: Registry, orders: Orders, finish: threading.Event) -> Iterator[Report]:
-    """Once `finish` is set, it ends the open tracks and returns."""
-    reel = Reel()
-    intake = Intake(lambda: registry.sources[orders.source].read(orders.feed), reel, finish, orders.stall_s)
+def follow_camera(registry: Registry, orders: Orders, leash: Leash) -> Iterator[Report]:
+    """Once told to finish, it ends the open tracks and returns. The leash's note is the `Effort` that it may spend."""
+    reel, throttle = Reel(), Throttle()
+    read_sub = partial(read_url, registry, orders.sub_url) if orders.sub_url else None
+    intake = Intake(
+        lambda: registry.sources[orders.source].read(orders.feed), read_sub, reel, leash.finish, orders.stall_s
+    )
     cutter, snapshot_due_s = _Cutter(reel), 0.0
     with closing(intake.items()) as items:
-        for count, step in enumerate(analyse(items, registry.detectors[orders.detector], orders.options)):
+        for count, step in enumerate(analyse(items, registry.detectors[orders.detector], orders.options, throttle)):
             if not count:
                 yield Connected(orders.feed.start_us + intake.start_us)
             if isinstance(step, TrackStep):
@@ -73,8 +83,10 @@ def follow_camera(registry: Registry, orders: Orders, finish: threading.Event) -
             snapshot = reel.snapshot() if time.monotonic() >= snapshot_due_s else None
             if snapshot:
                 snapshot_due_s = time.monotonic() + SNAPSHOT_EVERY_S
-            lost = tuple(intake.lost.popleft() for _ in range(len(intake.lost)))
-            yield Pulse(step, lost, intake.frames, intake.dropped, snapshot)
+            throttle.effort = leash.note or throttle.effort
+            lost = tuple(each.popleft() for each in (intake.lost, throttle.lost) for _ in range(len(each)))
+            dropped = intake.dropped + throttle.skipped
+            yield Pulse(step, lost, intake.frames, dropped, snapshot, intake.lag_s, intake.sub_problem)
 
 
 class _Cutter:

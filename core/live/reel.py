@@ -9,7 +9,7 @@ from fractions import Fraction
 import av
 import cv2
 
-from passerby.core.pipeline.frames import Decoder
+from passerby.core.pipeline.frames import Decoder, stand_in
 from passerby.core.sdk import Image, Item, Packet
 
 LEAD_US = 1_000_000
@@ -28,13 +28,8 @@ class Clip:
     mp4: bytes
 
 
-def stand_in(stream: av.VideoStream) -> av.VideoStream:
-    """A copy with a decoder of its own. The original is freed when its source closes, while packets still wait."""
-    return av.open(io.BytesIO(), "w", format="null").add_stream_from_template(stream, opaque=True)
-
-
 class Reel:
-    """One thread adds to it, and another cuts from it."""
+    """A thread for each stream adds to it, and another cuts from it."""
 
     def __init__(self) -> None:
         self.wanted_us: int | None = None
@@ -43,7 +38,8 @@ class Reel:
         self._groups: deque[list[Packet]] = deque()
         """Each begins with a keyframe."""
         self._bytes = 0
-        self._streams: dict[object, av.VideoStream] = {}
+        self._streams: dict[str, tuple[av.VideoStream, av.VideoStream]] = {}
+        """For each role, the source's stream and its stand-in."""
         self._image: Image | None = None
 
     def add(self, item: Item) -> None:
@@ -51,9 +47,9 @@ class Reel:
             self._image = self._image if item.image is None else item.image
             return
         original = item.data.stream
-        if original not in self._streams:
-            self._streams[original] = stand_in(original)
-        item.data.stream = self._streams[original]
+        if item.role not in self._streams or self._streams[item.role][0] is not original:
+            self._streams[item.role] = original, stand_in(original)
+        item.data.stream = self._streams[item.role][1]
         if item.role == "main":
             with self._lock:
                 self._keep(item)

@@ -65,4 +65,4 @@ class Roster:
 
 
 def _core(camera: Camera | None) -> object:
-    return camera and (camera.url, camera.detector, camera.masks, camera.clips)
+    return camera and camera.model_dump(exclude={"area", "location", "zones", "clock_offset_s"})

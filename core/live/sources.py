@@ -1,7 +1,10 @@
 """Finds the source that reads a camera's URL."""
 
+from collections.abc import Iterator
+
 from passerby.core.errors import SourceError
 from passerby.core.registry import Registry
+from passerby.core.sdk import Item
 
 FOLDER = "folder://"
 
@@ -20,3 +23,9 @@ def source_for(registry: Registry, url: str) -> tuple[str, str]:
         for location in source.find(url.strip()):
             return name, location
     raise SourceError(f"No source reads {scheme}:// URLs. `passerby plugins` lists the sources.")
+
+
+def read_url(registry: Registry, url: str) -> Iterator[Item]:
+    name, location = source_for(registry, url)
+    source = registry.sources[name]
+    return source.read(source.open(location))

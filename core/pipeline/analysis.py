@@ -1,15 +1,16 @@
 """Turns a feed's packets or pictures into sightings. docs/tracking.md tells how."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
-from passerby.core.config import Outline
 from passerby.core.errors import SourceError
+from passerby.core.pipeline.effort import Throttle
 from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
 from passerby.core.pipeline.gate import Gate
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.core.pipeline.scene import Scene
 from passerby.core.pipeline.steps import Analysed, Step
+from passerby.core.pipeline.streams import Streams
 from passerby.core.pipeline.tracked import Tracked
 from passerby.core.sdk import Detector, Idle, Item, Packet, Picture, TrackedPerson
 
@@ -19,23 +20,24 @@ CHECKPOINT_US = 60_000_000
 IDLE_CHECKPOINT_US = 5 * 60_000_000
 """Starting afresh costs more than going over a minute with nobody in it again."""
 FORCED_CHECKPOINT_US = 30 * 60_000_000
+FORCED_AFTER_US = 20 * 60_000_000
 
 
-@dataclass(frozen=True)
-class AnalysisOptions:
-    live: bool = False
-    masks: Sequence[Outline] = ()
-    """Nobody is reported while their feet are inside one."""
-    resume_us: int = 0
-    """The `until_us` of a checkpoint from an earlier analysis of the same feed."""
-
-
-def analyse(items: Iterable[Item], detector: Detector, options: AnalysisOptions) -> Iterator[Step]:
+def analyse(
+    items: Iterable[Item], detector: Detector, options: AnalysisOptions, throttle: Throttle | None = None
+) -> Iterator[Step]:
     """If the source fails, all that it gave is reported before its error is raised."""
-    analysis, tracked = _Analysis(detector, options), Tracked(options.masks)
+    streams = Streams(detector, options)
+    followed = (item for item in items if not isinstance(item, Packet) or streams.follows(item))
+    yield from map(
+        streams.in_main, _steps(followed, _Analysis(detector, options, throttle or Throttle()), Tracked(options.masks))
+    )
+
+
+def _steps(items: Iterable[Item], analysis: "_Analysis", tracked: Tracked) -> Iterator[Step]:
     try:
         for item in items:
-            if isinstance(item, Picture) or (isinstance(item, Packet) and item.role == "main"):
+            if isinstance(item, Picture | Packet):
                 yield from analysis.take(item)
             elif isinstance(item, TrackedPerson | Idle):
                 yield from tracked.take(item)
@@ -47,6 +49,10 @@ def analyse(items: Iterable[Item], detector: Detector, options: AnalysisOptions)
     yield from analysis.end_stretch()
     if analysis.is_undecodable:
         raise SourceError("No frame of the video could be decoded. Export it again as H.264.")
+
+
+def _is_intra_only(item: Packet | Picture) -> bool:
+    return isinstance(item, Packet) and item.data.stream.codec_context.codec.intra_only
 
 
 class _Pace:
@@ -65,15 +71,15 @@ class _Pace:
 
 
 class _Analysis:
-    def __init__(self, detector: Detector, options: AnalysisOptions) -> None:
-        self._detector = detector
-        self._options = options
-        self._scene = Scene(detector, options.live, options.masks)
+    def __init__(self, detector: Detector, options: AnalysisOptions, throttle: Throttle) -> None:
+        self._detector, self._options, self._throttle = detector, options, throttle
+        self._scene = Scene(detector, options, throttle)
         self._gate: Gate | None = None
         self._pace = _Pace()
         self._count = 0
         self._is_skipping = options.resume_us > 0
-        self._checkpoint_us = options.resume_us
+        self._first_us = options.resume_us - options.lead_in_us
+        self._checkpoint_us = -FORCED_AFTER_US if options.lead_in_us else options.resume_us
         self._covered: Analysed | None = None
         self._has_seen = self._trusts_keyframes = False
         self._told_s = time.monotonic()
@@ -87,14 +93,16 @@ class _Analysis:
         self._count += isinstance(item, Picture) or not item.data.is_discard
         stands_alone = self._stands_alone(item)
         if self._is_skipping:
-            self._is_skipping = not stands_alone or item.at_us < self._options.resume_us
+            self._is_skipping = not stands_alone or item.at_us < self._first_us
         elif is_jump or (isinstance(item, Packet) and self._gate and item.data.stream is not self._gate.decoder.stream):
             yield from self.end_stretch()
         elif stands_alone:
             yield from self._checkpoint(item, number)
         if not self._is_skipping:
-            yield from self._see(self._frames(item, number))
-            if self._gate and self._gate.is_shut:
+            # No frame of MJPEG needs another, so only those that are looked at are decoded.
+            is_needless = _is_intra_only(item) and not self._scene.is_due(item.at_us)
+            yield from self._see([] if is_needless else self._frames(item, number))
+            if is_needless or (self._gate and self._gate.is_shut):
                 yield from self._cover(item.at_us)
         yield from self._heartbeat()
 
@@ -110,17 +118,20 @@ class _Analysis:
             return True
         # In an AVI that has lost its index, every packet claims to be a keyframe.
         if not self._trusts_keyframes:
-            self._trusts_keyframes = not item.data.is_keyframe or item.data.stream.codec_context.codec.intra_only
+            self._trusts_keyframes = not item.data.is_keyframe or _is_intra_only(item)
         return self._trusts_keyframes and item.data.is_keyframe
 
     def _checkpoint(self, item: Packet | Picture, number: int) -> Iterator[Step]:
-        at_us, waited_us = item.at_us, item.at_us - self._checkpoint_us
-        if self._options.live or waited_us < (CHECKPOINT_US if self._scene.sightings else IDLE_CHECKPOINT_US):
+        """They follow marks on the file's clock, so that analyses which began at different places come to agree."""
+        at_us, every_us = item.at_us, CHECKPOINT_US if self._scene.sightings else IDLE_CHECKPOINT_US
+        if self._options.live or at_us < self._options.resume_us or at_us - at_us % every_us <= self._checkpoint_us:
             return
+        mark_us = at_us - at_us % FORCED_CHECKPOINT_US
+        is_forced = mark_us >= max(self._checkpoint_us + FORCED_AFTER_US, self._first_us)
         if self._gate and isinstance(item, Packet) and self._scene.is_blank:
             # Packets that are still held may show someone arriving.
             yield from self._see(self._gate.release(item, number))
-        if self._scene.is_blank or waited_us >= FORCED_CHECKPOINT_US:
+        if self._scene.is_blank or is_forced:
             yield from self._forget()
             yield from self._cover(at_us)
             self._checkpoint_us = at_us
@@ -131,12 +142,14 @@ class _Analysis:
         if self._gate:
             yield from self._see(self._gate.drain())
         yield from self._scene.end()
-        self._scene, self._gate = Scene(self._detector, self._options.live, self._options.masks), None
+        self._scene, self._gate = Scene(self._detector, self._options, self._throttle), None
 
     def _frames(self, item: Packet | Picture, number: int) -> Iterable[Frame]:
         if isinstance(item, Picture):
             return [PictureFrame(item, number)]
-        self._gate = self._gate or Gate(Decoder(item.data.stream, thin=True), self._scene, self._options.live)
+        if self._gate is None:
+            decoder = Decoder(item.data.stream, self._options.hardware_decoder, thin=True)
+            self._gate = Gate(decoder, self._scene, self._options.live, self._throttle)
         return self._gate.frames(item, number)
 
     def _see(self, frames: Iterable[Frame]) -> Iterator[Step]:
@@ -157,5 +170,5 @@ class _Analysis:
     def _heartbeat(self) -> Iterator[Analysed]:
         if time.monotonic() - self._told_s >= HEARTBEAT_S:
             self._told_s = time.monotonic()
-            at_us = max(self._pace.latest_us or 0, self._options.resume_us)
+            at_us = max(self._pace.latest_us or 0, self._first_us)
             yield self._covered or Analysed(at_us, at_us)

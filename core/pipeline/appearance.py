@@ -18,6 +18,14 @@ _LUMA = (np.sqrt(_LEVELS / 256) * LUMA_BINS).astype(int)
 _CHROMA = np.digitize(_LEVELS - 128, (-18, -5, 5, 18))
 BIN_TABLE = np.dstack([_LUMA * CHROMA_BINS**2, _CHROMA * CHROMA_BINS, _CHROMA]).astype(np.uint8)
 CENTRE_WEIGHTS = np.exp(-0.5 * np.linspace(-1.8, 1.8, COLUMNS) ** 2).astype(np.float32)
+SAME_CLOTHES, SAME_SHAPE = 0.8, 0.7
+
+
+def is_much_the_same(one: Image, other: Image) -> bool:
+    """Whether two crops of a person show the same colours in the same places, so that one tells as much as both."""
+    first, second = (signatures(crop, [(0, 0, crop.shape[1], crop.shape[0])])[0] for crop in (one, other))
+    small = [cv2.resize(crop, (8, 20), interpolation=cv2.INTER_AREA) for crop in (one, other)]
+    return bool(first @ second >= SAME_CLOTHES and cv2.matchTemplate(*small, cv2.TM_CCOEFF_NORMED)[0, 0] >= SAME_SHAPE)
 
 
 def signatures(image: Image, boxes: Sequence[Box]) -> Floats:

@@ -34,5 +34,9 @@ def hull(a: Box, b: Box) -> Box:
     return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
 
 
+def scaled(box: Box, x_zoom: float, y_zoom: float) -> Box:
+    return box[0] * x_zoom, box[1] * y_zoom, box[2] * x_zoom, box[3] * y_zoom
+
+
 def padded(box: Box, x_px: float, y_px: float) -> Box:
     return box[0] - x_px, box[1] - y_px, box[2] + x_px, box[3] + y_px

@@ -19,9 +19,10 @@ GAP_PX = 4
 GREY = 114
 SHEETS_WH = ((256, 192), (352, 288), (448, 448), (TILE_PX, TILE_PX))
 """Few, and nearly always the first: a change of shape costs the runtime as much as a whole small sheet does."""
-SQUEEZE = 0.87
+SQUEEZE = 0.8
 WEAK_SCORE = 0.2
 CUT_PX = 1.5
+SMALLEST_PERSON_PX = 12
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,18 @@ def on_sheet(tile: Tile) -> Image:
     """One small tile, in the corner of a sheet of the usual shape."""
     (width, height), (down, across) = SHEETS_WH[0], tile.pixels.shape[:2]
     return cv2.copyMakeBorder(tile.pixels, 0, height - down, 0, width - across, cv2.BORDER_CONSTANT, value=[GREY] * 3)
+
+
+def look_at(detector: Detector, image: Image, regions: Sequence[Region]) -> tuple[list[Find], Detections | None]:
+    """The people in the regions, and all that the detector saw if it had to be given the whole frame."""
+    seen = None if detector.packs else detector.detect([image])[0]
+    found = find_people(detector, image, regions) if seen is None else finds(seen)
+    inside = (Find(clipped(find.box_xyxy, (0, 0, image.shape[1], image.shape[0])), find.score) for find in found)
+    return [find for find in inside if _is_large_enough(*find.box_xyxy)], seen
+
+
+def _is_large_enough(x1: float, y1: float, x2: float, y2: float) -> bool:
+    return y2 - y1 >= SMALLEST_PERSON_PX and x2 - x1 >= 2
 
 
 def find_people(detector: Detector, image: Image, regions: Sequence[Region]) -> list[Find]:

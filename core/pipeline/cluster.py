@@ -33,7 +33,7 @@ STRETCH_S = 30
 """A task ends at the first checkpoint after this much work."""
 IDLE_S = 30
 """When a worker has had no task for this long, its models are unloaded."""
-SENT_SETTINGS = {"models", "attributes", "gender", "age", "plugins"}
+SENT_SETTINGS = {"models", "attributes", "gender", "age", "plugins", "device"}
 """No password of a camera, broker or database. What the user has not set is left to each worker's defaults."""
 
 
@@ -74,7 +74,7 @@ class ClusterReader:
                 yield step
             if resume_us is None:
                 return
-            reading = replace(reading, options=replace(reading.options, resume_us=resume_us))
+            reading = replace(reading, options=replace(reading.options, resume_us=resume_us, lead_in_us=0))
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -1,14 +1,17 @@
 """Decodes packets into frames, which get their colour only when it is asked for."""
 
 import heapq
+import io
 from functools import cached_property
 from typing import Protocol
 
 import av
 import cv2
 import numpy as np
+from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.video.reformatter import VideoReformatter
 
+from passerby.core.errors import SourceError
 from passerby.core.sdk import Image, Packet, Picture
 
 THUMBNAIL_PX = 160 * 120
@@ -53,12 +56,14 @@ class PictureFrame:
 
 
 class DecodedFrame:
-    def __init__(self, raw: av.VideoFrame, at_us: int, number: int, aspect: float, converter: VideoReformatter) -> None:
+    def __init__(
+        self, raw: av.VideoFrame, at_us: int, number: int, aspect: float, degrees: float, converter: VideoReformatter
+    ) -> None:
         self.at_us = at_us
         self.number = number
         self._raw = raw
         self._converter = converter
-        self._degrees = round(raw.rotation / 90) * 90 % 360
+        self._degrees = round(degrees / 90) * 90 % 360
         # Stretched, never squeezed, so that no detail is lost.
         self._unturned_wh = round(raw.width * max(aspect, 1)), round(raw.height / min(aspect, 1))
         self.size_wh = self._unturned_wh[::-1] if self._degrees % 180 else self._unturned_wh
@@ -79,16 +84,41 @@ class DecodedFrame:
         return cv2.rotate(pixels, TURNS[self._degrees]) if self._degrees else pixels
 
 
+def stand_in(stream: av.VideoStream) -> av.VideoStream:
+    """A copy with a decoder of its own. The original is freed when its source closes, while packets still wait."""
+    return av.open(io.BytesIO(), "w", format="null").add_stream_from_template(stream, opaque=True)
+
+
+def _on_hardware(software: av.VideoCodecContext, device: str) -> av.VideoCodecContext:
+    try:
+        codec = av.CodecContext.create(software.name, "r", HWAccel(device))
+        if not isinstance(codec, av.VideoCodecContext) or not codec.is_hwaccel:
+            raise ValueError("this build of FFmpeg lacks it")
+    except (av.FFmpegError, ValueError) as error:
+        raise SourceError(
+            f"hardware_decoder: {device} cannot decode {software.name} here ({getattr(error, 'strerror', error)}). "
+            f"Check its driver, or remove the setting. FFmpeg knows of: {', '.join(hwdevices_available())}."
+        ) from None
+    codec.extradata, codec.thread_count = software.extradata, 1
+    return codec
+
+
 class Decoder:
     """Decodes one stream, on the calling thread, in runs that each begin at a keyframe."""
 
-    def __init__(self, stream: av.VideoStream, *, thin: bool = False) -> None:
+    def __init__(self, stream: av.VideoStream, hardware: str | None = None, *, thin: bool = False) -> None:
         """With `thin`, a fast stream gives only the frames that others refer to, which are enough for tracking."""
         self.stream = stream
         # Held here because it must outlive its container, which closes before the last frames are drained.
         self._codec = stream.codec_context
         if not self._codec.is_open:
             self._codec.thread_count = 1
+        self._degrees: float | None = None
+        self._witness: av.VideoCodecContext | None = None
+        if hardware and self._codec.name in ("h264", "hevc"):
+            self._codec = _on_hardware(self._codec, hardware)
+            # It is not told how the container turns the picture. One frame from the stream's own decoder shows that.
+            self._witness = stand_in(stream).codec_context
         self._can_thin = thin and self._codec.name == "h264" and (stream.average_rate or 0) >= 20
         aspect = float(stream.sample_aspect_ratio or 1)
         self._aspect = aspect if 1 / 4 <= aspect <= 4 else 1.0
@@ -116,6 +146,10 @@ class Decoder:
 
     def _frames(self, data: "av.Packet[av.VideoStream] | None") -> list[DecodedFrame]:
         try:
+            if data and self._witness and self._degrees is None:
+                self._witness.flush_buffers()
+                shown = [*self._witness.decode(data), *self._witness.decode(None)]
+                self._degrees = shown[0].rotation if shown else None
             decoded = self._codec.decode(data)
         except av.FFmpegError:
             return []
@@ -127,6 +161,7 @@ class Decoder:
                 at_us, pts = heapq.heappop(self._awaited)
                 self._number += 1
                 if pts == raw.pts or not is_stamped:
-                    frames.append(DecodedFrame(raw, at_us, self._number - 1, self._aspect, self._converter))
+                    degrees = self._degrees or raw.rotation
+                    frames.append(DecodedFrame(raw, at_us, self._number - 1, self._aspect, degrees, self._converter))
                     break
         return frames

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
 
+from passerby.core.pipeline.effort import Throttle
 from passerby.core.pipeline.frames import DecodedFrame, Decoder
 from passerby.core.pipeline.scene import Scene
 from passerby.core.sdk import Packet
@@ -31,9 +32,9 @@ class Held(NamedTuple):
 
 
 class Gate:
-    def __init__(self, decoder: Decoder, scene: Scene, live: bool) -> None:
+    def __init__(self, decoder: Decoder, scene: Scene, live: bool, throttle: Throttle) -> None:
         self.decoder = decoder
-        self._scene = scene
+        self._scene, self._throttle = scene, throttle
         self._check_us = LIVE_CHECK_US if live else FILE_CHECK_US
         self._held: list[Held] = []
         self._recent_bytes: deque[int] = deque(maxlen=SWELL_PACKETS)
@@ -41,6 +42,10 @@ class Gate:
         self._keyframe_us: int | None = None
         self._decoded_key: Held | None = None
         self._still_bytes = 0.0
+        self._group_us = 0
+        self._begun_us = 0
+        """The keyframe of the group that is being decoded."""
+        self._skipped_us: int | None = None
 
     @property
     def is_shut(self) -> bool:
@@ -50,6 +55,7 @@ class Gate:
         """The scene must see each frame before the next is asked for."""
         held = Held(packet, number)
         if packet.data.is_keyframe:
+            self._group_us = 0 if self._keyframe_us is None else packet.at_us - self._keyframe_us
             yield from self._at_keyframe(held)
             self._keyframe_us, self._group_bytes = packet.at_us, []
             return
@@ -58,7 +64,7 @@ class Gate:
             self._group_bytes.append(packet.data.size)
         self._recent_bytes.append(packet.data.size)
         if not self.is_shut:
-            yield from self.decoder.decode(*held)
+            yield from self._decode(held)
             return
         self._held.append(held)
         if since_keyframe_us > LONGEST_GROUP_US or not self._scene.is_calm:
@@ -79,6 +85,7 @@ class Gate:
     def drain(self) -> Iterator[DecodedFrame]:
         yield from self._open()
         yield from self.decoder.drain()
+        self._begin_group(self._begun_us + self._group_us)
 
     def _at_keyframe(self, key: Held) -> Iterator[DecodedFrame]:
         usual_bytes = median(self._group_bytes) if self._group_bytes else float("inf")
@@ -105,7 +112,7 @@ class Gate:
             self._recent_bytes.clear()
             yield from self._alone(key)
             return
-        yield from self.decoder.decode(*key)
+        yield from self._decode(key)
 
     def _risen_packets(self) -> int:
         """How many of the latest packets are too large for a still picture."""
@@ -121,7 +128,7 @@ class Gate:
 
     def _alone(self, key: Held) -> list[DecodedFrame]:
         self.decoder.drain()
-        frames = self.decoder.decode(*key)
+        frames = self._decode(key)
         self._decoded_key = key if frames else None
         return frames or self.decoder.drain()
 
@@ -133,4 +140,23 @@ class Gate:
         elif held:
             self.decoder.drain()
         for each in held:
-            yield from self.decoder.decode(*each)
+            yield from self._decode(each)
+
+    def _decode(self, held: Held) -> list[DecodedFrame]:
+        """Nothing is left out at full effort."""
+        at_us, share = held.packet.at_us, self._throttle.effort.decoded_share
+        if held.packet.data.is_keyframe:
+            self._begin_group(at_us)
+        elif self._skipped_us is not None:
+            self._throttle.skipped += 1
+            return []
+        elif share < 1 and 0 < share * self._group_us < at_us - self._begun_us:
+            self._skipped_us = at_us
+            self._throttle.skipped += 1
+            return self.decoder.drain()
+        return self.decoder.decode(*held)
+
+    def _begin_group(self, at_us: int) -> None:
+        if self._skipped_us is not None:
+            self._throttle.lost.append((self._skipped_us, at_us))
+        self._begun_us, self._skipped_us = at_us, None

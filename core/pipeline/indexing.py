@@ -12,10 +12,11 @@ from sqlalchemy import Row, select
 
 from passerby.core.config import Camera, Config
 from passerby.core.errors import PluginError, SourceError, UsageError
-from passerby.core.pipeline.analysis import AnalysisOptions
 from passerby.core.pipeline.describing import Describing
 from passerby.core.pipeline.growth import earlier_part, grow
 from passerby.core.pipeline.inputs import Failure, Input, find_inputs, path_of, shown
+from passerby.core.pipeline.options import AnalysisOptions
+from passerby.core.pipeline.parts import Parts
 from passerby.core.pipeline.planning import IndexOptions, Plan, is_done, make_plan
 from passerby.core.pipeline.progress import Summary, Tally
 from passerby.core.pipeline.reading import LocalReader, Reader, Reading
@@ -64,13 +65,14 @@ class Indexing:
         self._reader = reader
         self._summary = Summary()
         self._done: set[str] = set()
+        self._unfinished = 0
 
     async def run(self, locations: Sequence[str], manifests: Sequence[Path] = ()) -> Summary:
         inputs, self._summary.failures = await asyncio.to_thread(find_inputs, self._registry, locations, manifests)
         self._summary.inputs, self._summary.total_bytes = len(inputs), sum(item.size_bytes for item in inputs)
         if not inputs:
             return self._summary
-        queue = deque(inputs)
+        queue, self._unfinished = deque(inputs), len(inputs)
         loading = asyncio.create_task(self._reader.load())
         lanes = [asyncio.create_task(self._work(queue, loading)) for _ in range(self._reader.size * FEEDS_PER_WORKER)]
         try:
@@ -93,7 +95,11 @@ class Indexing:
                 if loading.done() and loading.exception() is error:
                     raise
                 self._summary.failures.append(Failure(shown(item.location), shown(str(error))))
+            self._unfinished -= 1
             tally.reach(1)
+
+    def _share(self) -> int:
+        return self._reader.size // self._unfinished
 
     async def _index(self, item: Input, loading: asyncio.Task[None], tally: Tally) -> None:
         if await asyncio.to_thread(is_done, self._store, item, self._options):
@@ -159,10 +165,12 @@ class Indexing:
 
     async def _analyse(self, item: Input, feed: Feed, plan: Plan, tally: Tally, lock: Lock) -> None:
         started = plan.started
-        options = AnalysisOptions(masks=self._cameras.get(started.camera, Camera()).masks, resume_us=plan.resume_us)
+        camera = self._cameras.get(started.camera, Camera())
+        options = AnalysisOptions.of(camera, self._registry.config, resume_us=plan.resume_us)
         recorder = Recorder(self._store, self._describing, started.feed)
         begun, until_us = False, plan.resume_us
-        async with aclosing(self._reader.steps(Reading(item.source, feed, started, options))) as steps:
+        parts = Parts(self._reader, self._describing, Reading(item.source, feed, started, options), self._share)
+        async with aclosing(parts.steps()) as steps:
             async for step in steps:
                 if not lock.is_held():
                     raise SourceError("the database lost touch with this import. Run it again to go on from here.")
@@ -175,7 +183,7 @@ class Indexing:
                     self._summary.sightings += recorder.sightings
                     self._summary.footage_s += max(step.until_us - max(until_us, step.since_us), 0) / 1e6
                     recorder.sightings, until_us = 0, step.until_us
-                    tally.reach(until_us / feed.duration_us if feed.duration_us else 0)
+                    tally.reach((until_us + parts.ahead_us) / feed.duration_us if feed.duration_us else 0)
         if not begun:
             raise SourceError("it holds no picture that can be read")
         await recorder.commit(e.FeedFinished(feed=started.feed))

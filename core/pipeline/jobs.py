@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from passerby.core.errors import PluginError
-from passerby.core.pipeline.analysis import AnalysisOptions, analyse
+from passerby.core.pipeline.analysis import analyse
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.core.pipeline.steps import Analysed, Step
 from passerby.core.pipeline.stills import describe_still
 from passerby.core.registry import Registry

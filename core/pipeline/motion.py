@@ -26,13 +26,15 @@ class Motion:
     camera: Floats | None
     """If the camera moved: the 2 x 3 matrix that takes a point of the last look to this one."""
 
+    def cells(self, box: Box, margin: int = 0) -> tuple[slice, slice]:
+        """The box's rows and columns in the thumbnail."""
+        width, height = self.cell_wh
+        rows = slice(max(round(box[1] / height) - margin, 0), max(round(box[3] / height) + margin, 0))
+        return rows, slice(max(round(box[0] / width) - margin, 0), max(round(box[2] / width) + margin, 0))
+
     def share(self, box: Box) -> float:
         """How much of the box changed."""
-        width, height = self.cell_wh
-        x1, y1, x2, y2 = (
-            max(round(side), 0) for side in (box[0] / width, box[1] / height, box[2] / width, box[3] / height)
-        )
-        cells = self.changed[y1:y2, x1:x2]
+        cells = self.changed[self.cells(box)]
         return np.count_nonzero(cells) / max(cells.size, 1)
 
 

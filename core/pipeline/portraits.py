@@ -1,16 +1,19 @@
 """Judges a look at someone as a picture of them, and finds their face in it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from passerby.core.config import Filter
 from passerby.core.pipeline.boxes import clipped
 from passerby.core.pipeline.canvas import cut, on_sheet, resized
 from passerby.core.pipeline.crops import make_view, match_faces
 from passerby.core.pipeline.faces import sharpness, yaw_rad
+from passerby.core.pipeline.filters import has_chroma_of_a_face
+from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.regions import Region
 from passerby.core.pipeline.track import Track
 from passerby.core.pipeline.views import BETTER
@@ -33,15 +36,22 @@ class Face:
     merit: float
 
 
-def photograph(track: Track, image: Image, others: Sequence[Box], detector: Detector, seen: Detections | None) -> None:
+def photograph(
+    track: Track,
+    frame: Frame,
+    others: Sequence[Box],
+    detector: Detector,
+    seen: Detections | None,
+    filters: Collection[Filter],
+) -> None:
     """Put the track's latest look in its album if it is good enough. `seen` holds the frame's faces, if known."""
-    look, album = track.latest.look, track.album
+    look, album, image = track.latest.look, track.album, frame.image
     face = None
     x1, y1, x2, y2 = look.box_xyxy
     # A face is at most an eighth of a whole person's height, or a quarter of the width of someone seen in part.
     could_show_face = max((y2 - y1) / 8, (x2 - x1) / 4) >= SMALLEST_FACE_PX and track.cover < 0.3
     if could_show_face and (album.face_due_us is None or look.at_us >= album.face_due_us):
-        face = _face(image, look.box_xyxy, detector, seen)
+        face = find_face(frame, look.box_xyxy, detector, seen, filters)
         if face and face.merit <= BETTER * album.face_merit:
             face = None
         album.face_misses = 0 if face else album.face_misses + 1
@@ -74,8 +84,10 @@ def _sharpness(image: Image, box: Box) -> float:
     return min(1.0, 0.7 + fine / (coarse + 1))
 
 
-def _face(image: Image, box: Box, detector: Detector, seen: Detections | None) -> Face | None:
-    seen = seen or _look_at_head(image, box, detector)
+def find_face(
+    frame: Frame, box: Box, detector: Detector, seen: Detections | None, filters: Collection[Filter]
+) -> Face | None:
+    seen = seen or _look_at_head(frame.image, box, detector)
     (index,) = match_faces(
         Detections(np.array([box]), np.ones(1), seen.face_xyxy, seen.face_score, seen.face_landmarks_xy)
     )
@@ -84,6 +96,8 @@ def _face(image: Image, box: Box, detector: Detector, seen: Detections | None) -
     face_xyxy, score, landmarks = seen.face_xyxy[index], seen.face_score[index], seen.face_landmarks_xy[index]
     width_px = face_xyxy[2] - face_xyxy[0]
     if score < FACE_SCORE or width_px < SMALLEST_FACE_PX:
+        return None
+    if "chroma" in filters and not has_chroma_of_a_face(frame, tuple(face_xyxy)):
         return None
     frontal = np.nan_to_num(np.cos(yaw_rad(landmarks)), nan=1).clip(0.1, 1)
     return Face(face_xyxy, landmarks, float(score * frontal * min(1, width_px / AMPLE_FACE_PX)))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from passerby.core.config import Config
-from passerby.core.pipeline.analysis import AnalysisOptions
 from passerby.core.pipeline.describing import Describing
 from passerby.core.pipeline.inputs import Input
 from passerby.core.pipeline.jobs import analyse_feed, load_detector, open_feed
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.core.pipeline.recorder import Drafted
 from passerby.core.pipeline.steps import Step
 from passerby.core.pipeline.workers import Pool, cores

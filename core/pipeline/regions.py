@@ -70,6 +70,13 @@ def plan(tracks: Sequence[Track], motion: Motion, size_wh: tuple[int, int]) -> l
     return _merged([each for each in inside if min(each.size_wh) >= 8])
 
 
+def around_doubt(box: Box, size_wh: tuple[int, int]) -> Region:
+    """For someone who was in the box up to half a second before or after."""
+    size_px = max(box[3] - box[1], box[2] - box[0])
+    around = clipped(padded(box, 0.5 * size_px, 0.25 * size_px), (0, 0, *size_wh))
+    return Region(around, min(MAX_ZOOM, CLOSE_LOOK_PX / size_px))
+
+
 def _around_person(track: Track) -> Region:
     course = track.expected
     doubt_px = min(1.5 * course.doubt_px, 0.4 * course.size_px)

@@ -1,25 +1,25 @@
 """One camera's picture during one unbroken stretch: decides where to look, and reports on who is there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 
-from passerby.core.config import Outline
 from passerby.core.pipeline import regions
-from passerby.core.pipeline.boxes import clipped, hull
-from passerby.core.pipeline.canvas import Find, find_people, finds
+from passerby.core.pipeline.boxes import hull
+from passerby.core.pipeline.canvas import Find, look_at
+from passerby.core.pipeline.effort import Throttle
 from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.masks import Masks
 from passerby.core.pipeline.motion import Motion, compare
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.core.pipeline.portraits import photograph
+from passerby.core.pipeline.restless import Restless
 from passerby.core.pipeline.steps import TrackStep
 from passerby.core.pipeline.track import STIR_SHARE, Track
 from passerby.core.pipeline.tracker import Tracker
 from passerby.core.sdk import Detections, Detector, Image, View
 from passerby.core.sdk.arrays import Box
 
-LOOK_EVERY_US = 238_000
-"""Four looks a second, with room for timestamps that wobble."""
 SURVEY_EVERY_US = 300_000_000
 REVISIT_EVERY_US = 20_000_000
 SWEEP_EVERY_US = 1_000_000
@@ -27,15 +27,14 @@ CALM_US = 1_500_000
 FILE_REPORT_US = 5_000_000
 LIVE_REPORT_US = 1_000_000
 LIVE_FIRST_VIEW_US = 900_000
-SMALLEST_PERSON_PX = 12
 
 
 class Scene:
-    def __init__(self, detector: Detector, live: bool, masks: Sequence[Outline]) -> None:
-        self._detector = detector
-        self._live = live
-        self._masks = Masks(masks)
-        self._tracker = Tracker()
+    def __init__(self, detector: Detector, options: AnalysisOptions, throttle: Throttle) -> None:
+        self._detector, self._options, self._throttle = detector, options, throttle
+        self._masks = Masks(options.masks)
+        self._tracker = Tracker(options.filters)
+        self._restless = Restless((0, 0))
         self._size_wh = 0, 0
         self._thumbnail: Image | None = None
         self._looked_us = self._surveyed_us = self._swept_us = self._revisited_us = 0
@@ -69,12 +68,15 @@ class Scene:
         found, _ = self._find(frame, regions.plan([], motion, frame.size_wh))
         return any(motion.share(find.box_xyxy) > STIR_SHARE for find in found)
 
+    def is_due(self, at_us: int) -> bool:
+        return self._thumbnail is None or at_us - self._looked_us >= self._throttle.effort.look_every_us
+
     def see(self, frame: Frame) -> Iterator[TrackStep]:
-        if frame.size_wh != self._size_wh or frame.at_us - self._looked_us >= LOOK_EVERY_US:
+        if frame.size_wh != self._size_wh or self.is_due(frame.at_us):
             yield from self._look(frame)
 
     def end(self) -> Iterator[TrackStep]:
-        tracks, self._tracker = self._tracker.tracks, Tracker()
+        tracks, self._tracker = self._tracker.tracks, Tracker(self._options.filters)
         for track in tracks:
             yield from self._report(track, ended=True)
 
@@ -82,18 +84,22 @@ class Scene:
         if frame.size_wh != self._size_wh or self._thumbnail is None:
             yield from self.end()
             self._size_wh, self._thumbnail, self._stirred_xyxy = frame.size_wh, frame.thumbnail, None
-            self._looked_us, self._surveyed_us = frame.at_us - LOOK_EVERY_US, frame.at_us - SURVEY_EVERY_US
+            self._looked_us = frame.at_us - self._throttle.effort.look_every_us
+            self._surveyed_us, self._restless = frame.at_us - SURVEY_EVERY_US, Restless(frame.thumbnail.shape)
         motion, step_s = self._motion(frame, self._thumbnail), (frame.at_us - self._looked_us) / 1e6
         self._thumbnail, self._looked_us = frame.thumbnail, frame.at_us
         self._tracker.advance(frame, motion)
+        motion = self._restless.without(motion, step_s)
         found, seen = self._find(frame, self._plan(frame, motion))
+        expected = (track.expected.box_xyxy for track in self._tracker.tracks if track.is_followed)
+        self._restless.learn(motion, [*expected, *(find.box_xyxy for find in found)])
         for track in self._tracker.update(frame, found, motion, step_s):
             yield from self._report(track, ended=True)
         present = [track for track in self._tracker.tracks if track.latest.look.at_us == frame.at_us]
         for track in present:
             if track.number is not None:
                 others = [other.latest.look.box_xyxy for other in present if other is not track]
-                photograph(track, frame.image, others, self._detector, seen)
+                photograph(track, frame, others, self._detector, seen, self._options.filters)
         for track in self._tracker.tracks:
             yield from self._report(track, ended=False)
 
@@ -119,17 +125,8 @@ class Scene:
         return planned
 
     def _find(self, frame: Frame, planned: list[regions.Region]) -> tuple[list[Find], Detections | None]:
-        """The people in the regions, and all that the detector saw if it had to be given the whole frame."""
-        if not planned:
-            return [], None
-        seen = None if self._detector.packs else self._detector.detect([frame.image])[0]
-        found = find_people(self._detector, frame.image, planned) if seen is None else finds(seen)
-        kept = []
-        for find in found:
-            x1, y1, x2, y2 = box = clipped(find.box_xyxy, (0, 0, *frame.size_wh))
-            if y2 - y1 >= SMALLEST_PERSON_PX and x2 - x1 >= 2 and not self._masks.hide_feet(box, frame.size_wh):
-                kept.append(Find(box, find.score))
-        return kept, seen
+        found, seen = look_at(self._detector, frame.image, planned) if planned else ([], None)
+        return [find for find in found if not self._masks.hide_feet(find.box_xyxy, frame.size_wh)], seen
 
     def _report(self, track: Track, ended: bool) -> Iterator[TrackStep]:
         if track.number is None:
@@ -138,11 +135,11 @@ class Scene:
         views: tuple[View, ...] = ()
         if ended and not album.reported:
             views = album.take_all()
-        elif self._live:
+        elif self._options.live:
             # Someone who is still stepping into the picture is worth a short wait.
             is_entering = track.latest.is_at_edge and self._looked_us - track.first.at_us < LIVE_FIRST_VIEW_US
             views = () if is_entering else album.take_next(self._looked_us)
-        wait_us = LIVE_REPORT_US if self._live else FILE_REPORT_US
+        wait_us = LIVE_REPORT_US if self._options.live else FILE_REPORT_US
         if ended or views or (track.looks and self._looked_us - track.looks[0].at_us >= wait_us):
             looks, track.looks = tuple(track.looks), []
             yield TrackStep(track.number, self._size_wh, looks, views, ended)

@@ -3,14 +3,16 @@
 Costs are negative log-likelihoods, so that place, size, clothes and the detector's score add up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from passerby.core.config import Filter
 from passerby.core.pipeline.appearance import signatures
 from passerby.core.pipeline.boxes import covered, iou, padded, shared_area
 from passerby.core.pipeline.canvas import Find
+from passerby.core.pipeline.filters import Filters
 from passerby.core.pipeline.fixtures import Fixture, Fixtures
 from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.motion import Motion
@@ -47,15 +49,17 @@ PIECE_CLOTHES = Clothes(slack=0.05, weight=25)
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, filters: Collection[Filter]) -> None:
         from scipy.optimize import linear_sum_assignment
 
         self._assign = linear_sum_assignment
+        self._filters, self._remembers = Filters(filters), "posters" in filters
         self.numbered = 0
         self.tracks: list[Track] = []
         self.fixtures = Fixtures()
 
     def advance(self, frame: Frame, motion: Motion) -> None:
+        self._filters.learn(frame)
         for track in self.tracks:
             track.advance(frame.at_us, motion)
         rooms = [
@@ -75,7 +79,12 @@ class Tracker:
         candidates = _candidates(frame, useful)
         matches = self._match(followed, candidates)
         for candidate in candidates:
-            if all(candidate is not taken for taken in matches.values()) and self._is_new(candidate, matches, motion):
+            is_free = all(candidate is not taken for taken in matches.values())
+            if (
+                is_free
+                and self._is_new(candidate, matches, motion)
+                and self._filters.admit(frame, candidate.look.box_xyxy)
+            ):
                 self.tracks.append(Track.start(candidate))
                 matches[self.tracks[-1]] = candidate
         people = [(track, track.expected.box_xyxy) for track in followed if track.number is not None]
@@ -91,7 +100,7 @@ class Tracker:
         ended = [track for track in self.tracks if track.is_over((0, 0, *frame.size_wh))]
         for track in ended:
             self.tracks.remove(track)
-            if not track.has_moved and (track.number is not None or not track.stirs):
+            if self._remembers and not track.has_moved and (track.number is not None or not track.stirs):
                 was_reported = track.number is not None
                 self.fixtures.add(
                     Fixture(track.course.box_xyxy, track.best_score, was_reported, track.latest.thumbnail)

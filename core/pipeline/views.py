@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from passerby.core.pipeline.appearance import is_much_the_same
 from passerby.core.sdk import View
 
 BODY_VIEWS = 2
@@ -26,6 +27,8 @@ class Album:
     face_due_us: int | None = None
     face_misses: int = 0
     """How many searches in a row have found no better face."""
+    latest: View | None = None
+    """The last that was reported."""
     reported: int = 0
     reported_us: int = 0
     reported_quality: float = 0.0
@@ -44,17 +47,10 @@ class Album:
 
     def take_all(self) -> tuple[View, ...]:
         """What to describe of a sighting that has ended with nothing reported."""
-        best = max((body.quality for body in self.bodies), default=0)
-        bodies = [body for body in self.bodies if body.quality >= WORTHWHILE * best]
-        if (portrait := self.portrait) is None:
-            return tuple(bodies)
-        others = [
-            body
-            for body in bodies
-            if abs(body.at_us - portrait.at_us) >= APART_US or body.quality > MUCH_BETTER * portrait.quality
-        ]
-        others.sort(key=lambda body: -body.quality)
-        return tuple(sorted([portrait, *others[: BODY_VIEWS - 1]], key=lambda view: view.at_us))
+        ranked = sorted(self.bodies, key=lambda body: -body.quality)
+        first = self.portrait or ranked[0]
+        others = [body for body in ranked if body.quality >= WORTHWHILE * ranked[0].quality and _adds_to(first, body)]
+        return tuple(sorted([first, *others[: BODY_VIEWS - 1]], key=lambda view: view.at_us))
 
     def take_next(self, at_us: int) -> tuple[View, ...]:
         """What to describe now of someone on a live camera: any two views, two good ones, then much better ones."""
@@ -65,7 +61,10 @@ class Album:
             view, self.reported_face_merit = self.portrait, self.face_merit
         elif view is None or view.quality < self._live_bar(view.at_us) * self.reported_quality:
             return ()
-        self.bodies, self.portrait = [], None
+        elif self.reported >= BODY_VIEWS and self.latest and not _adds_to(self.latest, view):
+            self.bodies = []
+            return ()
+        self.bodies, self.portrait, self.latest = [], None, view
         self.reported += 1
         self.reported_us, self.reported_quality = at_us, max(self.reported_quality, view.quality)
         return (view,)
@@ -81,3 +80,12 @@ class Album:
         if self.bodies and at_us - self.bodies[-1].at_us < APART_US:
             return self.bodies[-1]
         return min(self.bodies, key=lambda body: body.quality) if len(self.bodies) == BODY_VIEWS else None
+
+
+def _adds_to(described: View, view: View) -> bool:
+    """Whether describing this view too could change the answer."""
+    if view.quality > MUCH_BETTER * described.quality or described.hidden - view.hidden:
+        return True
+    if abs(view.at_us - described.at_us) < APART_US or view.person is None or described.person is None:
+        return False
+    return not is_much_the_same(described.person, view.person)

@@ -31,9 +31,13 @@ def framed(*message: object) -> bytes:
 
 @dataclass
 class Leash:
+    """A running job's tie to the core."""
+
     slack: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(RUN_AHEAD))
     stopped: bool = False
     finish: threading.Event = field(default_factory=threading.Event)
+    note: Any = None
+    """The latest that the core has sent."""
 
 
 def sendable(error: BaseException) -> PasserbyError:
@@ -57,7 +61,9 @@ class Host:
             threading.Thread(target=self._run, args=(number, *arguments), daemon=True).start()
         elif leash := self._leashes.get(number):
             leash.stopped |= command == "stop"
-            if command != "more":
+            if command == "more":
+                (leash.note,) = arguments
+            else:
                 leash.finish.set()
             leash.slack.release()
 
@@ -65,7 +71,7 @@ class Host:
         self, number: int, job: Callable[..., Generator[object, None, None]], finishes: bool, *arguments: object
     ) -> None:
         leash = self._leashes[number]
-        arguments += (leash.finish,) if finishes else ()
+        arguments += (leash,) if finishes else ()
         try:
             with closing(job(self._registry, *arguments)) as items:
                 for item in items:

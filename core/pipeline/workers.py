@@ -48,11 +48,17 @@ class Worker:
         self._inboxes: dict[int, asyncio.Queue[tuple[str, Any]]] = {}
 
     async def stream(
-        self, job: Job[T], *arguments: object, deadline_s: float | None, finish: asyncio.Event | None = None
+        self,
+        job: Job[T],
+        *arguments: object,
+        deadline_s: float | None,
+        finish: asyncio.Event | None = None,
+        note: Callable[[], object] = lambda: None,
     ) -> AsyncGenerator[T, None]:
         """What the job yields. The deadline is for each item. Close the stream to stop the job.
 
-        With `finish`, the job's last argument is a `threading.Event` that follows it, so that it can end in order.
+        With `finish`, the job's last argument is its `Leash`, which follows that event so that it can end in order.
+        The leash also gets what `note` gives, whenever an item is taken.
         """
         await self._start()
         if not self.sound:
@@ -73,7 +79,7 @@ class Worker:
                     return
                 if kind == "error":
                     raise value
-                self._send("more", number)
+                self._send("more", number, note())
                 yield value
         finally:
             if relay:

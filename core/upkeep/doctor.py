@@ -15,7 +15,7 @@ from passerby.core.broker import Broker
 from passerby.core.config import Mqtt
 from passerby.core.errors import PasserbyError, SourceError
 from passerby.core.inventory import inventory
-from passerby.core.live.sources import FOLDER, is_folder, source_for
+from passerby.core.live.sources import FOLDER, is_folder, read_url
 from passerby.core.passwords import mask
 from passerby.core.pipeline.inputs import path_of
 from passerby.core.pipeline.workers import Worker
@@ -144,9 +144,7 @@ def _models(site: Passerby) -> Iterator[Check]:
 
 def first_item(registry: Registry, url: str) -> Iterator[None]:
     """A job for a worker."""
-    name, location = source_for(registry, url)
-    source = registry.sources[name]
-    if next(iter(source.read(source.open(location))), None) is None:
+    if next(iter(read_url(registry, url)), None) is None:
         raise SourceError("it ended without a picture")
     yield None
 
@@ -166,8 +164,8 @@ async def _cameras(site: Passerby) -> list[Check]:
             return Check("camera", "failed", f"{name}: {mask(str(error), url)}")
         return Check("camera", "ok", f"{name} answers.")
 
-    urls = {name: camera.url.get_secret_value().strip() for name, camera in site.cameras().items() if camera.url}
-    return list(await asyncio.gather(*(check(name, url) for name, url in urls.items())))
+    urls = [pair for name, c in site.cameras().items() for pair in ((name, c.url), (f"{name}'s sub-stream", c.sub_url))]
+    return list(await asyncio.gather(*(check(name, url.get_secret_value().strip()) for name, url in urls if url)))
 
 
 def _check_folder(url: str) -> None:

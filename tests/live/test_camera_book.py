@@ -23,6 +23,15 @@ def test_a_password_is_kept_only_in_a_file_that_its_owner_alone_can_read(make_si
     assert b"w/rd#1" not in holders[0].read_bytes()
 
 
+def test_a_sub_streams_password_is_kept_like_the_main_ones(make_site):
+    site = make_site()
+    assert site.camera_book.add("door", Camera(url=URL, sub_url=f"{URL}2")).sub_url == f"{SHOWN}2"
+    site.camera_book.change("door", Camera(sub_url=f"{SHOWN}2", area="yard"))
+    assert make_site().cameras()["door"] == Camera(url=URL, sub_url=f"{URL}2", area="yard")
+    site.camera_book.change("door", Camera(sub_url=None))
+    assert sum(path.read_bytes().count(b"w/rd#1") for path in site.store.folder.iterdir() if path.is_file()) == 1
+
+
 def test_a_url_sent_back_as_it_was_shown_keeps_its_password_but_not_for_another_host(make_site):
     site = make_site()
     site.camera_book.add("door", Camera(url=URL))

@@ -5,6 +5,7 @@ import subprocess
 import time
 from base64 import b64encode
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler
 from itertools import islice, pairwise
 
@@ -15,7 +16,7 @@ import psutil
 import pytest
 import requests
 from living import command, coverage, mqtt_settings, serve, state
-from servers import PASSWORD, Listener, Mediamtx, until, web_server
+from servers import PASSWORD, Listener, Mediamtx, transcode, until, web_server
 from sqlalchemy import select
 from stores import kept_clip
 
@@ -121,6 +122,26 @@ async def test_a_killed_or_frozen_camera_resumes_with_a_gap_and_disturbs_no_othe
         with av.open(io.BytesIO(kept_clip(site.store, site.search(camera=camera).results[0].id).mp4)) as clip:
             assert clip.streams.video[0].codec_context.name == codec
             assert len(list(clip.decode(video=0))) >= 5
+
+
+async def test_a_camera_goes_on_while_its_sub_stream_is_down(make_site, clips, tmp_path):
+    small = transcode(clips["h264"], tmp_path / "small.mp4", zoom=0.5)
+    with Mediamtx(tmp_path / "a", clips) as main, Mediamtx(tmp_path / "b", {"small": small}) as sub:
+        site = make_site()
+        site.camera_book.add("yard", Camera(url=main.url("h264"), sub_url=sub.url("small")))
+        async with Service(site) as service:
+            await until(lambda: site.search().total)
+            sub.kill()
+            problem = await until(lambda: state(service, "yard").problem)
+            later = datetime.now(UTC) + timedelta(seconds=2)
+            await until(lambda: any(result.start > later for result in site.search().results))
+            sub.start()
+            await until(lambda: state(service, "yard").state == "live")
+            assert state(service, "yard").reconnects == 0
+    assert "sub-stream" in problem
+    assert "cam:***@" in problem
+    with site.store.read() as connection:
+        assert set(connection.execute(select(t.sightings.c.width, t.sightings.c.height))) == {(768, 576)}
 
 
 async def test_a_replay_plays_once_and_each_sighting_has_a_clip_that_erasure_takes(make_site, clips):

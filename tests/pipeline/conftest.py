@@ -2,7 +2,9 @@ import cv2
 import pytest
 from staging import Stage
 
-from passerby.core.pipeline.analysis import AnalysisOptions, analyse
+from passerby.core.pipeline.analysis import analyse
+from passerby.core.pipeline.frames import Decoder
+from passerby.core.pipeline.options import AnalysisOptions
 from passerby.plugins.detectors.scout import Scout
 
 cv2.setNumThreads(1)
@@ -21,3 +23,13 @@ def scout(runtime):
 @pytest.fixture
 def steps(scout):
     return lambda items, detector=scout, **options: analyse(items, detector, AnalysisOptions(**options))
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The times of the packets that reach a decoder."""
+    times_us, decode = [], Decoder.decode
+    monkeypatch.setattr(
+        Decoder, "decode", lambda self, packet, number: times_us.append(packet.at_us) or decode(self, packet, number)
+    )
+    return times_us

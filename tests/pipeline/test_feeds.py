@@ -7,21 +7,10 @@ import numpy as np
 import pytest
 from staging import RATE, packets, pictures, record, sightings
 
-from passerby.core.pipeline.frames import Decoder
 from passerby.core.pipeline.steps import Analysed
 from passerby.core.sdk import SourceError
 
 B_FRAMES = {"preset": "veryfast", "bf": "3", "x264-params": "b-adapt=0:scenecut=0"}
-
-
-@pytest.fixture
-def decoded(monkeypatch):
-    """The times of the packets that reach a decoder."""
-    times_us, decode = [], Decoder.decode
-    monkeypatch.setattr(
-        Decoder, "decode", lambda self, packet, number: times_us.append(packet.at_us) or decode(self, packet, number)
-    )
-    return times_us
 
 
 @pytest.fixture(scope="module")

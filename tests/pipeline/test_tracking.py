@@ -81,11 +81,10 @@ def test_a_poster_is_one_sighting_however_the_light_changes(steps, stage):
     assert len(sightings(steps(pictures(map(lit.get, lights), rate=4)))) == 1
 
 
-def test_someone_who_stands_where_another_stood_is_not_taken_for_a_poster(steps, stage):
+def test_someone_who_comes_back_to_stand_in_the_same_place_is_not_taken_for_a_poster(steps, stage):
     empty = stage.backdrop()
-    first, second = (stage.put(empty, name, 200, 130, 150) for name in ("black", "pale"))
-    film = [first] * 12 + [empty] * 60 + [second] * 12 + [empty] * 60 + [first] * 12
-    assert len(sightings(steps(pictures(film, rate=4)))) == 3
+    standing = [stage.put(empty, "black", 200, 130, 150)] * 12
+    assert len(sightings(steps(pictures(standing + [empty] * 60 + standing, rate=4)))) == 2
 
 
 def test_a_poster_is_remembered_while_people_pass_in_front_of_it(steps, stage):

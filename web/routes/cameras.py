@@ -8,7 +8,7 @@ from aiohttp import web
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError
 from passerby.core.language.areas import area_names
-from passerby.core.live.camera_book import CameraEntry
+from passerby.core.live.camera_book import URL_FIELDS, CameraEntry
 from passerby.core.live.health import BrokerHealth, CameraHealth
 from passerby.core.search.answer import Public
 from passerby.web.call import Call
@@ -18,7 +18,7 @@ from passerby.web.route import route
 
 
 class CameraStatus(CameraEntry):
-    """Only admins are shown `url`, and the cause of a problem, which may name it."""
+    """Only admins are shown `url`, `sub_url` and the cause of a problem, which may name them."""
 
     health: CameraHealth | None
     """Null unless it is followed live."""
@@ -45,7 +45,7 @@ def list_cameras(call: Call) -> Cameras:
     pictured = call.server.library.cameras_with_files() | {
         camera.name for camera in health.cameras if camera.last_frame
     }
-    hidden: dict[str, Any] = {} if is_admin else {"url": None}
+    hidden: dict[str, Any] = {} if is_admin else dict.fromkeys(URL_FIELDS)
     return Cameras(
         cameras=[
             CameraStatus(**dict(entry) | hidden, health=states.get(entry.name), has_picture=entry.name in pictured)
@@ -71,10 +71,10 @@ def add_camera(call: Call, body: NewCamera) -> CameraEntry:
 def change_camera(call: Call, camera: str, body: Camera) -> CameraEntry:
     """Change the fields that are given, such as `zones` and `masks`.
 
-    Only an admin of the whole site may give `url` or `area`, which decide who sees what.
+    Only an admin of the whole site may give `url`, `sub_url` or `area`, which decide who sees what.
     """
     call.check_camera(camera)
-    if body.model_fields_set & {"url", "area"}:
+    if body.model_fields_set & {*URL_FIELDS, "area"}:
         require_whole_site(call.token)
     return call.site.camera_book.change(camera, body, actor=call.token.name)
 

@@ -22,6 +22,7 @@ def declare(commands: Commands) -> None:
     for parser, url in ((adding, "url"), (changing, "--url")):
         parser.add_argument("name", metavar="NAME")
         parser.add_argument(url, metavar="URL", help=URL_HELP)
+        parser.add_argument("--sub-url", metavar="URL", help="the camera's small stream; - reads the next line")
         parser.add_argument("--area", metavar="NAME")
         parser.add_argument("--location", type=float, nargs=2, metavar=("LATITUDE", "LONGITUDE"))
         parser.add_argument("--detector", metavar="NAME")
@@ -33,7 +34,8 @@ def settings(arguments: Namespace) -> Camera:
     from passerby.core.config import Camera, checked
 
     given = {name: value for name in Camera.model_fields if (value := getattr(arguments, name, None)) is not None}
-    return checked(Camera, given | ({"url": sys.stdin.readline().strip()} if arguments.url == "-" else {}))
+    typed = {name: sys.stdin.readline().strip() for name in ("url", "sub_url") if given.get(name) == "-"}
+    return checked(Camera, given | typed)
 
 
 def add(site: Passerby, arguments: Namespace) -> int:

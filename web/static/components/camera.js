@@ -41,9 +41,10 @@ export function editCamera({ api, can }, areas, camera = null) {
   const text = (name, value, more) => h("input", { name, value, autocomplete: "off", spellcheck: "false", ...more });
   const number = String.raw`\s*-?\d+(\.\d+)?\s*`;
 
-  function submit({ name, url, area, location, clips }) {
+  function submit({ name, url, sub_url, area, location, clips }) {
     const settings = { location: location.trim() ? location.split(",").map(Number) : null, clips: Boolean(clips) };
-    if (can("admin", true)) Object.assign(settings, { url: url.trim() || null, area: area.trim() || null });
+    if (can("admin", true))
+      for (const [key, value] of Object.entries({ url, sub_url, area })) settings[key] = value.trim() || null;
     return camera
       ? api.send("PATCH", path`cameras/${camera.name}`, settings)
       : api.send("POST", "cameras", { name, ...settings });
@@ -58,6 +59,11 @@ export function editCamera({ api, can }, areas, camera = null) {
         "Address",
         text("url", camera?.url, { placeholder: "rtsp://user:password@host/stream" }),
         "Leave it empty for a camera whose footage you upload.",
+      ),
+      field(
+        "Sub-stream",
+        text("sub_url", camera?.sub_url, { placeholder: "rtsp://user:password@host/stream2" }),
+        "Optional. Finding people in the camera's small stream takes less CPU.",
       ),
       field(
         "Area",

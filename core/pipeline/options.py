@@ -1,0 +1,24 @@
+"""How one feed is analysed."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from passerby.core.config import USUAL_FILTERS, Camera, Config, Filter, Outline
+
+
+@dataclass(frozen=True)
+class AnalysisOptions:
+    live: bool = False
+    masks: Sequence[Outline] = ()
+    """Nobody is reported while their feet are inside one."""
+    filters: Collection[Filter] = USUAL_FILTERS
+    hardware_decoder: str | None = None
+    resume_us: int = 0
+    """The `until_us` of a checkpoint from an earlier analysis of the same feed."""
+    lead_in_us: int = 0
+    """For a start at a time that is not known to be a checkpoint: how much earlier to begin, to learn who is there."""
+
+    @classmethod
+    def of(cls, camera: Camera, config: Config, *, live: bool = False, resume_us: int = 0) -> Self:
+        return cls(live, camera.masks, camera.filters, config.hardware_decoder, resume_us)
