@@ -102,4 +102,4 @@ def _strongest(rows: Floats) -> Floats:
         return rows
     xywh = rows[:, 1:5].copy()
     xywh[:, 2:] -= xywh[:, :2]
-    return rows[list(cv2.dnn.NMSBoxes(xywh, rows[:, 0].astype(np.float32), WEAKEST_SCORE, 0.5))]
+    return rows[list(cv2.dnn.NMSBoxes(xywh.tolist(), rows[:, 0].tolist(), WEAKEST_SCORE, 0.5))]
