@@ -93,7 +93,7 @@ def sql(site, arguments):
         terms = site.searcher.read(Search(q=words)).query.terms
         needed = {f"{term.attribute}={value}" for term in terms for value in (term.value, term.shade) if value}
         with closing(plain_table(rows, codes, {name: every.index(name) for name in needed})) as database:
-            print(words)
+            print(words, flush=True)
             for kind in FILTERS:
                 search = Search(q=words, limit=TOP, **filters(dice, kind))
                 request, where = site.searcher.read(search), ["1"]

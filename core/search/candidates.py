@@ -22,6 +22,8 @@ SAMPLE = 10_000
 """Enough candidates to take a mean over."""
 MOST_COMPARED = 10_000
 """Up to this many, every candidate's own vector is read."""
+MOST_PRECISE = 250_000
+"""Up to this many get 64 bits, since in 32 two of the best may tie by rounding."""
 FEWEST_SIFTED = 10_000
 SPARSEST_RUN = 3
 MOST_LOCATED = 64
@@ -179,12 +181,14 @@ class IndexedCandidates:
     ) -> Floats:
         """A function of the probability that any alternative holds. `unseen` gives one that could not be seen."""
 
+        table: Floats = PROBABILITY.astype(np.float64 if len(self) <= MOST_PRECISE else np.float32)
+
         def any_of(read: Callable[[str], Floats]) -> Floats:
             # Values of one exclusive attribute never hold together, so they add. The rest count as independent.
             sums: dict[object, Floats] = {}
             for place, member in enumerate(dict.fromkeys(alternatives)):
                 held = self._holds(member, read)
-                held = np.where(np.isnan(held), np.float32(unseen(member)), held)
+                held = np.where(np.isnan(held), float(unseen(member)), held)
                 key = member.attribute if isinstance(member, Term) and self._excludes_others(member) else place
                 sums[key] = np.minimum(sums[key] + held, 1) if key in sums else held
             return function(reduce(lambda one, other: one + other - one * other, sums.values()))
@@ -192,9 +196,11 @@ class IndexedCandidates:
         match alternatives:
             case [Term(shade=None) as term]:
                 # One column has only 256 cases, so each is worked out once and looked up.
-                return _look_up(any_of(lambda _: PROBABILITY), self._codes(f"{term.attribute}={term.value}"))
+                return _look_up(
+                    any_of(lambda _: table).astype(table.dtype), self._codes(f"{term.attribute}={term.value}")
+                )
             case _:
-                return any_of(lambda column: _look_up(PROBABILITY, self._codes(column)))
+                return any_of(lambda column: _look_up(table, self._codes(column)))
 
     def _holds(self, member: Term | Phrase, read: Callable[[str], Floats]) -> Floats:
         if isinstance(member, Phrase):
@@ -242,7 +248,7 @@ class IndexedCandidates:
 
 def _look_up(table: Floats, codes: Codes) -> Floats:
     """Like `table[codes]`, in a third of the time."""
-    return np.asarray(cv2.LUT(codes[None], table.astype(np.float32))[0], np.float32) if len(codes) else table[:0]
+    return np.asarray(cv2.LUT(codes[None], table)[0], table.dtype) if len(codes) else table[:0]
 
 
 def _share_of_a_shade(attribute: Attribute) -> float:

@@ -17,9 +17,8 @@ class LikelihoodRanker:
     """
 
     def score(self, query: Query, candidates: Candidates) -> Scores:
-        total = np.zeros(len(candidates), np.float32)
-        for clause, setting in zip(query.clauses, _settings(query, candidates), strict=True):
-            total += candidates.apply(partial(_evidence, *setting), *clause)
+        settings = zip(query.clauses, _settings(query, candidates), strict=True)
+        total = sum(candidates.apply(partial(_evidence, *setting), *clause) for clause, setting in settings)
         scores: Scores = (np.exp(total) + candidates.likely(query)) / 2
         return scores
 
