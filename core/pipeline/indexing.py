@@ -1,7 +1,7 @@
 """Indexes files: each once, several at a time, and from where an interrupted run stopped."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -66,17 +66,21 @@ class Indexing:
         self._summary = Summary()
         self._done: set[str] = set()
         self._unfinished = 0
+        self._sizes = Counter[int]()
+        self._undated: list[tuple[Input, Feed | None]] = []
 
     async def run(self, locations: Sequence[str], manifests: Sequence[Path] = ()) -> Summary:
         inputs, self._summary.failures = await asyncio.to_thread(find_inputs, self._registry, locations, manifests)
         self._summary.inputs, self._summary.total_bytes = len(inputs), sum(item.size_bytes for item in inputs)
         if not inputs:
             return self._summary
-        queue, self._unfinished = deque(inputs), len(inputs)
-        loading = asyncio.create_task(self._reader.load())
-        lanes = [asyncio.create_task(self._work(queue, loading)) for _ in range(self._reader.size * FEEDS_PER_WORKER)]
+        self._unfinished, self._sizes = len(inputs), Counter(item.size_bytes for item in inputs)
+        loading, lanes = asyncio.create_task(self._reader.load()), []
         try:
-            await asyncio.gather(*lanes)
+            for batch in ([(item, None) for item in inputs], self._undated):
+                queue, count = deque[tuple[Input, Feed | None]](batch), self._reader.size * FEEDS_PER_WORKER
+                lanes = [asyncio.create_task(self._work(queue, loading)) for _ in range(count)]
+                await asyncio.gather(*lanes)
         finally:
             for task in (loading, *lanes):
                 task.cancel()
@@ -85,12 +89,16 @@ class Indexing:
             pass
         return self._summary
 
-    async def _work(self, queue: deque[Input], loading: asyncio.Task[None]) -> None:
+    async def _work(self, queue: deque[tuple[Input, Feed | None]], loading: asyncio.Task[None]) -> None:
         while queue:
-            item = queue.popleft()
+            item, feed = queue.popleft()
             tally = Tally(self._summary, item.size_bytes, self._progress)
             try:
-                await self._index(item, loading, tally)
+                if feed is None and (feed := await self._open(item)) and self._may_be_a_lesser_copy(item, feed):
+                    self._undated.append((item, feed))
+                    continue
+                if feed:
+                    await self._index(item, feed, loading, tally)
             except (SourceError, PluginError) as error:
                 if loading.done() and loading.exception() is error:
                     raise
@@ -101,11 +109,18 @@ class Indexing:
     def _share(self) -> int:
         return self._reader.size // self._unfinished
 
-    async def _index(self, item: Input, loading: asyncio.Task[None], tally: Tally) -> None:
+    async def _open(self, item: Input) -> Feed | None:
         if await asyncio.to_thread(is_done, self._store, item, self._options):
             self._summary.skipped += 1
-            return
-        feed = await self._reader.open(item)
+            return None
+        return await self._reader.open(item)
+
+    def _may_be_a_lesser_copy(self, item: Input, feed: Feed) -> bool:
+        """Of equal files the first counts, so one whose name tells no time waits for the others of its size."""
+        is_undated = feed.start_is_guess and item.known.start_us is None
+        return feed.kind == "recording" and is_undated and self._sizes[item.size_bytes] > 1
+
+    async def _index(self, item: Input, feed: Feed, loading: asyncio.Task[None], tally: Tally) -> None:
         if feed.kind == "live":
             raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
         fingerprint = feed.fingerprint or shown(feed.location)
@@ -134,7 +149,7 @@ class Indexing:
         if earlier and not earlier.finished:
             self._follow(item, earlier)
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
-            self._update(item, earlier)
+            self._update(item, feed, earlier)
             return None
         folder = Path(item.location).parent
         if feed.camera == folder.name and folder.parent == self._store.uploads.resolve():
@@ -149,14 +164,15 @@ class Indexing:
             self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
         return True
 
-    def _update(self, item: Input, earlier: Row[Any]) -> None:
-        """Follow a file that has moved, or that a manifest gives a new time."""
-        if not self._follow(item, earlier):
-            return
-        start_us = item.known.start_us
+    def _update(self, item: Input, feed: Feed, earlier: Row[Any]) -> None:
+        """Follow a file that has moved, or that gets a time from a manifest or, having had none, from a new name."""
+        start_us, offset_us = item.known.start_us if self._follow(item, earlier) else None, None
+        if start_us is None and earlier.start_is_guess and not feed.start_is_guess:
+            offset_us = round(self._cameras.get(earlier.camera, Camera()).clock_offset_s * 1e6)
+            start_us = feed.start_us + offset_us
         if start_us is not None and (start_us != earlier.start_us or earlier.start_is_guess):
             with self._store.write() as writer:
-                retime(writer, [e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=None)])
+                retime(writer, [e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=offset_us)])
             self._summary.retimed += 1
 
     def _join(self, feed: str) -> int:

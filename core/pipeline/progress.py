@@ -15,7 +15,7 @@ class Summary:
     skipped: int = 0
     """Files that were in the store already."""
     retimed: int = 0
-    """Those of the skipped files that a manifest gave a new time."""
+    """Those of the skipped files that a manifest or a new name gave a new time."""
     sightings: int = 0
     footage_s: float = 0
     guessed_times: int = 0

@@ -30,6 +30,22 @@ def test_the_same_file_under_another_name_adds_nothing(site, clip, tmp_path):
     assert results(site) == before
 
 
+def test_of_two_copies_the_one_whose_name_tells_the_time_counts(site, clip, tmp_path):
+    for name in ("a/copy of it.mp4", "street/VID_20261226_141500.mp4"):
+        (tmp_path / "in" / name).parent.mkdir(parents=True)
+        shutil.copy(clip, tmp_path / "in" / name)
+    summary = site.index(tmp_path / "in")
+    assert (summary.indexed, summary.skipped, summary.guessed_times, summary.cameras) == (1, 1, 0, {"street"})
+
+
+def test_a_copy_that_comes_later_and_tells_the_time_replaces_a_guess(site, clip, tmp_path):
+    site.index(clip)
+    assert site.index(shutil.copy(clip, tmp_path / "VID_20261226_141500.mp4")).retimed == 1
+    assert {(result.start.hour, result.start.minute, result.start_is_guess) for result in results(site)} == {
+        (13, 15, False)
+    }
+
+
 def test_again_replaces_the_sightings_and_keeps_what_was_not_corrected(site, clip):
     site.index(clip, camera="wrong", start="2026-12-26 14:00")
     old = {result.id for result in results(site)}
