@@ -68,6 +68,7 @@ class Service:
             if self._delivery:
                 self._background(stack, node.when_leading(self._delivery.run), LAST_DELIVERY_S)
                 stack.callback(self._delivery.finish)
+            stack.callback(self._watcher.abandoned.set)
             self._background(stack, node.when_leading(self._watch), LAST_DELIVERY_S)
             stack.callback(self._stop_watching)
             stack.callback(node.wind_down)

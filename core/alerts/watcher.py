@@ -6,6 +6,7 @@ dies, what was not yet judged is judged at the next start, and what is judged ag
 
 import hashlib
 import logging
+import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -49,6 +50,8 @@ class Watcher:
         self._complaints: dict[str, str] = {}
         self._keep_due_s = 0.0
         self._position = 0
+        self.abandoned = threading.Event()
+        """Once set, a backlog is left for the next start."""
 
     def catch_up(self) -> int:
         """Judge the live sightings that have changed, and say how many alerts that raised."""
@@ -59,7 +62,11 @@ class Watcher:
             newest = connection.scalar(NEWEST) or 0
             changed = self._changed(connection)
         watches = self._watches() if changed else []
-        raised = sum(self._judge(watch, sighting, camera) for sighting, camera in changed for watch in watches)
+        raised = 0
+        for sighting, camera in changed:
+            if self.abandoned.is_set():
+                return raised
+            raised += sum(self._judge(watch, sighting, camera) for watch in watches)
         if (changed or newest - kept > MOST_READ_AGAIN) and time.monotonic() >= self._keep_due_s:
             self._keep_due_s = time.monotonic() + KEEP_PLACE_EVERY_S
             with self._store.write() as writer:

@@ -59,6 +59,14 @@ def test_a_match_raises_one_alert_with_a_picture_however_often_it_is_judged(site
     assert site.watches.picture(site.watches.alerts()[0].id) == JPEG
 
 
+def test_a_backlog_that_a_stop_cuts_short_is_judged_at_the_next_start(site, feed):
+    watch(site)
+    red, watcher = add_sighting(site.store, feed, RED), Watcher(site.store, site.searcher, site.config)
+    watcher.abandoned.set()
+    assert watcher.catch_up() == 0
+    assert fired(site) == [red]
+
+
 @pytest.mark.parametrize("query", ["red jacket with a backpack", "red jacket without a backpack"])
 def test_what_could_not_be_seen_never_alerts(site, feed, query):
     watch(site, query, sensitivity="high")
