@@ -89,9 +89,18 @@ def _store(site: Passerby) -> Iterator[Check]:
         yield Check("store", "warning", "Its files may hold bytes of deleted sightings. Run `passerby expire`.")
     if not store.database.is_shared and store.path.stat().st_mode & store.folder.stat().st_mode & 0o044:
         yield Check("store", "warning", f"Other users can read it. Run `chmod 700` on {store.folder}.")
+    if _shows_passwords(site):
+        yield Check("store", "warning", f"Other users can read passwords. Run `chmod 600` on {site.config_path}.")
     if gone := [file for file in files if "://" not in file and not path_of(file).exists()]:
         detail = f"Source files that are gone: {len(gone):,}, such as {gone[0]}. Index them from their new place."
         yield Check("store", "warning", detail)
+
+
+def _shows_passwords(site: Passerby) -> bool:
+    path = site.config_path
+    if not path.exists() or not path.stat().st_mode & 0o004 or not path.parent.stat().st_mode & 0o001:
+        return False
+    return any(mask(line) != line for line in path.read_text("utf-8-sig").splitlines())
 
 
 def file_system(folder: Path) -> str:

@@ -69,6 +69,14 @@ def test_backup_and_restore_replace_nothing_and_refuse_a_damaged_copy(site, tmp_
         assert new.store.position() == 0
 
 
+def test_doctor_warns_of_passwords_that_others_can_read(make_site, capsys):
+    site = make_site('[mqtt]\nurl = "mqtt://me:secret@127.0.0.1:1"')
+    site.store.folder.chmod(0o755)
+    for mode, is_warned in ((0o644, True), (0o600, False)):
+        site.config_path.chmod(mode)
+        assert ("chmod 600" in str(doctor(site, capsys))) == is_warned
+
+
 def test_doctor_passes_what_works_and_names_what_does_not(make_site, broker, tmp_path, capsys):
     dead = f"rtsp://admin:hunter2@127.0.0.1:{free_port()}/stream"
     site = make_site(mqtt_settings(broker), door=f"act://{tmp_path}/cue", yard=dead)
