@@ -21,6 +21,7 @@ from pathlib import Path
 import av
 import numpy as np
 import psutil
+from cpu import Span, index
 from sqlalchemy import func, select
 
 from passerby import Passerby
@@ -35,12 +36,12 @@ WATCH = "man or woman"
 """Everybody matches it, but only once the encoder has described them."""
 SETTLE_S = 5
 SAMPLE_S = 5
-Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Figures:
     cameras: int
+    was_slowed: bool
     expected: int
     found: int
     sightings: int
@@ -54,7 +55,7 @@ class Figures:
         median_s, late_s = np.quantile(self.delays_s, (0.5, 0.95), method="higher")
         thirds = ", ".join(f"{part.mean():.2f}" for part in np.array_split(self.memory_gb, 3))
         return (
-            f"{self.cameras} cameras: found {self.found} of {self.expected} ({self.found / self.expected:.1%}) "
+            f"{self.cameras} cameras{', slowed' * self.was_slowed}: found {self.found} of {self.expected} ({self.found / self.expected:.1%}) "
             f"in {self.sightings} sightings; alerts after {median_s:.1f} s, {late_s:.1f} s at the 95th percentile; "
             f"memory at most {self.memory_gb.max():.2f} GB, by thirds {thirds}; "
             f"{self.cores:.2f} cores, and {self.others_cores:.2f} for all else"
@@ -64,7 +65,7 @@ class Figures:
 class Senders:
     """Plays the clip to each URL at its own pace, on one thread."""
 
-    def __init__(self, clip: Path, urls: list[str]) -> None:
+    def __init__(self, clip: Path, urls: list[str], start_s: float) -> None:
         self._stack, self._stop = ExitStack(), threading.Event()
         given = self._stack.enter_context(av.open(str(clip)))
         self._video, self._urls = given.streams.video[0], urls
@@ -74,7 +75,7 @@ class Senders:
         keys = [number for number, packet in enumerate(self._packets) if packet.is_keyframe]
         random = np.random.default_rng(0)
         self._firsts = random.choice(keys, len(urls), replace=len(urls) > len(keys)).tolist()
-        self._starts_s = (time.time() + 2 + random.uniform(0, keys[1] * self._frame_s, len(urls))).tolist()
+        self._starts_s = (start_s + random.uniform(0, keys[1] * self._frame_s, len(urls))).tolist()
         self.zeros_s = [s - first * self._frame_s for s, first in zip(self._starts_s, self._firsts, strict=True)]
         """When each camera showed the clip's first frame, or would have."""
         self._thread = threading.Thread(target=self._send)
@@ -110,12 +111,6 @@ def spans_s(site: Passerby) -> dict[str, dict[str, Span]]:
     return spans
 
 
-def indexed(clip: Path) -> list[Span]:
-    with tempfile.TemporaryDirectory() as data, Passerby(data) as site:
-        site.index(clip, camera="clip", start="1970-01-02T00:00:00Z")
-        return [(start_s - 86400, end_s - 86400) for start_s, end_s in spans_s(site)["clip"].values()]
-
-
 def watch(server: psutil.Process, seconds: float) -> tuple[np.ndarray, float, float]:
     """Its processes' memory every few seconds, with shared pages counted once, and the cores used by them and else."""
 
@@ -130,17 +125,22 @@ def watch(server: psutil.Process, seconds: float) -> tuple[np.ndarray, float, fl
     return np.array(memory_gb), *((used_s() - before_s) / (time.time() - began_s))
 
 
-def measure(clip: Path, offline: list[Span], cameras: int, seconds: float) -> Figures:
+def measure(clip: Path, offline: list[Span], cameras: int, seconds: float, sub: Path | None = None) -> Figures:
     names = [f"c{number}" for number in range(cameras)]
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         folder = Path(scratch)
         broker, relay = (stack.enter_context(s) for s in (Mosquitto(folder / "broker"), Mediamtx(folder / "relay", {})))
         (folder / "data").mkdir()
-        settings = [mqtt_settings(broker), *(f'[cameras.{n}]\nurl = "{relay.url(f"published/{n}")}"' for n in names)]
+        clips, settings = {"url": clip} | ({"sub_url": sub} if sub else {}), [mqtt_settings(broker)]
+        for name in names:
+            settings += [f"[cameras.{name}]", *(f'{key} = "{relay.url(f"published/{name}/{key}")}"' for key in clips)]
         (folder / "data/passerby.toml").write_text("\n".join(settings))
         site, listener = stack.enter_context(Passerby(folder / "data")), stack.enter_context(Listener(broker))
         site.watches.save(Watch(name="everybody", query=WATCH))
-        senders = stack.enter_context(Senders(clip, [relay.url(f"published/{n}", encoded=True) for n in names]))
+        start_s = time.time() + 3
+        for key, path in clips.items():
+            urls = [relay.url(f"published/{name}/{key}", encoded=True) for name in names]
+            senders = stack.enter_context(Senders(path, urls, start_s))
         with serve(site.store.folder) as server:
             while _connected(site) < cameras:
                 time.sleep(1)
@@ -150,7 +150,7 @@ def measure(clip: Path, offline: list[Span], cameras: int, seconds: float) -> Fi
             until_s = time.time()
             time.sleep(SETTLE_S)
         live = spans_s(site)
-        print("".join((folder / "serve.log").read_text().splitlines(keepends=True)[-8:]), end="", file=sys.stderr)
+        was_slowed = "overloaded" in (folder / "serve.log").read_text()
     alerts = ((at_s, json.loads(m.payload)) for at_s, m in listener.messages if m.topic.startswith("passerby/alerts/"))
     alerted_s = {alert["sighting"]["id"]: at_s for at_s, alert in reversed(list(alerts))}
     counts, delays_s = Counter[str](), []
@@ -162,7 +162,8 @@ def measure(clip: Path, offline: list[Span], cameras: int, seconds: float) -> Fi
                 same = [key for key, (first, last) in live.get(name, {}).items() if first <= end_s and start_s <= last]
                 counts.update(expected=1, found=bool(same), sightings=len(same))
                 delays_s.append(min((alerted_s.get(key, np.inf) for key in same), default=np.inf) - start_s)
-    return Figures(cameras, counts["expected"], counts["found"], counts["sightings"], np.array(delays_s), *usage)
+    found = counts["expected"], counts["found"], counts["sightings"]
+    return Figures(cameras, was_slowed, *found, np.array(delays_s), *usage)
 
 
 def _connected(site: Passerby) -> int:
@@ -173,12 +174,13 @@ def _connected(site: Passerby) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clip", type=Path, help="H.264 without B-frames, with one person in view at a time")
+    parser.add_argument("--sub", type=Path, help="the same at a smaller size, as every camera's sub-stream")
     parser.add_argument("--cameras", type=int, nargs="+", default=[32])
     parser.add_argument("--seconds", type=float, default=600)
     options = parser.parse_args()
-    offline = indexed(options.clip)
+    _, offline = index(options.clip)
     for cameras in options.cameras:
-        print(measure(options.clip, offline, cameras, options.seconds), flush=True)
+        print(measure(options.clip, offline, cameras, options.seconds, options.sub), flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -18,6 +22,9 @@ import numpy as np
 
 from passerby import Passerby
 
+Span = tuple[float, float]
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
 
 def cpu_s() -> float:
     """Of this process, and of the workers that it has waited for."""
@@ -25,13 +32,15 @@ def cpu_s() -> float:
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
-def index(clip: Path) -> tuple[float, int]:
+def index(clip: Path) -> tuple[float, list[Span]]:
+    """The CPU that it took, and when in the clip each sighting began and ended."""
     with tempfile.TemporaryDirectory() as data, Passerby(data) as site:
         before_s = cpu_s()
-        summary = site.index([clip])
+        summary = site.index([clip], start=START)
         if summary.failures:
             sys.exit(str(summary.failures))
-        return cpu_s() - before_s, summary.sightings
+        spent_s, results = cpu_s() - before_s, site.search(limit=2000).results
+    return spent_s, [((each.start - START).total_seconds(), (each.end - START).total_seconds()) for each in results]
 
 
 def write_blank(path: Path) -> Path:
@@ -53,8 +62,33 @@ def decode_s(clip: Path) -> float:
         return time.process_time() - before_s
 
 
-def script_s(script: Path, clip: Path, truth: Path) -> float:
+def script_s(script: Path, truth: Path, clip: Path) -> float:
     return float(subprocess.check_output([sys.executable, script, clip, truth], text=True).splitlines()[-1])
+
+
+@dataclass(frozen=True)
+class Cost:
+    ratios: list[float]
+    cpu_s: float
+    spans_s: list[Span]
+
+    def __str__(self) -> str:
+        return (
+            f"{median(self.ratios):.2f} of the baseline ({min(self.ratios):.2f} to {max(self.ratios):.2f}); "
+            f"{len(self.spans_s)} sightings in {self.cpu_s:.2f} s of CPU"
+        )
+
+
+def measure(clip: Path, baseline_s: Callable[[Path], float], rounds: int) -> Cost:
+    ratios, costs_s = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        blank = write_blank(Path(folder, "blank.mp4"))
+        index(blank)  # Builds and caches the models, if this is their first use.
+        for _ in range(rounds):
+            (start_up_s, _), (total_s, spans_s) = index(blank), index(clip)
+            costs_s.append(total_s - start_up_s)
+            ratios.append(costs_s[-1] / baseline_s(clip))
+    return Cost(ratios, median(costs_s), spans_s)
 
 
 def main() -> None:
@@ -63,22 +97,7 @@ def main() -> None:
     parser.add_argument("--baseline", nargs=2, type=Path, metavar=("SCRIPT", "TRUTH"))
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    ratios = []
-    with tempfile.TemporaryDirectory() as folder:
-        blank = write_blank(Path(folder, "blank.mp4"))
-        index(blank)  # Builds and caches the models, if this is their first use.
-        for _ in range(options.rounds):
-            (start_up_s, _), (total_s, sightings) = index(blank), index(options.clip)
-            if options.baseline:
-                baseline_s = script_s(options.baseline[0], options.clip, options.baseline[1])
-            else:
-                baseline_s = decode_s(options.clip)
-            ratios.append((total_s - start_up_s) / baseline_s)
-            print(
-                f"{sightings} sightings in {total_s - start_up_s:.2f} s, after {start_up_s:.2f} s of start-up; "
-                f"baseline {baseline_s:.2f} s; ratio {ratios[-1]:.2f}"
-            )
-    print(f"median ratio {median(ratios):.2f}")
+    print(measure(options.clip, partial(script_s, *options.baseline) if options.baseline else decode_s, options.rounds))
 
 
 if __name__ == "__main__":

@@ -126,6 +126,13 @@ def encoded(frames: Iterable[Image], path: Path) -> Path:
     return path
 
 
+def score_scenes(data: Path, detector: Detector) -> None:
+    room = list(images(data / "clips/one-by-one.mp4"))
+    with tempfile.TemporaryDirectory() as folder:
+        for name, scene in {"six visits and a poster": poster, "someone still for five minutes": standing}.items():
+            print(f"{name}: {spans(sightings(packets(encoded(scene(room), Path(folder, 'scene.mp4'))), detector))}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -133,10 +140,7 @@ def main() -> None:
     score_pets(data, detector)
     for clip in sorted(data.glob("clips/*")):
         print(f"{clip.name}: {spans(sightings(packets(clip), detector))}")
-    room = list(images(data / "clips/one-by-one.mp4"))
-    with tempfile.TemporaryDirectory() as folder:
-        for name, scene in {"six visits and a poster": poster, "someone still for five minutes": standing}.items():
-            print(f"{name}: {spans(sightings(packets(encoded(scene(room), Path(folder, 'scene.mp4'))), detector))}")
+    score_scenes(data, detector)
 
 
 if __name__ == "__main__":
