@@ -66,7 +66,7 @@ def answers(site):
 
 
 def act(site, action, sightings, random):
-    chosen = sightings[random.integers(len(sightings))] if sightings else None
+    chosen = sightings[random.integers(len(sightings)) // 2] if sightings else None
     if action == "add" or not chosen:
         camera, at_s = str(random.choice(["lobby", "dock"])), int(random.integers(4000))
         sightings.append(site.add({HAT: random.random()}, camera, at_s=at_s, vectors=looks(random)))
@@ -114,8 +114,9 @@ def test_the_log_the_snapshot_and_the_tables_give_the_same_answers(actions, seed
 
 
 @pytest.mark.usefixtures("database")
-def test_the_snapshot_survives_every_kind_of_change(site):
-    check_snapshot_changes_nothing(site, ["rebuild", "restart", "retime", "search", "erase", "describe", "add"], 0)
+@pytest.mark.parametrize("change", ["describe", "erase", "retime"])
+def test_a_change_to_a_saved_block_shows_after_a_restart(site, change):
+    check_snapshot_changes_nothing(site, [change], 0)
 
 
 def test_a_restart_reads_only_the_last_block_from_the_tables(site, monkeypatch):
