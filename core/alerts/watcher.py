@@ -9,8 +9,8 @@ import logging
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
@@ -20,7 +20,7 @@ from passerby.core.config import Camera, Config
 from passerby.core.errors import PasserbyError, StoreError
 from passerby.core.search.engine import Searcher
 from passerby.core.store import tables as t
-from passerby.core.store.events import AlertRaised, TrackEnded
+from passerby.core.store.events import AlertRaised, Described, TrackEnded, Viewed
 from passerby.core.store.packing import from_us
 from passerby.core.store.projections import put
 from passerby.core.store.store import NEWEST, Store, Writer, place_kept
@@ -39,6 +39,17 @@ class _Armed:
     position: int
     saved_us: int
     reading: Reading
+    settled: dict[str, int | None] = field(default_factory=dict)
+    """Open sightings that have alerted or do not look right, each with its `described` at the time."""
+
+
+class _Change(NamedTuple):
+    start_us: int
+    sighting: str
+    camera: str
+    ended: bool
+    described: int | None
+    """Where in the log it was last described. Most changes only move it, and cannot make it look right."""
 
 
 class Watcher:
@@ -63,10 +74,14 @@ class Watcher:
             changed = self._changed(connection)
         watches = self._watches() if changed else []
         raised = 0
-        for sighting, camera in changed:
+        for change in changed:
             if self.abandoned.is_set():
                 return raised
-            raised += sum(self._judge(watch, sighting, camera) for watch in watches)
+            for watch in watches:
+                if watch.settled.get(change.sighting, -1) != change.described:
+                    raised += self._judge(watch, change)
+                if change.ended:
+                    watch.settled.pop(change.sighting, None)
         if (changed or newest - kept > MOST_READ_AGAIN) and time.monotonic() >= self._keep_due_s:
             self._keep_due_s = time.monotonic() + KEEP_PLACE_EVERY_S
             with self._store.write() as writer:
@@ -74,16 +89,19 @@ class Watcher:
         self._position = newest
         return raised
 
-    def _changed(self, connection: Connection) -> list[tuple[str, str]]:
+    def _changed(self, connection: Connection) -> list[_Change]:
         """Not imports, and not sightings that ended earlier and are now described again."""
         sighting, event = t.sightings.c, t.events.c
         just_ended = select(event.position).where(
             event.sighting == sighting.id, event.type == TrackEnded.type, event.position > self._position
         )
-        wanted = select(sighting.start_us, sighting.id, sighting.camera).join(t.feeds, t.feeds.c.id == sighting.feed)
+        described = select(func.max(event.position)).where(event.sighting == sighting.id)
+        described = described.where(event.type.in_([Described.type, Viewed.type]))
+        wanted = select(sighting.start_us, sighting.id, sighting.camera, sighting.ended, described.scalar_subquery())
+        wanted = wanted.join(t.feeds, t.feeds.c.id == sighting.feed)
         wanted = wanted.where(sighting.changed > self._position, sighting.thumbnail.is_not(None))
         wanted = wanted.where(t.feeds.c.kind == "live", ~sighting.ended | just_ended.exists())
-        return [(name, camera) for _, name, camera in sorted(map(tuple, connection.execute(wanted)))]
+        return sorted(_Change(*row) for row in connection.execute(wanted))
 
     def _watches(self) -> list[_Armed]:
         """Each is read again when the cameras change, since a new one may lie in its area."""
@@ -105,8 +123,8 @@ class Watcher:
         self._armed, self._cameras, self._attributes = armed, cameras, attributes
         return [watch for watch in armed.values() if watch]
 
-    def _judge(self, watch: _Armed, sighting: str, camera: str) -> bool:
-        reading = watch.reading
+    def _judge(self, watch: _Armed, change: _Change) -> bool:
+        reading, sighting, camera = watch.reading, change.sighting, change.camera
         if reading.request.cameras is not None and camera not in reading.request.cameras:
             return False
         try:
@@ -114,11 +132,12 @@ class Watcher:
         except PasserbyError as error:
             self._complain(watch.name, error)
             return False
-        if result is None or not reading.fits(result):
+        if result is None:
             return False
         alert = hashlib.sha256(f"{sighting} {watch.name}".encode()).hexdigest()[:24]
         with self._store.read() as connection:
-            if connection.scalar(select(t.alerts.c.id).filter_by(id=alert)):
+            if not reading.fits(result) or connection.scalar(select(t.alerts.c.id).filter_by(id=alert)):
+                watch.settled[sighting] = change.described
                 return False
             stays = reading.stays(connection, t.sightings.c.id == sighting, self._cameras)
             if not len(stays) or (at_us := int(stays[-1, 2])) < self._awake_us(connection, watch, camera):

@@ -4,6 +4,7 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +19,7 @@ from passerby.core.alerts.watcher import Watcher
 from passerby.core.config import Camera
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.packing import pack_probabilities
 
 RED, BLACK = {"upper_color=red": 0.9}, {"upper_color=red": 0.02}
 MONDAY_NOON = datetime(2097, 1, 7, 11, tzinfo=UTC)
@@ -57,6 +59,22 @@ def test_a_match_raises_one_alert_with_a_picture_however_often_it_is_judged(site
         writer.connection.execute(t.followers.delete())
     assert fired(site) == [red]
     assert site.watches.picture(site.watches.alerts()[0].id) == JPEG
+
+
+def test_a_sighting_is_judged_again_when_it_is_described_again_and_not_when_it_only_moves(site, feed, monkeypatch):
+    watch(site)
+    watcher, judged, judge = Watcher(site.store, site.searcher, site.config), [], site.searcher.judge
+    monkeypatch.setattr(site.searcher, "judge", lambda *arguments: judged.append(1) or judge(*arguments))
+    with monkeypatch.context() as patch:
+        append = site.store.append
+        patch.setattr(site.store, "append", lambda events, blobs: append(events[:-1], blobs))
+        sighting = add_sighting(site.store, feed, BLACK)
+    watcher.catch_up()
+    site.store.append([e.Detected(sighting=sighting, looks=((6_000_000, 12, LEFT),))])
+    assert (watcher.catch_up(), len(judged)) == (0, 1)
+    red = {"layout": "siglip,upper_color=red", "probabilities": pack_probabilities(np.array([0.9])), "vectors": {}}
+    site.store.append([e.Described(sighting=sighting, plugin="siglip", **red)])
+    assert watcher.catch_up() == 1
 
 
 def test_a_backlog_that_a_stop_cuts_short_is_judged_at_the_next_start(site, feed):
