@@ -55,7 +55,8 @@ class Figures:
         median_s, late_s = np.quantile(self.delays_s, (0.5, 0.95), method="higher")
         thirds = ", ".join(f"{part.mean():.2f}" for part in np.array_split(self.memory_gb, 3))
         return (
-            f"{self.cameras} cameras{', slowed' * self.was_slowed}: found {self.found} of {self.expected} ({self.found / self.expected:.1%}) "
+            f"{self.cameras} cameras{', slowed' * self.was_slowed}: "
+            f"found {self.found} of {self.expected} ({self.found / self.expected:.1%}) "
             f"in {self.sightings} sightings; alerts after {median_s:.1f} s, {late_s:.1f} s at the 95th percentile; "
             f"memory at most {self.memory_gb.max():.2f} GB, by thirds {thirds}; "
             f"{self.cores:.2f} cores, and {self.others_cores:.2f} for all else"

@@ -6,10 +6,10 @@ from passerby.core.pipeline.effort import EFFORTS, Effort
 
 log = logging.getLogger(__name__)
 
-BEHIND_S = 0.5
+BEHIND_S = 1.0
 SILENT_S = 5
 """A camera that has not told its lag for this long is no longer connected."""
-PATIENCE_S = 2.5
+PATIENCE_S = 3
 """Cameras catch up by themselves after a burst, and need about this long to do so after being slowed."""
 FIRST_CALM_S, LONGEST_CALM_S = 20, 320
 

@@ -16,7 +16,8 @@ LONGEST_LAG_S = 3
 """Frames that have waited this long are dropped, as far as a later one can be decoded without them."""
 LONGEST_QUEUE_S = 20
 """And if none can, all are."""
-POLL_S = 0.2
+BURST_S = 0.2
+"""Packets are taken in bursts. A decoder that works on finds its last frames in the cache, and takes less CPU."""
 SUB_HEAD_START_S = 5
 """Were the main stream to come first, the change to the sub-stream would split the sightings in view."""
 SUB_RETRY_S, SUB_REFUSED_S = 5, 120
@@ -41,7 +42,8 @@ class Intake:
         self._read_sub = read_sub
         self._read, self._reel, self._finish, self._stall_s = read, reel, finish, stall_s
         self._queue: deque[tuple[float, Item]] = deque()
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._sub_has_answered = threading.Event()
         self._failure: SourceError | None = None
         self._is_started = self._is_over = False
         self._unbroken: set[str] = set()
@@ -49,7 +51,7 @@ class Intake:
 
     @property
     def lag_s(self) -> float:
-        with self._changed:
+        with self._lock:
             return time.monotonic() - self._queue[0][0] if self._queue else 0
 
     def items(self) -> Generator[Item, None, None]:
@@ -57,8 +59,7 @@ class Intake:
         try:
             if self._read_sub:
                 threading.Thread(target=self._fill_from_sub, args=(self._read_sub,), daemon=True).start()
-                with self._changed:
-                    self._changed.wait_for(lambda: self._queue or self.sub_problem, SUB_HEAD_START_S)
+                self._sub_has_answered.wait(SUB_HEAD_START_S)
             threading.Thread(target=self._fill, daemon=True).start()
             while item := self._next():
                 yield item
@@ -67,8 +68,8 @@ class Intake:
 
     def _next(self) -> Item | None:
         deadline = time.monotonic() + self._stall_s
-        with self._changed:
-            while not self._finish.is_set():
+        while not self._finish.is_set():
+            with self._lock:
                 if self._queue:
                     return self._queue.popleft()[1]
                 if self._failure:
@@ -77,7 +78,7 @@ class Intake:
                     break
                 if time.monotonic() > deadline:
                     raise StalledError(f"its source has given nothing for {self._stall_s:g} s")
-                self._changed.wait(POLL_S)
+            self._finish.wait(BURST_S)
         return None
 
     def _fill(self) -> None:
@@ -89,9 +90,7 @@ class Intake:
         except BaseException as error:
             # As a SourceError, on which the analysis ends its tracks in order.
             self._failure = error if isinstance(error, SourceError) else SourceError(str(sendable(error)))
-        with self._changed:
-            self._is_over = True
-            self._changed.notify()
+        self._is_over = True
 
     def _fill_from_sub(self, read: Read) -> None:
         """The camera goes on without its sub-stream, so this one reconnects by itself."""
@@ -106,20 +105,20 @@ class Intake:
                         raise SourceError("It is not a stream of video.")
                     self.sub_problem = None
                     self._put(replace(item, role="sub"))
+                    self._sub_has_answered.set()
             except Exception as error:
                 problem = str(sendable(error))
                 wait_s = SUB_REFUSED_S if isinstance(error, PasswordError) else wait_s
-            with self._changed:
-                self.sub_problem = problem
-                self._changed.notify()
+            self.sub_problem = problem
+            self._sub_has_answered.set()
 
     def _put(self, item: Item) -> None:
-        with self._changed:
+        with self._lock:
             if not self._is_started:
                 self.start_us, self._is_started = item.at_us, True
         item = replace(item, at_us=item.at_us - self.start_us)
         self._reel.add(item)
-        with self._changed:
+        with self._lock:
             if isinstance(item, Packet | Picture):
                 role = item.role if isinstance(item, Packet) else "main"
                 self.frames += 1
@@ -132,7 +131,6 @@ class Intake:
                     self.dropped += bool(self.dropped)
                     return
             self._queue.append((time.monotonic(), item))
-            self._changed.notify()
 
     def _drop(self, until_us: int) -> None:
         kept = deque(entry for entry in self._queue if not isinstance(entry[1], Packet | Picture))

@@ -10,7 +10,7 @@ import numpy as np
 
 from passerby.core.pipeline.boxes import clipped, covered, iou
 from passerby.core.pipeline.regions import TILE_PX, Region
-from passerby.core.sdk import Detections, Detector, Image
+from passerby.core.sdk import Detections, Detector, Image, resized
 from passerby.core.sdk.arrays import Box
 
 Size: TypeAlias = tuple[int, int]
@@ -43,14 +43,6 @@ def finds(detections: Detections) -> list[Find]:
         for box, score in zip(detections.person_xyxy.tolist(), detections.person_score.tolist(), strict=True)
         if score >= WEAK_SCORE
     ]
-
-
-def resized(image: Image, size_wh: tuple[int, int]) -> Image:
-    """As smooth as OpenCV's area averaging, which is slow unless it halves."""
-    while image.shape[1] >= 2 * size_wh[0] and image.shape[0] >= 2 * size_wh[1]:
-        height, width = image.shape[0] // 2, image.shape[1] // 2
-        image = cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-    return cv2.resize(image, size_wh)
 
 
 def cut(image: Image, region: Region, shrink: float = 1.0) -> Tile:

@@ -9,7 +9,7 @@ import numpy as np
 
 from passerby.core.config import Filter
 from passerby.core.pipeline.boxes import clipped
-from passerby.core.pipeline.canvas import cut, on_sheet, resized
+from passerby.core.pipeline.canvas import cut, on_sheet
 from passerby.core.pipeline.crops import make_view, match_faces
 from passerby.core.pipeline.faces import sharpness, yaw_rad
 from passerby.core.pipeline.filters import has_chroma_of_a_face
@@ -17,7 +17,7 @@ from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.regions import Region
 from passerby.core.pipeline.track import Track
 from passerby.core.pipeline.views import BETTER
-from passerby.core.sdk import Detections, Detector, Floats, Image
+from passerby.core.sdk import Detections, Detector, Floats, Image, resized
 from passerby.core.sdk.arrays import Box
 
 AMPLE_BODY_PX = 224

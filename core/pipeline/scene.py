@@ -7,7 +7,7 @@ from functools import reduce
 from passerby.core.pipeline import regions
 from passerby.core.pipeline.boxes import hull
 from passerby.core.pipeline.canvas import Find, look_at
-from passerby.core.pipeline.effort import Throttle
+from passerby.core.pipeline.effort import EFFORTS, Throttle
 from passerby.core.pipeline.frames import Frame
 from passerby.core.pipeline.masks import Masks
 from passerby.core.pipeline.motion import Motion, compare
@@ -69,7 +69,10 @@ class Scene:
         return any(motion.share(find.box_xyxy) > STIR_SHARE for find in found)
 
     def is_due(self, at_us: int) -> bool:
-        return self._thumbnail is None or at_us - self._looked_us >= self._throttle.effort.look_every_us
+        """A newcomer is never slowed for, since someone who hurries through may not be there for long."""
+        has_newcomer = any(track.number is None for track in self._tracker.tracks)
+        effort = EFFORTS[0] if has_newcomer else self._throttle.effort
+        return self._thumbnail is None or at_us - self._looked_us >= effort.look_every_us
 
     def see(self, frame: Frame) -> Iterator[TrackStep]:
         if frame.size_wh != self._size_wh or self.is_due(frame.at_us):

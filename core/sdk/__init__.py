@@ -24,6 +24,7 @@ from passerby.core.sdk.hooks import Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import BoundedRanker, Candidates, Cost, Ranker, Scores
+from passerby.core.sdk.resizing import resized
 from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Seekable, Source, TrackedPerson
 
 __all__ = [
@@ -72,6 +73,7 @@ __all__ = [
     "files_at",
     "fingerprint_of",
     "hookimpl",
+    "resized",
     "stamp_of",
     "strongest",
 ]

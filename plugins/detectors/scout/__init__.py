@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from passerby.core.sdk import Detections, Detector, Floats, Image, Network, Provider, Runtime, hookimpl
+from passerby.core.sdk import Detections, Detector, Floats, Image, Network, Provider, Runtime, hookimpl, resized
 
 MODEL = Path(__file__).with_name("scout-int8.onnx")
 STRIDES_PX = (8, 16, 32)
@@ -73,7 +73,7 @@ def _rows(network: Network, image: Image, zoom: float) -> Floats:
 
     if zoom < 1:
         size_wh = [max(1, round(side * zoom)) for side in image.shape[1::-1]]
-        image = cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA)
+        image = resized(image, (size_wh[0], size_wh[1]))
     height, width = image.shape[:2]
     image = cv2.copyMakeBorder(image, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT, value=(114, 114, 114))
     weakest_logit = math.log(WEAKEST_SCORE / (1 - WEAKEST_SCORE))
