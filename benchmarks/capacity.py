@@ -49,7 +49,7 @@ def main() -> None:
     for name in ("data", "scripts", "clips"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--cameras", type=int, default=32, help="how many to run for ten minutes")
-    parser.add_argument("--more", type=int, nargs="*", default=[48, 56, 64, 80], help="and for two minutes each")
+    parser.add_argument("--more", type=int, nargs="*", default=[40, 48, 56, 64], help="and for two minutes each")
     options = parser.parse_args()
     pets, clips = options.data / "pets09", {name: made(options.scripts, options.clips, name) for name in RECIPES}
     floor_s = partial(cpu.script_s, options.scripts / "region_floor.py", pets / "gt.txt")
