@@ -11,7 +11,7 @@ SILENT_S = 5
 """A camera that has not told its lag for this long is no longer connected."""
 PATIENCE_S = 3
 """Cameras catch up by themselves after a burst, and need about this long to do so after being slowed."""
-FIRST_CALM_S, LONGEST_CALM_S = 20, 320
+FIRST_CALM_S, LONGEST_CALM_S = 5, 320
 
 
 class Governor:

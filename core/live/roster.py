@@ -11,6 +11,7 @@ from passerby.core.config import Camera
 from passerby.core.errors import SourceError
 from passerby.core.live.camera import Runner
 from passerby.core.passwords import Login, mask, mask_url
+from passerby.core.pipeline.workers import cores
 
 FINISH_S = 10
 """How long a camera may take to end its tracks. Those that it has not ended by then are ended at the next start."""
@@ -50,9 +51,9 @@ class Roster:
             self.runners[name] = self._make(name, wanted[name])
 
     def start(self) -> None:
-        for runner in self.runners.values():
-            if runner not in self._tasks:
-                self._tasks[runner] = asyncio.create_task(runner.run())
+        """Only some at each call. A camera's first seconds are its dearest, and many at once would be an overload."""
+        for runner in [runner for runner in self.runners.values() if runner not in self._tasks][: cores()]:
+            self._tasks[runner] = asyncio.create_task(runner.run())
 
     async def _stop(self, runner: Runner) -> None:
         runner.finish.set()
