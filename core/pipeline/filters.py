@@ -13,7 +13,7 @@ from passerby.core.pipeline.frames import Frame
 from passerby.core.sdk import Floats, Image
 from passerby.core.sdk.arrays import Box
 
-LEAST: dict[Filter, float] = {"foreground": 0.16, "torso": 0.19, "variance": 291}
+LEAST: dict[Filter, float] = {"foreground": 0.17, "torso": 0.18, "variance": 291}
 CHROMA_RANGE = (0.066, 0.33), (0.338, 0.781)
 TORSO = 0.2, 0.5
 """From and to, as shares of a person's height."""
