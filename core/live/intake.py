@@ -46,11 +46,17 @@ class Intake:
         self._sub_has_answered = threading.Event()
         self._failure: SourceError | None = None
         self._is_started = self._is_over = False
+        self._dropped_s = -float("inf")
         self._unbroken: set[str] = set()
         """The streams that have lost nothing since their last keyframe."""
 
     @property
     def lag_s(self) -> float:
+        """Dropping frames empties the queue, but is not catching up."""
+        has_just_dropped = time.monotonic() - self._dropped_s < LONGEST_LAG_S
+        return max(self._waited_s(), LONGEST_LAG_S * has_just_dropped)
+
+    def _waited_s(self) -> float:
         with self._lock:
             return time.monotonic() - self._queue[0][0] if self._queue else 0
 
@@ -123,7 +129,7 @@ class Intake:
                 role = item.role if isinstance(item, Packet) else "main"
                 self.frames += 1
                 stands_alone = isinstance(item, Picture) or item.data.is_keyframe
-                if self.lag_s > (LONGEST_LAG_S if stands_alone else LONGEST_QUEUE_S):
+                if self._waited_s() > (LONGEST_LAG_S if stands_alone else LONGEST_QUEUE_S):
                     self._drop(item.at_us)
                 if stands_alone:
                     self._unbroken.add(role)
@@ -136,4 +142,4 @@ class Intake:
         kept = deque(entry for entry in self._queue if not isinstance(entry[1], Packet | Picture))
         self.lost.append((self._queue[0][1].at_us, until_us))
         self.dropped += len(self._queue) - len(kept)
-        self._queue, self._unbroken = kept, set()
+        self._queue, self._unbroken, self._dropped_s = kept, set(), time.monotonic()
