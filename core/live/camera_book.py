@@ -139,11 +139,11 @@ class CameraBook:
     def _read_urls(self) -> dict[str, dict[str, str]]:
         """By setting, then by camera."""
         try:
-            kept = json.loads(self._secrets.read_bytes())
-            return {field: kept.get(key, {}) for field, key in URL_FIELDS.items()}
+            kept = {URL_FIELDS["sub_url"]: {}} | json.loads(self._secrets.read_bytes())
+            return {field: kept[key] for field, key in URL_FIELDS.items()}
         except FileNotFoundError:
             return {field: {} for field in URL_FIELDS}
-        except (OSError, ValueError, AttributeError):
+        except (OSError, ValueError, KeyError, TypeError):
             raise StoreError(f"{self._secrets} cannot be read. Restore it, or delete it and add its URLs.") from None
 
     def _keep_urls(self, name: str, camera: Camera) -> None:

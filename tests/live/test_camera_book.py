@@ -1,3 +1,4 @@
+import json
 import stat
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from passerby import NotFoundError, UsageError
 from passerby.core.config import Camera
+from passerby.core.errors import StoreError
 from passerby.core.passwords import Login, mask
 
 URL = "rtsp://admin:p@ss w/rd#1@127.0.0.1/stream"
@@ -30,6 +32,16 @@ def test_a_sub_streams_password_is_kept_like_the_main_ones(make_site):
     assert make_site().cameras()["door"] == Camera(url=URL, sub_url=f"{URL}2", area="yard")
     site.camera_book.change("door", Camera(sub_url=None))
     assert sum(path.read_bytes().count(b"w/rd#1") for path in site.store.folder.iterdir() if path.is_file()) == 1
+
+
+def test_a_secrets_file_needs_its_cameras_but_no_sub_streams(make_site):
+    site = make_site()
+    site.camera_book.add("door", Camera(url=URL))
+    (site.store.folder / "secrets.json").write_text(json.dumps({"cameras": {"door": URL}}))
+    assert site.cameras()["door"] == Camera(url=URL)
+    (site.store.folder / "secrets.json").write_text("{}")
+    with pytest.raises(StoreError, match="cannot be read"):
+        site.cameras()
 
 
 def test_a_url_sent_back_as_it_was_shown_keeps_its_password_but_not_for_another_host(make_site):
