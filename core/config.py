@@ -74,6 +74,10 @@ class Camera(Section):
     filters: list[Filter] = list(USUAL_FILTERS)
     clips: bool = True
 
+    @property
+    def clock_offset_us(self) -> int:
+        return round(self.clock_offset_s * 1e6)
+
 
 class MapArea(Section):
     """A circle or a polygon on the map."""

@@ -128,7 +128,7 @@ class Passerby:
 
     def correct_clock(self, camera: str) -> int:
         """Apply the camera's `clock_offset_s` to its files that were indexed before. Gives the number that moved."""
-        return correct_clock(self.store, camera, round(self.cameras().get(camera, Camera()).clock_offset_s * 1e6))
+        return correct_clock(self.store, camera, self.cameras().get(camera, Camera()).clock_offset_us)
 
     def search(self, text: str = "", **options: Any) -> Answer:
         """The options are the fields of `Search`, such as `limit`, `camera`, `since` and `like`."""

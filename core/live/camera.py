@@ -17,6 +17,7 @@ from passerby.core.live.crew import Crew
 from passerby.core.live.describers import LiveDescribers
 from passerby.core.live.governor import Governor
 from passerby.core.live.health import CameraHealth, CameraState
+from passerby.core.live.intake import LONGEST_WAIT_AFTER_REFUSAL_S
 from passerby.core.live.job import Connected, Orders, Pulse, follow_camera, warm_detector
 from passerby.core.live.recording import LiveRecorder
 from passerby.core.live.sources import source_for
@@ -37,8 +38,6 @@ DEADLINE_S = 30
 OPEN_DEADLINE_S = 60
 """It includes the start of the worker."""
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 3
-LONGEST_WAIT_AFTER_REFUSAL_S = 120
-"""Cameras lock an account that keeps trying a wrong password."""
 STEADY_S = 10
 """A connection that lasted this long starts the back-off afresh."""
 

@@ -20,7 +20,9 @@ BURST_S = 0.2
 """Packets are taken in bursts. A decoder that works on finds its last frames in the cache, and takes less CPU."""
 SUB_HEAD_START_S = 5
 """Were the main stream to come first, the change to the sub-stream would split the sightings in view."""
-SUB_RETRY_S, SUB_REFUSED_S = 5, 120
+SUB_RETRY_S = 5
+LONGEST_WAIT_AFTER_REFUSAL_S = 120
+"""Cameras lock an account that keeps trying a wrong password."""
 
 
 Read: TypeAlias = Callable[[], Iterator[Item]]
@@ -114,7 +116,7 @@ class Intake:
                     self._sub_has_answered.set()
             except Exception as error:
                 problem = str(sendable(error))
-                wait_s = SUB_REFUSED_S if isinstance(error, PasswordError) else wait_s
+                wait_s = LONGEST_WAIT_AFTER_REFUSAL_S if isinstance(error, PasswordError) else wait_s
             self.sub_problem = problem
             self._sub_has_answered.set()
 

@@ -23,10 +23,15 @@ SAME_CLOTHES, SAME_SHAPE = 0.8, 0.7
 
 def is_much_the_same(one: Image, other: Image) -> bool:
     """Whether two crops of a person show the same colours in the same places, so that one tells as much as both."""
-    first, second = (signatures(crop, [(0, 0, crop.shape[1], crop.shape[0])])[0] for crop in (one, other))
+    first, second = signature(one), signature(other)
     one, other = (cv2.resize(crop, (8, 20), interpolation=cv2.INTER_AREA) for crop in (one, other))
     shape = cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED)[0, 0]
     return bool(first @ second >= SAME_CLOTHES and shape >= SAME_SHAPE)
+
+
+def signature(crop: Image) -> Floats:
+    whole: Floats = signatures(crop, [(0, 0, crop.shape[1], crop.shape[0])])[0]
+    return whole
 
 
 def signatures(image: Image, boxes: Sequence[Box]) -> Floats:

@@ -168,7 +168,7 @@ class Indexing:
         """Follow a file that has moved, or that gets a time from a manifest or, having had none, from a new name."""
         start_us, offset_us = item.known.start_us if self._follow(item, earlier) else None, None
         if start_us is None and earlier.start_is_guess and not feed.start_is_guess:
-            offset_us = round(self._cameras.get(earlier.camera, Camera()).clock_offset_s * 1e6)
+            offset_us = self._cameras.get(earlier.camera, Camera()).clock_offset_us
             start_us = feed.start_us + offset_us
         if start_us is not None and (start_us != earlier.start_us or earlier.start_is_guess):
             with self._store.write() as writer:

@@ -103,7 +103,7 @@ def make_plan(
     if "start_us" in chosen:
         chosen |= {"start_is_guess": False, "clock_offset_us": None}
     elif not feed.start_is_guess and not set_by_user:
-        offset_us = round(settings.clock_offset_s * 1e6)
+        offset_us = settings.clock_offset_us
         chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": False, "clock_offset_us": offset_us}
     resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
     # A copy does not take the place of a file that is still there, which may be an upload that erasure must find.

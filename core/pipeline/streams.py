@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import replace
 
-from passerby.core.pipeline.appearance import signatures
+from passerby.core.pipeline.appearance import signature, signatures
 from passerby.core.pipeline.boxes import iou, scaled
 from passerby.core.pipeline.canvas import look_at
 from passerby.core.pipeline.crops import make_view
@@ -87,7 +87,7 @@ class Streams:
         image, box = frame.image, view.box_xyxy
         found, seen = look_at(self._detector, image, [around_doubt(box, frame.size_wh)])
         near = [find.box_xyxy for find in found if find.score >= FAIR_SCORE and iou(find.box_xyxy, box) > NEAR_IOU]
-        (clothes,) = signatures(view.person, [(0, 0, view.person.shape[1], view.person.shape[0])])
+        clothes = signature(view.person)
         alike = [
             each for each, like in zip(near, signatures(image, near) @ clothes, strict=True) if like > SAME_CLOTHES
         ]
