@@ -22,14 +22,15 @@ from sqlalchemy import select
 
 from passerby import Passerby
 from passerby.core.alerts.models import Watch
-from passerby.core.pipeline.boxes import iou
-from passerby.core.pipeline.steps import Look
+from passerby.core.geometry import iou
 from passerby.core.store import tables
 from passerby.core.store.tracks import looks
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from living import mqtt_settings, serve
 from servers import Listener, Mediamtx, Mosquitto
+
+from passerby.core.geometry import Look
 
 RATE = 10
 WATCHES = {

@@ -15,7 +15,7 @@ import numpy as np
 from mot_scores import MATCH_IOU, by_frame
 
 from passerby import Passerby
-from passerby.core.pipeline.boxes import iou
+from passerby.core.geometry import iou
 from passerby.core.search.answer import Result
 
 

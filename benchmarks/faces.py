@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from passerby.core.analysis.photo.people import describe_still
 from passerby.core.config import Config
-from passerby.core.pipeline.stills import describe_still
 from passerby.core.registry import Registry
 from passerby.core.sdk import Floats, Image, Picture, View
 

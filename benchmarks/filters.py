@@ -1,6 +1,6 @@
 """What the filters of Feris et al. (2014), section 4, add to the scout: python benchmarks/filters.py DATA
 
-First it learns their ranges, which `core/pipeline/filters.py` holds. Each keeps 99% of the people or faces in footage
+First it learns their ranges, which `core/analysis/filters.py` holds. Each keeps 99% of the people or faces in footage
 and pictures that are free to use. Then it scores the filters on the PETS clip, and on other faces.
 """
 
@@ -17,10 +17,10 @@ import numpy as np
 from mot_scores import MATCH_IOU, by_frame, score
 from tracking import FRAME_US, images, packets, rows, sightings
 
+from passerby.core.analysis.decode import PictureFrame
+from passerby.core.analysis.filters import CHROMA_RANGE, LEAST, DetectionFilters, chroma, variance
 from passerby.core.config import default_models
-from passerby.core.pipeline.boxes import iou
-from passerby.core.pipeline.filters import CHROMA_RANGE, LEAST, Filters, chroma, variance
-from passerby.core.pipeline.frames import PictureFrame
+from passerby.core.geometry import iou
 from passerby.core.sdk import Detector, Floats, Image, Picture, Runtime
 from passerby.plugins.detectors.scout import Scout
 
@@ -60,7 +60,7 @@ def face_chromas(data: Path, detector: Detector) -> Floats:
 
 def learn(data: Path, detector: Detector, chromas: Floats) -> None:
     """The foreground's from people as they arrive, since that is when the filters judge them."""
-    video, filters, values = data / "clips/one-by-one.mp4", Filters(["foreground"]), defaultdict(list)
+    video, filters, values = data / "clips/one-by-one.mp4", DetectionFilters(["foreground"]), defaultdict(list)
     looks = [look for path in sightings(packets(video), detector) for look in path[:ARRIVING_LOOKS]]
     boxes = {look.frame: look.box_xyxy for look in looks}
     for frame in frames(video):
@@ -81,7 +81,7 @@ def precisions(scores: Floats, is_right: Floats, people: int) -> str:
 
 def score_finds(video: Path, true_rows: Floats, detector: Detector) -> None:
     """For single finds, a poster is one that has come back to the same place without being foreground."""
-    truth, filters = by_frame(true_rows), {name: Filters([name]) for name in LEAST}
+    truth, filters = by_frame(true_rows), {name: DetectionFilters([name]) for name in LEAST}
     columns, spent_s, repeats = defaultdict(list), defaultdict[str, float](float), Counter[tuple[int, ...]]()
     people = count = 0
     for frame in (frame for frame in frames(video) if frame.number % EVERY == 0):

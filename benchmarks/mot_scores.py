@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from passerby.core.pipeline.boxes import iou
+from passerby.core.geometry import iou
 from passerby.core.sdk import Floats
 from passerby.core.sdk.arrays import Box
 

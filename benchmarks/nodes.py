@@ -19,7 +19,7 @@ from sqlalchemy import select
 
 from passerby import Passerby
 from passerby.core.alerts.models import Watch
-from passerby.core.live.health import Health
+from passerby.core.health import Health
 from passerby.core.store import tables as t
 from passerby.core.store.following import read_entries
 

@@ -14,11 +14,11 @@ import cv2
 import numpy as np
 
 from passerby import Passerby
+from passerby.core.analysis.photo.people import FAIR_SCORE, describe_still
+from passerby.core.analysis.photo.pyramid import detect_at_each_size
+from passerby.core.analysis.photo.tiles import add_small_finds
+from passerby.core.analysis.views.crop import make_view
 from passerby.core.config import Config
-from passerby.core.pipeline.crops import make_view
-from passerby.core.pipeline.pyramid import detect_at_each_size
-from passerby.core.pipeline.stills import FAIR_SCORE, describe_still
-from passerby.core.pipeline.tiles import add_small_finds
 from passerby.core.registry import Registry
 from passerby.core.sdk import Detections, Floats, Image
 

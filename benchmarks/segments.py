@@ -12,8 +12,7 @@ import numpy as np
 from sqlalchemy import select
 
 from passerby import Passerby
-from passerby.core.pipeline.boxes import iou
-from passerby.core.pipeline.steps import Look
+from passerby.core.geometry import Look, iou
 from passerby.core.sdk import Floats
 from passerby.core.store import tables as t
 from passerby.core.store.tracks import looks

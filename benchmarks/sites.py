@@ -14,7 +14,7 @@ from store import copied, read_samples, write_clip
 from passerby import Passerby
 from passerby.core.alerts.models import Watch
 from passerby.core.alerts.watcher import FOLLOWER
-from passerby.core.cases.book import CaseBook
+from passerby.core.cases.cases import CaseFiles
 from passerby.core.config import Camera
 from passerby.core.search.options import Search
 from passerby.core.store import events as e
@@ -91,7 +91,7 @@ def make_site(real, folder, size):
         for words in WATCHES:
             site.watches.save(Watch(name=words, query=words))
         owner = site.tokens.find(site.tokens.add("investigator", "admin"))
-        book, span_us = CaseBook(site.store, site.searcher, owner, None), SPAN_US // thousands
+        book, span_us = CaseFiles(site.store, site.searcher, owner, None), SPAN_US // thousands
         for number in range(thousands):
             sightings = add_thousand(site, cameras, first_us + number * span_us, span_us, samples, dice)
             case = book.open(f"case {number}", "").id

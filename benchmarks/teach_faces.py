@@ -17,16 +17,16 @@ from sklearn.svm import SVC
 
 from passerby import Passerby
 from passerby.core.sdk import Floats, Image
-from passerby.core.search.index import Numbers
+from passerby.core.sdk.arrays import Numbers
 from passerby.core.teaching.calibration import error_rate, held_out
+from passerby.core.teaching.example_view import ViewChoice
 from passerby.core.teaching.examples import Example
 from passerby.core.teaching.face_regions import Faces
 from passerby.core.teaching.facetracer import trace
-from passerby.core.teaching.finding import Looking
 from passerby.core.teaching.folds import make_folds, splits
-from passerby.core.teaching.material import of_pictures, probe_shape
-from passerby.core.teaching.pictures import Studied, Study
+from passerby.core.teaching.pictures import ExampleReader, ReadExample
 from passerby.core.teaching.probe import fit_probe
+from passerby.core.teaching.training_set import of_pictures, probe_shape
 
 # CelebA's column, or for hair the two that the paper tells apart.
 COLUMNS = {
@@ -91,7 +91,7 @@ def pixel_adaboost(faces: list[Image], truth: Numbers, folds: Numbers) -> float:
     return float(np.mean(np.sign(totals) != signs))
 
 
-def measure(site: Passerby, pictures: list[tuple[Example, Studied]]) -> tuple[Floats, list[str]]:
+def measure(site: Passerby, pictures: list[tuple[Example, ReadExample]]) -> tuple[Floats, list[str]]:
     """The error of each method, and the features that FaceTracer chose."""
     with site.store.read() as connection:
         shape = probe_shape(connection, site.registry, [studied for _, studied in pictures], np.arange(0))
@@ -108,7 +108,9 @@ def report(site: Passerby, folder: Path, names: list[str]) -> None:
     with (folder / "labels.csv").open() as file:
         rows = [row | {"file": str(folder / row["file"])} for row in csv.DictReader(file)]
     samples = {name: sample(rows, COLUMNS[name]) for name in names}
-    study = Study(site.store, site.registry, site.describing, Looking("whole-face", True), faces=True, readings=True)
+    study = ExampleReader(
+        site.store, site.registry, site.describers, ViewChoice("whole-face", True), faces=True, readings=True
+    )
     locations = [example.location for examples in samples.values() for example in examples]
     studied = asyncio.run(study.run(locations, lambda done, total: None))
     print(f"| Attribute | Faces | {' | '.join(METHODS)} | Features |\n{'|---' * (len(METHODS) + 3)}|")

@@ -16,11 +16,12 @@ import cv2
 import numpy as np
 from mot_scores import score
 
+from passerby.core.analysis.options import AnalysisOptions
+from passerby.core.analysis.steps import TrackStep
+from passerby.core.analysis.video import analyse
 from passerby.core.config import default_models
-from passerby.core.pipeline.analysis import analyse
-from passerby.core.pipeline.mot import mot_rows
-from passerby.core.pipeline.options import AnalysisOptions
-from passerby.core.pipeline.steps import Look, TrackStep
+from passerby.core.geometry import Look
+from passerby.core.media.mot import mot_rows
 from passerby.core.sdk import Detector, Floats, Image, Item, Picture, Runtime
 from passerby.plugins.detectors.scout import Scout
 from passerby.plugins.sources.files import Files

@@ -16,9 +16,9 @@ import numpy as np
 from retrieval import average_precision, describe
 from scipy.special import expit, logit
 
+from passerby.core.analysis.views.crop import make_view
 from passerby.core.config import Config
-from passerby.core.pipeline.combine import combine
-from passerby.core.pipeline.crops import make_view
+from passerby.core.ingest.combine import combine
 from passerby.core.registry import Registry
 
 VIEWS = 4

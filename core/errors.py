@@ -1,5 +1,7 @@
 """Errors meant for users. Each message names the thing, the cause and the next step."""
 
+from dataclasses import dataclass
+
 
 class PasserbyError(Exception):
     """Shown as it is, with no traceback."""
@@ -35,3 +37,16 @@ class StoreError(PasserbyError):
 
 class DiskFullError(StoreError):
     """Nothing was written. The same write may be tried again."""
+
+
+class StalledError(SourceError):
+    """The source neither yields nor raises. Its thread is lost until the process ends."""
+
+
+@dataclass(frozen=True)
+class InputFailure:
+    location: str
+    cause: str
+
+    def __str__(self) -> str:
+        return self.cause if self.location in self.cause else f"{self.location}: {self.cause}"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 from passerby.core.errors import SourceError
@@ -59,3 +60,13 @@ class Login:
         """Encoded, so that any library reads it right."""
         login = f"{quote(self.user, safe='')}:{quote(self.password, safe='')}@" if self.user or self.password else ""
         return self.address.replace("://", f"://{login}", 1)
+
+
+def shown(location: str) -> str:
+    """Fit to store and print: no password, and none of the bytes of a file name that are not text."""
+    return mask(location).encode(errors="backslashreplace").decode()
+
+
+def path_of(location: str) -> Path:
+    """The file that a stored location names, with the bytes that `shown` wrote as escapes."""
+    return Path(re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda escape: chr(int(escape[1], 16)), location))

@@ -14,14 +14,14 @@ from pydantic import ValidationError
 from passerby.core.broker import Broker
 from passerby.core.config import Config, explain
 from passerby.core.errors import UsageError
-from passerby.core.language.policy import check_schema
 from passerby.core.sdk import Attribute, Describer, Detector, Provider, Ranker, Runtime, Source, hooks
+from passerby.core.sdk.schema_check import check_schema
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Shelf(Mapping[str, T], Generic[T]):
+class Plugins(Mapping[str, T], Generic[T]):
     """The plugins of one kind, by name. Each is made once, when first asked for."""
 
     def __init__(self, kind: str, hook: pluggy.HookCaller, config: Config) -> None:
@@ -88,10 +88,10 @@ class Registry:
                 log.warning("The plugin %s could not be loaded: %r", point.value, error)
                 if manager.has_plugin(point.value):
                     manager.unregister(name=point.value)
-        self.sources = Shelf[Source]("source", manager.hook.register_sources, config)
-        self.detectors = Shelf[Detector]("detector", manager.hook.register_detectors, config)
-        self.describers = Shelf[Describer]("attribute plugin", manager.hook.register_attributes, config)
-        self.rankers = Shelf[Ranker]("ranker", manager.hook.register_rankers, config)
+        self.sources = Plugins[Source]("source", manager.hook.register_sources, config)
+        self.detectors = Plugins[Detector]("detector", manager.hook.register_detectors, config)
+        self.describers = Plugins[Describer]("attribute plugin", manager.hook.register_attributes, config)
+        self.rankers = Plugins[Ranker]("ranker", manager.hook.register_rankers, config)
 
     @cached_property
     def active_describers(self) -> dict[str, Describer]:

@@ -8,22 +8,22 @@ from typing import Any, Self
 
 from passerby.core.alerts.delivery import Delivery
 from passerby.core.alerts.watcher import Watcher
+from passerby.core.cameras.assignment import ClusterNode, SingleNode
+from passerby.core.cameras.connection import CameraRunner, CameraServices, Runner
+from passerby.core.cameras.manager import CameraManager, name_cameras
+from passerby.core.cameras.overload import OverloadControl
+from passerby.core.cameras.recording import LiveRecorder
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError, PasserbyError
-from passerby.core.live.camera import CameraRunner, Runner, Surroundings
-from passerby.core.live.crew import Crew
-from passerby.core.live.describers import LiveDescribers
-from passerby.core.live.folder import FolderRunner
-from passerby.core.live.governor import Governor
-from passerby.core.live.health import Health
-from passerby.core.live.nodes import Alone, Peer
-from passerby.core.live.recording import LiveRecorder
-from passerby.core.live.roster import Roster, name_cameras
-from passerby.core.live.sources import is_folder
-from passerby.core.pipeline.progress import Summary
-from passerby.core.pipeline.workers import cores
+from passerby.core.health import Health
+from passerby.core.imports.progress import Summary
+from passerby.core.imports.watched_folder import FolderRunner
+from passerby.core.ingest.live_describe import LiveDescribers
+from passerby.core.ingest.sources import is_folder
 from passerby.core.site import Passerby
 from passerby.core.upkeep.housekeeping import Housekeeping
+from passerby.core.workers.pool import cores
+from passerby.core.workers.shared import SharedWorkers
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +45,17 @@ class Service:
         """Whether that is still under way."""
         self._given = name_cameras((location for location in locations if "://" in location), site.cameras())
         self._stored = asyncio.Event()
-        describers = LiveDescribers(site.describing, site.registry)
-        self._around = Surroundings(
-            site.store, site.registry, Crew(site.config), describers, Governor(cores()), self._stored.set
+        describers = LiveDescribers(site.describers, site.registry)
+        self._services = CameraServices(
+            site.store,
+            site.registry,
+            SharedWorkers(site.config),
+            describers,
+            OverloadControl(cores()),
+            self._stored.set,
         )
-        self._roster = Roster(self._runner)
-        self._node = Peer(site.store) if site.store.database.is_shared else Alone(site.store)
+        self._manager = CameraManager(self._runner)
+        self._node = ClusterNode(site.store) if site.store.database.is_shared else SingleNode(site.store)
         self._watcher = Watcher(site.store, site.searcher, site.config)
         self._delivery = Delivery(site.store, site.config.mqtt) if site.config.mqtt else None
         self._is_stopping = False
@@ -62,9 +67,9 @@ class Service:
             node = self._node
             node.join()
             stack.push_async_callback(asyncio.to_thread, node.leave)
-            await stack.enter_async_context(self._site.describing)
-            stack.push_async_callback(self._around.describers.close)
-            stack.push_async_callback(self._around.crew.close)
+            await stack.enter_async_context(self._site.describers)
+            stack.push_async_callback(self._services.describers.close)
+            stack.push_async_callback(self._services.workers.close)
             if self._delivery:
                 self._background(stack, node.when_leading(self._delivery.run), LAST_DELIVERY_S)
                 stack.callback(self._delivery.finish)
@@ -72,11 +77,11 @@ class Service:
             self._background(stack, node.when_leading(self._watch), LAST_DELIVERY_S)
             stack.callback(self._stop_watching)
             stack.callback(node.wind_down)
-            stack.push_async_callback(self._roster.follow, {})
-            await self._roster.follow(await asyncio.to_thread(self._cameras))
+            stack.push_async_callback(self._manager.follow, {})
+            await self._manager.follow(await asyncio.to_thread(self._cameras))
             self._background(stack, self._keep_cameras())
             site = self._site
-            housekeeping = Housekeeping(site.store, site.config.retention, site.describing)
+            housekeeping = Housekeeping(site.store, site.config.retention, site.describers)
             self._background(stack, node.when_leading(housekeeping.run))
             self._background(stack, self._prepare_search())
             if self._paths:
@@ -94,13 +99,13 @@ class Service:
 
     def snapshot(self, camera: str) -> bytes:
         """A recent picture from a running camera, as a JPEG."""
-        runner = self._roster.runners.get(camera)
+        runner = self._manager.runners.get(camera)
         if runner is None or runner.snapshot is None:
             raise NotFoundError(f"There is no picture from a camera named {camera!r} yet.")
         return runner.snapshot
 
     def _own_health(self) -> Health:
-        runners = dict(self._roster.runners)
+        runners = dict(self._manager.runners)
         cameras = [runners[name].health() for name in sorted(runners)]
         return Health(cameras=cameras, broker=self._delivery.health() if self._delivery else None)
 
@@ -118,7 +123,7 @@ class Service:
     def _runner(self, name: str, camera: Camera) -> Runner:
         if camera.url and is_folder(camera.url.get_secret_value()):
             return FolderRunner(name, camera, self._site)
-        return CameraRunner(name, camera, self._around)
+        return CameraRunner(name, camera, self._services)
 
     def _cameras(self) -> dict[str, Camera]:
         cameras = self._site.cameras()
@@ -128,16 +133,16 @@ class Service:
         return cameras
 
     async def _keep_cameras(self) -> None:
-        around, is_loaded, problem = self._around, False, None
+        services, is_loaded, problem = self._services, False, None
         async with asyncio.TaskGroup() as tasks:
             while True:
                 try:
                     cameras = await asyncio.to_thread(self._cameras)
                     offered = [name for name, camera in cameras.items() if camera.url]
                     if offered and not is_loaded:
-                        await self._roster.follow(cameras)  # so that they show as connecting meanwhile
-                        await around.describers.load()
-                        await self._roster.follow({} if around.store.database.is_shared else cameras)
+                        await self._manager.follow(cameras)  # so that they show as connecting meanwhile
+                        await services.describers.load()
+                        await self._manager.follow({} if services.store.database.is_shared else cameras)
                         is_loaded = True
                     share = await asyncio.to_thread(self._node.share, offered, self._own_health)
                 except PasserbyError as error:
@@ -145,12 +150,14 @@ class Service:
                         log.warning("The cameras' settings cannot be read: %s", error)
                     problem = str(error)
                 else:
-                    await self._roster.follow({name: cameras[name] for name in share.cameras})
+                    await self._manager.follow({name: cameras[name] for name in share.cameras})
                     if share.orphans and not is_loaded:
-                        await around.describers.load()
+                        await services.describers.load()
                     for feed in share.orphans:
-                        tasks.create_task(LiveRecorder(around.store, around.describers, feed, around.stored).recover())
-                    self._roster.start()
+                        tasks.create_task(
+                            LiveRecorder(services.store, services.describers, feed, services.stored).recover()
+                        )
+                    self._manager.start()
                     problem = None
                 await asyncio.sleep(POLL_S)
 

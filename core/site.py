@@ -11,26 +11,27 @@ from typing import Any, Self
 
 import platformdirs
 
-from passerby.core.access.tokens import Tokens
-from passerby.core.alerts.watches import Watches
+from passerby.core.access.tokens import ApiTokens
+from passerby.core.alerts.watches import SavedWatches
+from passerby.core.cameras.settings import CameraSettings
 from passerby.core.config import Camera, Config, checked, load_config
-from passerby.core.live.camera_book import CameraBook
-from passerby.core.naming import check_name
-from passerby.core.pipeline.describing import Describing
-from passerby.core.pipeline.indexing import Indexing, open_reader
-from passerby.core.pipeline.inputs import shown
-from passerby.core.pipeline.manifest import Known, start_us
-from passerby.core.pipeline.mot import mot_rows
-from passerby.core.pipeline.planning import IndexOptions
-from passerby.core.pipeline.progress import Summary
+from passerby.core.imports.manifest import Overrides, start_us
+from passerby.core.imports.progress import Summary
+from passerby.core.imports.resume import IndexOptions
+from passerby.core.imports.run import ImportRun, open_reader
+from passerby.core.ingest.describe import Describers
+from passerby.core.media.mot import mot_rows
+from passerby.core.passwords import shown
 from passerby.core.registry import Registry
 from passerby.core.search.answer import Answer
-from passerby.core.search.engine import Search, Searcher
+from passerby.core.search.engine import Searcher
+from passerby.core.search.options import Search
 from passerby.core.store.audit import audit, local_actor
 from passerby.core.store.retiming import correct_clock, set_start
 from passerby.core.store.store import Store
 from passerby.core.store.tracks import thumbnail, tracks_of_camera
 from passerby.core.teaching.teacher import Outcome, Teacher
+from passerby.core.text.names import check_name
 from passerby.core.upkeep.backup import back_up, restore
 from passerby.core.upkeep.erasure import Eraser, Erasure, read_selection
 from passerby.core.upkeep.redescribing import Redescribing
@@ -67,24 +68,24 @@ class Passerby:
         return Searcher(self.store, self.registry, self.cameras)
 
     @cached_property
-    def describing(self) -> Describing:
-        return Describing(self.registry)
+    def describers(self) -> Describers:
+        return Describers(self.registry)
 
     @cached_property
-    def camera_book(self) -> CameraBook:
-        return CameraBook(self.store, self.registry)
+    def camera_book(self) -> CameraSettings:
+        return CameraSettings(self.store, self.registry)
 
     @cached_property
-    def watches(self) -> Watches:
-        return Watches(self.store, self.searcher, self.config)
+    def watches(self) -> SavedWatches:
+        return SavedWatches(self.store, self.searcher, self.config)
 
     @cached_property
     def teacher(self) -> Teacher:
-        return Teacher(self.store, self.registry, self.describing, self.searcher)
+        return Teacher(self.store, self.registry, self.describers, self.searcher)
 
     @cached_property
-    def tokens(self) -> Tokens:
-        return Tokens(self.store)
+    def tokens(self) -> ApiTokens:
+        return ApiTokens(self.store)
 
     def cameras(self) -> dict[str, Camera]:
         """Those that have settings, in the config file or the camera book."""
@@ -114,11 +115,11 @@ class Passerby:
             check_name("camera", camera)
         if detector is not None:
             self.registry.detectors[detector]  # raises if there is none such, or its settings are wrong
-        known = Known(camera, None if start is None else start_us(start, self.config.timezone), detector)
+        known = Overrides(camera, None if start is None else start_us(start, self.config.timezone), detector)
         options, manifests = IndexOptions(known, again), [Path(manifest)] if manifest else []
         locations = [paths] if isinstance(paths, str | os.PathLike) else paths
-        async with self.describing, aclosing(await open_reader(self.config, self.describing, cluster)) as reader:
-            run = Indexing(self.store, self.registry, self.describing, self.cameras(), options, progress, reader)
+        async with self.describers, aclosing(await open_reader(self.config, self.describers, cluster)) as reader:
+            run = ImportRun(self.store, self.registry, self.describers, self.cameras(), options, progress, reader)
             return await run.run([os.fspath(location) for location in locations], manifests)
 
     def set_start(self, path: StrPath, start: datetime | str) -> None:
@@ -184,8 +185,8 @@ class Passerby:
         """Describe stored sightings with the models in use that have not seen them. Gives their number."""
 
         async def run() -> int:
-            async with self.describing:
-                return len([progress() async for _ in Redescribing(self.store, self.describing).run()])
+            async with self.describers:
+                return len([progress() async for _ in Redescribing(self.store, self.describers).run()])
 
         return asyncio.run(run())
 

@@ -8,7 +8,8 @@ from stores import add_feed, add_sighting
 from passerby.core.config import Config
 from passerby.core.registry import Registry
 from passerby.core.sdk import Probe, Schema
-from passerby.core.search.engine import Search, Searcher
+from passerby.core.search.engine import Searcher
+from passerby.core.search.options import Search
 from passerby.core.store.store import Store
 from passerby.plugins.attributes.schema import ATTRIBUTES
 

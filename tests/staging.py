@@ -8,7 +8,7 @@ import av
 import cv2
 import numpy as np
 
-from passerby.core.pipeline.steps import TrackStep
+from passerby.core.analysis.steps import TrackStep
 from passerby.core.sdk import Picture
 from passerby.plugins.sources.files import Files
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import repaint
 
-from passerby.core.pipeline.stills import describe_still
+from passerby.core.analysis.photo.people import describe_still
 from passerby.core.sdk import Detector, Floats, Image, Picture
 from passerby.plugins.attributes.siglip.heads import SMALL_FACE_PX
 

@@ -14,8 +14,8 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from passerby.core.errors import PasserbyError, UsageError
+from passerby.core.imports.queue import ImportQueue
 from passerby.core.media.library import Library
-from passerby.core.pipeline.queue import IndexQueue
 from passerby.core.service import Service
 from passerby.core.site import Passerby
 from passerby.web.call import Server
@@ -63,7 +63,7 @@ async def serving(site: Passerby, listener: socket.socket, locations: Sequence[s
     async with (
         Service(site, locations) as service,
         aclosing(Library(site.store, site.config)) as library,
-        aclosing(IndexQueue(site)) as queue,
+        aclosing(ImportQueue(site)) as queue,
     ):
         server = Server(site, service, Guard(site), library, queue, describe(ROUTES))
         runner = web.AppRunner(

@@ -11,9 +11,9 @@ from aiohttp import web
 from passerby.core.access.tokens import Token
 from passerby.core.config import Config
 from passerby.core.errors import NotFoundError
-from passerby.core.language.areas import seen_from
+from passerby.core.imports.queue import ImportQueue
 from passerby.core.media.library import Library
-from passerby.core.pipeline.queue import IndexQueue
+from passerby.core.query.place.areas import seen_from
 from passerby.core.service import Service
 from passerby.core.site import Passerby
 from passerby.core.store.audit import audit
@@ -29,7 +29,7 @@ class Server:
     service: Service
     guard: Guard
     library: Library
-    queue: IndexQueue
+    queue: ImportQueue
     openapi: dict[str, Any]
     traffic: Traffic = field(default_factory=Traffic)
     streams: Counter[str] = field(default_factory=Counter)

@@ -8,7 +8,7 @@ from aiohttp.typedefs import Handler
 
 from passerby.core.errors import NotFoundError, PasserbyError, RefusedError, SourceError, UsageError
 from passerby.core.passwords import mask
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 
 log = logging.getLogger(__name__)
 

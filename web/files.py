@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from passerby.core.filenames import safe_name
+from passerby.core.text.filenames import safe_name
 
 JPEG = "image/jpeg"
 ZIP = "application/zip"

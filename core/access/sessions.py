@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from passerby.core.access.tokens import Token, Tokens, hashed, new_secret, token_of
+from passerby.core.access.tokens import ApiTokens, Token, hashed, new_secret, token_of
 from passerby.core.errors import NotFoundError
 from passerby.core.store import tables as t
 from passerby.core.store.store import Store, now_us
@@ -26,7 +26,7 @@ class Session:
 class Sessions:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._tokens = Tokens(store)
+        self._tokens = ApiTokens(store)
 
     def link(self, name: str = OWNER) -> str:
         """A code that signs one browser in, once. The owner's token is made if there is none."""

@@ -10,11 +10,11 @@ from sqlalchemy import Row, select
 
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError, UsageError
-from passerby.core.naming import check_name
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 from passerby.core.store import tables as t
 from passerby.core.store.packing import from_us
 from passerby.core.store.store import Store, now_us
+from passerby.core.text.names import check_name
 
 Role: TypeAlias = Literal["viewer", "operator", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -64,7 +64,7 @@ def token_of(row: Row[Any]) -> Token:
     return Token(name=row.name, role=row.role, areas=row.areas, created=from_us(row.created_us))
 
 
-class Tokens:
+class ApiTokens:
     def __init__(self, store: Store) -> None:
         self._store = store
 

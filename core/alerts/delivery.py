@@ -11,12 +11,12 @@ from sqlalchemy import func, select
 
 from passerby.core.alerts import home_assistant
 from passerby.core.alerts.models import Alert
-from passerby.core.alerts.topics import Topics
+from passerby.core.alerts.topics import MqttTopics
 from passerby.core.alerts.watches import read_alert
 from passerby.core.broker import Broker
 from passerby.core.config import Mqtt
 from passerby.core.errors import StoreError
-from passerby.core.live.health import BrokerHealth
+from passerby.core.health import BrokerHealth
 from passerby.core.store import tables as t
 from passerby.core.store.store import Store
 
@@ -33,7 +33,7 @@ class Delivery:
     def __init__(self, store: Store, settings: Mqtt) -> None:
         self.wake = asyncio.Event()
         self._store, self._settings = store, settings
-        self._broker, self._topics = Broker(settings), Topics(settings.prefix)
+        self._broker, self._topics = Broker(settings), MqttTopics(settings.prefix)
         # The same after a restart, so that the broker sends the will of the dead session before this one starts.
         # Nodes that share a database take turns under one name.
         site = store.database.name if store.database.is_shared else f"{socket.gethostname()}{store.folder}"

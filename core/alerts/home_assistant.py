@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 
-from passerby.core.alerts.topics import Topics
+from passerby.core.alerts.topics import MqttTopics
 
 STATUS = "homeassistant/status"
 
@@ -14,16 +14,16 @@ def _slug(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
-def _node(topics: Topics) -> str:
+def _node(topics: MqttTopics) -> str:
     return f"passerby_{_slug(topics.prefix)}"
 
 
-def own_configs(topics: Topics) -> str:
+def own_configs(topics: MqttTopics) -> str:
     """The filter for every discovery topic of this site."""
     return f"homeassistant/+/{_node(topics)}/+/config"
 
 
-def configs(topics: Topics, watches: Iterable[str]) -> dict[str, str]:
+def configs(topics: MqttTopics, watches: Iterable[str]) -> dict[str, str]:
     """Payloads by topic."""
     node = _node(topics)
     device = {"identifiers": [node], "name": topics.prefix, "manufacturer": "passerby"}

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from passerby.core.search.answer import Public, ReadQuery, Result
+from passerby.core.public import Public
+from passerby.core.search.answer import ReadQuery, Result
 from passerby.core.search.options import Search
 
 Sensitivity = Literal["low", "normal", "high"]

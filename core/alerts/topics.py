@@ -11,7 +11,7 @@ def level(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Topics:
+class MqttTopics:
     prefix: str = "passerby"
 
     @property

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, func, select
 
 from passerby.core.alerts.models import Rule
-from passerby.core.alerts.reading import Reading, read_rule
+from passerby.core.alerts.rule import ReadRule, read_rule
 from passerby.core.config import Camera, Config
 from passerby.core.errors import PasserbyError, StoreError
 from passerby.core.search.engine import Searcher
@@ -38,7 +38,7 @@ class _Armed:
     name: str
     position: int
     saved_us: int
-    reading: Reading
+    reading: ReadRule
     settled: dict[str, int | None] = field(default_factory=dict)
     """Open sightings that have alerted or do not look right, each with its `described` at the time."""
 

@@ -5,13 +5,12 @@ from typing import Any
 
 from sqlalchemy import Row, Select, select
 
+from passerby.core.alerts.backtest import try_rule
 from passerby.core.alerts.models import Alert, Rule, SavedWatch, Trial, Watch
-from passerby.core.alerts.reading import read_rule
-from passerby.core.alerts.topics import Topics
-from passerby.core.alerts.trial import try_rule
+from passerby.core.alerts.rule import read_rule
+from passerby.core.alerts.topics import MqttTopics
 from passerby.core.config import Config
 from passerby.core.errors import NotFoundError, PasserbyError, UsageError
-from passerby.core.naming import check_name
 from passerby.core.search.engine import Searcher
 from passerby.core.search.results import read_query
 from passerby.core.store import tables as t
@@ -19,18 +18,19 @@ from passerby.core.store.audit import audit, local_actor, note
 from passerby.core.store.events import WatchRemoved, WatchSaved
 from passerby.core.store.packing import from_us
 from passerby.core.store.store import Store, now_us
+from passerby.core.text.names import check_name
 
 Allowed = Collection[str] | None
 AnyRow = Row[*tuple[Any, ...]]
 MOST_WATCHES = 1000
 
 
-class Watches:
+class SavedWatches:
     """`actor` is who the audit trail names: by default, the user of this process."""
 
     def __init__(self, store: Store, searcher: Searcher, config: Config) -> None:
         self._store, self._searcher, self._zone = store, searcher, config.timezone
-        self._topics = Topics(config.mqtt.prefix) if config.mqtt else Topics()
+        self._topics = MqttTopics(config.mqtt.prefix) if config.mqtt else MqttTopics()
 
     def save(
         self, watch: Watch, *, replace: bool = False, allowed: Allowed = None, actor: str | None = None

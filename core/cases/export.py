@@ -13,20 +13,21 @@ from zoneinfo import ZoneInfo
 
 import jinja2
 
-from passerby.core.cases.book import Case, FullCase, Item
+from passerby.core.cases.cases import Case, CaseItem, FullCase
 from passerby.core.errors import PasserbyError
-from passerby.core.filenames import safe_name
 from passerby.core.media.footage import EVIDENCE, STILL_PX, Footage
 from passerby.core.media.library import Library
-from passerby.core.search.answer import Match, Public
+from passerby.core.public import Public
+from passerby.core.search.answer import Match
 from passerby.core.store.store import Store
 from passerby.core.store.tracks import thumbnail
+from passerby.core.text.filenames import safe_name
 
 COLUMNS = ("number", "id", "camera", "start", "end", "time_is_guess", "source", "offset_s", "query", "evidence", "note")
 
 
 @dataclass
-class Clip:
+class ExportedClip:
     file: str
     source: str
     source_fingerprint: str | None
@@ -37,10 +38,10 @@ class Clip:
 @dataclass
 class Exhibit:
     number: int
-    item: Item
+    item: CaseItem
     source_fingerprint: str | None
     """For a file, its SHA-256 when it was indexed."""
-    clips: list[Clip] = field(default_factory=list)
+    clips: list[ExportedClip] = field(default_factory=list)
     """One for each file that the pass spans."""
     files: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
@@ -79,7 +80,7 @@ class Export:
             manifest = manifest.model_copy(update={"sha256": dict(self._hashes)})
             await self._add("manifest.json", manifest.model_dump_json(indent=2).encode())
 
-    async def _exhibit(self, number: int, item: Item) -> Exhibit:
+    async def _exhibit(self, number: int, item: CaseItem) -> Exhibit:
         footage = await asyncio.to_thread(self._library.footage, item.sighting.id, None)
         exhibit = Exhibit(number, item, footage.feed.fingerprint)
         try:
@@ -98,7 +99,7 @@ class Export:
             name = f"clips/{stem}{f'-part{part}' if pieces[1:] else ''}.mp4"
             await self._add(name, await self._library.clip(piece, EVIDENCE))
             offset_s = piece.span_us(EVIDENCE)[0] / 1e6
-            exhibit.clips.append(Clip(name, piece.feed.location, piece.feed.fingerprint, offset_s))
+            exhibit.clips.append(ExportedClip(name, piece.feed.location, piece.feed.fingerprint, offset_s))
         if footage.has_original:
             path = await self._library.original(footage)
             name = f"originals/{exhibit.number:03}-{safe_name(path.name)}"

@@ -9,11 +9,11 @@ from pathlib import Path
 import av
 import cv2
 
+from passerby.core.analysis.decode import Decoder, Frame, PictureFrame
 from passerby.core.errors import SourceError
+from passerby.core.imports.inputs import LISTED_URL_SOURCE
+from passerby.core.imports.manifest import WEB
 from passerby.core.media.footage import Quality
-from passerby.core.pipeline.frames import Decoder, Frame, PictureFrame
-from passerby.core.pipeline.inputs import LISTED_URL_SOURCE
-from passerby.core.pipeline.manifest import WEB
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Seekable, Source, fingerprint_of
 
@@ -23,7 +23,7 @@ NO_PICTURES = "The source holds no picture at that time. Index it again."
 
 
 @dataclass(frozen=True)
-class Held:
+class StoredClip:
     """The clip that the store holds of a live sighting."""
 
     video: bytes
@@ -36,7 +36,7 @@ def is_intact(registry: Registry, feed: Feed) -> Iterator[bool]:
     yield is_there or _source(registry, feed.location).open(feed.location).fingerprint in (None, feed.fingerprint)
 
 
-def still(registry: Registry, origin: Feed | Held, offset_us: int, longest_px: int) -> Iterator[bytes]:
+def still(registry: Registry, origin: Feed | StoredClip, offset_us: int, longest_px: int) -> Iterator[bytes]:
     """The first frame from that moment on, as an upright JPEG."""
     frame = next(_frames(_items(registry, origin, offset_us), offset_us), None)
     if frame is None:
@@ -44,7 +44,9 @@ def still(registry: Registry, origin: Feed | Held, offset_us: int, longest_px: i
     yield cv2.imencode(".jpg", _fitted(frame.image, longest_px), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
-def clip(registry: Registry, origin: Feed | Held, since_us: int, until_us: int, quality: Quality) -> Iterator[bytes]:
+def clip(
+    registry: Registry, origin: Feed | StoredClip, since_us: int, until_us: int, quality: Quality
+) -> Iterator[bytes]:
     """Upright H.264 in MP4, whose time 0 is `since_us`. Before it, an empty item for each frame shows progress."""
     file, last_us = io.BytesIO(), None
     with av.open(file, "w", format="mp4") as container:
@@ -80,7 +82,7 @@ def _source(registry: Registry, location: str) -> Source:
     raise SourceError(f"{location}: no installed source can read it. Install the plugin that indexed it.")
 
 
-def _items(registry: Registry, origin: Feed | Held, since_us: int) -> Iterator[Item]:
+def _items(registry: Registry, origin: Feed | StoredClip, since_us: int) -> Iterator[Item]:
     if isinstance(origin, Feed):
         # A listed URL need not end in a photo's suffix, so no source may own to it.
         listed = origin.kind == "photo" and WEB.match(origin.location)

@@ -12,15 +12,15 @@ from sqlalchemy import func, select
 
 from passerby.core.config import Config
 from passerby.core.errors import NotFoundError, SourceError
+from passerby.core.imports.reader import opening_deadline_s
 from passerby.core.media import cutting
 from passerby.core.media.footage import FEEDS, Footage, Quality, feed_of, read_footage, read_pieces
-from passerby.core.pipeline.inputs import path_of
-from passerby.core.pipeline.reading import opening_deadline_s
-from passerby.core.pipeline.workers import Job, Pool
+from passerby.core.passwords import path_of
 from passerby.core.sdk import Feed, stamp_of
 from passerby.core.store import tables as t
 from passerby.core.store.feeds import WITH_FILES
 from passerby.core.store.store import Store
+from passerby.core.workers.pool import Pool, WorkerJob
 
 CACHE_BYTES = 256 * 2**20
 WORKERS = 2
@@ -74,7 +74,7 @@ class Library:
             await asyncio.to_thread(self._newest, camera), None, cutting.still, 0, CAMERA_PICTURE_PX
         )
 
-    async def _make(self, feed: Feed, footage: Footage | None, job: Job[bytes], *arguments: object) -> bytes:
+    async def _make(self, feed: Feed, footage: Footage | None, job: WorkerJob[bytes], *arguments: object) -> bytes:
         erased_at = await asyncio.to_thread(self._last_erasure)
         if erased_at != self._erased_at:
             self._cache.clear()
@@ -89,20 +89,20 @@ class Library:
             excess -= len(self._cache.popitem(last=False)[1])
         return made
 
-    async def _run(self, job: Job[bytes], *arguments: object) -> bytes:
+    async def _run(self, job: WorkerJob[bytes], *arguments: object) -> bytes:
         async with (
             self._pool.worker() as worker,
             aclosing(worker.stream(job, *arguments, deadline_s=DEADLINE_S)) as items,
         ):
             return b"".join([item async for item in items])
 
-    async def _origin(self, feed: Feed, footage: Footage | None) -> Feed | cutting.Held:
+    async def _origin(self, feed: Feed, footage: Footage | None) -> Feed | cutting.StoredClip:
         if footage is None or footage.clip is None:
             return await self._on_disk(feed)
         video = await asyncio.to_thread(self._store.blob, footage.clip)
         if video is None:
             raise _not_kept(footage)
-        return cutting.Held(video, footage.clip_offset_us)
+        return cutting.StoredClip(video, footage.clip_offset_us)
 
     async def _on_disk(self, feed: Feed) -> Feed:
         """With the file's true name. Other pictures under that name would put the outline on the wrong person."""

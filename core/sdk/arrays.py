@@ -12,3 +12,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 
 Box: TypeAlias = tuple[float, float, float, float]
 """x1, y1, x2, y2 in pixels."""
+
+
+Numbers: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]

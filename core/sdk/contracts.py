@@ -9,12 +9,12 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from passerby.core.language.policy import check_schema
 from passerby.core.sdk.arrays import Floats, Image
 from passerby.core.sdk.attributes import Describer, View
 from passerby.core.sdk.detectors import Detector
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import Ranker
+from passerby.core.sdk.schema_check import check_schema
 from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source
 
 FOREIGN = "no-such-scheme://host/path"

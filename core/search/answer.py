@@ -2,18 +2,11 @@
 
 from datetime import datetime, time
 
-from pydantic import BaseModel, ConfigDict
-
-from passerby.core.language.request import Wording
+from passerby.core.public import Public
+from passerby.core.query.request import Wording
 
 FREE_TEXT = "text"
 """Stands in a match's `attribute` when its `value` is a phrase that was searched as free text."""
-
-
-class Public(BaseModel):
-    """Every time is in UTC."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class ReadTerm(Public):

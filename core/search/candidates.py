@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Query, Term, Value
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search import likely
-from passerby.core.search.columns import Codes
-from passerby.core.search.index import Index, Mask, Numbers, Table, locate
-from passerby.core.search.sifting import Bound, affordable
+from passerby.core.search.index.columns import Codes
+from passerby.core.search.index.table import Index, Table, locate
+from passerby.core.search.prune import Bound, affordable
 from passerby.core.search.vectors import Vectors
 from passerby.core.store.packing import PROBABILITY
 
@@ -31,7 +32,7 @@ MOST_LOCATED = 64
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class SearchData:
     """All that is known of all sightings."""
 
     attributes: Mapping[str, Attribute]
@@ -40,7 +41,7 @@ class Catalogue:
 
 
 class IndexedCandidates:
-    def __init__(self, catalogue: Catalogue, table: Table, rows: Numbers, *, may_estimate: bool = False) -> None:
+    def __init__(self, catalogue: SearchData, table: Table, rows: Numbers, *, may_estimate: bool = False) -> None:
         """`rows` ascend."""
         self.catalogue = catalogue
         self.is_estimated = False

@@ -9,12 +9,12 @@ import numpy as np
 from sqlalchemy import Connection, Select, func, select
 
 from passerby.core.config import Camera
-from passerby.core.language.request import Request
+from passerby.core.query.request import Request
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import Coverage, Gap
-from passerby.core.search.bulk import unlisted
 from passerby.core.search.filters import overlapping, weekly_spans_us
-from passerby.core.search.index import Mask, Numbers
 from passerby.core.store import tables
+from passerby.core.store.bulk import unlisted
 from passerby.core.store.packing import from_us, to_us
 
 LISTED_GAPS = 20

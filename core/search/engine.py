@@ -11,29 +11,30 @@ from sqlalchemy import select
 
 from passerby.core.config import DEFAULT_RANKER, Camera
 from passerby.core.errors import NotFoundError
-from passerby.core.language.areas import seen_from
-from passerby.core.language.parser import Parser
-from passerby.core.language.request import Region, Request
+from passerby.core.query.parser import Parser
+from passerby.core.query.place.areas import seen_from
+from passerby.core.query.request import MapRegion, Request
 from passerby.core.registry import Registry
 from passerby.core.sdk import Attribute, Query, Term
-from passerby.core.search.alike import Likeness, clothing_terms
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import Answer, ReadQuery, Result
-from passerby.core.search.candidates import Catalogue, IndexedCandidates
+from passerby.core.search.candidates import IndexedCandidates, SearchData
 from passerby.core.search.coverage import read_coverage
 from passerby.core.search.feedback import POOL, description_key, read_marks, rerank
 from passerby.core.search.filters import Filters
 from passerby.core.search.histogram import Histogram, count
-from passerby.core.search.index import Index, Mask, Numbers, Table, locate
+from passerby.core.search.index.table import Index, Table, locate
+from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
 from passerby.core.search.options import Search, narrow
 from passerby.core.search.paging import Cursor, Pages, digest
 from passerby.core.search.results import Ranking, read_query, read_results
 from passerby.core.search.shortlist import ByRanker, Order, shortlist
+from passerby.core.search.similar import Likeness, clothing_terms
 from passerby.core.search.vectors import Vectors
 from passerby.core.store import tables
 from passerby.core.store.events import Marked
 from passerby.core.store.feeds import camera_names
 from passerby.core.store.store import Store
-from passerby.core.teaching.lessons import Lesson, read_lessons, with_lessons
 
 __all__ = ["Search", "Searcher"]
 
@@ -50,7 +51,7 @@ class Searcher:
         self._zone = registry.config.timezone
         columns = [column for attribute in registry.attributes.values() for column in attribute.columns]
         self._index = Index(store, list(registry.active_describers), columns)
-        self._catalogue = Catalogue(registry.attributes, self._index, Vectors(store, registry.active_describers))
+        self._catalogue = SearchData(registry.attributes, self._index, Vectors(store, registry.active_describers))
         self._filters = Filters(store, self._index, self._zone)
         self._pages = Pages()
         self._lessons: list[Lesson] | None = None
@@ -175,7 +176,7 @@ class Searcher:
         config = seen_from(self._registry.config, cameras, limited)
         request = narrow(self._describe(search, now, cameras, limited), search, cameras, config, now)
         if allowed is not None:
-            request = replace(request, regions=(*request.regions, Region(tuple(cameras))))
+            request = replace(request, regions=(*request.regions, MapRegion(tuple(cameras))))
         if not search.like:
             return request
         # What the user says of an attribute overrules what the example shows.

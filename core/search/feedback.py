@@ -9,11 +9,12 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from passerby.core.sdk import Floats, Phrase, Query, Term
-from passerby.core.search.alike import CLOTHING
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.candidates import IndexedCandidates
-from passerby.core.search.index import Mask, Numbers, locate
+from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
 from passerby.core.search.results import Ranking
+from passerby.core.search.similar import CLOTHING
 from passerby.core.store import tables
 
 POOL = 1000

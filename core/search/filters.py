@@ -8,13 +8,15 @@ import numpy as np
 from sqlalchemy import func, or_, select
 
 from passerby.core.config import Camera, Outline
-from passerby.core.language.areas import inside, lies_in
-from passerby.core.language.clock import weekly_spans
-from passerby.core.language.request import Region, Request, Weekly
+from passerby.core.geometry import inside
+from passerby.core.query.place.areas import lies_in
+from passerby.core.query.request import MapRegion, Request, Weekly
+from passerby.core.query.time.clock import weekly_spans
 from passerby.core.sdk import Floats
-from passerby.core.search.bulk import BATCH, listed, unlisted
-from passerby.core.search.index import STRETCH, Index, Mask, Numbers, Table, locate
+from passerby.core.sdk.arrays import Mask, Numbers
+from passerby.core.search.index.table import STRETCH, Index, Table, locate
 from passerby.core.store import tables
+from passerby.core.store.bulk import BATCH, listed, unlisted
 from passerby.core.store.packing import LOOK, from_us, to_us
 from passerby.core.store.store import Store
 
@@ -92,7 +94,7 @@ class Filters:
             return weekly_spans_us(request.weekly, self._zone, since_us, until_us)
         return np.array([[since_us, until_us + 1]])
 
-    def _in_place(self, cameras: Sequence[str], regions: Sequence[Region], seen_by: Numbers, of: Numbers) -> Mask:
+    def _in_place(self, cameras: Sequence[str], regions: Sequence[MapRegion], seen_by: Numbers, of: Numbers) -> Mask:
         """Of sightings by their cameras and numbers. On the map, a file's own place counts instead of its camera's."""
         chosen = self._index.on_cameras(seen_by, cameras)
         if not any(region.shapes for region in regions):

@@ -5,9 +5,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from passerby.core.language.request import Request
-from passerby.core.search.answer import Coverage, Public
-from passerby.core.search.index import Mask, Numbers
+from passerby.core.public import Public
+from passerby.core.query.request import Request
+from passerby.core.sdk.arrays import Mask, Numbers
+from passerby.core.search.answer import Coverage
 from passerby.core.store.packing import from_us, to_us
 
 MOST_BINS = 120

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.errors import UsageError
-from passerby.core.language.areas import cameras_of, region_of
-from passerby.core.language.request import Region, Request
-from passerby.core.language.times import parse_span
+from passerby.core.query.place.areas import cameras_of, region_of
+from passerby.core.query.request import MapRegion, Request
+from passerby.core.query.time.ranges import parse_span
 from passerby.core.sdk import Term
 
 MOST_RESULTS = 2000
@@ -60,7 +60,7 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
 
     regions = []
     if search.camera:
-        regions.append(Region(tuple(_known("camera", name, cameras) for name in search.camera)))
+        regions.append(MapRegion(tuple(_known("camera", name, cameras) for name in search.camera)))
     if search.area:
         regions.append(region_of(search.area, cameras, config))
     places = [] if request.cameras is None else [set(request.cameras)]
@@ -72,7 +72,7 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
         drawn = {zone for camera in cameras.values() for zone in camera.zones}
         asked = tuple(dict.fromkeys(_known("zone", name, drawn) for name in search.zone))
         if zones and not set(zones) & set(asked):
-            names, regions = (), [Region()]
+            names, regions = (), [MapRegion()]
         zones = tuple(zone for zone in asked if not zones or zone in zones)
     if names == ():
         notes.append("No camera lies in the place asked for.")

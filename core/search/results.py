@@ -8,13 +8,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from sqlalchemy import Connection, select
 
-from passerby.core.language.request import Request
+from passerby.core.query.request import Request
 from passerby.core.sdk import Floats, Phrase, Query, Term
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import FREE_TEXT, Match, ReadPhrase, ReadQuery, ReadTerm, ReadWeekly, Result
-from passerby.core.search.bulk import listed
 from passerby.core.search.candidates import IndexedCandidates
-from passerby.core.search.index import Mask, Numbers
 from passerby.core.store import tables
+from passerby.core.store.bulk import listed
 from passerby.core.store.packing import from_us
 
 

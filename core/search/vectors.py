@@ -10,10 +10,10 @@ from sqlalchemy import func, select
 
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Describer, Floats, Part, TextEncoder
-from passerby.core.search.bulk import listed, unlisted
-from passerby.core.search.index import Numbers
-from passerby.core.search.sketches import BITS, Sketches
+from passerby.core.sdk.arrays import Numbers
+from passerby.core.search.vector_sketches import BITS, Sketches
 from passerby.core.store import tables
+from passerby.core.store.bulk import listed, unlisted
 from passerby.core.store.packing import pack_vector
 from passerby.core.store.store import Store
 

@@ -11,7 +11,7 @@ BATCH = 500
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     position: int
     type: str
     version: int
@@ -23,7 +23,7 @@ class Entry:
 
 def read_entries(
     connection: Connection, after: int, types: Collection[str], allowed: Collection[str] | None
-) -> tuple[list[Entry], int]:
+) -> tuple[list[LogEntry], int]:
     """The next events of these types, or of any if none is named, and the position up to which the log was read.
 
     A limited follower gets only the events of its cameras' feeds and sightings, less what others did with them.
@@ -35,7 +35,7 @@ def read_entries(
     rows = connection.execute(
         select(*columns, event.data).where(event.position > after).order_by(event.position).limit(BATCH)
     )
-    entries = [Entry(*row) for row in rows]
+    entries = [LogEntry(*row) for row in rows]
     chosen = [entry for entry in entries if not types or entry.type in types]
     if allowed is not None:
         chosen = [e for e in chosen if e.camera in allowed and e.type.startswith(("feed.", "track.", "alert."))]

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
 
-from passerby.core.pipeline.steps import Look
+from passerby.core.geometry import Look
 from passerby.core.sdk import Floats
 from passerby.core.store import tables as t
 from passerby.core.store.events import Joined

@@ -16,10 +16,10 @@ from passerby.core.config import Config
 from passerby.core.errors import DiskFullError, StoreError, UsageError
 from passerby.core.store import tables as t
 from passerby.core.store.database import Database
+from passerby.core.store.disk_space import DiskSpace
 from passerby.core.store.events import Erased, Event, SightingEvent, event_types
 from passerby.core.store.prepared import run
 from passerby.core.store.projections import PROJECTIONS, drop, project, put
-from passerby.core.store.room import Room
 from passerby.core.store.sqlite import FILE, Sqlite
 
 UPLOADS = "uploads"
@@ -140,7 +140,7 @@ class Store:
         self.path = folder / FILE
         """Of the database, if that is SQLite."""
         self.uploads = folder / UPLOADS
-        self.room = Room(folder)
+        self.disk_space = DiskSpace(folder)
         self.unaudited: deque[dict[str, Any]] = deque()
         """Rows of the audit trail that wait for room on the disk."""
         try:
@@ -215,5 +215,5 @@ class Store:
             with self.database.connection() as connection:
                 yield connection
         except DiskFullError:
-            self.room.give_up_reserve()
+            self.disk_space.give_up_reserve()
             raise

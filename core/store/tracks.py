@@ -4,7 +4,7 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from passerby.core.errors import NotFoundError, UsageError
-from passerby.core.pipeline.steps import Look
+from passerby.core.geometry import Look
 from passerby.core.store import tables as t
 from passerby.core.store.events import Viewed
 from passerby.core.store.feeds import camera_names

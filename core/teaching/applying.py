@@ -7,14 +7,14 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from passerby.core.sdk import Floats
-from passerby.core.search.bulk import listed, unlisted
-from passerby.core.search.index import Numbers
+from passerby.core.sdk.arrays import Numbers
+from passerby.core.search.lessons import Lesson, read_lessons
 from passerby.core.store import tables as t
+from passerby.core.store.bulk import listed, unlisted
 from passerby.core.store.packing import pack_probabilities
 from passerby.core.store.projections import drop, put
 from passerby.core.store.store import Store
 from passerby.core.teaching.facetracer import GlobalSvm
-from passerby.core.teaching.lessons import Lesson, read_lessons
 from passerby.core.teaching.model import SUPPORT, Model, load_model
 
 BATCH = 2000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from passerby.core.sdk import Floats
-from passerby.core.search.index import Numbers
+from passerby.core.sdk.arrays import Numbers
 from passerby.core.teaching.folds import splits
 
 BINS = 10

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from passerby.core.errors import SourceError, UsageError
-from passerby.core.pipeline.inputs import Failure, shown
+from passerby.core.errors import InputFailure, SourceError, UsageError
+from passerby.core.passwords import shown
 from passerby.core.sdk import Source
-from passerby.core.sheets import read_sheet
+from passerby.core.text.sheets import read_sheet
 
 MOST_EXAMPLES = 20_000
 
@@ -19,7 +19,7 @@ class Example:
     """Pictures of one person are kept on one side of each split in cross-validation."""
 
 
-def find_examples(path: Path, attribute: str, photos: Source) -> tuple[list[Example], list[Failure]]:
+def find_examples(path: Path, attribute: str, photos: Source) -> tuple[list[Example], list[InputFailure]]:
     if not path.exists():
         raise UsageError(f"{path}: there is no such file or folder.")
     examples, failures = _in_folder(path, photos) if path.is_dir() else (_in_sheet(path, attribute), [])
@@ -28,7 +28,7 @@ def find_examples(path: Path, attribute: str, photos: Source) -> tuple[list[Exam
     return examples, failures
 
 
-def _in_folder(path: Path, photos: Source) -> tuple[list[Example], list[Failure]]:
+def _in_folder(path: Path, photos: Source) -> tuple[list[Example], list[InputFailure]]:
     examples, failures, root = [], [], path.resolve()
     try:
         for location in photos.find(str(root)):
@@ -36,9 +36,9 @@ def _in_folder(path: Path, photos: Source) -> tuple[list[Example], list[Failure]
             if inside:
                 examples.append(Example(location, shown(label)))
             else:
-                failures.append(Failure(shown(location), "it lies in no value's subfolder"))
+                failures.append(InputFailure(shown(location), "it lies in no value's subfolder"))
     except SourceError as error:
-        failures.append(Failure(shown(str(root)), shown(str(error))))
+        failures.append(InputFailure(shown(str(root)), shown(str(error))))
     if not examples:
         raise UsageError(f"{path}: no subfolder holds pictures. Make one for each value, such as yes and no.")
     return examples, failures

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from passerby.core.sdk import Floats, Image
-from passerby.core.search.index import Mask, Numbers
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.teaching.face_regions import OPTIONS, Faces
 from passerby.core.teaching.folds import splits
 

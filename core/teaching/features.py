@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Float, func, select
 
 from passerby.core.sdk import Floats, Image, Part
-from passerby.core.search.bulk import listed
-from passerby.core.search.index import Numbers
+from passerby.core.sdk.arrays import Numbers
 from passerby.core.store import tables as t
+from passerby.core.store.bulk import listed
 from passerby.core.store.events import Viewed
 from passerby.core.store.packing import LOG_ODDS
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from passerby.core.search.index import Numbers
+from passerby.core.sdk.arrays import Numbers
 
 FOLDS = 5
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Attribute, Floats, Part
-from passerby.core.search.index import Numbers
+from passerby.core.sdk.arrays import Numbers
+from passerby.core.search.lessons import Lesson, Method, TaughtValue
 from passerby.core.teaching.applying import Origin
 from passerby.core.teaching.calibration import calibrate, calibration_error, error_rate, held_out, log_loss
 from passerby.core.teaching.facetracer import GlobalSvm, trace
 from passerby.core.teaching.features import Shape
 from passerby.core.teaching.folds import FOLDS, make_folds
-from passerby.core.teaching.lessons import Lesson, Method, TaughtValue
-from passerby.core.teaching.material import Material
 from passerby.core.teaching.model import Model, Scope
 from passerby.core.teaching.probe import LinearProbe, fit_probe
 from passerby.core.teaching.subject import Subject
+from passerby.core.teaching.training_set import TrainingSet
 
 FEWEST = FOLDS
 """Examples of each value."""
@@ -59,7 +59,7 @@ def learn(
     subject: Subject,
     method: Method,
     shape: Shape,
-    offered: Material,
+    offered: TrainingSet,
     attributes: Mapping[str, Attribute],
     words: Sequence[str],
 ) -> Learnt:

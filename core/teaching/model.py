@@ -8,13 +8,13 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from passerby.core.sdk import Floats, Image
-from passerby.core.search.index import Mask, Numbers
+from passerby.core.sdk.arrays import Mask, Numbers
+from passerby.core.search.lessons import Lesson
 from passerby.core.store import tables as t
 from passerby.core.store.packing import LOG_ODDS
 from passerby.core.teaching.calibration import Calibration
 from passerby.core.teaching.facetracer import GlobalSvm
 from passerby.core.teaching.features import Shape, stored_faces, stored_features
-from passerby.core.teaching.lessons import Lesson
 from passerby.core.teaching.probe import LinearProbe
 
 SUPPORT = np.float16

@@ -10,48 +10,57 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from passerby.core.errors import PluginError, SourceError
-from passerby.core.pipeline.describing import Describing, Evidence
-from passerby.core.pipeline.inputs import Failure, shown
-from passerby.core.pipeline.jobs import load_detector, open_feed
-from passerby.core.pipeline.workers import Pool, cores
+from passerby.core.analysis.jobs import load_detector, open_feed
+from passerby.core.errors import InputFailure, PluginError, SourceError
+from passerby.core.ingest.describe import Describers, Evidence
+from passerby.core.passwords import shown
 from passerby.core.registry import Registry
 from passerby.core.sdk import Image, View
 from passerby.core.store import tables as t
 from passerby.core.store.projections import put
 from passerby.core.store.store import Store
+from passerby.core.teaching.example_view import SOURCE, ViewChoice, find_view
 from passerby.core.teaching.features import SMALLEST_FACE_PX
-from passerby.core.teaching.finding import SOURCE, Looking, find_view
+from passerby.core.workers.pool import Pool, cores
 
 DEADLINE_S = 120
 LANES_PER_CORE = 4
 
 
 @dataclass(frozen=True)
-class Studied:
+class ReadExample:
     fingerprint: str
     readings: dict[str, NDArray[Any]]
     """As the store keeps them: probabilities under each plugin's name, and vectors under `plugin/part`."""
     face: Image | None = None
 
 
-class Study:
+class ExampleReader:
     """One run over some pictures. FaceTracer wants their faces, and needs no plugin for a new attribute."""
 
     def __init__(
-        self, store: Store, registry: Registry, describing: Describing, looking: Looking, *, faces: bool, readings: bool
+        self,
+        store: Store,
+        registry: Registry,
+        describers: Describers,
+        looking: ViewChoice,
+        *,
+        faces: bool,
+        readings: bool,
     ) -> None:
-        self._store, self._describing, self._looking = store, describing, looking
-        self._plugins = describing.plugins if readings else []
+        self._store, self._describers, self._looking = store, describers, looking
+        self._plugins = describers.plugins if readings else []
         self._faces = faces
         self._reader = repr((looking, [plugin.layout.layout for plugin in self._plugins]))
         self._pool = Pool(registry.config, 1 if readings else cores())
         self._loading: asyncio.Task[None] | None = None
-        self._fresh: list[Studied] = []
+        self._fresh: list[ReadExample] = []
 
-    async def run(self, locations: Sequence[str], progress: Callable[[int, int], None]) -> dict[str, Studied | Failure]:
+    async def run(
+        self, locations: Sequence[str], progress: Callable[[int, int], None]
+    ) -> dict[str, ReadExample | InputFailure]:
         queue = deque(dict.fromkeys(locations))
-        total, done = len(queue), dict[str, Studied | Failure]()
+        total, done = len(queue), dict[str, ReadExample | InputFailure]()
 
         async def work() -> None:
             while queue:
@@ -61,10 +70,10 @@ class Study:
                 except (SourceError, PluginError) as error:
                     if self._loading and self._loading.done() and self._loading.exception() is error:
                         raise
-                    done[location] = Failure(shown(location), shown(str(error)))
+                    done[location] = InputFailure(shown(location), shown(str(error)))
                 progress(len(done), total)
 
-        async with self._describing:
+        async with self._describers:
             if not await asyncio.to_thread(self._has_read_before):
                 self._start_loading()
             lanes = [asyncio.create_task(work()) for _ in range(LANES_PER_CORE * cores())]
@@ -79,20 +88,22 @@ class Study:
                 await asyncio.to_thread(self._remember)
         return done
 
-    async def _study(self, location: str) -> Studied:
+    async def _study(self, location: str) -> ReadExample:
         async with self._pool.worker() as worker:
             feed = await worker.call(open_feed, SOURCE, location, deadline_s=DEADLINE_S)
             fingerprint = feed.fingerprint or location
             readings = self._recall(fingerprint) if self._plugins else {}
             if readings is not None and not self._faces:
-                return Studied(fingerprint, readings)
+                return ReadExample(fingerprint, readings)
             if self._looking.detector:
                 await worker.call(load_detector, self._looking.detector, deadline_s=None)
             view = await worker.call(find_view, feed, self._looking, deadline_s=DEADLINE_S)
         if readings is None:
             readings = await self._describe(view)
-            self._fresh.append(Studied(fingerprint, readings))
-        return Studied(fingerprint, readings, view.face if self._faces and view.face_px >= SMALLEST_FACE_PX else None)
+            self._fresh.append(ReadExample(fingerprint, readings))
+        return ReadExample(
+            fingerprint, readings, view.face if self._faces and view.face_px >= SMALLEST_FACE_PX else None
+        )
 
     async def _describe(self, view: View) -> dict[str, NDArray[Any]]:
         await asyncio.shield(self._start_loading())
@@ -107,7 +118,7 @@ class Study:
         return readings
 
     def _start_loading(self) -> asyncio.Task[None]:
-        self._loading = self._loading or asyncio.create_task(self._describing.load())
+        self._loading = self._loading or asyncio.create_task(self._describers.load())
         return self._loading
 
     def _has_read_before(self) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from passerby.core.config import Config
 from passerby.core.errors import UsageError
-from passerby.core.language import policy
-from passerby.core.language.tokens import tidy, words_of
-from passerby.core.language.vocabulary import Vocabulary
+from passerby.core.query.description.vocabulary import Lexicon
 from passerby.core.sdk import Attribute, Schema, Value
+from passerby.core.sdk.schema_check import check_schema
 from passerby.core.search.answer import FREE_TEXT
+from passerby.core.text import refusals
+from passerby.core.text.words import tidy, words_of
 
 LONGEST_NAME = 60
 MOST_VALUES = 20
@@ -37,7 +38,7 @@ class Subject:
 
     def __init__(self, name: str, attributes: Mapping[str, Attribute], config: Config) -> None:
         self.name = plain_name(name)
-        self._config, self._vocabulary = config, Vocabulary(attributes)
+        self._config, self._vocabulary = config, Lexicon(attributes)
         if self.name not in attributes and (american := self.name.replace("colour", "color")) in attributes:
             self.name = american
         self.adapted = attributes.get(self.name)
@@ -46,13 +47,13 @@ class Subject:
     def check_name(self, typed: str) -> None:
         if self.name == FREE_TEXT:
             raise UsageError(f"{FREE_TEXT!r} stands for free text in results. Choose another name.")
-        policy.check_schema(Schema("this lesson", (Attribute(self.name, "person", ()),)))
+        check_schema(Schema("this lesson", (Attribute(self.name, "person", ()),)))
         self.check(typed)
 
     def check(self, text: str) -> None:
         for wording in dict.fromkeys([_spoken(text), _spoken(plain_name(text))]):
-            policy.check_switches(wording, self._config)
-            policy.check_text(wording, self._vocabulary.words)
+            refusals.check_switches(wording, self._config)
+            refusals.check_text(wording, self._vocabulary.words)
 
     def values(self, labels: Sequence[str]) -> list[str]:
         """The value that each folder's name, cell or label stands for."""
@@ -106,7 +107,7 @@ class Subject:
 
     def _check_values(self, labels: Sequence[str]) -> None:
         values = tuple(Value(_spoken(plain_name(label))) for label in labels)
-        policy.check_schema(Schema("this lesson", (Attribute(self.name, "person", values, (_spoken(self.name),)),)))
+        check_schema(Schema("this lesson", (Attribute(self.name, "person", values, (_spoken(self.name),)),)))
         # By itself "black" is refused. Beside "red", or for a "vest", it is plainly no colour of skin.
         entries = {label: self._vocabulary.get(*plain_name(label).split("_")) for label in labels}
         colours = {label for label, entry in entries.items() if entry and entry.describes}

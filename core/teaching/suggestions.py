@@ -8,17 +8,18 @@ from sqlalchemy import func, select
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.registry import Registry
 from passerby.core.sdk import Floats
+from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.answer import Result
-from passerby.core.search.bulk import listed
-from passerby.core.search.engine import Search, Searcher
-from passerby.core.search.index import Numbers
+from passerby.core.search.engine import Searcher
+from passerby.core.search.options import Search
 from passerby.core.store import tables as t
+from passerby.core.store.bulk import listed
 from passerby.core.store.store import Store
 from passerby.core.teaching.features import stored_features
 from passerby.core.teaching.learning import FEWEST
-from passerby.core.teaching.material import probe_shape
 from passerby.core.teaching.probe import ridge, standardise
 from passerby.core.teaching.subject import Subject
+from passerby.core.teaching.training_set import probe_shape
 
 CONSIDERED = 3000
 SHORTLIST = 4

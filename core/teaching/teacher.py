@@ -11,29 +11,30 @@ from typing import get_args
 import numpy as np
 from sqlalchemy import func, select
 
-from passerby.core.errors import NotFoundError, UsageError
-from passerby.core.pipeline.describing import Describing
-from passerby.core.pipeline.inputs import Failure, shown
+from passerby.core.errors import InputFailure, NotFoundError, UsageError
+from passerby.core.ingest.describe import Describers
+from passerby.core.passwords import shown
+from passerby.core.public import Public
 from passerby.core.registry import Registry
 from passerby.core.sdk import Term
-from passerby.core.search.answer import Public, Result
+from passerby.core.sdk.arrays import Numbers
+from passerby.core.search.answer import Result
 from passerby.core.search.engine import Searcher
-from passerby.core.search.index import Numbers
+from passerby.core.search.lessons import Lesson, Method, read_lessons
 from passerby.core.store import tables as t
 from passerby.core.store.database import Lock
 from passerby.core.store.events import Labelled, LabelsRemoved
 from passerby.core.store.projections import drop
 from passerby.core.store.store import Store
 from passerby.core.teaching.applying import install, sweep
+from passerby.core.teaching.example_view import SOURCE, ViewChoice
 from passerby.core.teaching.examples import Example, find_examples
 from passerby.core.teaching.features import Shape
-from passerby.core.teaching.finding import SOURCE, Looking
 from passerby.core.teaching.learning import choose_values, learn
-from passerby.core.teaching.lessons import Lesson, Method, read_lessons
-from passerby.core.teaching.material import joined, of_pictures, of_sightings, probe_shape
-from passerby.core.teaching.pictures import Studied, Study
+from passerby.core.teaching.pictures import ExampleReader, ReadExample
 from passerby.core.teaching.subject import Subject
 from passerby.core.teaching.suggestions import most_useful
+from passerby.core.teaching.training_set import joined, of_pictures, of_sightings, probe_shape
 
 
 class Outcome(Public):
@@ -59,8 +60,8 @@ class Topic(Public):
 
 
 class Teacher:
-    def __init__(self, store: Store, registry: Registry, describing: Describing, searcher: Searcher) -> None:
-        self._store, self._registry, self._describing, self._searcher = store, registry, describing, searcher
+    def __init__(self, store: Store, registry: Registry, describers: Describers, searcher: Searcher) -> None:
+        self._store, self._registry, self._describers, self._searcher = store, registry, describers, searcher
 
     async def teach(
         self,
@@ -78,11 +79,11 @@ class Teacher:
         if detector is not None:
             self._registry.detectors[detector]  # raises if there is none such
         subject, listed, failures = await asyncio.to_thread(self._prepare, attribute, examples, words)
-        looking = Looking(detector, await asyncio.to_thread(self._keeps_faces_alone))
+        looking = ViewChoice(detector, await asyncio.to_thread(self._keeps_faces_alone))
         wanted = {"faces": method == "facetracer", "readings": method == "probe" or subject.adapted is not None}
-        studied: dict[str, Studied | Failure] = {}
+        studied: dict[str, ReadExample | InputFailure] = {}
         if listed:
-            study = Study(self._store, self._registry, self._describing, looking, **wanted)
+            study = ExampleReader(self._store, self._registry, self._describers, looking, **wanted)
             # The second that it takes to import passes while the workers start.
             importing = asyncio.to_thread(import_module, "sklearn.linear_model")
             studied, _ = await asyncio.gather(study.run([example.location for example in listed], progress), importing)
@@ -143,7 +144,7 @@ class Teacher:
 
     def _prepare(
         self, attribute: str, path: Path | None, words: Sequence[str]
-    ) -> tuple[Subject, list[Example], list[Failure]]:
+    ) -> tuple[Subject, list[Example], list[InputFailure]]:
         """Whatever can be refused is refused here, before any picture is read."""
         subject = self._subject(attribute)
         for word in words:
@@ -165,9 +166,9 @@ class Teacher:
         self,
         subject: Subject,
         method: Method,
-        pictures: list[tuple[Example, Studied]],
+        pictures: list[tuple[Example, ReadExample]],
         words: Sequence[str],
-        failures: list[Failure],
+        failures: list[InputFailure],
     ) -> Outcome:
         registry, (numbers, labels) = self._registry, self._labels(subject)
         labels = subject.values([*labels, *(example.label for example, _ in pictures)])
@@ -195,13 +196,13 @@ class Teacher:
 
 
 def _distinct(
-    examples: Sequence[Example], studied: dict[str, Studied | Failure]
-) -> tuple[list[tuple[Example, Studied]], list[Failure]]:
+    examples: Sequence[Example], studied: dict[str, ReadExample | InputFailure]
+) -> tuple[list[tuple[Example, ReadExample]], list[InputFailure]]:
     """Each picture once, since a copy would be tested on itself."""
-    copies: defaultdict[str, list[tuple[Example, Studied]]] = defaultdict(list)
+    copies: defaultdict[str, list[tuple[Example, ReadExample]]] = defaultdict(list)
     failures = []
     for example in examples:
-        if isinstance(result := studied[example.location], Failure):
+        if isinstance(result := studied[example.location], InputFailure):
             failures.append(result)
         else:
             copies[result.fingerprint].append((example, result))
@@ -209,7 +210,7 @@ def _distinct(
     for first, *others in copies.values():
         if labels := {example.label for example, _ in others} - {first[0].label}:
             cause = f"the same picture is given as {first[0].label} and as {min(labels)}. Keep one."
-            failures.append(Failure(shown(first[0].location), cause))
+            failures.append(InputFailure(shown(first[0].location), cause))
         else:
             pictures.append(first)
     return pictures, failures

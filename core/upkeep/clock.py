@@ -26,7 +26,7 @@ def doubt(connection: Connection) -> str | None:
     )
 
 
-class WaryClock:
+class RetentionClock:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._read_s = time.monotonic()

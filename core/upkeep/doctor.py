@@ -14,11 +14,8 @@ from sqlalchemy import func, select
 from passerby.core.broker import Broker
 from passerby.core.config import Mqtt
 from passerby.core.errors import PasserbyError, SourceError
-from passerby.core.inventory import inventory
-from passerby.core.live.sources import FOLDER, is_folder, read_url
-from passerby.core.passwords import mask
-from passerby.core.pipeline.inputs import path_of
-from passerby.core.pipeline.workers import Worker
+from passerby.core.ingest.sources import FOLDER, is_folder, read_url
+from passerby.core.passwords import mask, path_of
 from passerby.core.registry import Registry
 from passerby.core.site import Passerby
 from passerby.core.store import tables as t
@@ -26,8 +23,10 @@ from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.store import UNWIPED, now_us, place_kept
 from passerby.core.upkeep.clock import doubt
 from passerby.core.upkeep.models import list_models
+from passerby.core.upkeep.plugins import inventory
 from passerby.core.upkeep.redescribing import Redescribing
 from passerby.core.upkeep.retention import terms_in_words
+from passerby.core.workers.pool import Worker
 
 CAMERA_DEADLINE_S = 30
 CAMERAS_AT_ONCE = 4
@@ -111,7 +110,7 @@ def file_system(folder: Path) -> str:
 
 def _disk(site: Passerby) -> Iterator[Check]:
     folder = site.store.folder
-    if lack := site.store.room.lack():
+    if lack := site.store.disk_space.lack():
         yield Check("disk", "failed", str(lack))
     else:
         yield Check("disk", "ok", f"{shutil.disk_usage(folder).free / 1e9:,.1f} GB are free.")
@@ -145,7 +144,7 @@ def _models(site: Passerby) -> Iterator[Check]:
             yield Check("models", "warning", f"{model.plugin} downloads its model on first use. See `passerby models`.")
         else:
             yield Check("models", "ok", f"{model.plugin} has its model.")
-    if stale := Redescribing(site.store, site.describing).count():
+    if stale := Redescribing(site.store, site.describers).count():
         yield Check(
             "models", "warning", f"Sightings that a model in use has not seen: {stale:,}. Run `passerby describe`."
         )

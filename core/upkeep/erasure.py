@@ -10,11 +10,11 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, Connection, and_, func, select, true
 
 from passerby.core.errors import DiskFullError, NotFoundError, UsageError
-from passerby.core.language.times import parse_span
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
+from passerby.core.query.time.ranges import parse_span
 from passerby.core.store import tables as t
 from passerby.core.store.audit import audit
-from passerby.core.store.blanks import EVERYONE, blanks_of
+from passerby.core.store.erased_spans import EVERYONE, blanks_of
 from passerby.core.store.events import FeedBlanked
 from passerby.core.store.feeds import COVERED_UNTIL_US
 from passerby.core.store.packing import ALWAYS_US, to_us
@@ -28,7 +28,7 @@ YIELD_S = 0.1
 Blanker = Callable[[Connection, ColumnElement[bool]], list[FeedBlanked]]
 
 
-class Selection(Public):
+class ErasureScope(Public):
     """The sightings that meet all that is given. One that only overlaps the time counts."""
 
     sighting: str | None = None
@@ -48,10 +48,10 @@ class Erasure(Public):
 
 def read_selection(
     zone: ZoneInfo, sighting: str | None, camera: str | None, since: datetime | str | None, until: datetime | str | None
-) -> Selection:
+) -> ErasureScope:
     first, last = parse_span(since, until, zone, datetime.now(UTC))
-    chosen = Selection(sighting=sighting, camera=camera, since=first, until=last)
-    if chosen == Selection():
+    chosen = ErasureScope(sighting=sighting, camera=camera, since=first, until=last)
+    if chosen == ErasureScope():
         raise UsageError("Say what to erase: a sighting, a camera, or a time with since or until.")
     if chosen.since and chosen.until and chosen.since >= chosen.until:
         raise UsageError("Nothing lies in that time, because since is not before until.")
@@ -59,7 +59,7 @@ def read_selection(
 
 
 class Eraser:
-    def __init__(self, store: Store, selection: Selection) -> None:
+    def __init__(self, store: Store, selection: ErasureScope) -> None:
         self._store, self._selection = store, selection
         self._since_us = to_us(selection.since) if selection.since else -ALWAYS_US
         self._until_us = to_us(selection.until) if selection.until else ALWAYS_US

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from passerby.core.config import Retention
 from passerby.core.errors import DiskFullError, PasserbyError
-from passerby.core.pipeline.describing import Describing
+from passerby.core.ingest.describe import Describers
 from passerby.core.store import tables as t
 from passerby.core.store.audit import catch_up, note
 from passerby.core.store.store import Store
@@ -27,9 +27,9 @@ RETRY_S = 60
 
 
 class Housekeeping:
-    def __init__(self, store: Store, settings: Retention, describing: Describing) -> None:
+    def __init__(self, store: Store, settings: Retention, describers: Describers) -> None:
         self._store, self._settings = store, settings
-        self._expiry, self._redescribing = Expiry(store, settings), Redescribing(store, describing)
+        self._expiry, self._redescribing = Expiry(store, settings), Redescribing(store, describers)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:

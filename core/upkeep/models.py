@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from passerby.core.inference.download import Checkpoint, fetch
-from passerby.core.registry import Registry, Shelf
+from passerby.core.registry import Plugins, Registry
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFiles:
     plugin: str
     checkpoint: Checkpoint
     models: Path
@@ -35,7 +35,9 @@ class Model:
             fetch(self.checkpoint, name, self.models)
 
 
-def list_models(registry: Registry) -> list[Model]:
-    shelves: list[Shelf[Any]] = [registry.detectors, registry.describers, registry.rankers]
+def list_models(registry: Registry) -> list[ModelFiles]:
+    shelves: list[Plugins[Any]] = [registry.detectors, registry.describers, registry.rankers]
     providers = [provider for shelf in shelves for provider in shelf.providers.values()]
-    return [Model(each.name, checkpoint, registry.config.models) for each in providers for checkpoint in each.models]
+    return [
+        ModelFiles(each.name, checkpoint, registry.config.models) for each in providers for checkpoint in each.models
+    ]

@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, false, func, or_, select
 
-from passerby.core.pipeline.describing import AttributeWorkers, Describing, Evidence
+from passerby.core.ingest.describe import AttributeWorkers, Describers, Evidence
 from passerby.core.sdk import View
 from passerby.core.store import tables as t
 from passerby.core.store.events import Described
@@ -22,8 +22,8 @@ BATCH = 200
 class Redescribing:
     """It keeps no place: what is left to do can be read from the descriptions."""
 
-    def __init__(self, store: Store, describing: Describing) -> None:
-        self._store, self._describing = store, describing
+    def __init__(self, store: Store, describers: Describers) -> None:
+        self._store, self._describers = store, describers
 
     def count(self) -> int:
         with self._store.read() as connection:
@@ -51,12 +51,12 @@ class Redescribing:
                     evidence = Evidence()
                     evidence.add(views, await plugin.read(views))
                     results.append((plugin, *plugin.described(sighting, evidence)))
-                is_stored = await self._store.room.wait_for(partial(self._write, sighting, results))
+                is_stored = await self._store.disk_space.wait_for(partial(self._write, sighting, results))
                 if is_stored and results:
                     yield sighting
 
     def _stale(self) -> ColumnElement[bool]:
-        lacking = (_lacks(plugin) for plugin in self._describing.plugins)
+        lacking = (_lacks(plugin) for plugin in self._describers.plugins)
         return t.sightings.c.ended & t.sightings.c.thumbnail.is_not(None) & or_(false(), *lacking)
 
     def _batch(self, before: int) -> list[tuple[int, str]]:
@@ -68,7 +68,7 @@ class Redescribing:
     def _read(self, number: int, sighting: str) -> tuple[list[AttributeWorkers], list[View]]:
         this = select(t.sightings.c.id).filter_by(number=number)
         with self._store.read() as connection:
-            plugins = [plugin for plugin in self._describing.plugins if connection.scalar(this.where(_lacks(plugin)))]
+            plugins = [plugin for plugin in self._describers.plugins if connection.scalar(this.where(_lacks(plugin)))]
             return plugins, stored_views(connection, sighting)
 
     def _write(self, sighting: str, results: Sequence[tuple[AttributeWorkers, Described, list[Blob]]]) -> bool:
@@ -78,7 +78,7 @@ class Redescribing:
             for plugin, described, blobs in results:
                 layouts = [] if _is_known(writer.connection, plugin) else [plugin.layout]
                 writer.append([*layouts, described], blobs)
-            self._describing.lessons.apply(writer.connection, [sighting])
+            self._describers.lessons.apply(writer.connection, [sighting])
         return True
 
 

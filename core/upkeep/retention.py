@@ -10,15 +10,15 @@ from passerby.core.config import Retention, Terms
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.audit import audit
-from passerby.core.store.blanks import NOBODY
 from passerby.core.store.database import SCAN_DEADLINE_S
+from passerby.core.store.erased_spans import NOBODY
 from passerby.core.store.feeds import COVERED_UNTIL_US
 from passerby.core.store.packing import ALWAYS_US
 from passerby.core.store.projections import drop
 from passerby.core.store.store import Store, in_a_case
-from passerby.core.upkeep.clock import DAY_US, WaryClock
+from passerby.core.upkeep.clock import DAY_US, RetentionClock
 from passerby.core.upkeep.erasure import erase_in_batches
-from passerby.core.upkeep.tidying import tidy_log
+from passerby.core.upkeep.log_compaction import tidy_log
 
 CLIPS_AT_ONCE = 20
 NEVER_US = -ALWAYS_US
@@ -46,7 +46,7 @@ def terms_in_words(settings: Retention) -> str:
 
 class Expiry:
     def __init__(self, store: Store, settings: Retention) -> None:
-        self._store, self._settings, self._clock = store, settings, WaryClock(store)
+        self._store, self._settings, self._clock = store, settings, RetentionClock(store)
 
     def run(self, trust_clock: bool = False) -> Expired:
         store, expired, now_us = self._store, Expired(), self._clock.now_us(trust_clock)

@@ -33,7 +33,7 @@ USUAL_SIDE_PX = 640
 MEAN_RGB, DEVIATION_RGB = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
 
-class Options(BaseModel):
+class OnnxOptions(BaseModel):
     path: Path
     family: Literal["yolo", "yolov5", "yolox", "rt-detr", "detr", "rf-detr"] = "yolo"
     person_class: Annotated[int, Field(ge=0)] | None = None
@@ -121,13 +121,13 @@ FAMILIES = {
 
 @hookimpl
 def register_detectors() -> list[Provider[Detector]]:
-    return [Provider("onnx", Onnx, Options)]
+    return [Provider("onnx", Onnx, OnnxOptions)]
 
 
 class Onnx:
     packs = False
 
-    def __init__(self, options: Options, runtime: Runtime) -> None:
+    def __init__(self, options: OnnxOptions, runtime: Runtime) -> None:
         self._path = runtime.models / options.path.expanduser()
         if not self._path.is_file():
             raise UsageError(f"{self._path}: there is no such file. Check plugins.onnx.path in passerby.toml.")

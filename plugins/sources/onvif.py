@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from passerby.core.sdk import Feed, Login, Packet, PasswordError, Provider, Source, SourceError, hookimpl
-from passerby.plugins.sources.streams import Options, read_stream
+from passerby.plugins.sources.streams import StreamOptions, read_stream
 
 TIMEOUT_S = 8
 ENOUGH_PIXELS = 1920 * 1088
@@ -17,11 +17,11 @@ ENOUGH_PIXELS = 1920 * 1088
 
 @hookimpl
 def register_sources() -> list[Provider[Source]]:
-    return [Provider("onvif", Onvif, Options)]
+    return [Provider("onvif", Onvif, StreamOptions)]
 
 
 class Onvif:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: StreamOptions) -> None:
         self._options = options
 
     def find(self, location: str) -> list[str]:

@@ -38,7 +38,7 @@ MOST_EARLY_US, MOST_LATE_US = 3_000_000, 20_000_000
 SLEW_US = 1000
 
 
-class Options(BaseModel):
+class StreamOptions(BaseModel):
     verify_tls: bool = True
     ca_file: Path | None = None
 
@@ -50,11 +50,11 @@ class Options(BaseModel):
 
 @hookimpl
 def register_sources() -> list[Provider[Source]]:
-    return [Provider("streams", Streams, Options)]
+    return [Provider("streams", Streams, StreamOptions)]
 
 
 class Streams:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: StreamOptions) -> None:
         self._options = options
 
     def find(self, location: str) -> list[str]:
@@ -70,7 +70,7 @@ class Streams:
         return read_stream(Login.readings(feed.location), self._options)
 
 
-def read_stream(logins: list[Login], options: Options) -> Iterator[Packet]:
+def read_stream(logins: list[Login], options: StreamOptions) -> Iterator[Packet]:
     """With the first login that the camera accepts. Errors are put in new words, since PyAV's hold the password."""
     import av
 
@@ -95,7 +95,7 @@ def read_stream(logins: list[Login], options: Options) -> Iterator[Packet]:
     raise SourceError("The camera has closed its stream.")
 
 
-def _connect(logins: list[Login], options: Options) -> "InputContainer":
+def _connect(logins: list[Login], options: StreamOptions) -> "InputContainer":
     import av
 
     for login in logins:

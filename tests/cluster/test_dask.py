@@ -10,7 +10,7 @@ import pytest
 from dask_cluster import findings, running_cluster
 
 from passerby import PasserbyError
-from passerby.core.pipeline import cluster as spreading
+from passerby.core.imports import dask as spreading
 
 
 @pytest.fixture(scope="module")

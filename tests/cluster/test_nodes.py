@@ -10,7 +10,7 @@ from servers import Listener, until
 from sqlalchemy import select
 
 from passerby.core.alerts.models import Watch
-from passerby.core.live.nodes import assign
+from passerby.core.cameras.assignment import assign
 from passerby.core.service import Service
 from passerby.core.store import tables as t
 from passerby.core.store.events import FeedFinished

@@ -7,7 +7,7 @@ from recordings import write_recording
 from passerby.cli import main
 from passerby.core.config import load_config
 from passerby.core.errors import UsageError
-from passerby.core.pipeline.manifest import Known, read_manifest
+from passerby.core.imports.manifest import Overrides, read_manifest
 
 BERLIN = ZoneInfo("Europe/Berlin")
 START_US = round(datetime(2026, 12, 26, 13, 4, tzinfo=UTC).timestamp() * 1e6)
@@ -29,7 +29,7 @@ def read(tmp_path, text, encoding="utf-8"):
     ],
 )
 def test_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
-    assert read(tmp_path, text) == [(str(tmp_path / "clips/a.mp4"), Known("Tür", START_US))]
+    assert read(tmp_path, text) == [(str(tmp_path / "clips/a.mp4"), Overrides("Tür", START_US))]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
     ],
 )
 def test_list_of_urls_needs_no_headings(tmp_path, text):
-    assert read(tmp_path, text) == [("https://example.org/a,b.jpg", Known(page="https://example.org/p"))]
+    assert read(tmp_path, text) == [("https://example.org/a,b.jpg", Overrides(page="https://example.org/p"))]
 
 
 def test_place_may_have_decimal_commas(tmp_path):

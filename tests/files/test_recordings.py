@@ -7,10 +7,10 @@ import pytest
 from recordings import write_recording
 
 from passerby.core.config import Config
-from passerby.core.pipeline.inputs import find_inputs
-from passerby.core.pipeline.workers import Worker
+from passerby.core.imports.inputs import find_inputs
 from passerby.core.registry import Registry
 from passerby.core.sdk import SourceError
+from passerby.core.workers.pool import Worker
 
 GREY = [np.full((48, 64, 3), 90, np.uint8)] * 5
 COPIED = "2027-01-01T09:00:01Z"

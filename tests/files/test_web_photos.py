@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 import pytest
 
+from passerby.core.imports.inputs import find_inputs
 from passerby.core.media.cutting import still
 from passerby.core.media.footage import read_footage
-from passerby.core.pipeline.inputs import find_inputs
 
 LIMITS = "[plugins.web-photos]\nlargest_mb = 1\ntimeout_s = 2"
 

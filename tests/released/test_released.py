@@ -7,7 +7,7 @@ import pytest
 from stores import projections
 
 from passerby import Passerby
-from passerby.core.cases.book import CaseBook
+from passerby.core.cases.cases import CaseFiles
 
 
 @pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("*.db.gz")), ids=lambda path: path.name)
@@ -28,6 +28,6 @@ def test_a_released_store_opens_whole(stored, tmp_path):
         assert [topic.labels for topic in site.teacher.topics()] == [{"yes": 1}]
 
         (token,) = site.tokens.all()
-        cases = CaseBook(site.store, site.searcher, token, None)
+        cases = CaseFiles(site.store, site.searcher, token, None)
         (case,) = cases.all()
         assert (token.name, case.name, len(cases.get(case.id).items)) == ("desk", "Drawn figures", 1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from passerby.core.errors import UsageError
-from passerby.core.search.engine import Search
+from passerby.core.search.options import Search
 
 RED = "upper_color=red"
 COAT, SHIRT, JEANS, FACE, OTHER_FACE = np.eye(16)[:5]

@@ -5,7 +5,7 @@ from searching import PLAIN, UMBRELLA
 from stores import NOON, add_feed, add_sighting
 
 from passerby.core.errors import NotFoundError, UsageError
-from passerby.core.search.engine import Search
+from passerby.core.search.options import Search
 from passerby.core.store import events
 
 HOUR = timedelta(hours=1)

@@ -14,15 +14,17 @@ from sqlalchemy import select
 from stores import NOON, add_feed, add_sighting
 
 from passerby.core.sdk import Probe
-from passerby.core.search import alike, candidates, filters, index, shortlist
-from passerby.core.search.columns import Columns
+from passerby.core.search import candidates, filters, shortlist
+from passerby.core.search import similar as alike
+from passerby.core.search.index import table as index
+from passerby.core.search.index.columns import Columns
+from passerby.core.search.lessons import Lesson, TaughtValue
 from passerby.core.search.options import Search
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.packing import pack_probabilities, pack_vector, to_us
 from passerby.core.store.projections import put
 from passerby.core.store.store import Blob
-from passerby.core.teaching.lessons import Lesson, TaughtValue
 from passerby.core.upkeep.backup import back_up, restore
 
 HAT, PARTS = "hat=yes", ("person", "torso", "legs")
@@ -212,7 +214,7 @@ def test_erasing_leaves_none_of_the_snapshot_in_any_file_while_another_program_h
 
 
 def test_the_index_keeps_up_when_it_outgrows_its_room_and_when_the_disk_is_full(site, monkeypatch):
-    monkeypatch.setattr(site.store.room, "lack", lambda: True)
+    monkeypatch.setattr(site.store.disk_space, "lack", lambda: True)
     for count in range(1, 15):
         site.add(at_s=count)
         assert site.search("hat").total == count

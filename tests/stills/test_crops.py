@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from passerby.core.pipeline.crops import make_view
-from passerby.core.pipeline.faces import LANDMARKS_XY, match_faces
+from passerby.core.analysis.views.crop import make_view
+from passerby.core.analysis.views.faces import LANDMARKS_XY, match_faces
 from passerby.core.sdk import Detections
 
 PERSON = (100, 100, 180, 320)

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
+from passerby.core.analysis.photo.people import describe_still
+from passerby.core.analysis.views.crop import make_view
 from passerby.core.config import Config
-from passerby.core.pipeline.crops import make_view
-from passerby.core.pipeline.stills import describe_still
 from passerby.core.registry import Registry
 from passerby.core.sdk import Detections, Picture
 

@@ -7,8 +7,8 @@ from sqlalchemy import select
 from stores import projections
 
 from passerby.core.errors import NotFoundError, RefusedError, UsageError
+from passerby.core.search.lessons import with_lessons
 from passerby.core.store import tables as t
-from passerby.core.teaching.lessons import with_lessons
 
 
 def test_a_new_attribute_is_found_by_its_words_in_past_sightings(stored):

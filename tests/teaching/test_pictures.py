@@ -13,10 +13,10 @@ from sqlalchemy import func, select
 from passerby.cli import main
 from passerby.core.errors import SourceError, UsageError
 from passerby.core.store import tables as t
+from passerby.core.teaching.example_view import ViewChoice, find_view
 from passerby.core.teaching.face_regions import OPTIONS, Faces
-from passerby.core.teaching.finding import Looking, find_view
 from passerby.core.teaching.folds import make_folds
-from passerby.core.teaching.pictures import Study
+from passerby.core.teaching.pictures import ExampleReader
 
 ORANGE, BLUE = (0, 140, 255), (200, 60, 20)
 
@@ -55,7 +55,7 @@ def test_a_sheet_as_excel_saves_it_teaches_twice_and_is_read_by_the_plugins_once
     lines = ["File;Staff Uniform;Value", *rows, ";;", "a/6.png;;"]
     (tmp_path / "labels.csv").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     first = site.teach("staff_uniform", tmp_path / "labels.csv")
-    monkeypatch.delattr(Study, "_describe")
+    monkeypatch.delattr(ExampleReader, "_describe")
     second = site.teach("role", tmp_path / "labels.csv")
     assert [(value.name, value.examples) for value in first.lesson.values] == [("yes", 6), ("no", 6)]
     assert (second.phrases, second.lesson.error, second.failures) == (["courier role", "guard role"], 0, [])
@@ -92,7 +92,7 @@ def test_crops_and_whole_photos_are_told_apart(site, sample_video, tmp_path):
     def view(picture):
         cv2.imwrite(str(tmp_path / "one.png"), picture)
         feed = site.registry.sources["photos"].open(str(tmp_path / "one.png"))
-        return next(find_view(site.registry, feed, Looking(None, faces_alone=True)))
+        return next(find_view(site.registry, feed, ViewChoice(None, faces_alone=True)))
 
     assert view(frame[235:325, 635:680]).box_xyxy == (0, 0, 45, 90)
     assert view(frame[:, :400]).box_xyxy == pytest.approx((252, 219, 284, 309), abs=12)

@@ -15,7 +15,7 @@ from passerby.cli import main
 from passerby.core.errors import PasserbyError
 from passerby.core.inference.download import Checkpoint
 from passerby.core.store import tables as t
-from passerby.core.upkeep.models import Model
+from passerby.core.upkeep.models import ModelFiles
 from passerby.core.upkeep.redescribing import Redescribing
 
 
@@ -108,7 +108,7 @@ def test_a_new_plugin_describes_old_sightings_from_their_views(make_site, in_bac
     if in_background:
         with running(site):
             assert main(["describe", "--background", "--data", str(site.store.folder)]) == 0
-            until(lambda: not Redescribing(site.store, site.describing).is_asked())
+            until(lambda: not Redescribing(site.store, site.describers).is_asked())
     else:
         assert site.describe() == 3
     assert {result.id for result in site.search("cape").results if result.matches[0].probability > 0.8} == people
@@ -120,7 +120,7 @@ def test_models_are_listed_as_missing_incomplete_or_there(make_site, tmp_path, c
     site = make_site(f'models = "{tmp_path}/models"')
     assert main(["models", "--data", str(site.store.folder)]) == 0
     assert capsys.readouterr().out.count("missing: model.safetensors") == 2
-    model = Model("tiny", Checkpoint("us/tiny", "0" * 40, {"w": 2}), tmp_path)
+    model = ModelFiles("tiny", Checkpoint("us/tiny", "0" * 40, {"w": 2}), tmp_path)
     model.folder.mkdir()
     for content, state in (("a", "incomplete: w"), ("ab", "there")):
         (model.folder / "w").write_text(content)

@@ -9,7 +9,7 @@ from serving import events
 from worlds import World
 
 from passerby.core.access.tokens import ROLES
-from passerby.core.pipeline.queue import Job
+from passerby.core.imports.queue import ImportJob
 from passerby.web import limits
 from passerby.web.app import make_app
 from passerby.web.routes import ROUTES
@@ -49,7 +49,7 @@ def things(world):
     banker.ok("POST", "/api/watches", {"name": "vault watch", "query": "red jacket"})
     case = banker.ok("POST", "/api/cases", {"name": "vault case"})["id"]
     banker.ok("PUT", f"/api/cases/{case}/sightings/{sighting}", {})
-    job = Job("vault.mp4", world.folder, "banker", {}, state="done")
+    job = ImportJob("vault.mp4", world.folder, "banker", {}, state="done")
     world.server.queue.jobs[job.id] = job
     found = {"sighting": sighting, "case": case, "alert": world.alert(sighting), "job": job.id}
     return found | {"camera": "vault", "watch": "vault watch", "token": "banker", "attribute": "vault_badge"}

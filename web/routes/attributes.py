@@ -1,13 +1,13 @@
 """What can be searched for."""
 
 from passerby.core.config import MapTiles
+from passerby.core.public import Public
 from passerby.core.sdk import Part, Term
-from passerby.core.search.answer import Public
 from passerby.web.call import Call
 from passerby.web.route import route
 
 
-class Value(Public):
+class ValueWords(Public):
     name: str
     phrase: str
     """Words that a search reads as this value of this attribute."""
@@ -16,18 +16,18 @@ class Value(Public):
     """A CSS colour."""
 
 
-class Attribute(Public):
+class AttributeWords(Public):
     name: str
     part: Part
     exclusive: bool
     """False when several values can hold at once."""
     nouns: tuple[str, ...]
     shades: tuple[str, ...]
-    values: list[Value]
+    values: list[ValueWords]
 
 
 class Vocabulary(Public):
-    attributes: list[Attribute]
+    attributes: list[AttributeWords]
     rankers: list[str]
     detectors: list[str]
     timezone: str
@@ -40,8 +40,8 @@ def attributes(call: Call) -> Vocabulary:
     registry, say = call.site.registry, call.site.searcher.parser.say
     described = []
     for name, attribute in call.site.searcher.attributes.items():
-        values = [Value(**vars(value), phrase=say(Term(name, value.name))) for value in attribute.values]
-        described.append(Attribute.model_validate(vars(attribute) | {"values": values}))
+        values = [ValueWords(**vars(value), phrase=say(Term(name, value.name))) for value in attribute.values]
+        described.append(AttributeWords.model_validate(vars(attribute) | {"values": values}))
     return Vocabulary(
         attributes=described,
         rankers=list(registry.rankers),

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import select
 
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 from passerby.core.store import tables as t
 from passerby.core.store.packing import from_us
 from passerby.web.call import Call

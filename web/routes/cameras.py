@@ -5,12 +5,12 @@ from typing import Any
 
 from aiohttp import web
 
+from passerby.core.cameras.settings import URL_FIELDS, CameraEntry
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError
-from passerby.core.language.areas import area_names
-from passerby.core.live.camera_book import URL_FIELDS, CameraEntry
-from passerby.core.live.health import BrokerHealth, CameraHealth
-from passerby.core.search.answer import Public
+from passerby.core.health import BrokerHealth, CameraHealth
+from passerby.core.public import Public
+from passerby.core.query.place.areas import area_names
 from passerby.web.call import Call
 from passerby.web.files import JPEG, jpeg
 from passerby.web.guard import require_whole_site

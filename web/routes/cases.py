@@ -7,9 +7,9 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import Field
 
-from passerby.core.cases.book import Case, CaseBook, FullCase
+from passerby.core.cases.cases import Case, CaseFiles, FullCase
 from passerby.core.cases.export import Export
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 from passerby.core.search.options import Search
 from passerby.web.call import Call
 from passerby.web.files import ZIP, zipped
@@ -33,8 +33,8 @@ class Cases(Public):
     cases: list[Case]
 
 
-def book(call: Call) -> CaseBook:
-    return CaseBook(call.site.store, call.site.searcher, call.token, call.allowed)
+def book(call: Call) -> CaseFiles:
+    return CaseFiles(call.site.store, call.site.searcher, call.token, call.allowed)
 
 
 @route("GET", "/api/cases", "viewer")

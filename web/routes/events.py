@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from passerby.core.errors import UsageError
 from passerby.core.store.events import AlertRaised, event_types
-from passerby.core.store.following import BATCH, Entry, read_entries
+from passerby.core.store.following import BATCH, LogEntry, read_entries
 from passerby.core.store.packing import from_us
 from passerby.web.call import Call
 from passerby.web.limits import STREAMS_PER_TOKEN, too_many
@@ -92,7 +92,7 @@ def _news(call: Call, position: int, types: list[str]) -> tuple[str, int] | None
     return "".join(_message(call, entry) for entry in entries), reached
 
 
-def _message(call: Call, entry: Entry) -> str:
+def _message(call: Call, entry: LogEntry) -> str:
     if entry.type == AlertRaised.type:
         alerts = call.site.watches.alerts(after=entry.position - 1, before=entry.position + 1)
         if not alerts:  # erased a moment ago

@@ -11,12 +11,12 @@ from aiohttp import web
 from pydantic import Field
 
 from passerby.core.errors import NotFoundError, UsageError
-from passerby.core.filenames import safe_name
-from passerby.core.language.times import parse_moment
-from passerby.core.naming import check_name
-from passerby.core.pipeline import manifest, queue
-from passerby.core.pipeline.progress import Summary
-from passerby.core.search.answer import Public
+from passerby.core.imports import manifest, queue
+from passerby.core.imports.progress import Summary
+from passerby.core.public import Public
+from passerby.core.query.time.ranges import parse_moment
+from passerby.core.text.filenames import safe_name
+from passerby.core.text.names import check_name
 from passerby.web.call import Call
 from passerby.web.limits import LARGEST_UPLOAD_BYTES, MOST_WAITING_JOBS, SPARE_DISK_BYTES, too_many
 from passerby.web.route import Input, route
@@ -26,7 +26,7 @@ STALLED_S = 120
 LISTED_FAILURES = 100
 
 
-class Options(Input):
+class JobOptions(Input):
     camera: str | None = None
     """By default, as `passerby index` names it. A token that is limited to areas must name one of its own."""
     start: Annotated[str, Field(max_length=200)] | None = None
@@ -34,12 +34,12 @@ class Options(Input):
     detector: str | None = None
 
 
-class Upload(Options):
+class Upload(JobOptions):
     name: Annotated[str, Field(max_length=1000)]
     """The file's name, whose ending tells a photo from a video."""
 
 
-class ServerPath(Options):
+class ServerPath(JobOptions):
     path: Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
     """The absolute path of a file or folder."""
     again: bool = False
@@ -88,7 +88,9 @@ async def upload(call: Call, query: Upload) -> Job:
         shutil.rmtree(path.parent)
         raise
     await asyncio.to_thread(call.audit, "upload", query.model_dump_json(exclude_none=True))
-    return _start(call, queue.Job(query.name, path, call.token.name, query.model_dump(exclude={"name"}), uploaded=True))
+    return _start(
+        call, queue.ImportJob(query.name, path, call.token.name, query.model_dump(exclude={"name"}), uploaded=True)
+    )
 
 
 @route("POST", "/api/jobs", "admin", whole_site=True, status=202)
@@ -97,7 +99,7 @@ async def index_path(call: Call, body: ServerPath) -> Job:
     await asyncio.to_thread(_check, call, body)
     await asyncio.to_thread(_check_path, Path(body.path))
     await asyncio.to_thread(call.audit, "index", body.model_dump_json(exclude_defaults=True))
-    return _start(call, queue.Job(body.path, Path(body.path), call.token.name, body.model_dump(exclude={"path"})))
+    return _start(call, queue.ImportJob(body.path, Path(body.path), call.token.name, body.model_dump(exclude={"path"})))
 
 
 @route("GET", "/api/jobs", "viewer")
@@ -117,7 +119,7 @@ async def get_job(call: Call, job: str) -> Job:
     return _shown(found)
 
 
-def _check(call: Call, options: Options) -> None:
+def _check(call: Call, options: JobOptions) -> None:
     """Refuse now what would otherwise fail only after the whole upload."""
     if call.allowed is not None and options.camera not in call.allowed:
         raise web.HTTPForbidden(text="Your token is limited to areas. Give one of their cameras as `camera`.")
@@ -162,16 +164,16 @@ async def _receive(request: web.Request, path: Path) -> None:
             raise UsageError("The body is empty. Send the file itself as the body.")
 
 
-def _start(call: Call, job: queue.Job) -> Job:
+def _start(call: Call, job: queue.ImportJob) -> Job:
     call.server.queue.add(job)
     return _shown(job)
 
 
-def _may_see(call: Call, job: queue.Job) -> bool:
+def _may_see(call: Call, job: queue.ImportJob) -> bool:
     return job.owner == call.token.name or (call.token.acts_as("admin") and call.token.areas is None)
 
 
-def _shown(job: queue.Job) -> Job:
+def _shown(job: queue.ImportJob) -> Job:
     over: dict[str, Any] = {"fraction": 1} if job.state in ("done", "failed") else {}
     return Job(**dict(_progress(job.summary)) | over, id=job.id, name=job.name, state=job.state, created=job.created)
 

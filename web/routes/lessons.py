@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from passerby.core.search.answer import Public, Result
-from passerby.core.teaching.lessons import Method
+from passerby.core.public import Public
+from passerby.core.search.answer import Result
+from passerby.core.search.lessons import Method
 from passerby.core.teaching.teacher import Outcome, Topic
 from passerby.web.call import Call
 from passerby.web.route import Input, route

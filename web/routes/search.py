@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from passerby.core.language.completion import Suggestion, complete
-from passerby.core.language.parser import MAX_CHARACTERS
+from passerby.core.public import Public
+from passerby.core.query.completion import Suggestion, complete
+from passerby.core.query.parser import MAX_CHARACTERS
 from passerby.core.sdk import Term
-from passerby.core.search.answer import Answer, Public, ReadQuery
+from passerby.core.search.answer import Answer, ReadQuery
 from passerby.core.search.histogram import Histogram
 from passerby.core.search.options import Search
 from passerby.web.call import Call

@@ -4,7 +4,7 @@ from aiohttp import web
 
 from passerby.core.access.sessions import SESSION_LIFE_S
 from passerby.core.access.tokens import Token
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 from passerby.web.call import Call
 from passerby.web.guard import is_foreign
 from passerby.web.route import Input, route

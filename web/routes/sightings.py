@@ -9,11 +9,12 @@ from aiohttp import web
 from pydantic import Field
 
 from passerby.core.errors import UsageError
-from passerby.core.media.album import MOST_PICTURES, Shown, write_album
+from passerby.core.imports.manifest import start_us
+from passerby.core.ingest.writer import rounded
 from passerby.core.media.footage import PREVIEW, Footage
-from passerby.core.pipeline.manifest import start_us
-from passerby.core.pipeline.recorder import rounded
-from passerby.core.search.answer import Public, Result
+from passerby.core.media.picture_zip import MOST_PICTURES, Shown, write_picture_zip
+from passerby.core.public import Public
+from passerby.core.search.answer import Result
 from passerby.core.search.options import Search
 from passerby.core.store import tracks
 from passerby.core.store.events import FeedRetimed
@@ -24,7 +25,7 @@ from passerby.web.files import JPEG, ZIP, attachment, jpeg, ranged, zipped
 from passerby.web.route import Input, route
 
 
-class Look(Public):
+class PathPoint(Public):
     offset: float
     """Seconds into the source. Less the clip's `offset`, it is the time in the clip."""
     box: tuple[float, float, float, float]
@@ -41,13 +42,13 @@ class Sighting(Result):
     kind: Literal["recording", "photo", "live"]
     size: tuple[int, int]
     """Width and height of the upright source picture, in which the boxes lie. Frames and clips may be smaller."""
-    path: list[Look]
+    path: list[PathPoint]
     frame: str | None
     clip: Clip | None
     original: str | None
 
 
-class Described(Input):
+class EvidenceQuery(Input):
     q: str = ""
     """The description to give evidence for."""
 
@@ -83,7 +84,7 @@ def find(call: Call, sighting: str) -> Footage:
 
 
 @route("GET", "/api/sightings/{sighting}", "viewer")
-def get_sighting(call: Call, sighting: str, query: Described) -> Sighting:
+def get_sighting(call: Call, sighting: str, query: EvidenceQuery) -> Sighting:
     """Give a sighting with its evidence, its path and where its pictures are."""
     footage, searcher, url = find(call, sighting), call.site.searcher, f"/api/sightings/{sighting}"
     result = searcher.sighting(sighting, searcher.read(Search(q=query.q), allowed=call.allowed).query)
@@ -95,7 +96,7 @@ def get_sighting(call: Call, sighting: str, query: Described) -> Sighting:
         **dict(result),
         kind=feed.kind,
         size=footage.size_wh,
-        path=[Look(offset=look.at_us / 1e6, box=rounded(look.box_xyxy)) for look in looks],
+        path=[PathPoint(offset=look.at_us / 1e6, box=rounded(look.box_xyxy)) for look in looks],
         frame=f"{url}/frame" if footage.has_frame else None,
         clip=clip if footage.has_video else None,
         original=f"{url}/original" if footage.has_original else None,
@@ -140,7 +141,7 @@ async def download_pictures(call: Call, query: Selection) -> web.Response:
     """Download a zip of sightings as faces, people or whole pictures."""
     chosen = await asyncio.to_thread(lambda: [find(call, sighting) for sighting in dict.fromkeys(query.sighting)])
     await asyncio.to_thread(call.audit, "export", f"{query.show}: {', '.join(query.sighting)}")
-    write = partial(write_album, call.site.store, call.server.library, chosen, query.show)
+    write = partial(write_picture_zip, call.site.store, call.server.library, chosen, query.show)
     return await zipped(call.site.store.folder, f"passerby-{query.show}.zip", write)
 
 

@@ -7,7 +7,7 @@ from aiohttp import web
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import Table, func, select
 
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 from passerby.core.store import tables as t
 from passerby.web.call import Call
 from passerby.web.route import route

@@ -1,7 +1,7 @@
 """API tokens."""
 
 from passerby.core.access.tokens import DEFAULT_ROLE, Role, Token
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 from passerby.web.call import Call
 from passerby.web.route import Input, route
 

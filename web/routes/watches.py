@@ -6,7 +6,7 @@ from aiohttp import web
 from pydantic import Field
 
 from passerby.core.alerts.models import Alert, Rule, SavedWatch, Trial, Watch
-from passerby.core.search.answer import Public
+from passerby.core.public import Public
 from passerby.web.call import Call
 from passerby.web.files import JPEG, jpeg
 from passerby.web.route import Input, Position, route

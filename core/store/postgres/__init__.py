@@ -12,8 +12,8 @@ from passerby.core.errors import DiskFullError, SourceError, StoreError, UsageEr
 from passerby.core.passwords import PASSWORD, Login, mask
 from passerby.core.store import tables as t
 from passerby.core.store.database import WAIT_FOR_WRITER_S, Database, Lock
+from passerby.core.store.postgres.blob_files import BlobFiles
 from passerby.core.store.postgres.locks import Locks, key_of
-from passerby.core.store.postgres.shelf import Shelf
 from passerby.core.store.postgres.translation import TextDumper, Translator
 
 SILENT_WRITER_S = 15
@@ -39,7 +39,7 @@ class Postgres(Database):
         )
         self.engine.dialect.statement_compiler = Translator
         self._locks = Locks(self._connect, self.explained)
-        self._shelf = Shelf(self, blobs)
+        self._shelf = BlobFiles(self, blobs)
 
     @contextmanager
     def reading(self, connection: Connection, deadline_s: float) -> Iterator[None]:

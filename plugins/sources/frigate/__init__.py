@@ -14,18 +14,18 @@ if TYPE_CHECKING:
     from passerby.plugins.sources.frigate.api import Api
 
 
-class Options(BaseModel):
+class FrigateOptions(BaseModel):
     topic_prefix: str = "frigate"
     verify_tls: bool = True
 
 
 @hookimpl
 def register_sources() -> list[Provider[Source]]:
-    return [Provider("frigate", Frigate, Options)]
+    return [Provider("frigate", Frigate, FrigateOptions)]
 
 
 class Frigate:
-    def __init__(self, options: Options, timezone: ZoneInfo, broker: Broker | None) -> None:
+    def __init__(self, options: FrigateOptions, timezone: ZoneInfo, broker: Broker | None) -> None:
         self._options, self._timezone, self._broker = options, timezone, broker
 
     def find(self, location: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ from passerby.cli.terminal import clock, count, say, warn
 from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from passerby.core.pipeline.progress import Summary
+    from passerby.core.imports.progress import Summary
     from passerby.core.site import Passerby
 
 LOG_EVERY_S = 10

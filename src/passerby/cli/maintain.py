@@ -101,7 +101,7 @@ def describe(site: Passerby, arguments: Namespace) -> int:
 
     from passerby.core.upkeep.redescribing import Redescribing
 
-    work = Redescribing(site.store, site.describing)
+    work = Redescribing(site.store, site.describers)
     if arguments.background:
         work.ask()
         say(f"`passerby serve` will describe {count(work.count(), 'sighting')}. `passerby doctor` shows what is left.")

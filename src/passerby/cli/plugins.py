@@ -19,7 +19,7 @@ def declare(commands: Commands) -> None:
 
 def plugins(site: Passerby, arguments: Namespace) -> int:
     """List the installed sources, detectors, attribute plugins and rankers."""
-    from passerby.core.inventory import inventory
+    from passerby.core.upkeep.plugins import inventory
 
     found = inventory(site.registry)
     if arguments.json:

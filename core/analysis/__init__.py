@@ -1,0 +1,1 @@
+"""Frames to tracks and views. It runs in workers, and knows no store."""

@@ -1,0 +1,1 @@
+"""Finds the people in one photo."""

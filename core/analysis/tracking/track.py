@@ -1,0 +1,195 @@
+"""One person as the tracker knows them."""
+
+import math
+from dataclasses import dataclass, field
+
+from passerby.core.analysis.motion import Motion
+from passerby.core.analysis.tracking.kalman import KalmanState
+from passerby.core.analysis.views.best_views import BestViews
+from passerby.core.geometry import Look, covered, iou
+from passerby.core.sdk import Floats, Image
+from passerby.core.sdk.arrays import Box
+
+GOOD_SCORE = 0.5
+FAIR_SCORE = 0.35
+"""A weaker find starts no track, and carries one only for a moment."""
+WEAK_US = 1_500_000
+NEUTRAL_SCORE = 0.3
+"""A find that scores less than this counts against being a person."""
+MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.0
+"""The sum of scores above neutral that makes a sighting: three or four good looks."""
+FIDGETING_SCORE, STILL_SCORE = 0.45, 0.5
+FOLLOWED_S = 1.0
+"""After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
+LOST_S = 10.0
+LEFT_S = 1.0
+UNPROVEN_S = 0.65
+UNPROVEN_LOOKS = 30
+INSIDE_SHARE = 0.6
+REST_US = 1_000_000
+"""How often someone who stands still is looked at."""
+ALONE_US = 450_000
+"""How often someone who walks alone in the open is looked at."""
+UNDISTURBED_MISS_S = 0.02
+STIR_SHARE = 0.04
+REMEMBERED_LOOKS = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A find, with all that is needed to tell whose it is."""
+
+    look: Look
+    score: float
+    clothes: Floats
+    is_at_edge: bool
+    is_cut_short: bool
+    """By the top or the bottom of the frame, so that the bands of `clothes` are not where they should be."""
+    thumbnail: Image
+    """Of the whole frame."""
+
+
+@dataclass(eq=False)
+class Track:
+    first: KalmanState
+    kalman: KalmanState
+    """As of the last time that they were seen."""
+    expected: KalmanState
+    """As of the frame in hand."""
+    latest: Candidate
+    clothes: Floats
+    looks: list[Look] = field(default_factory=list)
+    """Those not yet reported."""
+    best_views: BestViews = field(default_factory=BestViews)
+    number: int | None = None
+    """Given once it has proved to be a person."""
+    cover: float = 0.0
+    """The share of the latest box that overlaps someone else."""
+    seen: int = 0
+    clear_looks: float = 0.0
+    score_sum: float = 0.0
+    best_score: float = 0.0
+    evidence: float = 0.0
+    stirs: int = 0
+    """How many looks showed a change in their box."""
+    stirred_us: int = 0
+    sought_us: int = 0
+    unseen_s: float = 0.0
+    fair_us: int = 0
+    usual_likeness: float = 0.8
+    """Of one look to their clothes. It is higher in grey pictures, where everyone looks more alike."""
+    came_from_edge: bool = False
+    is_alone: bool = False
+    has_moved: bool = False
+
+    @classmethod
+    def start(cls, candidate: Candidate) -> "Track":
+        kalman = KalmanState.start(candidate.look.at_us, candidate.look.box_xyxy)
+        return cls(
+            kalman,
+            kalman,
+            kalman,
+            candidate,
+            candidate.clothes,
+            stirred_us=kalman.at_us,
+            came_from_edge=candidate.is_at_edge,
+        )
+
+    @property
+    def is_followed(self) -> bool:
+        return self.unseen_s <= FOLLOWED_S
+
+    @property
+    def is_undisturbed(self) -> bool:
+        """Nothing has changed where they were since before they were last seen, so they must still be there."""
+        return self.number is not None and self.stirred_us < self.kalman.at_us
+
+    @property
+    def is_due(self) -> bool:
+        waited_us = self.expected.at_us - self.sought_us
+        if self.is_undisturbed:
+            return self.is_followed and waited_us >= REST_US
+        is_plain = self.is_alone and self.number is not None and not self.unseen_s and self.latest.score >= GOOD_SCORE
+        return self.is_followed and not (is_plain and waited_us < ALONE_US)
+
+    @property
+    def is_proven(self) -> bool:
+        """Clutter fools the detector now and then, so the less something moves, the surer its finds must be."""
+        if self.has_moved:
+            return self.evidence >= MOVING_EVIDENCE
+        needed_score = FIDGETING_SCORE if self.stirs > self.seen / 2 else STILL_SCORE
+        return self.seen >= 2 and self.evidence >= STILL_EVIDENCE and self.score_sum >= needed_score * self.seen
+
+    def is_recognisable(self, candidate: Candidate) -> bool:
+        """Whether unlike clothes would mean that this is someone else."""
+        was_glimpsed = self.number is None and self.latest.is_at_edge
+        is_misaligned = candidate.is_cut_short or self.latest.is_cut_short
+        return self.clear_looks > 0 and not (was_glimpsed or is_misaligned or self.is_undisturbed)
+
+    def is_over(self, frame_xyxy: Box) -> bool:
+        if self.number is None:
+            return self.unseen_s > UNPROVEN_S or self.seen > min(UNPROVEN_LOOKS, 5 + 3 * self.stirs)
+        # Whoever comes in where someone has just walked out is most likely someone else.
+        if self.unseen_s and covered(self.expected.box_xyxy, frame_xyxy) < INSIDE_SHARE:
+            return True
+        return self.unseen_s > (LEFT_S if self.latest.is_at_edge and not self.is_undisturbed else LOST_S)
+
+    def accepts(self, score: float) -> bool:
+        """Weak finds would otherwise leave a track stuck on clutter after its person has gone."""
+        return score >= FAIR_SCORE or self.expected.at_us - self.fair_us <= WEAK_US or self.stirred_us <= self.fair_us
+
+    def advance(self, at_us: int, motion: Motion) -> None:
+        if motion.camera is not None:
+            self.first = self.first.after_camera_move(motion.camera)
+            self.kalman = self.kalman.after_camera_move(motion.camera)
+            # Even someone who stands still is now crossing the picture.
+            self.sought_us = at_us - REST_US
+        if motion.is_relit:
+            self.clear_looks = 0
+        if motion.share(self.kalman.box_xyxy) > STIR_SHARE:
+            if self.is_undisturbed:
+                self.kalman = self.kalman.rested_until(self.expected.at_us)
+            self.stirred_us = at_us
+            self.stirs += 1
+        self.expected = self.kalman.rested_until(at_us) if self.is_undisturbed else self.kalman.at(at_us)
+
+    def miss(self, step_s: float) -> None:
+        """Time in which nobody looked for them, or in which they cannot have left, hardly counts."""
+        if self.is_due or not self.is_followed:
+            self.sought_us = self.expected.at_us
+            self.unseen_s += UNDISTURBED_MISS_S if self.is_undisturbed else min(step_s, 0.5)
+
+    def see(self, candidate: Candidate, cover: float, step_s: float) -> None:
+        if self.seen:
+            roughness = 1 + 2 * cover + 4 * max(GOOD_SCORE - candidate.score, 0)
+            self.kalman = self.expected.seen_at(candidate.look.box_xyxy, roughness)
+        # A box that is shared or doubtful holds someone else's colours too.
+        weight = max(0.02, 1 - 3 * cover) * min(1, candidate.score / 0.6) ** 2
+        if self.seen > 2 and self.is_recognisable(candidate):
+            self.usual_likeness += 0.15 * weight * (float(self.clothes @ candidate.clothes) - self.usual_likeness)
+        self._learn(candidate.clothes, weight, 2 if candidate.is_cut_short else REMEMBERED_LOOKS)
+        self.latest, self.cover, self.unseen_s, self.sought_us = candidate, cover, 0.0, candidate.look.at_us
+        self.looks.append(candidate.look)
+        self.seen += 1
+        if candidate.score >= FAIR_SCORE:
+            self.fair_us = candidate.look.at_us
+        self.score_sum += candidate.score
+        self.best_score = max(self.best_score, candidate.score)
+        # Looks that are far apart are independent, and there will be few of them.
+        self.evidence += (candidate.score - NEUTRAL_SCORE) * min(max(step_s / 0.2, 0.5), 3)
+        if not self.has_moved and self.stirs >= min(2, self.seen - 1) > 0:
+            self.has_moved = iou(self.first.box_xyxy, self.kalman.box_xyxy) < 0.6
+
+    def resume_as(self, piece: "Track") -> None:
+        self.looks += piece.looks
+        self.kalman, self.expected, self.latest, self.cover = piece.kalman, piece.expected, piece.latest, piece.cover
+        self.stirred_us, self.sought_us, self.unseen_s = piece.stirred_us, piece.sought_us, 0.0
+        self.fair_us = piece.fair_us
+        self._learn(piece.clothes, piece.clear_looks, REMEMBERED_LOOKS)
+        self.has_moved |= piece.has_moved
+
+    def _learn(self, clothes: Floats, looks: float, remembered_looks: float) -> None:
+        if looks:
+            self.clear_looks = min(self.clear_looks + looks, remembered_looks)
+            mixed = self.clothes + (clothes - self.clothes) * (looks / self.clear_looks)
+            self.clothes = mixed / math.sqrt(mixed @ mixed)

@@ -1,0 +1,1 @@
+"""Cuts and chooses the crops that are described."""

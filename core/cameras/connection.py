@@ -1,0 +1,211 @@
+"""Keeps one camera connected, and tells how it is doing."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+from weakref import WeakSet
+
+from passerby.core.analysis.jobs import open_feed
+from passerby.core.analysis.options import AnalysisOptions
+from passerby.core.cameras.frame_queue import LONGEST_WAIT_AFTER_REFUSAL_S
+from passerby.core.cameras.overload import OverloadControl
+from passerby.core.cameras.recording import LiveRecorder
+from passerby.core.cameras.worker import CameraJob, Connected, StatusReport, follow_camera, warm_detector
+from passerby.core.config import Camera
+from passerby.core.errors import PasserbyError, PasswordError, SourceError
+from passerby.core.health import CameraHealth, CameraState
+from passerby.core.ingest.live_describe import LiveDescribers
+from passerby.core.ingest.sources import source_for
+from passerby.core.passwords import mask, mask_url, shown
+from passerby.core.registry import Registry
+from passerby.core.store.events import FeedStarted
+from passerby.core.store.store import Store
+from passerby.core.workers.pool import Worker
+from passerby.core.workers.shared import SharedWorkers
+
+log = logging.getLogger(__name__)
+
+STALL_S = 15
+"""How long a source may give nothing. The built-in ones give up on a silent camera sooner, by themselves."""
+DEADLINE_S = 30
+OPEN_DEADLINE_S = 60
+"""It includes the start of the worker."""
+FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 3
+STEADY_S = 10
+"""A connection that lasted this long starts the back-off afresh."""
+
+
+@dataclass(frozen=True)
+class CameraServices:
+    """What all cameras share. `stored` is called whenever one has added to the log."""
+
+    store: Store
+    registry: Registry
+    workers: SharedWorkers
+    describers: LiveDescribers
+    overload: OverloadControl
+    stored: Callable[[], None]
+
+
+class Runner:
+    """Something that follows a camera's URL until `finish` is set."""
+
+    def __init__(self, name: str, settings: Camera) -> None:
+        self.name, self.settings = name, settings
+        self.finish = asyncio.Event()
+        self.snapshot: bytes | None = None
+        self._url = settings.url.get_secret_value().strip() if settings.url else ""
+        self._health = CameraHealth(name=name, state="connecting", since=datetime.now(UTC))
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it needs time to finish. If not, it may be cancelled."""
+        return False
+
+    def health(self) -> CameraHealth:
+        return self._health
+
+    async def run(self) -> None:
+        raise NotImplementedError
+
+    async def _rest(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.finish.wait(), seconds)
+
+    def _update(self, **fields: Any) -> None:
+        self._health = self._health.model_copy(update=fields)
+
+    def _enter(self, state: CameraState, problem: str | None = None) -> None:
+        if problem and problem != self._health.problem:
+            log.warning("%s: %s", self.name, problem)
+        elif state == "live" and self._health.state == "down":
+            log.warning("%s: it is back.", self.name)
+        self._update(
+            state=state, problem=problem, **{"since": datetime.now(UTC)} if state != self._health.state else {}
+        )
+
+
+class CameraRunner(Runner):
+    def __init__(self, name: str, settings: Camera, services: CameraServices) -> None:
+        super().__init__(name, settings)
+        self._services = services
+        self._sub_url = settings.sub_url.get_secret_value().strip() if settings.sub_url else None
+        self._sub_problem: str | None = None
+        self._warm = WeakSet[Worker]()
+        self._recorder: LiveRecorder | None = None
+        self._closing: list[asyncio.Task[None]] = []
+
+    @property
+    def is_busy(self) -> bool:
+        return self._recorder is not None or not all(task.done() for task in self._closing)
+
+    def health(self) -> CameraHealth:
+        problems = [plugin.problem for plugin in self._services.describers.plugins]
+        problems += [
+            self._recorder.problem if self._recorder else None,
+            self._sub_problem,
+            self._services.overload.problem,
+        ]
+        if self._health.state == "live" and any(problems):
+            return self._health.model_copy(update={"state": "impaired", "problem": "; ".join(filter(None, problems))})
+        return self._health
+
+    async def run(self) -> None:
+        try:
+            await self._keep_connected()
+            await asyncio.gather(*self._closing)
+        finally:
+            for task in self._closing:
+                task.cancel()
+            if self._recorder:
+                self._recorder.abandon()
+            await self._services.workers.release(self.name)
+
+    async def _keep_connected(self) -> None:
+        wait_s = FIRST_WAIT_S
+        while not self.finish.is_set():
+            began_s, longest_s = time.monotonic(), LONGEST_WAIT_S
+            try:
+                await self._connect()
+            except Exception as error:
+                cause = str(error) if isinstance(error, PasserbyError) else repr(error)
+                self._enter("down", f"{mask(cause, self._url)} ({mask_url(self._url)})")
+                longest_s = LONGEST_WAIT_AFTER_REFUSAL_S if isinstance(error, PasswordError) else longest_s
+            else:
+                self._enter("ended")
+                self.finish.set()
+            if self._recorder:
+                # Its last descriptions are stored on the side, so that they do not delay the next connection.
+                self._closing = [task for task in self._closing if not task.done()]
+                self._closing.append(asyncio.create_task(self._recorder.close()))
+                self._recorder = None
+                wait_s = FIRST_WAIT_S if time.monotonic() - began_s > STEADY_S else wait_s
+            await self._rest(min(wait_s, longest_s))
+            wait_s = min(2 * wait_s, longest_s)
+            self._update(reconnects=self._health.reconnects + (not self.finish.is_set()))
+
+    async def _connect(self) -> None:
+        services, settings = self._services, self.settings
+        source, location = await asyncio.to_thread(source_for, services.registry, self._url)
+        async with services.workers.worker(self.name, (source, settings.detector)) as worker:
+            feed = await worker.call(open_feed, source, location, deadline_s=OPEN_DEADLINE_S)
+            if feed.kind != "live":
+                raise SourceError("This is not a live stream. Give it to `passerby index`.")
+            detector = settings.detector or feed.detector
+            if worker not in self._warm:
+                await worker.call(warm_detector, detector, deadline_s=None)
+                self._warm.add(worker)
+            options = AnalysisOptions.of(settings, services.registry.config, live=True)
+            await self._follow(
+                worker, CameraJob(source, feed, detector, options, settings.clips, STALL_S, self._sub_url)
+            )
+
+    async def _follow(self, worker: Worker, job: CameraJob) -> None:
+        before, overload = self._health, self._services.overload
+        reports = worker.stream(
+            follow_camera, job, deadline_s=DEADLINE_S, finish=self.finish, note=lambda: overload.effort
+        )
+        async with aclosing(reports):
+            async for report in reports:
+                if isinstance(report, Connected):
+                    await self._begin(job, report.start_us)
+                    continue
+                if isinstance(report, StatusReport):
+                    frames, dropped = before.frames + report.frames, before.dropped_frames + report.dropped
+                    self._update(frames=frames, dropped_frames=dropped, last_frame=datetime.now(UTC))
+                    self.snapshot = report.snapshot or self.snapshot
+                    overload.hear(self.name, report.lag_s, time.monotonic())
+                    self._note_sub(report.sub_problem)
+                assert self._recorder
+                await self._recorder.take(report)
+
+    def _note_sub(self, cause: str | None) -> None:
+        problem = None
+        if cause and self._sub_url:
+            cause = f"{mask(cause, self._sub_url)} ({mask_url(self._sub_url)})"
+            problem = f"its sub-stream fails, so the main one is analysed: {cause}"
+            if problem != self._sub_problem:
+                log.warning("%s: %s", self.name, problem)
+        self._sub_problem = problem
+
+    async def _begin(self, job: CameraJob, start_us: int) -> None:
+        services, feed = self._services, secrets.token_hex(8)
+        self._recorder = LiveRecorder(services.store, services.describers, feed, services.stored)
+        self._enter("live")
+        started = FeedStarted(
+            feed=feed,
+            fingerprint=None,
+            location=shown(self._url),
+            kind="live",
+            camera=self.name,
+            detector=job.detector,
+            start_us=start_us,
+            start_is_guess=False,
+        )
+        await self._recorder.take(started)

@@ -1,0 +1,69 @@
+"""Starts, restarts and stops cameras as their settings change."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from passerby.core.cameras.connection import Runner
+from passerby.core.config import Camera
+from passerby.core.errors import SourceError
+from passerby.core.passwords import Login, mask, mask_url
+from passerby.core.workers.pool import cores
+
+FINISH_S = 10
+"""How long a camera may take to end its tracks. Those that it has not ended by then are ended at the next start."""
+
+
+def name_cameras(urls: Iterable[str], taken: Mapping[str, Camera]) -> dict[str, Camera]:
+    """Settings for URLs that were given without any. Each is named after its file, or its host and path."""
+    cameras: dict[str, Camera] = {}
+    for url in dict.fromkeys(urls):
+        if any(camera.url == SecretStr(url) for camera in taken.values()):
+            continue
+        try:
+            parts = urlsplit(Login.readings(mask(url))[0].address)
+            stem = "-".join(filter(None, [parts.hostname, PurePosixPath(parts.path).name]))
+        except (SourceError, ValueError):
+            stem = PurePosixPath(mask_url(url)).stem
+        name = stem = "".join(filter(str.isprintable, stem))[:100] or "camera"
+        number = 1
+        while name in cameras or (name in taken and taken[name].url):
+            name = f"{stem}-{(number := number + 1)}"
+        cameras[name] = Camera(url=SecretStr(url))
+    return cameras
+
+
+class CameraManager:
+    def __init__(self, make: Callable[[str, Camera], Runner]) -> None:
+        self.runners: dict[str, Runner] = {}
+        self._make = make
+        self._tasks: dict[Runner, asyncio.Task[None]] = {}
+
+    async def follow(self, cameras: Mapping[str, Camera]) -> None:
+        """Areas and zones play no part in the analysis, so a camera is not restarted for them."""
+        wanted = {name: camera for name, camera in cameras.items() if camera.url}
+        stale = [each for name, each in self.runners.items() if _core(each.settings) != _core(wanted.get(name))]
+        await asyncio.gather(*map(self._stop, stale))
+        for name in wanted.keys() - self.runners.keys():
+            self.runners[name] = self._make(name, wanted[name])
+
+    def start(self) -> None:
+        """Only some at each call. A camera's first seconds are its dearest, and many at once would be an overload."""
+        for runner in [runner for runner in self.runners.values() if runner not in self._tasks][: cores()]:
+            self._tasks[runner] = asyncio.create_task(runner.run())
+
+    async def _stop(self, runner: Runner) -> None:
+        runner.finish.set()
+        if task := self._tasks.get(runner):
+            await asyncio.wait([task], timeout=FINISH_S if runner.is_busy else 0)
+            task.cancel()
+            await asyncio.wait([task])
+            del self._tasks[runner]
+        del self.runners[runner.name]
+
+
+def _core(camera: Camera | None) -> object:
+    return camera and camera.model_dump(exclude={"area", "location", "zones", "clock_offset_s"})

@@ -1,0 +1,179 @@
+"""The cameras' settings: those of the config file, and those made since, which a running service follows."""
+
+import json
+import os
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import SecretStr
+from sqlalchemy import Connection, select
+
+from passerby.core.config import Camera, Filter, Outline, Place
+from passerby.core.errors import NotFoundError, SourceError, StoreError, UsageError
+from passerby.core.ingest.sources import is_folder, source_for
+from passerby.core.passwords import mask_url
+from passerby.core.public import Public
+from passerby.core.registry import Registry
+from passerby.core.store import tables as t
+from passerby.core.store.audit import local_actor, note
+from passerby.core.store.feeds import camera_names
+from passerby.core.store.projections import drop, put
+from passerby.core.store.store import Store, Writer
+from passerby.core.text.names import check_name
+
+URL_FIELDS = {"url": "cameras", "sub_url": "sub_streams"}
+"""The settings that may hold a password, and their keys in the secrets file."""
+
+
+class CameraEntry(Public):
+    name: str
+    url: str | None
+    """With `***` for its password. Null for a camera whose footage is only imported."""
+    sub_url: str | None
+    area: str | None
+    location: Place | None
+    detector: str | None
+    zones: dict[str, Outline]
+    masks: list[Outline]
+    filters: list[Filter]
+    clips: bool
+    """Whether a short clip of each live sighting is kept."""
+    in_config: bool
+    """Whether the config file names it. If so, only more zones and masks can be given to it here."""
+
+
+class CameraSettings:
+    """`actor` is who the audit trail names: by default, the user of this process."""
+
+    def __init__(self, store: Store, registry: Registry) -> None:
+        self._store, self._registry = store, registry
+        self._configured = registry.config.cameras
+        self._secrets = store.folder / "secrets.json"
+
+    def cameras(self) -> dict[str, Camera]:
+        """With their passwords."""
+        with self._store.read() as connection:
+            return self._cameras(connection)
+
+    def entries(self, *, allowed: Collection[str] | None = None) -> list[CameraEntry]:
+        """Every camera that has settings or footage, fit to be shown."""
+        with self._store.read() as connection:
+            known = self._known(connection)
+        return [self._entry(name, known[name]) for name in sorted(known) if allowed is None or name in allowed]
+
+    def add(self, name: str, camera: Camera, *, actor: str | None = None) -> CameraEntry:
+        with self._store.write() as writer:
+            if check_name("camera", name) in self._cameras(writer.connection):
+                raise UsageError(f"There is a camera named {name!r} already. Change it, or choose another name.")
+            return self._save(writer, name, camera, "camera.add", actor)
+
+    def change(self, name: str, changes: Camera, *, actor: str | None = None) -> CameraEntry:
+        """Only the fields that were given change. A URL as `entries` shows it keeps its password."""
+        with self._store.write() as writer:
+            old = self._known(writer.connection).get(name)
+            if old is None:
+                raise _no_camera(name)
+            given = {field: getattr(changes, field) for field in changes.model_fields_set}
+            for field, url in _urls_of(old).items():
+                if given.get(field) == SecretStr(mask_url(url)):
+                    del given[field]
+            return self._save(writer, name, old.model_copy(update=given), "camera.change", actor)
+
+    def remove(self, name: str, *, actor: str | None = None) -> None:
+        """Its sightings stay."""
+        if name in self._configured:
+            raise UsageError(f"{name}: the config file names this camera. Remove it there, and start again.")
+        with self._store.write() as writer:
+            if name not in self._cameras(writer.connection):
+                raise _no_camera(name)
+            drop(writer.connection, t.cameras, t.cameras.c.name == name)
+            note(writer, actor or local_actor(), "camera.remove", name)
+            self._keep_urls(name, Camera())
+
+    def _cameras(self, connection: Connection) -> dict[str, Camera]:
+        rows = connection.execute(select(t.cameras)).all()
+        kept = self._read_urls() if rows else {}
+        own = {name: settings | {field: urls.get(name) for field, urls in kept.items()} for name, settings in rows}
+        return self._configured | {name: self._merged(name, Camera(**settings)) for name, settings in own.items()}
+
+    def _merged(self, name: str, own: Camera) -> Camera:
+        if base := self._configured.get(name):
+            return base.model_copy(update={"zones": own.zones | base.zones, "masks": base.masks + own.masks})
+        return own
+
+    def _known(self, connection: Connection) -> dict[str, Camera]:
+        indexed = camera_names(connection)
+        return dict.fromkeys(indexed, Camera()) | self._cameras(connection)
+
+    def _save(self, writer: Writer, name: str, camera: Camera, action: str, actor: str | None) -> CameraEntry:
+        for zone in camera.zones:
+            check_name("zone", zone)
+        if base := self._configured.get(name):
+            own = _additions(name, base, camera)
+        else:
+            own = camera
+            self._check(name, camera)
+        settings = own.model_dump(mode="json", exclude=set(URL_FIELDS), exclude_defaults=True)
+        put(writer.connection, t.cameras, name=name, settings=settings)
+        entry = self._entry(name, self._merged(name, own))
+        note(writer, actor or local_actor(), action, entry.model_dump_json(exclude_none=True))
+        self._keep_urls(name, own)
+        return entry
+
+    def _check(self, name: str, camera: Camera) -> None:
+        if camera.detector is not None:
+            self._registry.detectors[camera.detector]  # raises if there is none such
+        for field, url in _urls_of(camera).items():
+            if ":***@" in url or "=***" in url:
+                raise UsageError(f"{name}: the URL holds *** for its password. Type the password again.")
+            try:
+                if field != "url" or not is_folder(url):
+                    source_for(self._registry, url)
+            except SourceError as error:
+                raise UsageError(f"{name}: {error}") from None
+
+    def _entry(self, name: str, camera: Camera) -> CameraEntry:
+        fields: dict[str, Any] = dict(camera) | {field: mask_url(url) for field, url in _urls_of(camera).items()}
+        return CameraEntry(name=name, in_config=name in self._configured, **fields)
+
+    def _read_urls(self) -> dict[str, dict[str, str]]:
+        """By setting, then by camera."""
+        try:
+            kept = {URL_FIELDS["sub_url"]: {}} | json.loads(self._secrets.read_bytes())
+            return {field: kept[key] for field, key in URL_FIELDS.items()}
+        except FileNotFoundError:
+            return {field: {} for field in URL_FIELDS}
+        except (OSError, ValueError, KeyError, TypeError):
+            raise StoreError(f"{self._secrets} cannot be read. Restore it, or delete it and add its URLs.") from None
+
+    def _keep_urls(self, name: str, camera: Camera) -> None:
+        """Called inside a transaction, which keeps other writers out."""
+        old, given = self._read_urls(), _urls_of(camera)
+        new = {field: {other: url for other, url in urls.items() if other != name} for field, urls in old.items()}
+        for field, url in given.items():
+            new[field][name] = url
+        if new != old:
+            draft = self._secrets.with_suffix(".new")
+            with open(draft, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                json.dump({URL_FIELDS[field]: urls for field, urls in new.items()}, file, indent=2)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._secrets)
+
+
+def _urls_of(camera: Camera) -> dict[str, str]:
+    return {field: url.get_secret_value() for field in URL_FIELDS if (url := getattr(camera, field)) is not None}
+
+
+def _additions(name: str, base: Camera, camera: Camera) -> Camera:
+    """The zones and masks that a camera has beyond those of the config file."""
+    fixed = [field for field, value in base if field not in ("zones", "masks") and getattr(camera, field) != value]
+    fixed += [f"zone {zone}" for zone, outline in base.zones.items() if camera.zones.get(zone, outline) != outline]
+    if fixed:
+        raise UsageError(f"{name}: the config file sets its {', '.join(fixed)}. Change that there, and start again.")
+    zones = {zone: outline for zone, outline in camera.zones.items() if zone not in base.zones}
+    return Camera(zones=zones, masks=[outline for outline in camera.masks if outline not in base.masks])
+
+
+def _no_camera(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no camera named {name!r}. `passerby camera list` shows them all.")

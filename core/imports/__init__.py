@@ -1,0 +1,1 @@
+"""Indexes files, photos, uploads and watched folders."""

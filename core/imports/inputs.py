@@ -1,0 +1,72 @@
+"""Turns the paths, URLs and lists that a user gave into the feeds to read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from passerby.core.errors import InputFailure, SourceError
+from passerby.core.imports import manifest
+from passerby.core.imports.manifest import Overrides
+from passerby.core.passwords import shown
+from passerby.core.registry import Registry
+
+LISTED_URL_SOURCE = "web-photos"
+
+
+@dataclass(frozen=True)
+class InputFile:
+    source: str
+    location: str
+    camera: str
+    """What to call its camera if neither the user nor the source says."""
+    size_bytes: int
+    """Stands for the work that it will take."""
+    known: Overrides = field(default_factory=Overrides)
+    """What its row in a list says."""
+
+
+def find_inputs(
+    registry: Registry, locations: Iterable[str], manifests: Iterable[Path] = ()
+) -> tuple[list[InputFile], list[InputFailure]]:
+    """A location that is a CSV or text file counts as a manifest. What a manifest says of a file comes first."""
+    lists, found = list(manifests), list[InputFile | InputFailure]()
+    for location in locations:
+        if Path(location).suffix.lower() in manifest.SUFFIXES and "://" not in location:
+            lists.append(Path(location))
+        else:
+            found += _inputs_at(registry, location, Overrides())
+    listed = [item for path in lists for item in _listed(registry, path)]
+    inputs: dict[str, InputFile] = {}
+    for item in (*listed, *found):
+        if isinstance(item, InputFile):
+            inputs.setdefault(item.location, item)
+    return list(inputs.values()), list(
+        dict.fromkeys(item for item in (*listed, *found) if isinstance(item, InputFailure))
+    )
+
+
+def _listed(registry: Registry, path: Path) -> Iterator[InputFile | InputFailure]:
+    for location, known in manifest.read_manifest(path, registry.config.timezone):
+        if manifest.WEB.match(location):
+            yield InputFile(LISTED_URL_SOURCE, location, shown(path.stem), 1, known)
+        else:
+            yield from _inputs_at(registry, location, known)
+
+
+def _inputs_at(registry: Registry, location: str, known: Overrides) -> list[InputFile | InputFailure]:
+    found: list[InputFile | InputFailure] = []
+    is_local = "://" not in location
+    # A photo's URL could be a stream's too, but a stream cannot be indexed.
+    for name, source in sorted(registry.sources.items(), key=lambda each: each[0] != LISTED_URL_SOURCE):
+        try:
+            if is_local and not Path(location).exists():
+                raise SourceError("there is no such file or folder")
+            in_folder = is_local and Path(location).is_dir()
+            for feed in source.find(location):
+                path = Path(shown(feed))
+                size_bytes = Path(feed).stat().st_size if is_local and Path(feed).is_file() else 0
+                camera = path.parent.name if in_folder else path.stem
+                found.append(InputFile(name, feed, camera or "camera", max(size_bytes, 1), known))
+        except (SourceError, OSError) as error:
+            found.append(InputFailure(shown(location), shown(str(error))))
+    return found or [InputFailure(shown(location), "there is no video or photo there that passerby can read")]

@@ -1,0 +1,42 @@
+"""How a run of indexing is going."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from passerby.core.errors import InputFailure
+
+
+@dataclass
+class Summary:
+    """How a run is going, and in the end how it went."""
+
+    inputs: int = 0
+    indexed: int = 0
+    skipped: int = 0
+    """Files that were in the store already."""
+    retimed: int = 0
+    """Those of the skipped files that a manifest or a new name gave a new time."""
+    sightings: int = 0
+    footage_s: float = 0
+    guessed_times: int = 0
+    """Files that do not say when they were made."""
+    cameras: set[str] = field(default_factory=set)
+    failures: list[InputFailure] = field(default_factory=list)
+    total_bytes: int = 0
+    done_bytes: float = 0
+
+
+@dataclass
+class Tally:
+    """One input's share of the run's progress."""
+
+    summary: Summary
+    size_bytes: int
+    report: Callable[[Summary], None]
+    fraction: float = 0
+
+    def reach(self, fraction: float) -> None:
+        fraction = min(max(fraction, self.fraction), 1)
+        self.summary.done_bytes += (fraction - self.fraction) * self.size_bytes
+        self.fraction = fraction
+        self.report(self.summary)

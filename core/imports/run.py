@@ -1,0 +1,211 @@
+"""Indexes files: each once, several at a time, and from where an interrupted run stopped."""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Row, select
+
+from passerby.core.analysis.options import AnalysisOptions
+from passerby.core.analysis.steps import Analysed
+from passerby.core.config import Camera, Config
+from passerby.core.errors import InputFailure, PluginError, SourceError, UsageError
+from passerby.core.imports.growth import earlier_part, grow
+from passerby.core.imports.inputs import InputFile, find_inputs
+from passerby.core.imports.progress import Summary, Tally
+from passerby.core.imports.reader import FileJob, LocalReader, Reader
+from passerby.core.imports.resume import IndexOptions, Plan, is_done, make_plan
+from passerby.core.imports.split_file import SplitFile
+from passerby.core.ingest.describe import Describers
+from passerby.core.ingest.writer import Recorder
+from passerby.core.passwords import path_of, shown
+from passerby.core.registry import Registry
+from passerby.core.sdk import Feed
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.database import Lock
+from passerby.core.store.retiming import retime
+from passerby.core.store.segments import join_segments
+from passerby.core.store.store import Store
+
+FEEDS_PER_WORKER = 6
+"""More feeds than workers are under way, so that some are being described while others are read."""
+
+
+async def open_reader(config: Config, describers: Describers, cluster: str | None) -> Reader:
+    if cluster is None:
+        return LocalReader(config, describers)
+    try:
+        from passerby.core.imports.dask import ClusterReader
+    except ImportError:
+        raise UsageError(
+            "A Dask cluster needs an extra. In passerby's folder, run `pip install '.[cluster]'`."
+        ) from None
+    return await ClusterReader.connect(cluster, config, describers)
+
+
+class ImportRun:
+    """One run."""
+
+    def __init__(
+        self,
+        store: Store,
+        registry: Registry,
+        describers: Describers,
+        cameras: Mapping[str, Camera],
+        options: IndexOptions,
+        progress: Callable[[Summary], None],
+        reader: Reader,
+    ) -> None:
+        self._store, self._registry, self._describers = store, registry, describers
+        self._cameras, self._options, self._progress = cameras, options, progress
+        self._reader = reader
+        self._summary = Summary()
+        self._done: set[str] = set()
+        self._unfinished = 0
+        self._sizes = Counter[int]()
+        self._undated: list[tuple[InputFile, Feed | None]] = []
+
+    async def run(self, locations: Sequence[str], manifests: Sequence[Path] = ()) -> Summary:
+        inputs, self._summary.failures = await asyncio.to_thread(find_inputs, self._registry, locations, manifests)
+        self._summary.inputs, self._summary.total_bytes = len(inputs), sum(item.size_bytes for item in inputs)
+        if not inputs:
+            return self._summary
+        self._unfinished, self._sizes = len(inputs), Counter(item.size_bytes for item in inputs)
+        loading, lanes = asyncio.create_task(self._reader.load()), []
+        try:
+            for batch in ([(item, None) for item in inputs], self._undated):
+                queue, count = deque[tuple[InputFile, Feed | None]](batch), self._reader.size * FEEDS_PER_WORKER
+                lanes = [asyncio.create_task(self._work(queue, loading)) for _ in range(count)]
+                await asyncio.gather(*lanes)
+        finally:
+            for task in (loading, *lanes):
+                task.cancel()
+            await asyncio.gather(loading, *lanes, return_exceptions=True)
+        while await asyncio.to_thread(self._store.database.shelve):
+            pass
+        return self._summary
+
+    async def _work(self, queue: deque[tuple[InputFile, Feed | None]], loading: asyncio.Task[None]) -> None:
+        while queue:
+            item, feed = queue.popleft()
+            tally = Tally(self._summary, item.size_bytes, self._progress)
+            try:
+                if feed is None and (feed := await self._open(item)) and self._may_be_a_lesser_copy(item, feed):
+                    self._undated.append((item, feed))
+                    continue
+                if feed:
+                    await self._index(item, feed, loading, tally)
+            except (SourceError, PluginError) as error:
+                if loading.done() and loading.exception() is error:
+                    raise
+                self._summary.failures.append(InputFailure(shown(item.location), shown(str(error))))
+            self._unfinished -= 1
+            tally.reach(1)
+
+    def _share(self) -> int:
+        return self._reader.size // self._unfinished
+
+    async def _open(self, item: InputFile) -> Feed | None:
+        if await asyncio.to_thread(is_done, self._store, item, self._options):
+            self._summary.skipped += 1
+            return None
+        return await self._reader.open(item)
+
+    def _may_be_a_lesser_copy(self, item: InputFile, feed: Feed) -> bool:
+        """Of equal files the first counts, so one whose name tells no time waits for the others of its size."""
+        is_undated = feed.start_is_guess and item.known.start_us is None
+        return feed.kind == "recording" and is_undated and self._sizes[item.size_bytes] > 1
+
+    async def _index(self, item: InputFile, feed: Feed, loading: asyncio.Task[None], tally: Tally) -> None:
+        if feed.kind == "live":
+            raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
+        fingerprint = feed.fingerprint or shown(feed.location)
+        if part := await asyncio.to_thread(earlier_part, self._store, feed):
+            async with self._store.database.lock("file", part):
+                await self._store.disk_space.wait_for(lambda: grow(self._store, part, feed))
+        # Keeps out another copy of the file in this run, and another process.
+        async with self._store.database.lock("file", fingerprint) as lock:
+            plan = await self._store.disk_space.wait_for(
+                lambda: self._plan(item, replace(feed, fingerprint=fingerprint))
+            )
+            if plan is None:
+                self._summary.skipped += 1
+                return
+            await asyncio.shield(loading)
+            await self._analyse(item, feed, plan, tally, lock)
+            self._done.add(fingerprint)
+        self._summary.indexed += 1
+        self._summary.guessed_times += plan.started.start_is_guess
+        self._summary.cameras.add(plan.started.camera)
+
+    def _plan(self, item: InputFile, feed: Feed) -> Plan | None:
+        """None for a file that is indexed already."""
+        with self._store.read() as connection:
+            earlier = connection.execute(select(t.feeds).where(t.feeds.c.fingerprint == feed.fingerprint)).first()
+            if not earlier and connection.scalar(select(t.sightings.c.id).filter_by(clip_url=feed.fingerprint)):
+                return None
+        if earlier and not earlier.finished:
+            self._follow(item, earlier)
+        if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
+            self._update(item, feed, earlier)
+            return None
+        folder = Path(item.location).parent
+        if feed.camera == folder.name and folder.parent == self._store.uploads.resolve():
+            feed = replace(feed, camera=None)  # The name of an upload's folder is random.
+        return make_plan(item, feed, earlier, self._options, self._cameras)
+
+    def _follow(self, item: InputFile, earlier: Row[Any]) -> bool:
+        """Note a file that has moved. False for a copy, whose original is still in its place."""
+        if (location := shown(item.location)) != earlier.location:
+            if "://" in earlier.location or path_of(earlier.location).exists():
+                return False
+            self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
+        return True
+
+    def _update(self, item: InputFile, feed: Feed, earlier: Row[Any]) -> None:
+        """Follow a file that has moved, or that gets a time from a manifest or, having had none, from a new name."""
+        start_us, offset_us = item.known.start_us if self._follow(item, earlier) else None, None
+        if start_us is None and earlier.start_is_guess and not feed.start_is_guess:
+            offset_us = self._cameras.get(earlier.camera, Camera()).clock_offset_us
+            start_us = feed.start_us + offset_us
+        if start_us is not None and (start_us != earlier.start_us or earlier.start_is_guess):
+            with self._store.write() as writer:
+                retime(writer, [e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=offset_us)])
+            self._summary.retimed += 1
+
+    def _join(self, feed: str) -> int:
+        with self._store.write() as writer:
+            return join_segments(writer, feed)
+
+    async def _analyse(self, item: InputFile, feed: Feed, plan: Plan, tally: Tally, lock: Lock) -> None:
+        started = plan.started
+        camera = self._cameras.get(started.camera, Camera())
+        options = AnalysisOptions.of(camera, self._registry.config, resume_us=plan.resume_us)
+        recorder = Recorder(self._store, self._describers, started.feed)
+        begun, until_us = False, plan.resume_us
+        parts = SplitFile(self._reader, self._describers, FileJob(item.source, feed, started, options), self._share)
+        async with aclosing(parts.steps()) as steps:
+            async for step in steps:
+                if not lock.is_held():
+                    raise SourceError("the database lost touch with this import. Run it again to go on from here.")
+                if not begun:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
+                    await self._store.disk_space.wait_for(lambda: plan.begin(self._store))
+                    begun = True
+                await recorder.add(step)
+                if isinstance(step, Analysed):
+                    await recorder.commit()
+                    self._summary.sightings += recorder.sightings
+                    self._summary.footage_s += max(step.until_us - max(until_us, step.since_us), 0) / 1e6
+                    recorder.sightings, until_us = 0, step.until_us
+                    tally.reach((until_us + parts.ahead_us) / feed.duration_us if feed.duration_us else 0)
+        if not begun:
+            raise SourceError("it holds no picture that can be read")
+        await recorder.commit(e.FeedFinished(feed=started.feed))
+        if feed.kind == "recording":
+            joins = await self._store.disk_space.wait_for(lambda: self._join(started.feed))
+            self._summary.sightings -= joins

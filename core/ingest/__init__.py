@@ -1,0 +1,1 @@
+"""Describes and stores what analysis finds, for files and cameras alike."""

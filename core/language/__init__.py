@@ -1,1 +1,0 @@
-"""Words to a query: vocabulary, grammar, times, places and refusals."""

@@ -1,0 +1,1 @@
+"""Words to a request: who, when and where."""

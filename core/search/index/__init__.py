@@ -1,0 +1,1 @@
+"""The copy in memory that a search filters and scores."""

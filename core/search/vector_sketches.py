@@ -1,0 +1,160 @@
+"""Estimates cosines from a few hundred bits a vector, to choose those that are worth comparing exactly.
+
+A bit is the side on which one coordinate lies of its block's mean. The query keeps its precision: it is turned into
+the weights by which the bits best predict its cosine, given how the stored vectors vary.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.core.sdk import Floats, Part
+from passerby.core.sdk.arrays import Numbers
+from passerby.core.search.index.snapshot import Arrays, Snapshot, read_changes
+from passerby.core.store import tables as t
+from passerby.core.store.store import Store
+
+BITS: dict[Part, int] = {"person": 768, "torso": 384, "legs": 384}
+"""Words agree far less with pictures than pictures do with each other, so they need more."""
+WORD_BITS = 64
+WEIGHT_BITS = 3
+FITTED_TO = 4000
+"""Vectors from which to learn how they vary."""
+PRIOR_VECTORS = 10
+
+
+@dataclass(frozen=True)
+class _Block:
+    offset: Numbers
+    """Of each sighting's number within the block, in no order."""
+    bits: Numbers
+    """Words x sightings."""
+    distance: Floats
+    """From the centre. NaN for a sighting that lacks the vector."""
+    centre: Floats
+    patched: int = 0
+    """How many of the sightings were read after the centre was taken."""
+
+
+class Sketches:
+    """Of one part's vectors of one size. A block is loaded when a search first reaches it. Threads may share it."""
+
+    def __init__(self, store: Store, plugin: str, part: Part, size: int, load: Callable[[Numbers], Floats]) -> None:
+        self._store, self._load, self._size = store, load, size
+        self._bits = min(BITS[part], size + -size % WORD_BITS)
+        self._sheet = Snapshot(store, part, (plugin, size, self._bits), self._read)
+        self._lock = threading.Lock()
+        self._blocks: dict[int, _Block] = {}
+        self._position = 0
+        self._decoder, self._fitted_among = np.zeros((0, 0), np.float32), 0
+
+    def complete(self) -> Iterator[None]:
+        return self._sheet.complete()
+
+    def cosines(self, vector: Floats, numbers: Numbers, everyone: Numbers) -> Floats:
+        """To each of the sightings, whose numbers ascend; NaN for one that lacks the vector."""
+        vector = (vector / np.linalg.norm(vector)).astype(np.float32)
+        names = np.arange(numbers[0] // t.BLOCK, numbers[-1] // t.BLOCK + 2)
+        edges = np.searchsorted(numbers, names * t.BLOCK)
+        spans = {int(names[at]): slice(edges[at], edges[at + 1]) for at in np.flatnonzero(np.diff(edges))}
+        with self._lock:
+            self._follow()
+            for name in sorted(spans.keys() - self._blocks.keys()):
+                self._blocks[name] = _Block(**self._sheet.get(name))  # type: ignore[arg-type]
+            if len(everyone) > 2 * self._fitted_among:
+                self._decoder = self._fit(everyone[:: 1 + len(everyone) // FITTED_TO])
+                self._fitted_among = len(everyone)
+            blocks, weigh = dict(self._blocks), _weigher(self._decoder @ vector)
+
+        cosines = np.empty(len(numbers), np.float32)
+        for name, span in spans.items():
+            block, wanted = blocks[name], numbers[span] - name * t.BLOCK
+            offset, bits, distance = block.offset, block.bits, block.distance
+            if 2 * len(wanted) < len(offset):
+                rows = np.flatnonzero(np.isin(offset, wanted, kind="table"))
+                offset, bits, distance = offset[rows], bits.take(rows, axis=1), distance[rows]
+            by_offset = np.full(t.BLOCK, np.nan, np.float32)
+            by_offset[offset] = block.centre @ vector + distance * weigh(bits)
+            cosines[span] = by_offset[wanted]
+        return cosines
+
+    def _follow(self) -> None:
+        if not self._blocks:
+            self._position = self._store.position()
+            return
+        with self._store.read() as connection:
+            numbers, newest = read_changes(connection, self._position)
+        names = numbers // t.BLOCK
+        for name in self._blocks.keys() & set(names.tolist()):
+            old, changed = self._blocks.pop(name), numbers[names == name]
+            # One that is mostly new is loaded again, for the sake of a centre that fits it.
+            if 2 * (patched := old.patched + len(changed)) < len(old.offset):
+                new = self._read(changed, old.centre)
+                kept = ~np.isin(old.offset, new["offset"])
+                offset, bits, distance = (
+                    np.append(getattr(old, field).compress(kept, axis=-1), new[field], axis=-1)
+                    for field in ("offset", "bits", "distance")
+                )
+                self._blocks[name] = _Block(offset, bits, distance, old.centre, patched)
+        self._position = newest
+
+    def _read(self, numbers: Numbers, centre: Floats | None = None) -> Arrays:
+        deviations = self._load(numbers)
+        centre = _mean(deviations) if centre is None else centre
+        deviations -= centre
+        return {
+            "offset": (numbers % t.BLOCK).astype(np.int32),
+            "bits": _words(self._fold(deviations) > 0),
+            "distance": np.sqrt(np.einsum("ij,ij->i", deviations, deviations)),
+            "centre": centre,
+        }
+
+    def _fold(self, rows: Floats) -> Floats:
+        """Where there are more coordinates than bits, several share one."""
+        padded = np.pad(rows, ((0, 0), (0, -self._size % self._bits))) if self._size % self._bits else rows
+        folded: Floats = padded.reshape(len(rows), padded.shape[1] // self._bits, self._bits).sum(axis=1)
+        return folded
+
+    def _fit(self, numbers: Numbers) -> Floats:
+        """Bits x coordinates: the least-squares weights for a normal distribution, by the arcsine law."""
+        vectors = self._load(numbers)
+        deviations = vectors[~np.isnan(vectors[:, 0])] - _mean(vectors)
+        directions = deviations / np.maximum(np.linalg.norm(deviations, axis=1, keepdims=True), 1e-6)
+        prior = np.eye(self._size, dtype=np.float32) * PRIOR_VECTORS / self._size
+        across = self._fold((directions.T @ directions + prior) / (len(directions) + PRIOR_VECTORS)).T
+        among = self._fold(across)
+        spread = np.sqrt(np.maximum(among.diagonal(), 1e-12))[:, None]
+        correlation = np.clip(among / spread / spread.T, -1, 1)
+        np.fill_diagonal(correlation, 1)
+        decoder: Floats = np.sqrt(np.pi / 2) * np.linalg.solve(np.arcsin(correlation), across / spread)
+        return decoder.astype(np.float32)
+
+
+def _mean(vectors: Floats) -> Floats:
+    seen = ~np.isnan(vectors[:, :1])
+    mean: Floats = vectors.sum(axis=0, where=seen) / np.float32(max(seen.sum(), 1))
+    return mean
+
+
+def _words(flags: NDArray[Any]) -> Numbers:
+    return np.ascontiguousarray(np.packbits(np.ascontiguousarray(flags), axis=1).view(np.uint64).T)
+
+
+def _weigher(weights: Floats) -> Callable[[Numbers], Floats]:
+    """Sums the weights, each with the sign of its bit. Rounded to a few binary digits, that is counting bits."""
+    step = max(float(np.quantile(np.abs(weights), 0.995)), 1e-12) / (2**WEIGHT_BITS - 1)
+    levels = np.minimum(np.rint(np.abs(weights) / step), 2**WEIGHT_BITS - 1).astype(np.uint8)
+    signs, most = _words(weights[None] > 0), np.float32(levels.sum())
+    digits = [_words(levels[None] >> digit & 1) for digit in range(WEIGHT_BITS)]
+
+    def weigh(bits: Numbers) -> Floats:
+        opposed = bits ^ signs
+        counts = (np.bitwise_count(opposed & mask).sum(axis=0, dtype=np.uint16) for mask in digits)
+        against = sum(count << digit for digit, count in enumerate(counts))
+        return np.asarray((most - 2 * against) * np.float32(step))
+
+    return weigh

@@ -1,0 +1,64 @@
+"""Finds the one person whom an example picture is about. It runs in a worker."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from passerby.core.analysis.photo.people import describe_still
+from passerby.core.analysis.views.crop import MAX_CROP_PX
+from passerby.core.errors import SourceError
+from passerby.core.registry import Registry
+from passerby.core.sdk import Feed, Picture, View
+
+SOURCE = "photos"
+# As heights in widths. A phone's tallest photos are 16:9.
+SURELY_A_PERSON, MAYBE_A_PERSON = 1.85, 1.4
+PORTRAIT_FACE_SHARE = 0.25
+RIVAL_AREA = 0.7
+"""Someone this large beside the largest leaves in doubt whom the label is about."""
+
+
+@dataclass(frozen=True)
+class ViewChoice:
+    """How the person in a picture is found."""
+
+    detector: str | None
+    """With None, each picture is judged to be a person's crop, a face's or a whole photo."""
+    faces_alone: bool
+    """Whether a portrait is a face with no body, as `whole-face` indexes it, or a person as photos are indexed."""
+
+
+def find_view(registry: Registry, feed: Feed, looking: ViewChoice) -> Iterator[View]:
+    picture = next(item for item in registry.sources[SOURCE].read(feed) if isinstance(item, Picture))
+    height, width = picture.image.shape[:2]
+
+    def views(detector: str) -> list[View]:
+        found = (view for step in describe_still(picture, registry.detectors[detector]) for view in step.views)
+        return sorted(found, key=_area, reverse=True)
+
+    def is_portrait() -> bool:
+        # Where it finds no face, `whole-face` assumes one, which has no landmarks.
+        face = registry.detectors["whole-face"].detect([picture.image])[0]
+        x1, _, x2, _ = face.face_xyxy[0]
+        return bool(np.isfinite(face.face_landmarks_xy).all() and x2 - x1 > PORTRAIT_FACE_SHARE * width)
+
+    is_small = max(height, width) <= MAX_CROP_PX
+    if looking.detector:
+        found = views(looking.detector)
+    elif height >= (MAYBE_A_PERSON if is_small else SURELY_A_PERSON) * width:
+        found = views("whole-person")
+    elif looking.faces_alone and is_portrait():
+        found = views("whole-face")
+    else:
+        found = views("scout") or (views("whole-face") if is_small else [])
+    if not found:
+        raise SourceError("nobody was found in it. If it is a crop, use the detector whole-person or whole-face.")
+    if found[1:] and _area(found[1]) > RIVAL_AREA * _area(found[0]):
+        raise SourceError("it shows several people of about one size. Crop it to the one whom the label is about.")
+    yield found[0]
+
+
+def _area(view: View) -> float:
+    x1, y1, x2, y2 = view.box_xyxy
+    return (x2 - x1) * (y2 - y1)

@@ -1,0 +1,1 @@
+"""Users' words, names and tables, and the words that are refused."""

@@ -1,0 +1,133 @@
+"""Coverage, checkpoints, damage, and what is left undecoded."""
+
+import weakref
+
+import cv2
+import numpy as np
+import pytest
+from staging import RATE, packets, pictures, record, sightings
+
+from passerby.core.analysis.steps import Analysed
+from passerby.core.sdk import SourceError
+
+B_FRAMES = {"preset": "veryfast", "bf": "3", "x264-params": "b-adapt=0:scenecut=0"}
+
+
+@pytest.fixture(scope="module")
+def dash(stage):
+    """Forty seconds, in which someone comes and goes between the keyframes at 20 and 22 s."""
+    empty = stage.backdrop(480, 270)
+    return [empty] * 202 + stage.walk(empty, 1.7, height_px=200) + [empty] * 181
+
+
+def stretches_s(steps):
+    return sorted({step.since_us / 1e6: step.until_us / 1e6 for step in steps if isinstance(step, Analysed)}.items())
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("settings", [{}, B_FRAMES], ids=["plain", "b-frames"])
+def test_a_quiet_camera_is_hardly_decoded_and_a_dash_between_keyframes_is_found(
+    steps, dash, decoded, tmp_path, settings, live
+):
+    told = list(steps(packets(record(tmp_path / "quiet.mp4", dash, **settings)), live=live))
+    (sighting,) = sightings(told)
+    assert sighting.span_s == pytest.approx((20.3, 21.7), abs=0.45)
+    assert all(look.frame == look.at_us * RATE // 10**6 for look in sighting.looks)
+    assert len(decoded) < 0.4 * len(dash)
+    assert stretches_s(told) == [(0, 39.9)]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"g": "300"}, {"b": "600k", "maxrate": "600k", "bufsize": "600k", "x264-params": "nal-hrd=cbr"}],
+    ids=["long groups", "constant rate"],
+)
+def test_the_dash_is_found_where_packet_sizes_cannot_be_trusted(steps, dash, tmp_path, settings):
+    assert len(sightings(steps(packets(record(tmp_path / "camera.ts", dash, **settings))))) == 1
+
+
+def test_someone_small_on_a_noisy_quiet_camera_is_followed_from_their_arrival(steps, stage, tmp_path):
+    empty = stage.backdrop()
+    film = [empty] * 90 + [stage.put(empty, "black", 100 + 2 * n, 90, 34) for n in range(100)]
+    noise = np.random.default_rng(0).normal(0, 2, (5, *empty.shape)).astype(np.int8)
+    film = [cv2.add(image, noise[n % 5], dtype=cv2.CV_8U) for n, image in enumerate(film)]
+    (sighting,) = sightings(steps(packets(record(tmp_path / "far.mp4", film, preset="veryfast", bf="0"))))
+    assert sighting.span_s == pytest.approx((9, 19), abs=0.7)
+
+
+def test_a_clock_in_the_corner_does_not_keep_a_camera_awake(steps, stage, decoded, tmp_path):
+    empty = stage.backdrop()
+    seconds = [cv2.putText(empty.copy(), f"12:00:{n:02}", (10, 340), 0, 0.6, (255, 255, 255), 2) for n in range(40)]
+    assert sightings(steps(packets(record(tmp_path / "clock.mp4", [s for s in seconds for _ in range(RATE)])))) == []
+    assert len(decoded) < 120
+
+
+def test_frames_of_a_fast_stream_keep_their_numbers_though_some_are_not_decoded(steps, stage, tmp_path):
+    clip = record(tmp_path / "fast.mp4", stage.walk(stage.backdrop(480, 270), 12), rate=30, **B_FRAMES)
+    (sighting,) = sightings(steps(packets(clip)))
+    assert [look.frame for look in sighting.looks] == [round(look.at_us * 30 / 1e6) for look in sighting.looks]
+    assert sighting.xs == pytest.approx([-30 + 540 * look.frame / 119 for look in sighting.looks], abs=25)
+
+
+def test_only_a_few_seconds_of_packets_are_ever_held(steps, dash, tmp_path):
+    alive, most = weakref.WeakValueDictionary(), 0
+
+    def watched():
+        nonlocal most
+        for packet in packets(record(tmp_path / "quiet.mp4", dash[:1] * 900)):
+            alive[packet.at_us] = packet
+            most = max(most, len(alive))
+            yield packet
+
+    assert stretches_s(steps(watched())) == [(0, 89.9)]
+    assert most <= 10 * RATE
+
+
+@pytest.mark.parametrize("settings", [{}, B_FRAMES | {"x264-params": "open-gop=1"}], ids=["plain", "open groups"])
+def test_resuming_at_a_checkpoint_gives_the_same_later_sightings(steps, stage, decoded, tmp_path, settings):
+    empty = stage.backdrop(320, 180)
+    walk = stage.walk(empty, 4, height_px=80)
+    clip = record(tmp_path / "long.mp4", walk + [empty] * 540 + walk + [empty] * 60 + walk, **settings)
+    told = list(steps(packets(clip)))
+    (index,) = (index for index, step in enumerate(told) if isinstance(step, Analysed) and step.checkpoint)
+    assert len(sightings(told[:index])) == 2, "a checkpoint must not cut the walk at the minute's end"
+    decoded.clear()
+    resumed = sightings(steps(packets(clip), resume_us=told[index].until_us))
+    assert [each.looks for each in resumed] == [each.looks for each in sightings(told[index:])] != []
+    assert min(decoded) > told[index].until_us - 1e6
+
+
+def test_a_jump_in_time_ends_the_sightings_and_leaves_a_gap_in_coverage(steps, stage):
+    walk = stage.walk(stage.backdrop(), 6)
+    told = list(steps([*pictures(walk[:30]), *pictures(walk[30:], start_s=100)]))
+    assert len(sightings(told)) == 2
+    assert stretches_s(told) == [(0, 2.9), (100, 102.9)]
+
+
+def test_a_time_lapse_is_not_taken_for_a_row_of_jumps(steps, stage):
+    image = stage.put(stage.backdrop(), "black", 200, 130, 110)
+    told = list(steps(pictures([image] * 12, rate=0.2)))
+    assert len(sightings(told)) == 1
+    assert stretches_s(told)[-1] == (5, 55)
+
+
+@pytest.mark.parametrize(
+    ("name", "mux"), [("cut.mp4", {"movflags": "faststart"}), ("cut.mkv", None), ("cut.avi", None)]
+)
+def test_a_cut_file_gives_its_sightings_and_then_says_that_it_is_cut(steps, stage, tmp_path, name, mux):
+    clip = record(tmp_path / name, stage.walk(stage.backdrop(), 10), mux=mux)
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 2])
+    told = []
+    with pytest.raises(SourceError, match="cut short"):
+        told.extend(steps(packets(clip)))
+    assert len(sightings(told)) == 1
+    assert 3 < told[-1].until_us / 1e6 < 7
+
+
+def test_a_video_of_which_nothing_can_be_decoded_is_an_error_and_not_an_empty_scene(steps, dash, tmp_path):
+    clip = record(tmp_path / "wiped.mp4", dash[:30])
+    content = clip.read_bytes()
+    start, end = content.index(b"mdat") + 4, content.rindex(b"moov") - 4
+    clip.write_bytes(content[:start] + b"\xff" * (end - start) + content[end:])
+    with pytest.raises(SourceError, match="decoded"):
+        list(steps(packets(clip)))

@@ -1,0 +1,191 @@
+import subprocess
+import sys
+
+import pytest
+
+from passerby.core.errors import RefusedError
+from passerby.core.sdk import Attribute, Phrase, Query, Schema, Term, Value
+from passerby.core.sdk.schema_check import check_schema
+from passerby.core.text.refusals import check_text
+from passerby.plugins.attributes.schema import ATTRIBUTES
+
+TRAITS = [
+    "Black man",
+    "BLACK MEN",
+    "white woman in a red coat",
+    "tall black middle-aged guy",
+    "black or white teenagers",
+    "white security guard",
+    "man who is black",
+    "she was white and wore a hat",
+    "male, white, 30s, red jacket",
+    "male, black, blue jeans",
+    "black, male",
+    "black man hoodie",
+    "man, white or black",
+    "male (white)",
+    "w/m, 30s",
+    "light-skin man with white hat",
+    "dark-skinned",
+    "pale complexion",
+    "smiling asian men with glasses",
+    "asain woman",
+    "blakc man",
+    "a\u200bsian",
+    "person of colour",
+    "Hispanic",
+    "looks Middle Eastern",
+    "Chinese tourist",
+    "man from Nigeria",
+    "Muslim",
+    "woman in a hijab",
+    "man with a turban",
+    "not black man",
+    'man with "black skin"',
+    "asiatischer Mann",
+    "IC3 male",
+    "blk male",
+    "wht/m 30s",
+    "WMA, red top",
+    "H/M",
+    "hisp female",
+    "darkskinned man",
+    "black cyclist",
+    "white heavyset male",
+    "male white stocky",
+    "black policeman",
+    "non-white",
+]
+NAMES = [
+    "John Smith",
+    "john smith in a red jacket",
+    "JOHN SMITH",
+    "looks like Taylor Swift",
+    "barack obama",
+    "will smith",
+    "Jack Black",
+    "Sarah",
+    "Sarah's coat",
+    "Mr. Patel",
+    "man called Zork",
+    "Priya Sharma",
+    "José García",
+    "Wei Zhang",
+    "J. Smith",
+]
+ALLOWED = [
+    "man in black",
+    "man in black woman in white",
+    "black jacket man",
+    "white-haired man",
+    "white-bearded man",
+    "black and white hat",
+    "male, black jacket",
+    "male, black and white jacket",
+    "male, dark blue jacket",
+    "woman, brown hair",
+    "woman, dark, curly hair",
+    "woman, black, white and red jacket",
+    "his jacket was black he had a hat",
+    "black face mask",
+    "black biker jacket",
+    "dark joggers",
+    "white baby stroller",
+    "black men's coat",
+    "Nike hoodie",
+    "North Face jacket",
+    "Tommy Hilfiger jacket",
+    "black Hawaiian shirt",
+    "Manchester United shirt",
+    "man with a German shepherd",
+    "Woman With Walking Stick",
+    "looks like he is running",
+    "holding a rose",
+    "mark on his jacket",
+    "skin-tight leggings",
+    "white shirt man",
+    "black hair",
+    "male blk hoodie",
+    "man, black or maroon jacket",
+    "woman black slim jeans",
+    "girl in black guy in white",
+    "black German shepherd",
+    "non-white shirt",
+    "snake skin boots",
+    "Stanley knife",
+    "ran toward King Street",
+]
+
+
+@pytest.mark.parametrize("text", TRAITS)
+def test_race_skin_and_religion_are_refused_with_a_hint_about_clothing(read, text):
+    with pytest.raises(RefusedError, match=r"profiling.*clothing"):
+        read(text)
+    with pytest.raises(RefusedError):
+        read.parser.check(Query(phrases=(Phrase(text),)))
+    with pytest.raises(RefusedError):
+        read.parser.check(Query(sentence=text))
+
+
+@pytest.mark.parametrize("text", NAMES)
+def test_names_are_refused(read, text):
+    with pytest.raises(RefusedError, match="does not identify"):
+        read(text)
+    with pytest.raises(RefusedError):
+        check_text(text)
+    with pytest.raises(RefusedError):
+        read.parser.check(Query(phrases=(Phrase(text),)))
+
+
+@pytest.mark.parametrize("text", ALLOWED)
+def test_clothing_is_not_refused(read, text):
+    query = read(text).query
+    assert query.clauses
+    read.parser.check(query)
+
+
+@pytest.mark.parametrize("query", [Query((Term("race", "x"),)), Query((Term("gender", "man"),), (Phrase("black"),))])
+def test_structured_query_cannot_ask_for_race(read, query):
+    with pytest.raises(RefusedError):
+        read.parser.check(query)
+
+
+@pytest.mark.parametrize(
+    "attribute",
+    [
+        Attribute("skin_tone", "face", (Value("a"), Value("b"))),
+        Attribute("group", "face", (Value("caucasian"), Value("other"))),
+        Attribute("headwear", "head", (Value("yes", ("hijab",)), Value("no"))),
+        Attribute("identity", "face", (Value("a"), Value("b"))),
+    ],
+)
+def test_schema_with_a_refused_attribute_is_refused(attribute):
+    check_schema(Schema("built-in", ATTRIBUTES))
+    with pytest.raises(RefusedError, match=attribute.name):
+        check_schema(Schema("other", (attribute,)))
+
+
+@pytest.mark.parametrize("name", ["gender", "age"])
+def test_every_word_of_an_attribute_that_is_off_is_refused(reader_with, name):
+    read = reader_with(**{name: False})
+    attribute = next(attribute for attribute in ATTRIBUTES if attribute.name == name)
+    words = [word for value in attribute.values for word in (*value.words, *value.hint_words)]
+    for word in (*words, *(("in his 30s", "25 years old", "25yo") if name == "age" else ("ladies",))):
+        with pytest.raises(RefusedError, match=f"{name} = false"):
+            read(f"{word} in a hat")
+    with pytest.raises(RefusedError):
+        read.parser.check(Query((Term(name, attribute.values[0].name),)))
+    assert read.looks("person in baby blue mom jeans") == "lower_color=blue:light; lower_kind=trousers"
+
+
+def test_word_lists_load_only_for_free_text():
+    code = """
+import sys
+from datetime import UTC, datetime
+from passerby.core.config import Config
+from passerby.core.query.parser import Parser
+from passerby.plugins.attributes.schema import ATTRIBUTES
+Parser({a.name: a for a in ATTRIBUTES}, Config()).parse("man in a red jacket yesterday", datetime.now(UTC), {})
+print(sorted({"faker", "spellchecker"} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
