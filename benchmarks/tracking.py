@@ -24,7 +24,7 @@ from passerby.core.geometry import Look
 from passerby.core.media.mot import mot_rows
 from passerby.core.sdk import Detector, Floats, Image, Item, Picture, Runtime
 from passerby.plugins.detectors.scout import Scout
-from passerby.plugins.sources.files import Files
+from passerby.plugins.sources.files.videos import Files
 
 FRAME_US = 100_000
 Move = Callable[[int], Floats]

@@ -56,7 +56,6 @@ class Section(BaseModel):
 
 
 M = TypeVar("M", bound=BaseModel)
-DEFAULT_RANKER = "likelihood"
 S = TypeVar("S", bound=Section)
 
 
@@ -131,7 +130,7 @@ class Config(Section):
     hardware_decoder: Annotated[str, AfterValidator(str.lower)] | None = None
     dictionary: Path | None = None
     attributes: list[str] | None = None
-    ranker: str = DEFAULT_RANKER
+    ranker: str | None = None
     gender: bool = True
     age: bool = True
     database: SecretStr | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box
 
 
 def area(box: Box) -> float:

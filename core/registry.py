@@ -14,8 +14,9 @@ from pydantic import ValidationError
 from passerby.core.broker import Broker
 from passerby.core.config import Config, explain
 from passerby.core.errors import UsageError
-from passerby.core.sdk import Attribute, Describer, Detector, Provider, Ranker, Runtime, Source, hooks
-from passerby.core.sdk.schema_check import check_schema
+from passerby.core.sdk import Attribute, Describer, Detector, Provider, Ranker, Runtime, Source, TextEncoder, hooks
+from passerby.core.sdk.hooks import Use
+from passerby.core.sdk.schema_rules import check_schema, is_turned_on
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -24,14 +25,14 @@ T = TypeVar("T")
 class Plugins(Mapping[str, T], Generic[T]):
     """The plugins of one kind, by name. Each is made once, when first asked for."""
 
-    def __init__(self, kind: str, hook: pluggy.HookCaller, config: Config) -> None:
+    def __init__(self, kind: str, hook: pluggy.HookCaller, registry: "Registry") -> None:
         self.kind = kind
         self.providers: dict[str, Provider[T]] = {}
         self.origins: dict[str, str] = {}
         """The entry point that offered each."""
-        self._config = config
+        self._registry, self._config = registry, registry.config
         self._made: dict[str, T] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         # One by one, because pluggy stops at the first hook that raises.
         for implementation in hook.get_hookimpls():
             try:
@@ -59,6 +60,12 @@ class Plugins(Mapping[str, T], Generic[T]):
     def __len__(self) -> int:
         return len(self.providers)
 
+    def name_for(self, role: Use) -> str:
+        for name, provider in self.providers.items():
+            if provider.role == role:
+                return name
+        raise UsageError(f"No installed {self.kind} has the role {role!r}. Install passerby again.")
+
     def _make(self, provider: Provider[T]) -> T:
         try:
             options = provider.options.model_validate(
@@ -68,6 +75,7 @@ class Plugins(Mapping[str, T], Generic[T]):
             raise UsageError(explain(error, f"plugins.{provider.name}.")) from None
         runtime = Runtime(self._config.models, self._config.device)
         offered = {"options": options, "runtime": runtime, "timezone": self._config.timezone}
+        offered["plugins"] = self._registry
         wanted = inspect.signature(provider.factory).parameters
         if "broker" in wanted:
             offered["broker"] = Broker(self._config.mqtt) if self._config.mqtt else None
@@ -80,7 +88,9 @@ class Registry:
         manager = pluggy.PluginManager("passerby")
         manager.add_hookspecs(hooks)
         # The built-ins first, so that no other package can take their names.
-        for point in sorted(entry_points(group="passerby"), key=lambda point: not point.module.startswith("passerby.")):
+        points = entry_points(group="passerby")
+        self.built_in = {point.value for point in points if point.dist and point.dist.name == "passerby"}
+        for point in sorted(points, key=lambda point: point.value not in self.built_in):
             try:
                 manager.register(point.load(), point.value)
                 manager.check_pending()
@@ -88,10 +98,10 @@ class Registry:
                 log.warning("The plugin %s could not be loaded: %r", point.value, error)
                 if manager.has_plugin(point.value):
                     manager.unregister(name=point.value)
-        self.sources = Plugins[Source]("source", manager.hook.register_sources, config)
-        self.detectors = Plugins[Detector]("detector", manager.hook.register_detectors, config)
-        self.describers = Plugins[Describer]("attribute plugin", manager.hook.register_attributes, config)
-        self.rankers = Plugins[Ranker]("ranker", manager.hook.register_rankers, config)
+        self.sources = Plugins[Source]("source", manager.hook.register_sources, self)
+        self.detectors = Plugins[Detector]("detector", manager.hook.register_detectors, self)
+        self.describers = Plugins[Describer]("attribute plugin", manager.hook.register_attributes, self)
+        self.rankers = Plugins[Ranker]("ranker", manager.hook.register_rankers, self)
 
     @cached_property
     def active_describers(self) -> dict[str, Describer]:
@@ -104,13 +114,23 @@ class Registry:
             check_schema(describer.schema)
         return describers
 
+    @property
+    def ranker(self) -> str:
+        """Of a search that names none."""
+        return self.config.ranker or self.rankers.name_for("default")
+
+    @cached_property
+    def encoder(self) -> str:
+        """The one attribute plugin whose vectors are searched, since those of different models cannot be compared."""
+        plugins = self.active_describers
+        return next((name for name in plugins if isinstance(plugins[name], TextEncoder)), next(iter(plugins), ""))
+
     @cached_property
     def attributes(self) -> dict[str, Attribute]:
         """All that can be searched for, less what the settings turn off."""
-        off = {name for name in ("gender", "age") if not getattr(self.config, name)}
         found: dict[str, Attribute] = {}
         for describer in self.active_describers.values():
             for attribute in describer.schema.attributes:
-                if attribute.name not in off:
+                if is_turned_on(attribute, self.config):
                     found.setdefault(attribute.name, attribute)
         return found

@@ -19,8 +19,8 @@ from passerby.core.health import Health
 from passerby.core.imports.progress import Summary
 from passerby.core.imports.watched_folder import FolderRunner
 from passerby.core.ingest.live_describe import LiveDescribers
-from passerby.core.ingest.sources import is_folder
 from passerby.core.site import Passerby
+from passerby.core.sources import watched_folder
 from passerby.core.upkeep.housekeeping import Housekeeping
 from passerby.core.workers.pool import cores
 from passerby.core.workers.shared import SharedWorkers
@@ -121,7 +121,7 @@ class Service:
                 task.result()
 
     def _runner(self, name: str, camera: Camera) -> Runner:
-        if camera.url and is_folder(camera.url.get_secret_value()):
+        if camera.url and watched_folder(camera.url.get_secret_value()):
             return FolderRunner(name, camera, self._site)
         return CameraRunner(name, camera, self._services)
 

@@ -11,7 +11,7 @@ from passerby.core.sdk import Probe, Schema
 from passerby.core.search.engine import Searcher
 from passerby.core.search.options import Search
 from passerby.core.store.store import Store
-from passerby.plugins.attributes.schema import ATTRIBUTES
+from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 
 UMBRELLA, PLAIN = np.eye(8)[:2]
 

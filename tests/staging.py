@@ -10,7 +10,7 @@ import numpy as np
 
 from passerby.core.analysis.steps import TrackStep
 from passerby.core.sdk import Picture
-from passerby.plugins.sources.files import Files
+from passerby.plugins.sources.files.videos import Files
 
 RATE = 10
 # The frame, and the box in it.

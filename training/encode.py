@@ -15,11 +15,12 @@ from sklearn.decomposition import PCA
 
 import examples
 from examples import Example
+from passerby.core.config import Config
+from passerby.core.registry import Registry
 from passerby.core.sdk import Floats, Image, Runtime
 from passerby.plugins.attributes.siglip.features import BODY_GRID, body_features, face_features, finder_inputs
 from passerby.plugins.attributes.siglip.heads import Crop
 from passerby.plugins.attributes.siglip.towers import VisionTower
-from passerby.plugins.detectors.whole import WholeFace
 
 COPIES = 3
 FOLDS = 4
@@ -82,7 +83,10 @@ class Encoder:
             yield replace(portrait, image=portrait.image[:, margin:-margin])
 
     def _faces(self, small: bool) -> Iterator[Example]:
-        random, detector = np.random.default_rng(2), WholeFace(self._runtime)
+        random, detector = (
+            np.random.default_rng(2),
+            Registry(Config(models=self._runtime.models)).detectors["whole-face"],
+        )
         for portrait in examples.portraits(self._data):
             face = examples.aligned(portrait, detector)
             if small:

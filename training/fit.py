@@ -18,10 +18,10 @@ from targets import targets
 
 from passerby.core.config import default_models
 from passerby.core.sdk import Attribute, Floats, Runtime
-from passerby.plugins.attributes.schema import ATTRIBUTES
 from passerby.plugins.attributes.siglip.features import BODY_REGIONS, FACE_REGIONS
 from passerby.plugins.attributes.siglip.heads import FITTED, Crop
 from passerby.plugins.attributes.siglip.phrases import PROMPT
+from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 from passerby.plugins.attributes.siglip.towers import TextTower, unit
 
 COLOUR, SHAPE, MEANING = (0, 1, -1), (2, -1), (-1,)

@@ -1,6 +1,6 @@
 """The sentences that each head starts from."""
 
-from passerby.plugins.attributes.schema import PALETTE
+from passerby.plugins.attributes.siglip.schema import PALETTE
 
 COLOUR_WORDS = {value.name: (value.name,) for value in PALETTE} | {
     "gray": ("gray", "light grey", "dark grey"),

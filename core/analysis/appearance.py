@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Floats, Image
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Floats, Image
 
 ROWS, COLUMNS, BANDS = 32, 12, 8
 LUMA_BINS, CHROMA_BINS = 6, 5

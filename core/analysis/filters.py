@@ -10,8 +10,7 @@ import numpy as np
 
 from passerby.core.analysis.decode import Frame
 from passerby.core.config import Filter
-from passerby.core.sdk import Floats, Image
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Floats, Image
 
 LEAST: dict[Filter, float] = {"foreground": 0.17, "torso": 0.18, "variance": 291}
 CHROMA_RANGE = (0.066, 0.33), (0.338, 0.781)

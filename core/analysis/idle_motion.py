@@ -7,7 +7,7 @@ import numpy as np
 
 from passerby.core.analysis.motion import Motion
 from passerby.core.geometry import shared_area
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box
 
 ENOUGH = 2.0
 """A place is looked at three times in a row, and then once a second."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from passerby.core.config import Outline
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box
 
 
 class Masks:

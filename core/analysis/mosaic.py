@@ -10,8 +10,7 @@ import numpy as np
 
 from passerby.core.analysis.regions import TILE_PX, Region
 from passerby.core.geometry import clipped, covered, iou
-from passerby.core.sdk import Detections, Detector, Image, resized
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Detections, Detector, Image, resized
 
 Size: TypeAlias = tuple[int, int]
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Floats, Image
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Floats, Image
 
 CHANGE_LEVELS = 12
 """Averaging into a thumbnail leaves noise and compression well below this many grey levels."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.track import Track
 from passerby.core.geometry import area, clipped, covered, hull, padded, shared_area
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box
 
 PERSON_PX = 64
 """How tall the detector sees someone 80 px tall. Cost goes with its square."""

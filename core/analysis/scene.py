@@ -17,8 +17,7 @@ from passerby.core.analysis.tracking.track import STIR_SHARE, Track
 from passerby.core.analysis.tracking.tracker import Tracker
 from passerby.core.analysis.views.quality import consider_view
 from passerby.core.geometry import hull
-from passerby.core.sdk import Detections, Detector, Image, View
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Detections, Detector, Image, View
 
 SURVEY_EVERY_US = 300_000_000
 REVISIT_EVERY_US = 20_000_000

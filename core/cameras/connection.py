@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 from weakref import WeakSet
 
-from passerby.core.analysis.jobs import open_feed
+from passerby.core.analysis.jobs import open_location
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.cameras.frame_queue import LONGEST_WAIT_AFTER_REFUSAL_S
 from passerby.core.cameras.overload import OverloadControl
@@ -21,9 +21,9 @@ from passerby.core.config import Camera
 from passerby.core.errors import PasserbyError, PasswordError, SourceError
 from passerby.core.health import CameraHealth, CameraState
 from passerby.core.ingest.live_describe import LiveDescribers
-from passerby.core.ingest.sources import source_for
 from passerby.core.passwords import mask, mask_url, shown
 from passerby.core.registry import Registry
+from passerby.core.sources import find_camera
 from passerby.core.store.events import FeedStarted
 from passerby.core.store.store import Store
 from passerby.core.workers.pool import Worker
@@ -152,19 +152,17 @@ class CameraRunner(Runner):
 
     async def _connect(self) -> None:
         services, settings = self._services, self.settings
-        source, location = await asyncio.to_thread(source_for, services.registry, self._url)
+        location, source = await asyncio.to_thread(find_camera, services.registry, self._url)
         async with services.workers.worker(self.name, (source, settings.detector)) as worker:
-            feed = await worker.call(open_feed, source, location, deadline_s=OPEN_DEADLINE_S)
+            feed = await worker.call(open_location, location, source, deadline_s=OPEN_DEADLINE_S)
             if feed.kind != "live":
                 raise SourceError("This is not a live stream. Give it to `passerby index`.")
-            detector = settings.detector or feed.detector
+            detector = str(settings.detector or feed.detector)
             if worker not in self._warm:
                 await worker.call(warm_detector, detector, deadline_s=None)
                 self._warm.add(worker)
             options = AnalysisOptions.of(settings, services.registry.config, live=True)
-            await self._follow(
-                worker, CameraJob(source, feed, detector, options, settings.clips, STALL_S, self._sub_url)
-            )
+            await self._follow(worker, CameraJob(feed, detector, options, settings.clips, STALL_S, self._sub_url))
 
     async def _follow(self, worker: Worker, job: CameraJob) -> None:
         before, overload = self._health, self._services.overload
@@ -205,6 +203,7 @@ class CameraRunner(Runner):
             kind="live",
             camera=self.name,
             detector=job.detector,
+            source=job.feed.source,
             start_us=start_us,
             start_is_guess=False,
         )

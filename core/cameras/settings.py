@@ -10,10 +10,10 @@ from sqlalchemy import Connection, select
 
 from passerby.core.config import Camera, Filter, Outline, Place
 from passerby.core.errors import NotFoundError, SourceError, StoreError, UsageError
-from passerby.core.ingest.sources import is_folder, source_for
 from passerby.core.passwords import mask_url
 from passerby.core.public import Public
 from passerby.core.registry import Registry
+from passerby.core.sources import find_camera, watched_folder
 from passerby.core.store import tables as t
 from passerby.core.store.audit import local_actor, note
 from passerby.core.store.feeds import camera_names
@@ -127,8 +127,8 @@ class CameraSettings:
             if ":***@" in url or "=***" in url:
                 raise UsageError(f"{name}: the URL holds *** for its password. Type the password again.")
             try:
-                if field != "url" or not is_folder(url):
-                    source_for(self._registry, url)
+                if field != "url" or not watched_folder(url):
+                    find_camera(self._registry, url)
             except SourceError as error:
                 raise UsageError(f"{name}: {error}") from None
 

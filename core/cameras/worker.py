@@ -16,9 +16,9 @@ from passerby.core.analysis.steps import Analysed, TrackStep
 from passerby.core.analysis.video import analyse
 from passerby.core.cameras.clip_buffer import LONGEST_CLIP_US, ClipBuffer, LiveClip
 from passerby.core.cameras.frame_queue import FrameQueue
-from passerby.core.ingest.sources import read_url
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
+from passerby.core.sources import read_camera, source_of
 from passerby.core.workers.process import JobControl
 
 SNAPSHOT_EVERY_S = 10
@@ -26,7 +26,6 @@ SNAPSHOT_EVERY_S = 10
 
 @dataclass(frozen=True)
 class CameraJob:
-    source: str
     feed: Feed
     detector: str
     options: AnalysisOptions
@@ -68,9 +67,9 @@ def warm_detector(registry: Registry, name: str) -> Iterator[None]:
 def follow_camera(registry: Registry, job: CameraJob, control: JobControl) -> Iterator[Report]:
     """Once told to finish, it ends the open tracks and returns. The note is the `Effort` that it may spend."""
     clip_buffer, throttle = ClipBuffer(), Throttle()
-    read_sub = partial(read_url, registry, job.sub_url) if job.sub_url else None
+    read_sub = partial(read_camera, registry, job.sub_url) if job.sub_url else None
     frame_queue = FrameQueue(
-        lambda: registry.sources[job.source].read(job.feed), read_sub, clip_buffer, control.finish, job.stall_s
+        lambda: source_of(registry, job.feed).read(job.feed), read_sub, clip_buffer, control.finish, job.stall_s
     )
     cutter, snapshot_due_s = _Cutter(clip_buffer), 0.0
     with closing(frame_queue.items()) as items:

@@ -1,6 +1,7 @@
 """Turns the paths, URLs and lists that a user gave into the feeds to read."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,8 +10,7 @@ from passerby.core.imports import manifest
 from passerby.core.imports.manifest import Overrides
 from passerby.core.passwords import shown
 from passerby.core.registry import Registry
-
-LISTED_URL_SOURCE = "web-photos"
+from passerby.core.sources import find_feeds
 
 
 @dataclass(frozen=True)
@@ -48,25 +48,27 @@ def find_inputs(
 def _listed(registry: Registry, path: Path) -> Iterator[InputFile | InputFailure]:
     for location, known in manifest.read_manifest(path, registry.config.timezone):
         if manifest.WEB.match(location):
-            yield InputFile(LISTED_URL_SOURCE, location, shown(path.stem), 1, known)
+            yield InputFile(registry.sources.name_for("web_photos"), location, shown(path.stem), 1, known)
         else:
             yield from _inputs_at(registry, location, known)
 
 
 def _inputs_at(registry: Registry, location: str, known: Overrides) -> list[InputFile | InputFailure]:
-    found: list[InputFile | InputFailure] = []
     is_local = "://" not in location
-    # A photo's URL could be a stream's too, but a stream cannot be indexed.
-    for name, source in sorted(registry.sources.items(), key=lambda each: each[0] != LISTED_URL_SOURCE):
-        try:
-            if is_local and not Path(location).exists():
-                raise SourceError("there is no such file or folder")
-            in_folder = is_local and Path(location).is_dir()
-            for feed in source.find(location):
-                path = Path(shown(feed))
-                size_bytes = Path(feed).stat().st_size if is_local and Path(feed).is_file() else 0
-                camera = path.parent.name if in_folder else path.stem
-                found.append(InputFile(name, feed, camera or "camera", max(size_bytes, 1), known))
-        except (SourceError, OSError) as error:
-            found.append(InputFailure(shown(location), shown(str(error))))
+    found: list[InputFile | InputFailure] = []
+    try:
+        if is_local and not Path(location).exists():
+            raise SourceError("there is no such file or folder")
+        in_folder = is_local and Path(location).is_dir()
+        feeds, problems = find_feeds(registry, location)
+    except (SourceError, OSError) as error:
+        feeds, problems = {}, [str(error)]
+    for feed, source in feeds.items():
+        path, size_bytes = Path(shown(feed)), 1
+        with suppress(OSError):
+            size_bytes = max(Path(feed).stat().st_size, 1) if is_local else 1
+        found.append(
+            InputFile(source, feed, (path.parent.name if in_folder else path.stem) or "camera", size_bytes, known)
+        )
+    found += [InputFailure(shown(location), shown(problem)) for problem in problems]
     return found or [InputFailure(shown(location), "there is no video or photo there that passerby can read")]

@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Protocol
 
-from passerby.core.analysis.jobs import analyse_feed, load_detector, open_feed
+from passerby.core.analysis.jobs import analyse_feed, load_detector, open_location
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.steps import Step
 from passerby.core.config import Config
@@ -23,7 +23,6 @@ SLOWEST_BYTES_PER_S = 2e6
 
 @dataclass(frozen=True)
 class FileJob:
-    source: str
     feed: Feed
     started: FeedStarted
     options: AnalysisOptions
@@ -59,13 +58,13 @@ class LocalReader:
     async def open(self, item: InputFile) -> Feed:
         async with self._pool.worker() as worker:
             deadline_s = opening_deadline_s(item.size_bytes)
-            return await worker.call(open_feed, item.source, item.location, deadline_s=deadline_s)
+            return await worker.call(open_location, item.location, item.source, deadline_s=deadline_s)
 
     async def steps(self, reading: FileJob) -> AsyncGenerator[Step, None]:
         feed, detector = reading.feed, reading.started.detector
         async with self._pool.worker() as worker:
             await worker.call(load_detector, detector, deadline_s=None)
-            arguments = reading.source, feed, detector, reading.options
+            arguments = feed, detector, reading.options
             async with aclosing(worker.stream(analyse_feed, *arguments, deadline_s=STEP_DEADLINE_S)) as steps:
                 if feed.kind != "photo":
                     async for step in steps:

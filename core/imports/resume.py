@@ -109,6 +109,6 @@ def make_plan(
     resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
     # A copy does not take the place of a file that is still there, which may be an upload that erasure must find.
     is_there = earlier and _has_stamp(earlier.location, earlier.stamp)
-    place = {} if is_there else {"location": shown(feed.location), "stamp": feed.stamp}
+    place = {"source": feed.source} | ({} if is_there else {"location": shown(feed.location), "stamp": feed.stamp})
     started = e.FeedStarted.model_validate(fields | chosen | place)
     return Plan(started, fields["resume_offset_us"] if resumes else 0, bool(resumes), options.again)

@@ -188,7 +188,7 @@ class ImportRun:
         options = AnalysisOptions.of(camera, self._registry.config, resume_us=plan.resume_us)
         recorder = Recorder(self._store, self._describers, started.feed)
         begun, until_us = False, plan.resume_us
-        parts = SplitFile(self._reader, self._describers, FileJob(item.source, feed, started, options), self._share)
+        parts = SplitFile(self._reader, self._describers, FileJob(feed, started, options), self._share)
         async with aclosing(parts.steps()) as steps:
             async for step in steps:
                 if not lock.is_held():

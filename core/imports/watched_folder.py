@@ -9,9 +9,9 @@ from passerby.core.cameras.connection import Runner
 from passerby.core.config import Camera
 from passerby.core.errors import PasserbyError, SourceError
 from passerby.core.imports.inputs import find_inputs
-from passerby.core.ingest.sources import FOLDER
 from passerby.core.passwords import shown
 from passerby.core.site import Passerby
+from passerby.core.sources import watched_folder
 
 SETTLE_S = 5
 SCAN_EVERY_S = 1
@@ -30,7 +30,7 @@ class FolderRunner(Runner):
     def __init__(self, name: str, settings: Camera, site: Passerby) -> None:
         super().__init__(name, settings)
         self._site = site
-        self._folder = Path(self._url[len(FOLDER) :]).expanduser()
+        self._folder = watched_folder(self._url) or Path()
         self._files: dict[str, _File] = {}
 
     async def run(self) -> None:

@@ -15,7 +15,7 @@ PATIENCE_S = 5
 OVERDUE_S = 30
 """An answer that takes longer, its turn included, is given up."""
 LOADING_S = 10
-"""How long cameras wait at the start for a plugin from another package."""
+"""How long cameras wait at the start for any but the default plugin."""
 
 
 class LiveDescriber:
@@ -75,12 +75,12 @@ class LiveDescribers:
         self._registry = registry
 
     async def load(self) -> None:
-        """The built-in models may be a long download, and are waited for. No other plugin can hold cameras up."""
+        """The default plugin's model may be a long download, and is waited for. No other plugin can hold cameras up."""
         calls = {plugin.workers.plugin: plugin.start([]) for plugin in self.plugins}
         if calls:
             await asyncio.wait(calls.values(), timeout=LOADING_S)
         for name, call in calls.items():
-            if type(self._registry.describers[name]).__module__.startswith("passerby."):
+            if self._registry.describers.providers[name].role == "default":
                 await call
 
     async def read(self, views: Sequence[View]) -> AsyncGenerator[dict[LiveDescriber, Readings | None], None]:

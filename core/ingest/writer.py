@@ -9,8 +9,7 @@ from sqlalchemy import select
 from passerby.core.analysis.steps import Analysed, Step, TrackStep
 from passerby.core.geometry import Look
 from passerby.core.ingest.describe import Describers, Evidence
-from passerby.core.sdk import Image, View
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Image, View
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.erased_spans import append_unless_erased

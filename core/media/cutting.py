@@ -11,11 +11,10 @@ import cv2
 
 from passerby.core.analysis.decode import Decoder, Frame, PictureFrame
 from passerby.core.errors import SourceError
-from passerby.core.imports.inputs import LISTED_URL_SOURCE
-from passerby.core.imports.manifest import WEB
 from passerby.core.media.footage import Quality
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Seekable, Source, fingerprint_of
+from passerby.core.sdk import Feed, Image, Item, Packet, Picture, Seekable, fingerprint_of
+from passerby.core.sources import source_of
 
 TICKS_PER_S = 90_000
 JPEG_QUALITY = 88
@@ -33,7 +32,7 @@ class StoredClip:
 def is_intact(registry: Registry, feed: Feed) -> Iterator[bool]:
     """Whether the file still holds what was indexed. It may have grown."""
     is_there = feed.stamp and fingerprint_of(Path(feed.location), feed.stamp) == feed.fingerprint
-    yield is_there or _source(registry, feed.location).open(feed.location).fingerprint in (None, feed.fingerprint)
+    yield is_there or source_of(registry, feed).open(feed.location).fingerprint in (None, feed.fingerprint)
 
 
 def still(registry: Registry, origin: Feed | StoredClip, offset_us: int, longest_px: int) -> Iterator[bytes]:
@@ -75,18 +74,9 @@ def clip(
     yield file.getvalue()
 
 
-def _source(registry: Registry, location: str) -> Source:
-    for source in registry.sources.values():
-        if location in source.find(location):
-            return source
-    raise SourceError(f"{location}: no installed source can read it. Install the plugin that indexed it.")
-
-
 def _items(registry: Registry, origin: Feed | StoredClip, since_us: int) -> Iterator[Item]:
     if isinstance(origin, Feed):
-        # A listed URL need not end in a photo's suffix, so no source may own to it.
-        listed = origin.kind == "photo" and WEB.match(origin.location)
-        source = registry.sources[LISTED_URL_SOURCE] if listed else _source(registry, origin.location)
+        source = source_of(registry, origin)
         yield from source.read_from(origin, since_us) if isinstance(source, Seekable) else source.read(origin)
         return
     with av.open(io.BytesIO(origin.video), "r") as container:

@@ -103,5 +103,12 @@ def feed_of(row: Row[Any]) -> Feed:
     """Of a row of `FEEDS`."""
     read_us = row.last_us - row.start_us if row.finished and row.last_us is not None else None
     return Feed(
-        row.location, row.kind, row.fingerprint, row.start_us, row.start_is_guess, stamp=row.stamp, read_us=read_us
+        row.location,
+        row.kind,
+        row.fingerprint,
+        row.start_us,
+        row.start_is_guess,
+        stamp=row.stamp,
+        source=row.source,
+        read_us=read_us,
     )

@@ -6,7 +6,7 @@ from passerby.core.inference.download import Checkpoint
 from passerby.core.inference.graph import Graph, Node
 from passerby.core.inference.runtime import Network, Runtime
 from passerby.core.passwords import Login
-from passerby.core.sdk.arrays import Floats, Image
+from passerby.core.sdk.arrays import Box, Floats, Image
 from passerby.core.sdk.attributes import (
     Attribute,
     Describer,
@@ -20,16 +20,18 @@ from passerby.core.sdk.attributes import (
 )
 from passerby.core.sdk.detectors import Detections, Detector, SlowToLoad
 from passerby.core.sdk.folders import files_at, fingerprint_of, stamp_of
-from passerby.core.sdk.hooks import Provider, hookimpl
+from passerby.core.sdk.hooks import InstalledPlugins, Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import BoundedRanker, Candidates, Cost, Ranker, Scores
 from passerby.core.sdk.resizing import resized
 from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Seekable, Source, TrackedPerson
+from passerby.core.sdk.video import open_container
 
 __all__ = [
     "Attribute",
     "BoundedRanker",
+    "Box",
     "Broker",
     "Candidates",
     "Checkpoint",
@@ -42,6 +44,7 @@ __all__ = [
     "Graph",
     "Idle",
     "Image",
+    "InstalledPlugins",
     "Item",
     "Login",
     "Network",
@@ -73,6 +76,7 @@ __all__ = [
     "files_at",
     "fingerprint_of",
     "hookimpl",
+    "open_container",
     "resized",
     "stamp_of",
     "strongest",

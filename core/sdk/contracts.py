@@ -14,7 +14,7 @@ from passerby.core.sdk.attributes import Describer, View
 from passerby.core.sdk.detectors import Detector
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import Ranker
-from passerby.core.sdk.schema_check import check_schema
+from passerby.core.sdk.schema_rules import check_schema
 from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source
 
 FOREIGN = "no-such-scheme://host/path"
@@ -96,7 +96,7 @@ def check_describer(describer: Describer) -> None:
 
 
 def check_ranker(ranker: Ranker) -> None:
-    query = Query((Term("hat", "yes"), Term("upper_color", "red")), sentence="hat and red top")
+    query = Query((Term("cape", "yes"), Term("cape_color", "red")), sentence="red cape")
     scores = np.asarray(ranker.score(query, _Candidates(np.array([0.99, 0.5, 0.01, 0], np.float32))))
     _require(scores.shape == (4,) and bool(np.isfinite(scores).all()), "each candidate needs one finite score")
     _require(bool(scores[0] > scores[1] >= scores[2] >= scores[3]), "a better match must score higher")

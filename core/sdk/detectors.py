@@ -40,7 +40,7 @@ class Detector(Protocol):
 
 @runtime_checkable
 class SlowToLoad(Protocol):
-    """A detector that may have to download or build its model."""
+    """A detector or text encoder that may have to download or build its model."""
 
     def load(self) -> object:
-        """Called before each feed, with no deadline. It should be quick from the second time on."""
+        """Called before it is used, with no deadline. It should be quick from the second time on."""

@@ -1,8 +1,8 @@
 """The four hooks. They only register; the objects that they name do the work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
 import pluggy
 from pydantic import BaseModel
@@ -19,6 +19,19 @@ hookimpl = pluggy.HookimplMarker("passerby")
 T_co = TypeVar("T_co", covariant=True)
 
 
+Use: TypeAlias = Literal["default", "photos", "web_photos", "person_crops", "face_crops"]
+"""What the core takes a plugin for when the user names none. docs/plugins.md lists them for each kind."""
+
+
+class InstalledPlugins(Protocol):
+    """By name, for a plugin that builds on another. Each is made once in a process, and shared."""
+
+    sources: Mapping[str, Source]
+    detectors: Mapping[str, Detector]
+    describers: Mapping[str, Describer]
+    rankers: Mapping[str, Ranker]
+
+
 class NoOptions(BaseModel):
     pass
 
@@ -28,8 +41,8 @@ class Provider(Generic[T_co]):
     """A name and how to make the object behind it.
 
     The factory gets only the arguments that it names: `options`, an instance of the options model filled from
-    `[plugins.<name>]` in the config file; `runtime`; the site's `timezone`; and its MQTT `broker`, or None. It runs in
-    every process, so it must be quick: load models on first use.
+    `[plugins.<name>]` in the config file; `runtime`; the site's `timezone`; its MQTT `broker`, or None; and the
+    other `plugins`. It runs in every process, so it must be quick: load models on first use.
     """
 
     name: str
@@ -39,6 +52,8 @@ class Provider(Generic[T_co]):
     """An attribute plugin describes every sighting unless this is set; then the `attributes` setting must name it."""
     models: tuple[Checkpoint, ...] = ()
     """What it fetches, so that `passerby models` can get that ahead for an offline site."""
+    role: Use | None = None
+    """Of several that offer one role, the first that was registered gets it."""
 
 
 @hookspec

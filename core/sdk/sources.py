@@ -31,8 +31,8 @@ class Feed:
     duration_us: int | None = None
     camera: str | None = None
     """What to call the camera when the user does not say."""
-    detector: str = "scout"
-    """Which detector to use when the user does not say."""
+    detector: str | None = None
+    """Which detector to use when the user does not say, if not the usual one."""
     latitude: float | None = None
     longitude: float | None = None
     """Where the file itself says that it was made. On the map this counts instead of its camera's location."""
@@ -40,6 +40,8 @@ class Feed:
     """`stamp_of` the file, from before its fingerprint was taken. While that holds, it is not taken again."""
     read_us: int | None = None
     """How long it proved to be when it was indexed to its end. A source leaves it unset, and `read_from` may use it."""
+    source: str | None = None
+    """The name of the source that opened it, which the core fills in."""
 
 
 @dataclass(frozen=True)

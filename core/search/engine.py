@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from sqlalchemy import select
 
-from passerby.core.config import DEFAULT_RANKER, Camera
+from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError
 from passerby.core.query.parser import Parser
 from passerby.core.query.place.areas import seen_from
@@ -17,6 +17,7 @@ from passerby.core.query.request import MapRegion, Request
 from passerby.core.registry import Registry
 from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
+from passerby.core.sdk.schema_rules import is_turned_on
 from passerby.core.search.answer import Answer, ReadQuery, Result
 from passerby.core.search.candidates import IndexedCandidates, SearchData
 from passerby.core.search.coverage import read_coverage
@@ -86,7 +87,7 @@ class Searcher:
         return self._read(search, now or datetime.now(UTC), self.cameras(allowed), allowed)
 
     def search(self, search: Search, *, allowed: Collection[str] | None = None) -> Answer:
-        now, cameras, ranker = datetime.now(UTC), self.cameras(allowed), search.ranker or self._registry.config.ranker
+        now, cameras, ranker = datetime.now(UTC), self.cameras(allowed), search.ranker or self._registry.ranker
         request = self._read(search, now, cameras, allowed)
         table = self._index.current()
         name = digest(search.model_dump_json(exclude={"limit", "cursor"}).encode())
@@ -165,7 +166,9 @@ class Searcher:
     def _follow_lessons(self) -> None:
         with self._learning, self._store.read() as connection:
             if (lessons := read_lessons(connection)) != self._lessons:
-                self._catalogue = replace(self._catalogue, attributes=with_lessons(self._registry.attributes, lessons))
+                taught = with_lessons(self._registry.attributes, lessons).items()
+                on = {name: each for name, each in taught if is_turned_on(each, self._registry.config)}
+                self._catalogue = replace(self._catalogue, attributes=on)
                 self._parser = Parser(self._catalogue.attributes, self._registry.config)
                 self._say, self._lessons = lru_cache(1024)(self._parser.say), lessons
 
@@ -217,7 +220,7 @@ class Searcher:
         allowed: Collection[str] | None,
     ) -> tuple[Ranking, Mask, dict[int, bool]]:
         """A ranking that holds the best `depth`, which of all rows are likely, and the marks that moved both."""
-        query, name = request.query, search.ranker or self._registry.config.ranker
+        query, name = request.query, search.ranker or self._registry.ranker
         order: Order = ByRanker(self._registry.rankers[name], name, query)
         said = query
         everyone = IndexedCandidates(self._catalogue, table, rows, may_estimate=True)
@@ -239,7 +242,8 @@ class Searcher:
         return ranking, likely, marks
 
     def _rank(self, query: Query, candidates: IndexedCandidates) -> Ranking:
-        order = ByRanker(self._registry.rankers[DEFAULT_RANKER], DEFAULT_RANKER, query)
+        name = self._registry.rankers.name_for("default")
+        order = ByRanker(self._registry.rankers[name], name, query)
         return Ranking(query, candidates, order.score(candidates), candidates.likely(query))
 
     def _result(self, query: Query, table: Table, rows: Numbers) -> Result | None:

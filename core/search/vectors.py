@@ -93,6 +93,6 @@ class Vectors:
         if self._encoder is None:
             raise UsageError(
                 f"{text!r} needs a free-text search, which no attribute plugin in use offers. "
-                "Leave those words out, or add siglip to the `attributes` setting."
+                "Leave those words out, or add one that does to the `attributes` setting."
             )
         return self._encoder

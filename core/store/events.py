@@ -4,8 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from passerby.core.sdk import Part
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Part
 
 
 class Event(BaseModel):
@@ -38,6 +37,7 @@ class FeedStarted(Event):
     longitude: float | None = None
     page: str | None = None
     stamp: str | None = None
+    source: str | None = None
 
 
 class FeedRetimed(Event):

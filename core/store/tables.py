@@ -64,6 +64,7 @@ feeds = Table(
     Column("longitude", Float),
     Column("page", Text),
     Column("stamp", Text),
+    Column("source", Text),
     # A B-tree of PostgreSQL's refuses a long path or URL.
     Index("ix_feeds_location", "location", postgresql_using="hash"),
 )

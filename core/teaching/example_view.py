@@ -10,8 +10,8 @@ from passerby.core.analysis.views.crop import MAX_CROP_PX
 from passerby.core.errors import SourceError
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed, Picture, View
+from passerby.core.sources import source_of
 
-SOURCE = "photos"
 # As heights in widths. A phone's tallest photos are 16:9.
 SURELY_A_PERSON, MAYBE_A_PERSON = 1.85, 1.4
 PORTRAIT_FACE_SHARE = 0.25
@@ -26,20 +26,22 @@ class ViewChoice:
     detector: str | None
     """With None, each picture is judged to be a person's crop, a face's or a whole photo."""
     faces_alone: bool
-    """Whether a portrait is a face with no body, as `whole-face` indexes it, or a person as photos are indexed."""
+    """Whether a portrait is a face with no body, as a face's crop is indexed, or a person as photos are indexed."""
 
 
 def find_view(registry: Registry, feed: Feed, looking: ViewChoice) -> Iterator[View]:
-    picture = next(item for item in registry.sources[SOURCE].read(feed) if isinstance(item, Picture))
+    picture = next(item for item in source_of(registry, feed).read(feed) if isinstance(item, Picture))
     height, width = picture.image.shape[:2]
+    named = registry.detectors.name_for
+    usual, of_people, of_faces = named("default"), named("person_crops"), named("face_crops")
 
     def views(detector: str) -> list[View]:
         found = (view for step in describe_still(picture, registry.detectors[detector]) for view in step.views)
         return sorted(found, key=_area, reverse=True)
 
     def is_portrait() -> bool:
-        # Where it finds no face, `whole-face` assumes one, which has no landmarks.
-        face = registry.detectors["whole-face"].detect([picture.image])[0]
+        # Where it finds no face, that detector assumes one, which has no landmarks.
+        face = registry.detectors[of_faces].detect([picture.image])[0]
         x1, _, x2, _ = face.face_xyxy[0]
         return bool(np.isfinite(face.face_landmarks_xy).all() and x2 - x1 > PORTRAIT_FACE_SHARE * width)
 
@@ -47,13 +49,13 @@ def find_view(registry: Registry, feed: Feed, looking: ViewChoice) -> Iterator[V
     if looking.detector:
         found = views(looking.detector)
     elif height >= (MAYBE_A_PERSON if is_small else SURELY_A_PERSON) * width:
-        found = views("whole-person")
+        found = views(of_people)
     elif looking.faces_alone and is_portrait():
-        found = views("whole-face")
+        found = views(of_faces)
     else:
-        found = views("scout") or (views("whole-face") if is_small else [])
+        found = views(usual) or (views(of_faces) if is_small else [])
     if not found:
-        raise SourceError("nobody was found in it. If it is a crop, use the detector whole-person or whole-face.")
+        raise SourceError(f"nobody was found in it. If it is a crop, use the detector {of_people} or {of_faces}.")
     if found[1:] and _area(found[1]) > RIVAL_AREA * _area(found[0]):
         raise SourceError("it shows several people of about one size. Crop it to the one whom the label is about.")
     yield found[0]

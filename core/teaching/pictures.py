@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from passerby.core.analysis.jobs import load_detector, open_feed
+from passerby.core.analysis.jobs import load_detector, open_location
 from passerby.core.errors import InputFailure, PluginError, SourceError
 from passerby.core.ingest.describe import Describers, Evidence
 from passerby.core.passwords import shown
@@ -19,7 +19,7 @@ from passerby.core.sdk import Image, View
 from passerby.core.store import tables as t
 from passerby.core.store.projections import put
 from passerby.core.store.store import Store
-from passerby.core.teaching.example_view import SOURCE, ViewChoice, find_view
+from passerby.core.teaching.example_view import ViewChoice, find_view
 from passerby.core.teaching.features import SMALLEST_FACE_PX
 from passerby.core.workers.pool import Pool, cores
 
@@ -50,7 +50,7 @@ class ExampleReader:
     ) -> None:
         self._store, self._describers, self._looking = store, describers, looking
         self._plugins = describers.plugins if readings else []
-        self._faces = faces
+        self._faces, self._source = faces, registry.sources.name_for("photos")
         self._reader = repr((looking, [plugin.layout.layout for plugin in self._plugins]))
         self._pool = Pool(registry.config, 1 if readings else cores())
         self._loading: asyncio.Task[None] | None = None
@@ -90,7 +90,7 @@ class ExampleReader:
 
     async def _study(self, location: str) -> ReadExample:
         async with self._pool.worker() as worker:
-            feed = await worker.call(open_feed, SOURCE, location, deadline_s=DEADLINE_S)
+            feed = await worker.call(open_location, location, self._source, deadline_s=DEADLINE_S)
             fingerprint = feed.fingerprint or location
             readings = self._recall(fingerprint) if self._plugins else {}
             if readings is not None and not self._faces:

@@ -7,7 +7,7 @@ from passerby.core.config import Config
 from passerby.core.errors import UsageError
 from passerby.core.query.description.vocabulary import Lexicon
 from passerby.core.sdk import Attribute, Schema, Value
-from passerby.core.sdk.schema_check import check_schema
+from passerby.core.sdk.schema_rules import check_schema
 from passerby.core.search.answer import FREE_TEXT
 from passerby.core.text import refusals
 from passerby.core.text.words import tidy, words_of

@@ -27,7 +27,7 @@ from passerby.core.store.events import Labelled, LabelsRemoved
 from passerby.core.store.projections import drop
 from passerby.core.store.store import Store
 from passerby.core.teaching.applying import install, sweep
-from passerby.core.teaching.example_view import SOURCE, ViewChoice
+from passerby.core.teaching.example_view import ViewChoice
 from passerby.core.teaching.examples import Example, find_examples
 from passerby.core.teaching.features import Shape
 from passerby.core.teaching.learning import choose_values, learn
@@ -149,7 +149,8 @@ class Teacher:
         subject = self._subject(attribute)
         for word in words:
             subject.check(word)
-        examples, failures = find_examples(path, subject.name, self._registry.sources[SOURCE]) if path else ([], [])
+        photos = self._registry.sources[self._registry.sources.name_for("photos")]
+        examples, failures = find_examples(path, subject.name, photos) if path else ([], [])
         labels = subject.values([*(example.label for example in examples), *self._labels(subject)[1]])
         if words and (subject.adapted or set(labels) - {"yes", "no"}):
             raise UsageError(f"{subject.name}: only a new attribute of yes and no takes words. Use a dictionary file.")
@@ -160,7 +161,7 @@ class Teacher:
         """Examples must be seen as the stored sightings were."""
         with self._store.read() as connection:
             detectors = connection.scalars(select(t.feeds.c.detector).distinct()).all()
-        return not detectors or "whole-face" in detectors
+        return not detectors or self._registry.detectors.name_for("face_crops") in detectors
 
     def _learn(
         self,

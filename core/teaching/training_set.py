@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from passerby.core.registry import Registry
-from passerby.core.sdk import Floats, Image, Part, TextEncoder
+from passerby.core.sdk import Floats, Image, Part
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.teaching.applying import Origin
 from passerby.core.teaching.examples import Example
@@ -35,10 +35,7 @@ class TrainingSet:
 
 def probe_shape(connection: Connection, registry: Registry, pictures: Sequence[ReadExample], numbers: Numbers) -> Shape:
     """All the plugins' columns, and whichever vectors the examples have from the plugin that free text uses."""
-    plugins = registry.active_describers
-    encoder = next(
-        (name for name, plugin in plugins.items() if isinstance(plugin, TextEncoder)), next(iter(plugins), "")
-    )
+    plugins, encoder = registry.active_describers, registry.encoder
     widths = dict(stored_widths(connection, encoder, numbers))
     for readings in (picture.readings for picture in pictures):
         widths |= {part: len(readings[f"{encoder}/{part}"]) for part in PARTS if f"{encoder}/{part}" in readings}

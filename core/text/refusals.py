@@ -19,8 +19,9 @@ _AGE = listed("""
     younger youngster youth teen teenage teenaged teenager adolescent juvenile minor adult aged age elderly senior old
     older pensioner twenties thirties forties fifties sixties seventies eighties
 """)
-SWITCHES = {"gender": _GENDER, "age": (*_AGE, r"[1-9]0s", r"(?:\d+ ?)?yo")}
-"""The attributes that a setting turns off, with the words that must then not reach free text."""
+GENDER, AGE = "gender", "age"
+SWITCHES = {GENDER: (*_GENDER, "sex"), AGE: (*_AGE, r"[1-9]0s", r"(?:\d+ ?)?yo")}
+"""The settings that turn a trait off, with the words that must then not reach free text."""
 
 _ORIGIN = listed("""
     race racial biracial multiracial mixed-race ethnic ethnicity ethnicities nationality skin skinned skintone

@@ -14,10 +14,10 @@ from sqlalchemy import func, select
 from passerby.core.broker import Broker
 from passerby.core.config import Mqtt
 from passerby.core.errors import PasserbyError, SourceError
-from passerby.core.ingest.sources import FOLDER, is_folder, read_url
 from passerby.core.passwords import mask, path_of
 from passerby.core.registry import Registry
 from passerby.core.site import Passerby
+from passerby.core.sources import read_camera, watched_folder
 from passerby.core.store import tables as t
 from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.store import UNWIPED, now_us, place_kept
@@ -152,7 +152,7 @@ def _models(site: Passerby) -> Iterator[Check]:
 
 def first_item(registry: Registry, url: str) -> Iterator[None]:
     """A job for a worker."""
-    if next(iter(read_url(registry, url)), None) is None:
+    if next(iter(read_camera(registry, url)), None) is None:
         raise SourceError("it ended without a picture")
     yield None
 
@@ -162,8 +162,9 @@ async def _cameras(site: Passerby) -> list[Check]:
 
     async def check(name: str, url: str) -> Check:
         try:
-            if is_folder(url):
-                await asyncio.to_thread(_check_folder, url)
+            if folder := watched_folder(url):
+                if not await asyncio.to_thread(folder.is_dir):
+                    raise SourceError(f"there is no folder {folder}.")
             else:
                 async with turn, AsyncExitStack() as stack:
                     stack.push_async_callback((worker := Worker(site.config)).close)
@@ -174,11 +175,6 @@ async def _cameras(site: Passerby) -> list[Check]:
 
     urls = [pair for name, c in site.cameras().items() for pair in ((name, c.url), (f"{name}'s sub-stream", c.sub_url))]
     return list(await asyncio.gather(*(check(name, url.get_secret_value().strip()) for name, url in urls if url)))
-
-
-def _check_folder(url: str) -> None:
-    if not (folder := Path(url[len(FOLDER) :]).expanduser()).is_dir():
-        raise SourceError(f"there is no folder {folder}.")
 
 
 async def _broker(settings: Mqtt) -> Check:

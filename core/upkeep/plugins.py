@@ -7,7 +7,7 @@ from typing import Any
 from passerby.core.errors import PasserbyError
 from passerby.core.passwords import mask
 from passerby.core.registry import Plugins, Registry
-from passerby.core.sdk.schema_check import check_schema
+from passerby.core.sdk.schema_rules import check_schema
 
 
 @dataclass(frozen=True)

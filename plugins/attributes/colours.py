@@ -6,10 +6,34 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Describer, Floats, Image, Provider, Readings, Schema, View, hookimpl
-from passerby.plugins.attributes.schema import ATTRIBUTES, PALETTE
+from passerby.core.sdk import (
+    Describer,
+    Floats,
+    Image,
+    InstalledPlugins,
+    Provider,
+    Readings,
+    Schema,
+    Value,
+    View,
+    hookimpl,
+)
 
-COLOURS = tuple(value.name for value in PALETTE)
+COLOURS = (
+    "black",
+    "white",
+    "gray",
+    "red",
+    "orange",
+    "yellow",
+    "green",
+    "blue",
+    "purple",
+    "pink",
+    "brown",
+    "beige",
+    "teal",
+)
 HUES_UP_TO_DEG = {
     "red": 12,
     "orange": 40,
@@ -56,9 +80,12 @@ def votes(image: Image) -> Floats:
 
 
 class ColourDescriber:
-    def __init__(self) -> None:
-        values = tuple(replace(value, base_rate=1 / len(PALETTE)) for value in PALETTE)
-        garments = (replace(attribute, values=values) for attribute in ATTRIBUTES if attribute.name in REGIONS)
+    def __init__(self, plugins: InstalledPlugins) -> None:
+        """It takes its words from the encoder's attributes, so that a query reads the same with either."""
+        known = {attribute.name: attribute for attribute in plugins.describers["siglip"].schema.attributes}
+        palette = {value.name: value for value in known["upper_color"].values}
+        values = tuple(replace(palette[name], base_rate=1 / len(COLOURS), accuracy=Value.accuracy) for name in COLOURS)
+        garments = (replace(known[name], values=values) for name in REGIONS)
         self.schema = Schema("hsi-colours/1", tuple(garments))
 
     def describe(self, views: Sequence[View]) -> Readings:

@@ -15,6 +15,7 @@ from passerby.core.sdk import (
     Detector,
     Floats,
     Image,
+    InstalledPlugins,
     Network,
     Provider,
     Runtime,
@@ -22,12 +23,12 @@ from passerby.core.sdk import (
     hookimpl,
     strongest,
 )
-from passerby.plugins.detectors.scout import WEAKEST_SCORE, Scout
 
 Outputs: TypeAlias = Sequence[NDArray[Any]]
 Found: TypeAlias = tuple[Floats, Floats]
 """Boxes as corners in pixels of the model's input, and the probability that each is a person."""
 
+WEAKEST_SCORE = 0.15
 SAME_IOU = 0.6
 USUAL_SIDE_PX = 640
 MEAN_RGB, DEVIATION_RGB = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -127,12 +128,12 @@ def register_detectors() -> list[Provider[Detector]]:
 class Onnx:
     packs = False
 
-    def __init__(self, options: OnnxOptions, runtime: Runtime) -> None:
+    def __init__(self, options: OnnxOptions, runtime: Runtime, plugins: InstalledPlugins) -> None:
         self._path = runtime.models / options.path.expanduser()
         if not self._path.is_file():
             raise UsageError(f"{self._path}: there is no such file. Check plugins.onnx.path in passerby.toml.")
         self._options, self._family, self._runtime = options, FAMILIES[options.family], runtime
-        self._scout = Scout(runtime)
+        self._scout = plugins.detectors["scout"]
         self._network: Network | None = None
         self._lock = threading.Lock()
 

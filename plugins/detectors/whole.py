@@ -7,8 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Detections, Detector, Floats, Image, Provider, Runtime, hookimpl
-from passerby.plugins.detectors.scout import Scout
+from passerby.core.sdk import Detections, Detector, Floats, Image, InstalledPlugins, Provider, hookimpl
 
 FAIR_SCORE = 0.4
 # The back of a head often scores a little over the fair mark.
@@ -23,7 +22,10 @@ CENTRED_FACE_SHARE = 0.7
 
 @hookimpl
 def register_detectors() -> list[Provider[Detector]]:
-    return [Provider("whole-person", WholePerson), Provider("whole-face", WholeFace)]
+    return [
+        Provider("whole-person", WholePerson, role="person_crops"),
+        Provider("whole-face", WholeFace, role="face_crops"),
+    ]
 
 
 class _WholePicture(ABC):
@@ -31,8 +33,8 @@ class _WholePicture(ABC):
 
     packs = False
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._scout = Scout(runtime)
+    def __init__(self, plugins: InstalledPlugins) -> None:
+        self._scout = plugins.detectors["scout"]
 
     def detect(self, images: Sequence[Image]) -> list[Detections]:
         return [self._detect(image) for image in images]
@@ -79,7 +81,7 @@ class WholeFace(_WholePicture):
         )
 
 
-def _faces(scout: Scout, image: Image, side_px: int) -> Detections:
+def _faces(scout: Detector, image: Image, side_px: int) -> Detections:
     """The faces found with the picture's longer side scaled to `side_px`, in the pixels of the original."""
     size_wh = np.array(image.shape[1::-1])
     scaled_wh = np.maximum(np.rint(size_wh * side_px / size_wh.max()), 1).astype(int)

@@ -1,17 +1,18 @@
 """Ways to order sightings for a description."""
 
 from passerby.core.sdk import Provider, Ranker, hookimpl
-from passerby.plugins.rankers.likelihood import LikelihoodRanker
-from passerby.plugins.rankers.pairwise import PairwiseRanker
-from passerby.plugins.rankers.product import ProductRanker
-from passerby.plugins.rankers.sentence import SentenceRanker
-from passerby.plugins.rankers.tfidf import TfidfRanker
+
+from .likelihood import LikelihoodRanker
+from .pairwise import PairwiseRanker
+from .product import ProductRanker
+from .sentence import SentenceRanker
+from .tfidf import TfidfRanker
 
 
 @hookimpl
 def register_rankers() -> list[Provider[Ranker]]:
     return [
-        Provider("likelihood", LikelihoodRanker),
+        Provider("likelihood", LikelihoodRanker, role="default"),
         Provider("product", ProductRanker),
         Provider("tfidf", TfidfRanker),
         Provider("pairwise", PairwiseRanker),

@@ -8,7 +8,7 @@ import pytest
 from staging import packets, record, sightings
 
 from passerby.core.sdk import SourceError
-from passerby.plugins.sources.files import Files
+from passerby.plugins.sources.files.videos import Files
 
 BLANK = [np.zeros((48, 64, 3), np.uint8)] * 30
 

@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
+from passerby.core.config import Config
+from passerby.core.registry import Registry
 from passerby.core.sdk import View
-from passerby.plugins.attributes.colours import ColourDescriber
-from passerby.plugins.attributes.schema import PALETTE
+from passerby.plugins.attributes.siglip.schema import PALETTE
 
 
 def read(upper, lower="#1a1a1a", yoke=None, **view):
     person = np.empty((160, 64, 3), np.uint8)
     for rows, colour in ((np.s_[:80], upper), (np.s_[:53], yoke or upper), (np.s_[80:], lower)):
         person[rows] = list(bytes.fromhex(colour[1:]))[::-1]
-    describer = ColourDescriber()
+    describer = Registry(Config()).describers["colours"]
     readings = describer.describe([View(0, (0, 0, 64, 160), person, **view)])
     return dict(zip(describer.schema.columns, readings.probabilities[0], strict=True))
 

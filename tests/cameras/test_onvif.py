@@ -12,8 +12,8 @@ from servers import PASSWORD, Mediamtx, web_server
 
 from passerby.core.sdk import PasswordError, SourceError
 from passerby.core.sdk.contracts import check_source
-from passerby.plugins.sources.onvif import Onvif
-from passerby.plugins.sources.streams import StreamOptions
+from passerby.plugins.sources.streams.network import StreamOptions
+from passerby.plugins.sources.streams.onvif import Onvif
 
 SLOW = timedelta(days=400)
 PROFILES = {"sub": (640, 360), "h264": (1920, 1080), "huge": (3840, 2160)}

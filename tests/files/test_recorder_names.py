@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from passerby.core.text.filenames import safe_name
 from passerby.core.text.names import check_name
-from passerby.plugins.sources.recorder_names import read_name
+from passerby.plugins.sources.files.recorder_names import read_name
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

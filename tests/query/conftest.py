@@ -6,7 +6,7 @@ import pytest
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.query.parser import Parser
 from passerby.core.sdk import Phrase
-from passerby.plugins.attributes.schema import ATTRIBUTES
+from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 
 
 class Reader:

@@ -7,7 +7,7 @@ from passerby.core.errors import UsageError
 from passerby.core.query.description.vocabulary import plain_form
 from passerby.core.query.parser import MAX_CHARACTERS
 from passerby.core.sdk import Attribute, Phrase, Query, Term, Value
-from passerby.plugins.attributes.schema import ATTRIBUTES
+from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 
 PAPERS = {
     "a man with a beard, wearing a blue \u201cLA\u201d baseball cap, a red and blue windbreaker, and blue pants": (

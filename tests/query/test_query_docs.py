@@ -5,7 +5,7 @@ import pytest
 
 from passerby.core.config import load_config
 from passerby.core.errors import RefusedError
-from passerby.plugins.attributes.schema import ATTRIBUTES
+from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 
 DOCS = Path(__file__).parents[2] / "docs"
 QUERIES = (DOCS / "queries.md").read_text("utf-8")

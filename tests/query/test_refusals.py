@@ -5,9 +5,9 @@ import pytest
 
 from passerby.core.errors import RefusedError
 from passerby.core.sdk import Attribute, Phrase, Query, Schema, Term, Value
-from passerby.core.sdk.schema_check import check_schema
+from passerby.core.sdk.schema_rules import check_schema
 from passerby.core.text.refusals import check_text
-from passerby.plugins.attributes.schema import ATTRIBUTES
+from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 
 TRAITS = [
     "Black man",
@@ -184,7 +184,7 @@ import sys
 from datetime import UTC, datetime
 from passerby.core.config import Config
 from passerby.core.query.parser import Parser
-from passerby.plugins.attributes.schema import ATTRIBUTES
+from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 Parser({a.name: a for a in ATTRIBUTES}, Config()).parse("man in a red jacket yesterday", datetime.now(UTC), {})
 print(sorted({"faker", "spellchecker"} & set(sys.modules)))
 """

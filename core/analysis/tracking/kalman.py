@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from passerby.core.sdk import Floats
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Floats
 
 BOX_ERROR = 0.05
 SIZE_ERROR = 0.07

@@ -7,8 +7,7 @@ import numpy as np
 
 from passerby.core.analysis.decode import Frame
 from passerby.core.geometry import iou, shared_area
-from passerby.core.sdk import Image
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Image
 
 MOST = 64
 SAME_IOU = 0.6

@@ -7,8 +7,7 @@ from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.kalman import KalmanState
 from passerby.core.analysis.views.best_views import BestViews
 from passerby.core.geometry import Look, covered, iou
-from passerby.core.sdk import Floats, Image
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Floats, Image
 
 GOOD_SCORE = 0.5
 FAIR_SCORE = 0.35

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passerby.core.analysis.views.faces import align_face, face_quality, match_faces
-from passerby.core.sdk import Floats, Image, Part, View
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Floats, Image, Part, View
 
 __all__ = ["make_view", "match_faces"]
 

@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Detections, Floats, Image
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Detections, Floats, Image
 
 FACE_SIDE_PX = 128
 # Where the landmarks and the detector's box lie in an aligned face. The margins hold the hair, a hat and the chin.

@@ -17,8 +17,7 @@ from passerby.core.analysis.views.crop import make_view
 from passerby.core.analysis.views.faces import match_faces, sharpness, yaw_rad
 from passerby.core.config import Filter
 from passerby.core.geometry import clipped
-from passerby.core.sdk import Detections, Detector, Floats, Image, resized
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Detections, Detector, Floats, Image, resized
 
 AMPLE_BODY_PX = 224
 AMPLE_FACE_PX = 80

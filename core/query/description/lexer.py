@@ -126,7 +126,7 @@ def check_term(term: Term, attribute: Attribute) -> None:
 
 def _amount(text: str, at: int, vocabulary: Lexicon) -> tuple[int, Entry] | None:
     """A number with an attribute's unit, and the ways in which English gives an age without one."""
-    age = vocabulary.attributes.get("age")
+    age = vocabulary.age
     if age and (match := _DECADES.match(text, at)):
         names = re.findall(rf"\d+|{'|'.join(DECADES)}", match[0].casefold())
         decades = [DECADES.get(name) or int(name) for name in names] or [0]

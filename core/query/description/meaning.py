@@ -41,10 +41,7 @@ def _alternative_people(items: list[NounGroup], notes: list[str]) -> list[list[N
 
 def _is_another(item: NounGroup, person: list[NounGroup]) -> bool:
     """Whether it starts a second person: "and a boy", or the woman of "man in red, woman in blue"."""
-    first, second = (
-        {term for noun in each.nouns for term in noun.entry.states if term.attribute == "gender"}
-        for each in (person[0], item)
-    )
+    first, second = ({term for noun in each.nouns for term in noun.entry.genders} for each in (person[0], item))
     differs = bool(first and second and first != second) and not NEGATIONS & set(item.roles)
     return differs or {Role.AND, Role.ARTICLE} <= set(item.roles)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from passerby.core.query.english import ROLES, SYNONYMS, THINGS, Role
 from passerby.core.sdk import Attribute, Term
-from passerby.core.text.refusals import SWITCHES
+from passerby.core.sdk.schema_rules import switches_of
+from passerby.core.text.refusals import AGE, GENDER
 from passerby.core.text.words import forms, words_of
 
 
@@ -28,6 +29,9 @@ class Entry:
     telling: bool = False
     thing: bool = False
     """Whether the words before it describe it, as they do "backpack" and do not "outdoors"."""
+    personal: bool = False
+    """Whether it says who someone is ("woman", "child") and so can stand for a second person."""
+    genders: list[Term] = field(default_factory=list)
 
     @property
     def noun(self) -> bool:
@@ -36,11 +40,6 @@ class Entry:
     @property
     def free(self) -> bool:
         return self.role is None and not self.describes and not self.noun
-
-    @property
-    def personal(self) -> bool:
-        """Whether it says who someone is ("woman", "child") and so can stand for a second person."""
-        return any(term.attribute in SWITCHES for term in self.states)
 
 
 def plain_form(term: Term) -> Term:
@@ -54,6 +53,11 @@ class Lexicon:
         entries: defaultdict[tuple[str, ...], Entry] = defaultdict(Entry)
         for attribute in attributes.values():
             _learn(attribute, entries)
+        switches = {name: switches_of(attribute) for name, attribute in attributes.items()}
+        self.age = next((attributes[name] for name in attributes if AGE in switches[name]), None)
+        for entry in entries.values():
+            entry.personal = any(switches[term.attribute] for term in entry.states)
+            entry.genders = [term for term in entry.states if GENDER in switches[term.attribute]]
         self._entries = dict(entries)
         for role, texts in ROLES.items():
             for text in texts:
@@ -119,4 +123,4 @@ def _learn(attribute: Attribute, entries: defaultdict[tuple[str, ...], Entry]) -
 
 
 def _names_a_thing(attribute: Attribute, text: str) -> bool:
-    return attribute.name not in SWITCHES and attribute.part != "scene" and not text.endswith("ing")
+    return not switches_of(attribute) and attribute.part != "scene" and not text.endswith("ing")

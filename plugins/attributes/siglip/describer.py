@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from passerby.core.sdk import Attribute, Floats, Part, Probe, Readings, Runtime, Schema, View
-from passerby.plugins.attributes.schema import ATTRIBUTES
-from passerby.plugins.attributes.siglip.features import BODY_REGIONS, body_features, face_features
-from passerby.plugins.attributes.siglip.heads import FITTED, SMALL_FACE_PX, Crop, Head, logistic
-from passerby.plugins.attributes.siglip.phrases import make_probe
-from passerby.plugins.attributes.siglip.towers import CHECKPOINT, WIDTH, TextTower, VisionTower
+
+from .features import BODY_REGIONS, body_features, face_features
+from .heads import FITTED, SMALL_FACE_PX, Crop, Head, logistic
+from .phrases import make_probe
+from .schema import ATTRIBUTES
+from .towers import CHECKPOINT, WIDTH, TextTower, VisionTower
 
 MIN_FACE_PX = 16
 """A smaller face adds too little to its body's crop to be worth a pass of the encoder."""
@@ -48,6 +49,9 @@ class SiglipDescriber:
                     vectors[part][index] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
             probabilities[index] = self._read(view, features)
         return Readings(probabilities, vectors)
+
+    def load(self) -> TextTower:
+        return self._text
 
     def embed(self, text: str) -> Floats:
         return self._text(text)

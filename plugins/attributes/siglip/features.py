@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from passerby.core.sdk import Floats, Image
-from passerby.plugins.attributes.siglip.towers import Grid, VisionTower, unit
+
+from .towers import Grid, VisionTower, unit
 
 BODY_GRID = Grid(rows=(0, *range(2, 12), 13), columns=(0, 5, 6, 7, 8, 13))
 FACE_GRID = Grid(rows=(0, *range(2, 11)), columns=(0, *range(3, 11), 13))

@@ -1,7 +1,8 @@
 """Tests for what no attribute covers."""
 
 from passerby.core.sdk import Floats, Probe
-from passerby.plugins.attributes.siglip.towers import TextTower, unit
+
+from .towers import TextTower, unit
 
 PROMPT = "a photo of a person with {}."
 EVEN_ODDS_AT = 4.0

@@ -12,14 +12,15 @@ from passerby.core.sdk import (
     Detector,
     Graph,
     Image,
+    InstalledPlugins,
     Network,
     Provider,
     Runtime,
     hookimpl,
     strongest,
 )
-from passerby.plugins.detectors.detr import network
-from passerby.plugins.detectors.scout import Scout
+
+from . import network
 
 WEIGHTS = "model.safetensors"
 CHECKPOINT = Checkpoint("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", {WEIGHTS: 166_587_896})
@@ -41,9 +42,9 @@ def register_detectors() -> list[Provider[Detector]]:
 class Detr:
     packs = False
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, plugins: InstalledPlugins) -> None:
         self._runtime = runtime
-        self._scout = Scout(runtime)
+        self._scout = plugins.detectors["scout"]
         self._network: Network | None = None
         self._lock = threading.Lock()
 

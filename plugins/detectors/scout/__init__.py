@@ -28,7 +28,7 @@ TALLEST_PX = 320
 
 @hookimpl
 def register_detectors() -> list[Provider[Detector]]:
-    return [Provider("scout", Scout)]
+    return [Provider("scout", Scout, role="default")]
 
 
 class Scout:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from passerby.core.sdk import Broker, Feed, Item, Provider, Source, SourceError, TrackedPerson, hookimpl
 
 if TYPE_CHECKING:
-    from passerby.plugins.sources.frigate.api import Api
+    from .api import Api
 
 
 class FrigateOptions(BaseModel):
@@ -54,7 +54,7 @@ class Frigate:
         )
 
     def read(self, feed: Feed) -> Iterator[Item]:
-        from passerby.plugins.sources.frigate.live import follow
+        from .live import follow
 
         if feed.kind != "live":
             return self._past(feed)
@@ -81,7 +81,7 @@ class Frigate:
         yield TrackedPerson(max(feed.duration_us or 0, shown_us), event.id, box, ended=True, clip_url=feed.fingerprint)
 
     def _api(self, location: str) -> "Api":
-        from passerby.plugins.sources.frigate.api import Api
+        from .api import Api
 
         return Api(location, self._options.verify_tls)
 

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from passerby.core.sdk import Broker, Idle, Item, SourceError, TrackedPerson
 from passerby.core.sdk.arrays import Box
-from passerby.plugins.sources.frigate.api import Api
+
+from .api import Api
 
 TICK_S = 1
 LATEST_EVERY_S = 10

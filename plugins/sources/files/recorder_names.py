@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone
 from pathlib import PurePath
 
-from passerby.plugins.sources.clocks import YEARS
+from .clocks import YEARS
 
 _DAY = r"(?P<year>\d{4})(?P<dash>[-_.]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)"
 _DAY_BEFORE_YEAR = r"(?P<first>\d\d?)(?P<dash>[-_.])(?P<other>\d\d?)(?P=dash)(?P<year>\d{4})"

@@ -12,9 +12,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from passerby.core.sdk import Feed, Image, Picture, Provider, Source, SourceError, files_at, hookimpl
-from passerby.plugins.sources import exif
-from passerby.plugins.sources.clocks import plausible, settle
+from passerby.core.sdk import Feed, Image, Picture, SourceError, files_at
+
+from . import exif
+from .clocks import plausible, settle
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -32,11 +33,6 @@ FORMATS = {
 SUFFIXES = frozenset(suffix for suffixes in FORMATS.values() for suffix in suffixes)
 
 Content: TypeAlias = io.BufferedReader | io.BytesIO
-
-
-@hookimpl
-def register_sources() -> list[Provider[Source]]:
-    return [Provider("photos", Photos)]
 
 
 class Photos:

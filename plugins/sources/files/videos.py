@@ -6,13 +6,21 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, time
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from passerby.core.sdk import Feed, Packet, Provider, Source, SourceError, files_at, fingerprint_of, hookimpl, stamp_of
-from passerby.plugins.sources import photos
-from passerby.plugins.sources.clocks import YEARS, plausible, settle
-from passerby.plugins.sources.recorder_names import Named, read_name
+from passerby.core.sdk import (
+    Feed,
+    Packet,
+    SourceError,
+    files_at,
+    fingerprint_of,
+    open_container,
+    stamp_of,
+)
+
+from .clocks import YEARS, plausible, settle
+from .recorder_names import Named, read_name
 
 if TYPE_CHECKING:
     from av import VideoStream
@@ -41,14 +49,8 @@ FORMATS = {
     "ogg": (".ogv",),
 }
 SUFFIXES = frozenset(suffix for suffixes in FORMATS.values() for suffix in suffixes)
-MAX_PIXELS = 8192 * 8192
 # Frames are stored out of order by far less than this, and lengths in headers are nearer the truth.
 SLACK_US = 2_000_000
-
-
-@hookimpl
-def register_sources() -> list[Provider[Source]]:
-    return [Provider("files", Files)]
 
 
 class Files:
@@ -56,9 +58,7 @@ class Files:
         self._timezone = timezone
 
     def find(self, location: str) -> Iterator[str]:
-        # A file that is asked for by name is tried whatever its suffix.
-        path = Path(location).resolve()
-        return files_at(location, {path.suffix.lower()} - photos.SUFFIXES if path.is_file() else SUFFIXES)
+        return files_at(location, SUFFIXES)
 
     def open(self, location: str) -> Feed:
         path = Path(location)
@@ -121,20 +121,11 @@ class Files:
                 )
 
 
-def open_container(url: str, options: dict[str, str], timeout_s: tuple[int, int] | None = None) -> "InputContainer":
-    """Recorders write tags in any encoding. PyAV 18 must be told to allow that, and 19 has no such argument."""
-    import av
-
-    lenient: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-    container: InputContainer = av.open(url, "r", options=options, timeout=timeout_s, **lenient)
-    return container
-
-
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     import av
 
-    limits = {"format_whitelist": ",".join(FORMATS), "protocol_whitelist": "file", "max_pixels": str(MAX_PIXELS)}
+    limits = {"format_whitelist": ",".join(FORMATS), "protocol_whitelist": "file"}
     try:
         if path.stat().st_size == 0:
             raise SourceError(f"{path}: the file is empty. Copy or export it again.")

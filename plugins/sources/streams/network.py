@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from passerby.core.sdk import Feed, Login, Packet, PasswordError, Provider, Source, SourceError, hookimpl
-from passerby.plugins.sources.files import MAX_PIXELS, open_container
+from passerby.core.sdk import Feed, Login, Packet, PasswordError, SourceError, open_container
 
 if TYPE_CHECKING:
     import av
@@ -30,7 +29,7 @@ SCHEMES = {
     "http": HTTP,
     "https": HTTP,
 }
-QUICK_START = {"fpsprobesize": "0", "analyzeduration": "1000000", "max_pixels": str(MAX_PIXELS)}
+QUICK_START = {"fpsprobesize": "0", "analyzeduration": "1000000"}
 
 BURST_S = 0.3
 JUMP_US = 5_000_000
@@ -46,11 +45,6 @@ class StreamOptions(BaseModel):
         """FFmpeg checks no certificate unless it is told to."""
         trusted = self.ca_file or ssl.get_default_verify_paths().cafile
         return {"tls_verify": str(int(self.verify_tls))} | ({"ca_file": str(trusted)} if trusted else {})
-
-
-@hookimpl
-def register_sources() -> list[Provider[Source]]:
-    return [Provider("streams", Streams, StreamOptions)]
 
 
 class Streams:

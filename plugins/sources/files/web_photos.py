@@ -13,8 +13,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
 
-from passerby.core.sdk import Feed, Picture, Provider, Source, SourceError, hookimpl
-from passerby.plugins.sources import photos
+from passerby.core.sdk import Feed, Picture, SourceError
+
+from . import photos
 
 
 class Limits(BaseModel):
@@ -28,11 +29,6 @@ class Fetched(Feed):
     """It carries the photo, so that the server is asked once."""
 
     content: bytes = field(default=b"", repr=False)
-
-
-@hookimpl
-def register_sources() -> list[Provider[Source]]:
-    return [Provider("web-photos", WebPhotos, Limits)]
 
 
 class WebPhotos:

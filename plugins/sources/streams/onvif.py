@@ -7,17 +7,13 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from passerby.core.sdk import Feed, Login, Packet, PasswordError, Provider, Source, SourceError, hookimpl
-from passerby.plugins.sources.streams import StreamOptions, read_stream
+from passerby.core.sdk import Feed, Login, Packet, PasswordError, SourceError
+
+from .network import StreamOptions, read_stream
 
 TIMEOUT_S = 8
 ENOUGH_PIXELS = 1920 * 1088
 """A larger picture costs more to decode and shows the encoder little more."""
-
-
-@hookimpl
-def register_sources() -> list[Provider[Source]]:
-    return [Provider("onvif", Onvif, StreamOptions)]
 
 
 class Onvif:

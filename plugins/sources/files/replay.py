@@ -7,17 +7,13 @@ from pathlib import Path
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
-from passerby.core.sdk import Feed, Packet, Provider, Source, hookimpl
-from passerby.plugins.sources.files import Files
+from passerby.core.sdk import Feed, Packet
+
+from .videos import Files
 
 SCHEME = "replay://"
 LONGEST_PAUSE_US = 5_000_000
 """A longer break in the recording is skipped, or the camera would count as stalled."""
-
-
-@hookimpl
-def register_sources() -> list[Provider[Source]]:
-    return [Provider("replay", Replay)]
 
 
 class Replay:
