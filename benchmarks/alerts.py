@@ -24,7 +24,6 @@ from passerby import Passerby
 from passerby.core.alerts.models import Watch
 from passerby.core.geometry import iou
 from passerby.core.store import tables
-from passerby.core.store.tracks import looks
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from living import mqtt_settings, serve
@@ -125,7 +124,8 @@ def main() -> None:
                 (feed_s,), answer = feed_starts_s(), site.search()
                 with site.store.read() as connection:
                     paths = {
-                        row.id: looks(connection, row.number) for row in connection.execute(select(tables.sightings))
+                        row.id: site.store.sightings.looks(row.number)
+                        for row in connection.execute(select(tables.sightings))
                     }
 
     alerts = [(at_s, json.loads(m.payload)) for at_s, m in listener.messages if m.topic.startswith("passerby/alerts/")]

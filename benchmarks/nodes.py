@@ -21,7 +21,6 @@ from passerby import Passerby
 from passerby.core.alerts.models import Watch
 from passerby.core.health import Health
 from passerby.core.store import tables as t
-from passerby.core.store.following import read_entries
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from dask_cluster import findings, running_cluster
@@ -79,8 +78,8 @@ async def fail_in_turn(first: Passerby, second: Passerby, camera: Mediamtx, list
 
     def read() -> bool:
         nonlocal after
-        with second.store.read() as connection:
-            entries, after = read_entries(connection, after, (), None)
+        entries = second.store.log.entries(after)
+        after = entries[-1].position if entries else after
         seen.extend(entry.position for entry in entries)
         return bool(entries)
 

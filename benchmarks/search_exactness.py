@@ -90,18 +90,20 @@ def sql(site, arguments):
     codes, dice = rows.view(np.uint8).reshape(len(rows), -1)[:, -len(every) :], random.Random(arguments.seed)
     for _ in range(arguments.queries):
         words = description(dice)
-        terms = site.searcher.read(Search(q=words)).query.terms
+        terms = site.searcher.read(Search(q=words), site.viewer).query.terms
         needed = {f"{term.attribute}={value}" for term in terms for value in (term.value, term.shade) if value}
         with closing(plain_table(rows, codes, {name: every.index(name) for name in needed})) as database:
             print(words, flush=True)
             for kind in FILTERS:
                 search = Search(q=words, limit=TOP, **filters(dice, kind))
-                request, where = site.searcher.read(search), ["1"]
+                request, where = site.searcher.read(search, site.viewer), ["1"]
                 if request.since:
                     where.append(f"end_us >= {to_us(request.since)} AND start_us < {to_us(request.until)}")
                 if request.cameras:
                     where.append(f"camera IN ({', '.join(name[3:] for name in request.cameras)})")
-                score = score_sql(request.query, site.searcher.rank_all(request).candidates, site.searcher.attributes)
+                score = score_sql(
+                    request.query, site.searcher.rank_all(request, site.viewer).candidates, site.searcher.attributes
+                )
                 order = f"ORDER BY {score} DESC, start_us DESC, number DESC LIMIT {TOP}"
                 began = time.process_time()
                 top = database.execute(f"SELECT number FROM plain WHERE {' AND '.join(where)} {order}").fetchall()
@@ -109,7 +111,7 @@ def sql(site, arguments):
                 with site.store.read() as connection:
                     named = "SELECT id FROM sightings WHERE number = ?"
                     expected = [connection.exec_driver_sql(named, number).scalar() for number in top]
-                found = [result.id for result in site.searcher.search(search).results]
+                found = [result.id for result in site.searcher.search(search, site.viewer).results]
                 verdict = "the same" if found == expected else f"DIFFERENT, with {len({*found} & {*expected})} shared"
                 print(f"  {kind:18} SQL took {took_ms:6.0f} ms of CPU. The top {TOP} are {verdict}.", flush=True)
 
@@ -131,7 +133,7 @@ def recall(site, arguments):
         return np.concatenate(found) / np.linalg.norm(query)
 
     def top(search):
-        return {result.id for result in site.searcher.search(Search(limit=TOP, **search)).results}
+        return {result.id for result in site.searcher.search(Search(limit=TOP, **search), site.viewer).results}
 
     for name, searches in vector_searches(site, random.Random(arguments.seed)).items():
         if ("like" in searches[0]) == (arguments.work == "like"):

@@ -29,8 +29,9 @@ from synthetic import CAMERAS, DAY_US, DAYS, EVENTS_PER_SIGHTING, START
 from passerby import Passerby
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.events import Blob, blob_key
 from passerby.core.store.packing import to_us
-from passerby.core.store.store import Blob, Store, blob_key
+from passerby.core.store.store import Store
 
 PASSERBY = Path(sys.executable).with_name("passerby")
 COLOURS = ["black", "white", "gray", "red", "yellow", "green", "blue", "pink", "brown", "navy", "maroon"]

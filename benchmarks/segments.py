@@ -15,7 +15,6 @@ from passerby import Passerby
 from passerby.core.geometry import Look, iou
 from passerby.core.sdk import Floats
 from passerby.core.store import tables as t
-from passerby.core.store.tracks import looks
 
 RATE, SEGMENT_S = 7, 6
 START = datetime(2026, 12, 26, 14, tzinfo=UTC)
@@ -59,7 +58,7 @@ def main() -> None:
             with site.store.read() as connection:
                 for piece in connection.execute(select(t.sightings).order_by("start_us")).all():
                     segment = int((piece.start_us / 1e6 - START.timestamp()) // SEGMENT_S)
-                    groups[piece.whole or piece.number].append((segment, looks(connection, piece.number)))
+                    groups[piece.whole or piece.number].append((segment, site.store.sightings.looks(piece.number)))
     joins = [
         (who(truth, before, leaving[-3:]), who(truth, after, arriving[:3]))
         for pieces in groups.values()

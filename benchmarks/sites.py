@@ -19,8 +19,8 @@ from passerby.core.config import Camera
 from passerby.core.search.options import Search
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.packing import now_us
 from passerby.core.store.projections import put
-from passerby.core.store.store import now_us
 
 SPAN_US = 20 * 86_400 * 10**6
 """Within the default terms of retention."""
@@ -41,40 +41,40 @@ def moved(event, feed, by_us):
     return event
 
 
-def add_feed(writer, kind, camera, start_us, samples, dice):
+def add_feed(store, kind, camera, start_us, samples, dice):
     """Gives the events of each of its sightings."""
     (_, count, length_us), feed, sightings = FEEDS[kind], secrets.token_hex(8), []
     about = {"kind": kind, "camera": camera, "detector": "scout", "start_us": start_us, "start_is_guess": False}
     location = f"rtsp://{camera}/stream" if kind == "live" else f"/footage/{camera}/{feed}"
     fingerprint = None if kind == "live" else secrets.token_hex(32)
-    writer.append([e.FeedStarted(feed=feed, fingerprint=fingerprint, location=location, **about)])
+    store.append([e.FeedStarted(feed=feed, fingerprint=fingerprint, location=location, **about)])
     for number in range(count):
         events, blobs = copied(*dice.choice(samples))
-        writer.append([moved(event, feed, length_us * number // count) for event in events], blobs)
+        store.append([moved(event, feed, length_us * number // count) for event in events], blobs)
         sightings.append(events)
     step_us, gap_us = (length_us // STRETCHES, 5 * 10**6) if kind == "live" else (length_us, 0)
     for since_us in range(0, length_us, step_us) if length_us else [0]:
-        writer.append([e.Covered(feed=feed, since_offset_us=since_us, until_offset_us=since_us + step_us - gap_us)])
-    writer.append([e.FeedFinished(feed=feed)])
+        store.append([e.Covered(feed=feed, since_offset_us=since_us, until_offset_us=since_us + step_us - gap_us)])
+    store.append([e.FeedFinished(feed=feed)])
     return sightings
 
 
 def add_thousand(site, cameras, first_us, span_us, samples, dice):
     """Half of the cameras are live. Gives some of the sightings."""
     result, alerted = site.search(WATCHES[0], limit=1).results[0].model_dump(mode="json"), []
-    with site.store.write() as writer:
+    with site.store.write() as connection:
         for kind, (feeds, _, _) in FEEDS.items():
             for number in range(feeds):
                 camera, at_us = dice.choice(cameras[kind == "live" :: 2]), first_us + span_us * number // feeds
-                sightings = add_feed(writer, kind, camera, at_us, samples, dice)
+                sightings = add_feed(site.store, kind, camera, at_us, samples, dice)
                 for events in sightings[::10] if kind == "live" else ():
                     view = next(event for event in events if isinstance(event, e.Viewed))
                     alert = {"alert": secrets.token_hex(12), "watch": dice.choice(WATCHES), "picture": view.person}
                     alert |= {"sighting": view.sighting, "result": result | {"id": view.sighting, "camera": camera}}
-                    writer.append([e.AlertRaised(camera=camera, at_us=at_us, **alert)])
+                    site.store.append([e.AlertRaised(camera=camera, at_us=at_us, **alert)])
                     alerted.append(view.sighting)
         row = {"at_us": first_us, "action": "search", "detail": f'{{"q": "{WATCHES[1]} yesterday afternoon"}}'}
-        writer.connection.execute(t.audit.insert(), [row | {"actor": f"user{n % 20}"} for n in range(1000)])
+        connection.execute(t.audit.insert(), [row | {"actor": f"user{n % 20}"} for n in range(1000)])
     return alerted
 
 
@@ -90,16 +90,16 @@ def make_site(real, folder, size):
             site.camera_book.add(name, Camera(zones=zones, **place))
         for words in WATCHES:
             site.watches.save(Watch(name=words, query=words))
-        owner = site.tokens.find(site.tokens.add("investigator", "admin"))
-        book, span_us = CaseFiles(site.store, site.searcher, owner, None), SPAN_US // thousands
+        site.tokens.add("investigator", "admin")
+        book, span_us = CaseFiles(site.store, site.searcher, site.viewer), SPAN_US // thousands
         for number in range(thousands):
             sightings = add_thousand(site, cameras, first_us + number * span_us, span_us, samples, dice)
             case = book.open(f"case {number}", "").id
             for sighting in sightings[:10]:
                 book.collect(case, sighting, Search(q=WATCHES[0]), "")
         judged = site.store.position()
-        with site.store.write() as writer:
-            put(writer.connection, t.followers, name=FOLLOWER, position=judged)
+        with site.store.write() as connection:
+            put(connection, t.followers, name=FOLLOWER, position=judged)
 
 
 def make_stores(video, stores, sizes):

@@ -28,8 +28,9 @@ from sqlalchemy import select
 from passerby import Passerby
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.events import Blob, blob_key, sighting_id
 from passerby.core.store.projections import PROJECTIONS
-from passerby.core.store.store import Blob, Store, blob_key, read_log, sighting_id
+from passerby.core.store.store import Store
 
 BATCH = 200
 """Sightings to a transaction."""
@@ -50,8 +51,8 @@ def write_clip(video, path, frames, repeats=1, pause_s=0):
 
 def read_samples(folder):
     """The events that are about no sighting, and each sighting's events as JSON, with its blobs."""
-    with Store(folder).read() as connection:
-        log = [event for _, event in read_log(connection)]
+    with (store := Store(folder)).read() as connection:
+        log = [event for _, event in store.events()]
         blobs = [Blob(*row) for row in connection.execute(select(t.blobs))]
     samples = {event.sighting: ([], []) for event in log if isinstance(event, e.TrackStarted)}
     for event in log:
@@ -84,9 +85,9 @@ def append(real, folder, count):
     for _ in range(count // BATCH):
         batch = [copied(*dice.choice(samples)) for _ in range(BATCH)]
         began = time.process_time(), time.perf_counter()
-        with store.write() as writer:
+        with store.write():
             for events, blobs in batch:
-                writer.append(events, blobs)
+                store.append(events, blobs)
         cpu_s, wall_s = cpu_s + time.process_time() - began[0], wall_s + time.perf_counter() - began[1]
         peak_bytes = max(peak_bytes, psutil.Process().memory_info().rss)
     store.close()

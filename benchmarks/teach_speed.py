@@ -48,8 +48,8 @@ def main() -> None:
         for name in (f"`passerby teach` from {2 * EACH} new crops", "The same command again"):
             timed(name, lambda: subprocess.run(command, check=True, capture_output=True))
         with Passerby(store) as site:
-            with site.store.write() as writer:
-                fill(writer.connection, site.registry.describers["siglip"].schema.columns, arguments.sightings)
+            with site.store.write() as connection:
+                fill(connection, site.registry.describers["siglip"].schema.columns, arguments.sightings)
             for number in range(1, 2 * EACH + 1):
                 site.teacher.label("daypack", str(number), "yes" if number % 2 else "no")
             name = f"Teach from {2 * EACH} labels and apply to {arguments.sightings:,} sightings"

@@ -18,7 +18,7 @@ from scipy.special import expit, logit
 
 from passerby.core.analysis.views.crop import make_view
 from passerby.core.config import Config
-from passerby.core.ingest.combine import combine
+from passerby.core.ingest.describe import combine
 from passerby.core.registry import Registry
 
 VIEWS = 4

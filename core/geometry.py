@@ -68,3 +68,8 @@ def inside(points_xy: ArrayLike, outline: Sequence[tuple[float, float]]) -> NDAr
         odd ^= ((y1 > y) != (y2 > y)) & ((side > 0) == (y2 > y1))
         on_edge |= (np.abs(side) < 1e-15) & ((x - x1) * (x - x2) + (y - y1) * (y - y2) <= 0)
     return odd | on_edge
+
+
+def rounded(box: Box) -> Box:
+    x1, y1, x2, y2 = (round(float(side), 1) for side in box)
+    return x1, y1, x2, y2

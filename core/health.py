@@ -3,7 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from passerby.core.public import Public
+from passerby.core.viewer import Cause
 
 CameraState = Literal["connecting", "live", "impaired", "down", "ended"]
 
@@ -14,7 +17,7 @@ class CameraHealth(Public):
     """`impaired` is connected, but slowed or with a failing part. `down` is retried. `ended` is a finished replay."""
     since: datetime
     """When it entered that state."""
-    problem: str | None = None
+    problem: Cause = None
     last_frame: datetime | None = None
     frames: int = 0
     """Received since the service started."""
@@ -25,12 +28,24 @@ class CameraHealth(Public):
 
 class BrokerHealth(Public):
     connected: bool
-    problem: str | None
+    problem: Cause
     waiting: int
     """Alerts that it has yet to acknowledge."""
+
+
+class TaskHealth(Public):
+    """Of something that `serve` does in the background."""
+
+    name: str
+    problem: Cause
+    """Why its last attempt failed. It is tried again."""
+    since: datetime
+    failures: int
+    """Since the service started."""
 
 
 class Health(Public):
     cameras: list[CameraHealth]
     broker: BrokerHealth | None
     """Null when none is configured."""
+    tasks: list[TaskHealth] = Field(default=[])

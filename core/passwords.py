@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from passerby.core.errors import SourceError
+from passerby.core.errors import PasserbyError, SourceError
 
 # A password may hold any symbol, spaces too, so it runs to the last @ of its line.
 PASSWORD = re.compile(r"(?<=://)([^:/\n]*):(.*)@")
@@ -70,3 +70,7 @@ def shown(location: str) -> str:
 def path_of(location: str) -> Path:
     """The file that a stored location names, with the bytes that `shown` wrote as escapes."""
     return Path(re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda escape: chr(int(escape[1], 16)), location))
+
+
+def cause_of(error: BaseException) -> str:
+    return shown(str(error) if isinstance(error, PasserbyError) else repr(error))

@@ -7,7 +7,6 @@ from distributed import LocalCluster
 from sqlalchemy import select
 
 from passerby.core.store import tables as t
-from passerby.core.store.tracks import looks
 
 
 @contextmanager
@@ -30,7 +29,7 @@ def findings(site):
             found.append(
                 (
                     (each.camera, each.start_us, each.end_us, each.ended, each.lead_us, each.trail_us, each.view_box),
-                    [(look.at_us, look.frame, look.box_xyxy) for look in looks(connection, each.number)],
+                    [(look.at_us, look.frame, look.box_xyxy) for look in site.store.sightings.looks(each.number)],
                     connection.scalar(select(t.blobs.c.data).filter_by(key=each.thumbnail)),
                     list(map(tuple, connection.execute(described.filter_by(sighting=each.number)))),
                     connection.scalars(vectors.where(t.vectors.c.sighting == each.number)).all(),

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 import actors
 import pytest
 from servers import Mosquitto
+from viewers import OWNER
 
 from passerby import Passerby
 
@@ -56,7 +57,7 @@ def serve(folder, *locations, python=sys.executable):
 
 
 def state(service, camera):
-    return next((health for health in service.health().cameras if health.name == camera), None)
+    return next((health for health in service.health(OWNER).cameras if health.name == camera), None)
 
 
 def coverage(site, camera):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from stores import add_feed, add_sighting
+from viewers import seeing
 
 from passerby.core.config import Config
 from passerby.core.registry import Registry
@@ -49,7 +50,7 @@ class Site:
         return add_sighting(self.store, self.feeds[camera], values or {"hat=yes": 0.5}, **more)
 
     def search(self, q="", allowed=None, **options):
-        return self.searcher.search(Search(q=q, **options), allowed=allowed)
+        return self.searcher.search(Search(q=q, **options), seeing(allowed))
 
     def ids(self, q="", **options):
         return [result.id for result in self.search(q, **options).results]

@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.events import Blob
 from passerby.core.store.packing import pack_probabilities, pack_vector, to_us
 from passerby.core.store.projections import PROJECTIONS
-from passerby.core.store.store import Blob
 
 NOON = datetime(2026, 12, 26, 12, tzinfo=UTC)
 JPEG = cv2.imencode(".jpg", np.full((64, 32, 3), 128, np.uint8))[1].tobytes()

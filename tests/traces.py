@@ -9,7 +9,7 @@ from stores import add_sighting, projections
 
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.store import Blob
+from passerby.core.store.events import Blob
 
 RED = {"upper_color=red": 0.9}
 
@@ -33,7 +33,7 @@ def collect(store, sighting, note=""):
 
 def samples(store, *keys):
     """Short runs from all over some blobs, since pages cut a blob into pieces."""
-    return [data[at : at + 24] for data in map(store.blob, keys) for at in range(0, len(data) - 24, 300)]
+    return [data[at : at + 24] for data in map(store.sightings.blob, keys) for at in range(0, len(data) - 24, 300)]
 
 
 def files_holding(folder, needles):

@@ -52,7 +52,7 @@ class World:
         return add_sighting(self.store, feed, values, **more)
 
     def alert(self, sighting, watch="red"):
-        result, alert = self.site.searcher.sighting(sighting), secrets.token_hex(8)
+        result, alert = self.site.searcher.sighting(sighting, self.site.viewer), secrets.token_hex(8)
         fields = {"camera": result.camera, "at_us": to_us(NOON), "result": result.model_dump(mode="json")}
         self.store.append(
             [e.AlertRaised(sighting=sighting, alert=alert, watch=watch, picture=f"{sighting}/view", **fields)]

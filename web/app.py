@@ -14,7 +14,6 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from passerby.core.errors import PasserbyError, UsageError
-from passerby.core.imports.queue import ImportQueue
 from passerby.core.media.library import Library
 from passerby.core.service import Service
 from passerby.core.site import Passerby
@@ -25,10 +24,11 @@ from passerby.web.guard import Guard
 from passerby.web.limits import LARGEST_BODY_BYTES, LONGEST_URL_BYTES
 from passerby.web.openapi import describe
 from passerby.web.routes import ROUTES
+from passerby.web.search_queue import SearchQueue
 
 STATIC = Path(__file__).parent / "static"
 SERVER = web.AppKey("server", Server)
-FINISH_REQUESTS_S = 2
+FINISH_REQUESTS_S = 1
 POLICY = (
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
     # Browsers draw a video's controls from data URLs.
@@ -63,9 +63,8 @@ async def serving(site: Passerby, listener: socket.socket, locations: Sequence[s
     async with (
         Service(site, locations) as service,
         aclosing(Library(site.store, site.config)) as library,
-        aclosing(ImportQueue(site)) as queue,
     ):
-        server = Server(site, service, Guard(site), library, queue, describe(ROUTES))
+        server = Server(site, service, Guard(site), library, SearchQueue(), describe(ROUTES))
         runner = web.AppRunner(
             make_app(server),
             access_log=None,
@@ -79,7 +78,9 @@ async def serving(site: Passerby, listener: socket.socket, locations: Sequence[s
             yield server
         finally:
             server.stopping.set()
-            await runner.cleanup()
+            server.searches.close()
+            with site.searcher.interrupted():
+                await runner.cleanup()
 
 
 def make_app(server: Server) -> web.Application:

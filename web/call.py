@@ -8,16 +8,17 @@ from typing import Any
 
 from aiohttp import web
 
-from passerby.core.access.tokens import Token
+from passerby.core.alerts.watches import SavedWatches
+from passerby.core.cameras.settings import CameraSettings
 from passerby.core.config import Config
 from passerby.core.errors import NotFoundError
-from passerby.core.imports.queue import ImportQueue
 from passerby.core.media.library import Library
 from passerby.core.query.place.areas import seen_from
 from passerby.core.service import Service
 from passerby.core.site import Passerby
-from passerby.core.store.audit import audit
+from passerby.core.viewer import Viewer
 from passerby.web.guard import Guard
+from passerby.web.search_queue import SearchQueue
 from passerby.web.traffic import Traffic
 
 
@@ -29,7 +30,7 @@ class Server:
     service: Service
     guard: Guard
     library: Library
-    queue: ImportQueue
+    searches: SearchQueue
     openapi: dict[str, Any]
     traffic: Traffic = field(default_factory=Traffic)
     streams: Counter[str] = field(default_factory=Counter)
@@ -40,8 +41,8 @@ class Server:
 
 
 class Call:
-    token: Token
-    """Not set for a route that needs none."""
+    viewer = Viewer("", "viewer", (), frozenset())
+    """It sees nothing until the guard has admitted a token."""
 
     def __init__(self, server: Server, request: web.Request) -> None:
         self.server = server
@@ -50,20 +51,23 @@ class Call:
         self.headers: dict[str, str] = {}
         """To add to the response."""
 
-    @cached_property
-    def allowed(self) -> frozenset[str] | None:
-        """The cameras that the token may see, or None for all. It may read the store."""
-        return None if self.token.areas is None else self.token.cameras(self.site.cameras())
+    @property
+    def watches(self) -> SavedWatches:
+        return SavedWatches(self.site.store, self.site.searcher, self.site.config, self.viewer)
+
+    @property
+    def camera_settings(self) -> CameraSettings:
+        return CameraSettings(self.site.store, self.site.registry, self.viewer)
 
     @cached_property
     def config(self) -> Config:
         """Without the areas on the map that the token may not know of."""
-        return seen_from(self.site.config, self.site.searcher.cameras(self.allowed), self.allowed is not None)
+        return seen_from(self.site.config, self.site.searcher.cameras(self.viewer), self.viewer.is_limited)
 
     def check_camera(self, name: str) -> None:
         """One in another area is answered like one that does not exist."""
-        if name not in self.site.searcher.cameras(self.allowed):
+        if name not in self.site.searcher.cameras(self.viewer):
             raise NotFoundError(f"There is no camera named {name!r}. `GET /api/cameras` lists them.")
 
     def audit(self, action: str, detail: str) -> None:
-        audit(self.site.store, self.token.name, action, detail)
+        self.site.store.audit.add(self.viewer.name, action, detail)

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+from functools import partial
 from typing import get_origin
 
 from aiohttp import web
@@ -17,17 +18,19 @@ from passerby.web.route import Route
 async def dispatch(server: Server, route: Route, request: web.Request) -> web.StreamResponse:
     call = Call(server, request)
     if route.role:
-        call.token = await server.guard.admit(request, route)
+        call.viewer = await server.guard.admit(request, route)
     arguments = await _arguments(route, request)
     if inspect.iscoroutinefunction(route.handler):
         answer = await route.handler(call, **arguments)
+    elif route.searches:
+        answer = await server.searches.run(call.viewer.name, partial(route.handler, call, **arguments))
     else:
         answer = await asyncio.to_thread(route.handler, call, **arguments)
     if isinstance(answer, web.StreamResponse):
         return answer
     if answer is None:
         return web.Response(status=204, headers=call.headers)
-    return web.json_response(text=answer.model_dump_json(), status=route.status, headers=call.headers)
+    return web.json_response(text=call.viewer.json(answer), status=route.status, headers=call.headers)
 
 
 async def _arguments(route: Route, request: web.Request) -> dict[str, object]:

@@ -9,6 +9,7 @@ from aiohttp import web
 from passerby.core.access.sessions import Sessions
 from passerby.core.access.tokens import Token, hashed
 from passerby.core.site import Passerby
+from passerby.core.viewer import Viewer
 from passerby.web.limits import Allowance
 from passerby.web.route import Route
 
@@ -23,21 +24,25 @@ class Guard:
         self.cookie = f"passerby-{hashed(str(site.store.folder))[:8]}"
         self.allowances: defaultdict[str, Allowance] = defaultdict(Allowance)
         self._strangers = Allowance(burst=2000, per_s=20)
-        self._tokens = site.tokens
+        self._tokens, self._cameras = site.tokens, site.cameras
 
-    async def admit(self, request: web.Request, route: Route) -> Token:
+    async def admit(self, request: web.Request, route: Route) -> Viewer:
         assert route.role
-        token = await asyncio.to_thread(self.identify, request, route.embedded)
-        if token is None:
+        viewer = await asyncio.to_thread(self.identify, request, route.embedded)
+        if viewer is None:
             self.turn_away("Send `Authorization: Bearer TOKEN`, or sign in. `passerby token add NAME` makes a token.")
-        self.allowances[token.name].spend()
-        if not token.acts_as(route.role):
-            raise web.HTTPForbidden(text=f"This needs the role {route.role}, and yours is {token.role}. Ask an admin.")
+        self.allowances[viewer.name].spend()
+        if not viewer.acts_as(route.role):
+            raise web.HTTPForbidden(text=f"This needs the role {route.role}, and yours is {viewer.role}. Ask an admin.")
         if route.whole_site:
-            require_whole_site(token)
-        return token
+            require_whole_site(viewer)
+        return viewer
 
-    def identify(self, request: web.Request, embedded: bool = False) -> Token | None:
+    def identify(self, request: web.Request, embedded: bool = False) -> Viewer | None:
+        token = self._token(request, embedded)
+        return token.viewer(self._cameras) if token else None
+
+    def _token(self, request: web.Request, embedded: bool) -> Token | None:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self._tokens.find(secret.strip())
@@ -57,6 +62,6 @@ def is_foreign(request: web.Request) -> bool:
     return request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
 
 
-def require_whole_site(token: Token) -> None:
-    if token.areas is not None:
+def require_whole_site(viewer: Viewer) -> None:
+    if viewer.is_limited:
         raise web.HTTPForbidden(text="This needs a token for the whole site, and yours is limited to areas.")

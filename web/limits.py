@@ -12,6 +12,7 @@ SPARE_DISK_BYTES = 2**30
 """Uploads leave this much free, so that the store can go on writing."""
 MOST_WAITING_JOBS = 2000
 STREAMS_PER_TOKEN = 64
+WAITING_SEARCHES_PER_TOKEN, WAITING_SEARCHES = 32, 128
 
 
 @dataclass

@@ -11,7 +11,7 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from passerby.core.access.tokens import Role
+from passerby.core.viewer import Role
 
 Position = Annotated[int, Field(ge=0, lt=2**53)]
 """A place in the log or another list that only grows."""
@@ -32,6 +32,8 @@ class Route:
     """Refused to a token that is limited to areas."""
     embedded: bool = False
     """For `img` and `video`, which send a cookie but no key. The path must hold an id that cannot be guessed."""
+    searches: bool = False
+    """It may rank many sightings or encode text, and so waits its turn."""
     status: int = 200
     takes: str | None = None
     """The media type of a body that the handler reads itself."""

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, select
-
-from passerby.core.access.tokens import ApiTokens, Token, hashed, new_secret, token_of
+from passerby.core.access.tokens import ApiTokens, Token, hashed, new_secret
 from passerby.core.errors import NotFoundError
-from passerby.core.store import tables as t
-from passerby.core.store.store import Store, now_us
+from passerby.core.store.packing import now_us
+from passerby.core.store.queries.base import Record
+from passerby.core.store.store import Store
 
 LINK_LIFE_S = 3600
 SESSION_LIFE_S = 30 * 86400
@@ -30,7 +29,7 @@ class Sessions:
 
     def link(self, name: str = OWNER) -> str:
         """A code that signs one browser in, once. The owner's token is made if there is none."""
-        if all(token.name != name for token in self._tokens.all()):
+        if not self._tokens.named(name):
             if name != OWNER:
                 raise NotFoundError(f"There is no token named {name!r}. Make it with `passerby token add`.")
             self._tokens.add(OWNER, "admin")
@@ -42,16 +41,13 @@ class Sessions:
         """A link for the owner, while the site has no other admin and the owner's browser is not signed in."""
         if any(token.role == "admin" and token.name != OWNER for token in self._tokens.all()):
             return None
-        with self._store.read() as connection:
-            signed_in = _token(connection, t.sessions.c.token == OWNER, t.sessions.c.key_hash.is_not(None))
-        return None if signed_in else self.link()
+        return None if any(row.key_hash for row in self._valid(token=OWNER)) else self.link()
 
     def redeem(self, code: str) -> Token | None:
-        unused = t.sessions.c.hash == hashed(code), t.sessions.c.key_hash.is_(None)
-        with self._store.write() as writer:
-            token = _token(writer.connection, *unused)
-            writer.connection.execute(t.sessions.delete().where(*unused))
-        return token
+        with self._store.write():
+            unused = self._valid(hash=hashed(code), key_hash=None)
+            self._store.sessions.drop(hash=hashed(code), key_hash=None)
+            return self._tokens.named(unused[0].token) if unused else None
 
     def begin(self, token: Token) -> Session:
         session = Session(new_secret(), new_secret())
@@ -60,22 +56,19 @@ class Sessions:
 
     def find(self, cookie: str, key: str | None) -> Token | None:
         """With a key of None, the cookie alone is enough."""
-        keyed = t.sessions.c.key_hash.is_not(None) if key is None else t.sessions.c.key_hash == hashed(key)
-        with self._store.read() as connection:
-            return _token(connection, t.sessions.c.hash == hashed(cookie), keyed)
+        for row in self._valid(hash=hashed(cookie)):
+            if row.key_hash and (key is None or row.key_hash == hashed(key)):
+                return self._tokens.named(row.token)
+        return None
 
     def end(self, cookie: str) -> None:
-        with self._store.write() as writer:
-            writer.connection.execute(t.sessions.delete().where(t.sessions.c.hash == hashed(cookie)))
+        self._store.sessions.drop(hash=hashed(cookie))
+
+    def _valid(self, **equal: object) -> list[Record]:
+        return [row for row in self._store.sessions.find(**equal) if row.expires_us > now_us()]
 
     def _add(self, name: str, secret: str, key_hash: str | None, life_s: int) -> None:
-        row = {"hash": hashed(secret), "key_hash": key_hash, "token": name, "expires_us": now_us() + life_s * 10**6}
-        with self._store.write() as writer:
-            writer.connection.execute(t.sessions.delete().where(t.sessions.c.expires_us < now_us()))
-            writer.connection.execute(t.sessions.insert(), row)
-
-
-def _token(connection: Connection, *conditions: ColumnElement[bool]) -> Token | None:
-    tokens = select(t.tokens).join(t.sessions, t.sessions.c.token == t.tokens.c.name)
-    row = connection.execute(tokens.where(t.sessions.c.expires_us > now_us(), *conditions)).first()
-    return None if row is None else token_of(row)
+        sessions = self._store.sessions
+        with self._store.write():
+            sessions.drop_below(expires_us=now_us())
+            sessions.put(hash=hashed(secret), key_hash=key_hash, token=name, expires_us=now_us() + life_s * 10**6)

@@ -2,23 +2,18 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, Literal, TypeAlias, get_args
-
-from sqlalchemy import Row, select
 
 from passerby.core.config import Camera
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.public import Public
-from passerby.core.store import tables as t
-from passerby.core.store.packing import from_us
-from passerby.core.store.store import Store, now_us
+from passerby.core.store.packing import from_us, now_us
+from passerby.core.store.queries.base import Record
+from passerby.core.store.store import Store
 from passerby.core.text.names import check_name
+from passerby.core.viewer import ROLES, Role, Viewer, levels_of
 
-Role: TypeAlias = Literal["viewer", "operator", "admin"]
-ROLES: tuple[Role, ...] = get_args(Role)
-"""Each may do all that those before it may."""
 DEFAULT_ROLE: Role = "operator"
 
 
@@ -29,25 +24,10 @@ class Token(Public):
     """It sees the cameras of these areas and of the areas inside them. Null means the whole site."""
     created: datetime
 
-    def acts_as(self, role: Role) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
-
-    def covers(self, areas: Iterable[str] | None) -> bool:
-        """Whether all of these areas, where None is the whole site, lie within its own."""
-        if self.areas is None or areas is None:
-            return self.areas is None
-        own = [_levels(area) for area in self.areas]
-        return all(any(_levels(area)[: len(outer)] == outer for outer in own) for area in areas)
-
-    def cameras(self, configured: Mapping[str, Camera]) -> frozenset[str] | None:
-        """Those that it may see, or None for all. A camera with no area belongs to the whole site only."""
+    def viewer(self, configured: Callable[[], Mapping[str, Camera]]) -> Viewer:
         if self.areas is None:
-            return None
-        return frozenset(name for name, camera in configured.items() if camera.area and self.covers([camera.area]))
-
-
-def _levels(area: str) -> list[str]:
-    return [level.strip() for level in area.casefold().split("/") if level.strip()]
+            return Viewer(self.name, self.role, None, None)
+        return Viewer.of_areas(self.name, self.role, self.areas, configured())
 
 
 def new_secret() -> str:
@@ -60,7 +40,7 @@ def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def token_of(row: Row[Any]) -> Token:
+def _token(row: Record) -> Token:
     return Token(name=row.name, role=row.role, areas=row.areas, created=from_us(row.created_us))
 
 
@@ -75,28 +55,27 @@ class ApiTokens:
             raise UsageError(f"There is no role named {role!r}. Choose from: {', '.join(ROLES)}.")
         if areas is not None:
             areas = [areas] if isinstance(areas, str) else list(areas)
-            if not areas or not all(_levels(area) and area.isprintable() for area in areas):
+            if not areas or not all(levels_of(area) and area.isprintable() for area in areas):
                 raise UsageError("Name each area as in a camera's `area`, or give none for the whole site.")
         secret = new_secret()
-        row = {"name": name, "hash": hashed(secret), "role": role, "areas": areas, "created_us": now_us()}
-        with self._store.write() as writer:
-            if writer.connection.scalar(select(t.tokens.c.name).filter_by(name=name)):
+        with self._store.write():
+            if self.named(name):
                 raise UsageError(f"There is a token named {name!r} already. Revoke it, or choose another name.")
-            writer.connection.execute(t.tokens.insert(), row)
+            self._store.tokens.put(name=name, hash=hashed(secret), role=role, areas=areas, created_us=now_us())
         return secret
 
     def all(self) -> list[Token]:
-        with self._store.read() as connection:
-            return [token_of(row) for row in connection.execute(select(t.tokens).order_by("name"))]
+        return sorted(map(_token, self._store.tokens.find()), key=lambda token: token.name)
+
+    def named(self, name: str) -> Token | None:
+        return next(map(_token, self._store.tokens.find(name=name)), None)
 
     def find(self, secret: str) -> Token | None:
-        with self._store.read() as connection:
-            row = connection.execute(select(t.tokens).where(t.tokens.c.hash == hashed(secret))).first()
-        return None if row is None else token_of(row)
+        return next(map(_token, self._store.tokens.find(hash=hashed(secret))), None)
 
     def revoke(self, name: str) -> None:
         """It stops working at once, and so do its browsers and links."""
-        with self._store.write() as writer:
-            if not writer.connection.execute(t.tokens.delete().where(t.tokens.c.name == name)).rowcount:
+        with self._store.write():
+            if not self._store.tokens.drop(name=name):
                 raise NotFoundError(f"There is no token named {name!r}. `passerby token list` shows them.")
-            writer.connection.execute(t.sessions.delete().where(t.sessions.c.token == name))
+            self._store.sessions.drop(token=name)

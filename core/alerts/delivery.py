@@ -7,7 +7,6 @@ import socket
 from contextlib import suppress
 
 import aiomqtt
-from sqlalchemy import func, select
 
 from passerby.core.alerts import home_assistant
 from passerby.core.alerts.models import Alert
@@ -15,10 +14,9 @@ from passerby.core.alerts.topics import MqttTopics
 from passerby.core.alerts.watches import read_alert
 from passerby.core.broker import Broker
 from passerby.core.config import Mqtt
-from passerby.core.errors import StoreError
 from passerby.core.health import BrokerHealth
-from passerby.core.store import tables as t
 from passerby.core.store.store import Store
+from passerby.core.supervisor import Lane, Task
 
 log = logging.getLogger(__name__)
 
@@ -30,44 +28,34 @@ BATCH = 50
 
 
 class Delivery:
-    def __init__(self, store: Store, settings: Mqtt) -> None:
-        self.wake = asyncio.Event()
-        self._store, self._settings = store, settings
+    def __init__(self, store: Store, settings: Mqtt, lane: Lane) -> None:
+        self.task = Task("alert delivery", self._connect, LONGEST_WAIT_S)
+        self._store, self._settings, self._lane = store, settings, lane
         self._broker, self._topics = Broker(settings), MqttTopics(settings.prefix)
         # The same after a restart, so that the broker sends the will of the dead session before this one starts.
         # Nodes that share a database take turns under one name.
         site = store.database.name if store.database.is_shared else f"{socket.gethostname()}{store.folder}"
         self._identifier = "passerby" + hashlib.sha256(site.encode()).hexdigest()[:15]
-        self._is_connected = self._is_finishing = False
+        self._is_connected, self._wait_s = False, FIRST_WAIT_S
         self._problem: str | None = None
         self._announced: dict[str, str] = {}
 
     def health(self) -> BrokerHealth:
-        waiting = select(func.count()).select_from(t.outbox).join(t.alerts, t.alerts.c.position == t.outbox.c.alert)
-        with self._store.read() as connection:
-            count = connection.execute(waiting).scalar_one()
-        return BrokerHealth(connected=self._is_connected, problem=self._problem, waiting=count)
+        waiting = self._store.alerts.count_waiting()
+        return BrokerHealth(connected=self._is_connected, problem=self._problem, waiting=waiting)
 
-    def finish(self) -> None:
-        """`run` returns once it has sent what is waiting, or has failed to."""
-        self._is_finishing = True
-        self.wake.set()
-
-    async def run(self) -> None:
-        wait_s = FIRST_WAIT_S
-        while True:
-            try:
-                return await self._session()
-            except* (aiomqtt.MqttError, StoreError) as errors:
-                error = errors.exceptions[0]
-                problem = str(error) if isinstance(error, StoreError) else self._broker.failed(error)
-            if problem != self._problem:
+    async def _connect(self) -> float | None:
+        """A broker that is away is no fault of the task's. When that finishes, what is waiting is sent first."""
+        try:
+            await self._session()
+        except* aiomqtt.MqttError as errors:
+            if (problem := self._broker.failed(errors.exceptions[0])) != self._problem:
                 log.warning("%s Alerts wait until it is back.", problem.rstrip(".") + ".")
-            wait_s = FIRST_WAIT_S if self._is_connected else min(2 * wait_s, LONGEST_WAIT_S)
-            self._is_connected, self._problem = False, problem
-            if self._is_finishing:
-                return None
-            await self._rest(wait_s)
+            self._wait_s = FIRST_WAIT_S if self._is_connected else min(2 * self._wait_s, LONGEST_WAIT_S)
+            self._problem = problem
+        finally:
+            self._is_connected = False
+        return None if self.task.is_finishing else self._wait_s
 
     async def _session(self) -> None:
         status = self._topics.status
@@ -87,18 +75,19 @@ class Delivery:
 
     async def _send(self, client: aiomqtt.Client) -> None:
         while True:
-            is_last = self._is_finishing
+            is_last = self.task.is_finishing
             if self._settings.home_assistant:
                 await self._announce(client)
-            while waiting := await asyncio.to_thread(self._waiting):
-                for alert, picture in waiting:
+            while waiting := await self._lane.run(self._waiting):
+                for watch, alert, picture in waiting:
                     # The picture first, so that it is there when an automation reacts to the alert.
-                    await client.publish(self._topics.pictures(alert.watch), picture, 1)
-                    await client.publish(self._topics.alerts(alert.watch), alert.model_dump_json(), 1)
-                    await asyncio.to_thread(self._delivered, alert.position)
+                    await client.publish(self._topics.pictures(watch), picture, 1)
+                    await client.publish(self._topics.alerts(watch), alert.model_dump_json(), 1)
+                    await self._lane.run(self._store.alerts.delivered, alert.position)
             if is_last:
                 return
-            await self._rest(POLL_S)
+            self.task.works()
+            await self.task.rest(POLL_S)
 
     async def _listen(self, client: aiomqtt.Client) -> None:
         """It raises as soon as the connection breaks."""
@@ -111,10 +100,10 @@ class Delivery:
             elif message.retain and message.payload:
                 # Left by an earlier run, perhaps for a watch that has been removed since.
                 self._announced.setdefault(message.topic.value, "")
-            self.wake.set()
+            self.task.wake.set()
 
     async def _announce(self, client: aiomqtt.Client) -> None:
-        wanted = home_assistant.configs(self._topics, await asyncio.to_thread(self._watches))
+        wanted = home_assistant.configs(self._topics, [x.name for x in await self._lane.run(self._store.watches.find)])
         for topic in self._announced.keys() - wanted.keys():
             del self._announced[topic]
             await client.publish(topic, b"", 1, retain=True)
@@ -123,22 +112,8 @@ class Delivery:
                 self._announced[topic] = payload
                 await client.publish(topic, payload, 1, retain=True)
 
-    async def _rest(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.wake.wait(), seconds)
-        self.wake.clear()
-
-    def _watches(self) -> list[str]:
-        with self._store.read() as connection:
-            return list(connection.scalars(select(t.watches.c.name)))
-
-    def _waiting(self) -> list[tuple[Alert, bytes]]:
+    def _waiting(self) -> list[tuple[str, Alert, bytes | None]]:
         """The alert of an erased sighting is gone, and so is never sent."""
-        wanted = select(t.alerts, t.blobs.c.data).join(t.outbox, t.outbox.c.alert == t.alerts.c.position)
-        wanted = wanted.join(t.blobs, t.blobs.c.key == t.alerts.c.picture).order_by(t.outbox.c.alert).limit(BATCH)
-        with self._store.read() as connection:
-            return [(read_alert(row), row.data) for row in connection.execute(wanted)]
-
-    def _delivered(self, position: int) -> None:
-        with self._store.write() as writer:
-            writer.connection.execute(t.outbox.delete().where(t.outbox.c.alert <= position))
+        with self._store.read():
+            rows = self._store.alerts.waiting(BATCH)
+            return [(row.watch, read_alert(row), self._store.sightings.blob(row.picture)) for row in rows]

@@ -53,8 +53,8 @@ class Watch(Rule):
 
 class SavedWatch(Watch):
     saved: datetime
-    topic: str
-    """Where its alerts are published."""
+    topic: str | None
+    """Where its alerts are published. Null for a token that is limited to areas."""
     allowed: list[str] | None
     """The cameras that its maker could see. Null means all."""
     reading: ReadQuery | None
@@ -66,7 +66,8 @@ class SavedWatch(Watch):
 class Alert(Public):
     id: str
     """The same for every delivery of this alert."""
-    watch: str
+    watch: str | None
+    """Null, and so without `matches`, for a token that may not see that watch."""
     sighting: Result
     """As it was known when the alert was raised."""
     at: datetime

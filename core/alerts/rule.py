@@ -1,36 +1,51 @@
 """What a watch asks for, once its words have been read, and when a sighting meets that."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection
+from pydantic import BaseModel
 
-from passerby.core.alerts.dwell import during, in_view, in_zones
 from passerby.core.alerts.models import Hours, Rule
 from passerby.core.config import Camera
-from passerby.core.errors import UsageError
+from passerby.core.errors import DiskFullError, UsageError
 from passerby.core.query.request import Request, Weekly
-from passerby.core.sdk import Floats
 from passerby.core.sdk.arrays import Mask, Numbers
-from passerby.core.search.answer import Result
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import weekly_spans_us
 from passerby.core.search.likely import FAILING
 from passerby.core.search.results import Ranking
-from passerby.core.store.packing import ALWAYS_US, to_us
+from passerby.core.search.zones import in_zones
+from passerby.core.store.events import WatchSaved
+from passerby.core.store.packing import from_us, span_us
+from passerby.core.store.queries.base import Record
+from passerby.core.store.store import Store
+from passerby.core.viewer import Viewer
 
 CLEAR = 0.75
 """How probable every clause must be at low sensitivity."""
+
+
+class WatchMeaning(BaseModel):
+    """How a watch was understood when it was saved. Its words are never read again."""
+
+    name: str
+    """As its maker typed it."""
+    request: Request
+    """With the rule's schedule and zones."""
+    configured: tuple[str, ...]
+    """The cameras that it names and that had settings. Footage alone would keep the name of a removed one known."""
 
 
 @dataclass(frozen=True)
 class ReadRule:
     rule: Rule
     request: Request
-    """It holds the rule's schedule and zones, and only the cameras that its maker was allowed."""
+    viewer: Viewer
+    """As far as its maker could see."""
     zone: ZoneInfo
 
     def check_ahead(self, now: datetime) -> None:
@@ -42,55 +57,94 @@ class ReadRule:
                 'alert. Give hours that recur, such as "Saturdays" or "10pm to 6am", or use `search` for the past.'
             )
 
-    def fits(self, result: Result) -> bool:
-        """Whether the person looks right. What could not be seen fits at no sensitivity."""
-        clauses: dict[object, float] = {}
-        for match in result.matches:
-            clause = match if match.group is None else match.group
-            clauses[clause] = max(clauses.get(clause, 0), match.probability or 0)
-        return bool(self._passes(np.array(result.likely), np.array(min(clauses.values(), default=1))))
-
     def fitting(self, ranking: Ranking) -> Mask:
-        """Like `fits`, for all candidates."""
+        """Which candidates look right. What could not be seen fits at no sensitivity."""
         weakest = np.ones(len(ranking.likely), np.float32)
         for clause in ranking.query.clauses:
             seen = [np.nan_to_num(ranking.candidates.observed(member)) for member in clause]
             weakest = np.minimum(weakest, np.max(seen, axis=0))
-        return self._passes(ranking.likely, weakest)
+        if self.rule.sensitivity == "low":
+            return ranking.likely & (weakest >= CLEAR)
+        return ranking.likely | ((self.rule.sensitivity == "high") & (weakest >= FAILING))
 
-    def stays(self, connection: Connection, which: ColumnElement[bool], cameras: Mapping[str, Camera]) -> Numbers:
+    def stays(self, store: Store, numbers: Numbers, cameras: Mapping[str, Camera]) -> Numbers:
         """When these sightings were in the place, had been there long enough, and the watch was on."""
         request, dwell_us = self.request, round(self.rule.dwell_s * 1e6)
         if request.zones:
-            stays = in_zones(connection, which, dwell_us, request.zones, cameras)
+            stays = in_zones(store, numbers, request.zones, cameras, dwell_us)
         else:
-            stays = in_view(connection, which, dwell_us)
-        since_us = to_us(request.since) if request.since else -ALWAYS_US
-        stays = during(stays, np.array([[since_us, to_us(request.until) if request.until else ALWAYS_US]]))
+            spans = [np.stack(columns[:3], axis=1) for _, columns in store.bulk.spans(numbers)]
+            stays = np.vstack([np.zeros((0, 3), np.int64), *spans]) + np.array([0, dwell_us, 0])
+        stays = _during(stays, np.array([span_us(request.since, request.until)]))
         if request.weekly and len(stays):
             bounds_us = int(stays[:, 1].min()), int(stays[:, 2].max())
-            stays = during(stays, weekly_spans_us(request.weekly, self.zone, *bounds_us))
+            stays = _during(stays, weekly_spans_us(request.weekly, self.zone, *bounds_us))
         return stays
 
-    def _passes(self, likely: Mask, weakest: Floats) -> Mask:
-        if self.rule.sensitivity == "low":
-            return likely & (weakest >= CLEAR)
-        return likely | ((self.rule.sensitivity == "high") & (weakest >= FAILING))
+
+class RuleReader:
+    def __init__(self, store: Store, searcher: Searcher, zone: ZoneInfo) -> None:
+        self._store, self._searcher, self._zone = store, searcher, zone
+
+    def understand(self, name: str, rule: Rule, viewer: Viewer, saved_us: int) -> WatchMeaning:
+        """A time such as "tonight" counts from when the watch was saved."""
+        search, saved = rule.search, from_us(saved_us)
+        request = self._searcher.read(search.model_copy(update={"zone": [*search.zone, *rule.zones]}), viewer, saved)
+        if request.unknown_places:
+            raise UsageError(
+                f'"{request.unknown_places[0]}" names no camera, area or zone, so the watch would alert elsewhere too. '
+                "Name one that exists, or leave those words out."
+            )
+        if rule.schedule:
+            if request.weekly:
+                raise UsageError("Both the watch's words and its schedule give hours. Keep one of them.")
+            request = replace(request, weekly=_weekly(self._searcher, rule.schedule, saved))
+        named = {camera for region in request.regions for camera in region.cameras}
+        return WatchMeaning(
+            name=name, request=request, configured=tuple(sorted(named & self._searcher.configured().keys()))
+        )
+
+    def apply(self, rule: Rule, meaning: WatchMeaning, viewer: Viewer) -> ReadRule:
+        """To the site as it is now. It raises if anything that the watch names is gone."""
+        try:
+            if removed := set(meaning.configured) - self._searcher.configured().keys():
+                raise UsageError(f"There is no camera named {min(removed)!r} any more.")
+            if rule.search.like:
+                self._store.sightings.require(rule.search.like, viewer)
+            return ReadRule(rule, self._searcher.renew(meaning.request, viewer), viewer, self._zone)
+        except UsageError as error:
+            raise UsageError(f"{error} Put that back, or change what the watch asks for.") from None
+
+    def load(self, row: Record) -> ReadRule:
+        """A stored watch. One from before meanings were stored gets its own here."""
+        rule, viewer = Rule(**row.settings), self.maker(row)
+        if row.meaning:
+            return self.apply(rule, WatchMeaning.model_validate(row.meaning), viewer)
+        meaning = self.understand(row.name, rule, viewer, row.saved_us)
+        with suppress(DiskFullError), self._store.write():
+            if self._store.watches.get(position=row.position):
+                understood = {"areas": viewer.areas, "meaning": meaning.model_dump(mode="json")}
+                self._store.append([WatchSaved.model_validate(row._asdict() | understood)])
+        return self.apply(rule, meaning, viewer)
+
+    def maker(self, row: Record) -> Viewer:
+        """What a stored watch is limited to. Where its areas were not stored, they are those of its cameras."""
+        if row.allowed is None:
+            return Viewer(row.name, "operator", None, None)
+        areas = row.areas or {
+            x.area for name, x in self._searcher.configured().items() if x.area and name in row.allowed
+        }
+        return Viewer(row.name, "operator", tuple(sorted(areas)), frozenset(row.allowed))
 
 
-def read_rule(
-    searcher: Searcher, rule: Rule, zone: ZoneInfo, saved: datetime, allowed: Collection[str] | None
-) -> ReadRule:
-    """A time such as "tonight" counts from when the watch was saved."""
-    search = rule.search
-    request = searcher.read(search.model_copy(update={"zone": [*search.zone, *rule.zones]}), saved, allowed=allowed)
-    if rule.schedule:
-        if request.weekly:
-            raise UsageError("Both the watch's words and its schedule give hours. Keep one of them.")
-        request = replace(request, weekly=_weekly(searcher, rule.schedule, saved))
-    if allowed is not None and request.cameras is None:
-        request = replace(request, cameras=tuple(allowed))
-    return ReadRule(rule, request, zone)
+def _during(stays: Numbers, hours: Numbers) -> Numbers:
+    """The parts of the stays that lie in the hours, which are rows of since and until, in order and apart."""
+    stays = stays[stays[:, 1] <= stays[:, 2]]
+    first = np.searchsorted(hours[:, 1], stays[:, 1], side="right")
+    counts = np.searchsorted(hours[:, 0], stays[:, 2], side="right") - first
+    number, first_us, last_us = np.repeat(stays, counts, axis=0).T
+    since_us, until_us = hours[np.arange(len(number)) + np.repeat(first + counts - np.cumsum(counts), counts)].T
+    return np.stack([number, np.maximum(first_us, since_us), np.minimum(last_us, until_us - 1)], axis=1)
 
 
 def _weekly(searcher: Searcher, schedule: str | Hours, now: datetime) -> Weekly:

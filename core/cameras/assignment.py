@@ -12,13 +12,9 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import select
-
 from passerby.core.errors import PasserbyError, StoreError
 from passerby.core.health import Health
-from passerby.core.store import tables as t
 from passerby.core.store.database import Lock
-from passerby.core.store.projections import drop, put
 from passerby.core.store.store import Store
 
 REPORT_EVERY_S = 2
@@ -127,9 +123,11 @@ class ClusterNode:
         """So that any node can answer for the whole site."""
         reports = [*self._others, own]
         cameras = {camera.name: camera for report in reports for camera in report.cameras}
+        every = sorted((task for report in reports for task in report.tasks), key=lambda task: bool(task.problem))
+        tasks = {task.name: task for task in every}
         brokers = [report.broker for report in reports if report.broker]
         broker = max(brokers, key=lambda broker: (broker.connected, bool(broker.problem)), default=None)
-        return Health(cameras=[cameras[name] for name in sorted(cameras)], broker=broker)
+        return Health(cameras=[cameras[name] for name in sorted(cameras)], broker=broker, tasks=[*tasks.values()])
 
     def wind_down(self) -> None:
         self._is_leaving = True
@@ -137,8 +135,8 @@ class ClusterNode:
     def leave(self) -> None:
         self.wind_down()
         with self._turn:
-            with suppress(StoreError), self._store.write() as writer:
-                drop(writer.connection, t.nodes, t.nodes.c.name == self._name)
+            with suppress(StoreError):
+                self._store.nodes.drop(name=self._name)
             for lock in (*self._locks.values(), self._lead, self._presence):
                 lock.release()
 
@@ -148,17 +146,16 @@ class ClusterNode:
             with suppress(StoreError):
                 self._presence.try_take()
             self._joined_s, self._report_due_s = time.monotonic(), 0
-        with self._store.read() as connection:
-            rows = connection.execute(select(t.nodes).where(t.nodes.c.name != self._name)).all()
+        rows = [row for row in self._store.nodes.find() if row.name != self._name]
         is_settled = time.monotonic() - self._joined_s > REJOIN_S
         dead = [row.name for row in rows if is_settled and self._store.database.lock("node", row.name).is_free()]
         living = [row for row in rows if row.name not in dead]
         self._others = [Health.model_validate_json(row.health) for row in living]
         if dead or cameras != self._offers.get(self._name) or time.monotonic() >= self._report_due_s:
             report = health().model_dump_json()
-            with self._store.write() as writer:
-                drop(writer.connection, t.nodes, t.nodes.c.name.in_(dead))
-                put(writer.connection, t.nodes, name=self._name, cameras=cameras, health=report)
+            for name in dead:
+                self._store.nodes.drop(name=name)
+            self._store.nodes.put(name=self._name, cameras=cameras, health=report)
             self._report_due_s = time.monotonic() + REPORT_EVERY_S
         return {row.name: row.cameras for row in living} | {self._name: cameras}
 
@@ -186,6 +183,4 @@ def _keep(lock: Lock) -> bool:
 
 def _unfinished(store: Store) -> dict[str, str]:
     """Live feeds, with their cameras."""
-    wanted = select(t.feeds.c.id, t.feeds.c.camera).where(t.feeds.c.kind == "live", ~t.feeds.c.finished)
-    with store.read() as connection:
-        return {row.id: row.camera for row in connection.execute(wanted)}
+    return {row.id: row.camera for row in store.feeds.find(kind="live", finished=False)}

@@ -4,28 +4,25 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 from weakref import WeakSet
 
 from passerby.core.analysis.jobs import open_location
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.cameras.frame_queue import LONGEST_WAIT_AFTER_REFUSAL_S
 from passerby.core.cameras.overload import OverloadControl
-from passerby.core.cameras.recording import LiveRecorder
+from passerby.core.cameras.recording import LiveRecorder, Recording
 from passerby.core.cameras.worker import CameraJob, Connected, StatusReport, follow_camera, warm_detector
 from passerby.core.config import Camera
 from passerby.core.errors import PasserbyError, PasswordError, SourceError
-from passerby.core.health import CameraHealth, CameraState
-from passerby.core.ingest.live_describe import LiveDescribers
-from passerby.core.passwords import mask, mask_url, shown
+from passerby.core.health import CameraHealth
+from passerby.core.ingest.runner import Runner
+from passerby.core.passwords import mask, mask_url
 from passerby.core.registry import Registry
 from passerby.core.sources import find_camera
-from passerby.core.store.events import FeedStarted
-from passerby.core.store.store import Store
+from passerby.core.store.events import FeedStarted, live_location
 from passerby.core.workers.pool import Worker
 from passerby.core.workers.shared import SharedWorkers
 
@@ -43,52 +40,12 @@ STEADY_S = 10
 
 @dataclass(frozen=True)
 class CameraServices:
-    """What all cameras share. `stored` is called whenever one has added to the log."""
+    """What all cameras share."""
 
-    store: Store
     registry: Registry
     workers: SharedWorkers
-    describers: LiveDescribers
     overload: OverloadControl
-    stored: Callable[[], None]
-
-
-class Runner:
-    """Something that follows a camera's URL until `finish` is set."""
-
-    def __init__(self, name: str, settings: Camera) -> None:
-        self.name, self.settings = name, settings
-        self.finish = asyncio.Event()
-        self.snapshot: bytes | None = None
-        self._url = settings.url.get_secret_value().strip() if settings.url else ""
-        self._health = CameraHealth(name=name, state="connecting", since=datetime.now(UTC))
-
-    @property
-    def is_busy(self) -> bool:
-        """Whether it needs time to finish. If not, it may be cancelled."""
-        return False
-
-    def health(self) -> CameraHealth:
-        return self._health
-
-    async def run(self) -> None:
-        raise NotImplementedError
-
-    async def _rest(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.finish.wait(), seconds)
-
-    def _update(self, **fields: Any) -> None:
-        self._health = self._health.model_copy(update=fields)
-
-    def _enter(self, state: CameraState, problem: str | None = None) -> None:
-        if problem and problem != self._health.problem:
-            log.warning("%s: %s", self.name, problem)
-        elif state == "live" and self._health.state == "down":
-            log.warning("%s: it is back.", self.name)
-        self._update(
-            state=state, problem=problem, **{"since": datetime.now(UTC)} if state != self._health.state else {}
-        )
+    recording: Recording
 
 
 class CameraRunner(Runner):
@@ -106,7 +63,7 @@ class CameraRunner(Runner):
         return self._recorder is not None or not all(task.done() for task in self._closing)
 
     def health(self) -> CameraHealth:
-        problems = [plugin.problem for plugin in self._services.describers.plugins]
+        problems = [plugin.problem for plugin in self._services.recording.describers.plugins]
         problems += [
             self._recorder.problem if self._recorder else None,
             self._sub_problem,
@@ -193,13 +150,12 @@ class CameraRunner(Runner):
         self._sub_problem = problem
 
     async def _begin(self, job: CameraJob, start_us: int) -> None:
-        services, feed = self._services, secrets.token_hex(8)
-        self._recorder = LiveRecorder(services.store, services.describers, feed, services.stored)
+        self._recorder = LiveRecorder(self._services.recording, feed := secrets.token_hex(8))
         self._enter("live")
         started = FeedStarted(
             feed=feed,
             fingerprint=None,
-            location=shown(self._url),
+            location=live_location(self.name),
             kind="live",
             camera=self.name,
             detector=job.detector,

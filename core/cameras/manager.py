@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from passerby.core.cameras.connection import Runner
 from passerby.core.config import Camera
 from passerby.core.errors import SourceError
+from passerby.core.ingest.runner import Runner
 from passerby.core.passwords import Login, mask, mask_url
 from passerby.core.workers.pool import cores
 
-FINISH_S = 10
+FINISH_S = 4
 """How long a camera may take to end its tracks. Those that it has not ended by then are ended at the next start."""
 
 
@@ -51,7 +51,13 @@ class CameraManager:
             self.runners[name] = self._make(name, wanted[name])
 
     def start(self) -> None:
-        """Only some at each call. A camera's first seconds are its dearest, and many at once would be an overload."""
+        """Only some at each call. A camera's first seconds are its dearest, and many at once would be an overload.
+
+        It raises what ended a runner, which the next call starts again.
+        """
+        for runner, task in list(self._tasks.items()):
+            if task.done() and not task.cancelled() and task.exception():
+                self._tasks.pop(runner).result()
         for runner in [runner for runner in self.runners.values() if runner not in self._tasks][: cores()]:
             self._tasks[runner] = asyncio.create_task(runner.run())
 

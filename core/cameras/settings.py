@@ -2,11 +2,9 @@
 
 import json
 import os
-from collections.abc import Collection
 from typing import Any
 
 from pydantic import SecretStr
-from sqlalchemy import Connection, select
 
 from passerby.core.config import Camera, Filter, Outline, Place
 from passerby.core.errors import NotFoundError, SourceError, StoreError, UsageError
@@ -14,12 +12,9 @@ from passerby.core.passwords import mask_url
 from passerby.core.public import Public
 from passerby.core.registry import Registry
 from passerby.core.sources import find_camera, watched_folder
-from passerby.core.store import tables as t
-from passerby.core.store.audit import local_actor, note
-from passerby.core.store.feeds import camera_names
-from passerby.core.store.projections import drop, put
-from passerby.core.store.store import Store, Writer
+from passerby.core.store.store import Store
 from passerby.core.text.names import check_name
+from passerby.core.viewer import CameraUrl, Viewer
 
 URL_FIELDS = {"url": "cameras", "sub_url": "sub_streams"}
 """The settings that may hold a password, and their keys in the secrets file."""
@@ -27,9 +22,9 @@ URL_FIELDS = {"url": "cameras", "sub_url": "sub_streams"}
 
 class CameraEntry(Public):
     name: str
-    url: str | None
-    """With `***` for its password. Null for a camera whose footage is only imported."""
-    sub_url: str | None
+    url: CameraUrl
+    """With `***` for its password. Null for a camera whose footage is only imported, and for all but admins."""
+    sub_url: CameraUrl
     area: str | None
     location: Place | None
     detector: str | None
@@ -43,69 +38,63 @@ class CameraEntry(Public):
 
 
 class CameraSettings:
-    """`actor` is who the audit trail names: by default, the user of this process."""
+    """As one viewer sees them."""
 
-    def __init__(self, store: Store, registry: Registry) -> None:
-        self._store, self._registry = store, registry
+    def __init__(self, store: Store, registry: Registry, viewer: Viewer) -> None:
+        self._store, self._registry, self._viewer = store, registry, viewer
         self._configured = registry.config.cameras
         self._secrets = store.folder / "secrets.json"
 
     def cameras(self) -> dict[str, Camera]:
         """With their passwords."""
-        with self._store.read() as connection:
-            return self._cameras(connection)
+        rows = self._store.cameras.find()
+        kept = self._read_urls() if rows else {}
+        own = {name: settings | {field: urls.get(name) for field, urls in kept.items()} for name, settings in rows}
+        every = self._configured | {name: self._merged(name, Camera(**settings)) for name, settings in own.items()}
+        return {name: camera for name, camera in every.items() if self._viewer.sees(name)}
 
-    def entries(self, *, allowed: Collection[str] | None = None) -> list[CameraEntry]:
+    def entries(self) -> list[CameraEntry]:
         """Every camera that has settings or footage, fit to be shown."""
-        with self._store.read() as connection:
-            known = self._known(connection)
-        return [self._entry(name, known[name]) for name in sorted(known) if allowed is None or name in allowed]
+        return [self._entry(name, camera) for name, camera in sorted(self._known().items())]
 
-    def add(self, name: str, camera: Camera, *, actor: str | None = None) -> CameraEntry:
-        with self._store.write() as writer:
-            if check_name("camera", name) in self._cameras(writer.connection):
+    def add(self, name: str, camera: Camera) -> CameraEntry:
+        with self._store.write():
+            if check_name("camera", name) in self.cameras():
                 raise UsageError(f"There is a camera named {name!r} already. Change it, or choose another name.")
-            return self._save(writer, name, camera, "camera.add", actor)
+            return self._save(name, camera, "camera.add")
 
-    def change(self, name: str, changes: Camera, *, actor: str | None = None) -> CameraEntry:
+    def change(self, name: str, changes: Camera) -> CameraEntry:
         """Only the fields that were given change. A URL as `entries` shows it keeps its password."""
-        with self._store.write() as writer:
-            old = self._known(writer.connection).get(name)
+        with self._store.write():
+            old = self._known().get(name)
             if old is None:
                 raise _no_camera(name)
             given = {field: getattr(changes, field) for field in changes.model_fields_set}
             for field, url in _urls_of(old).items():
                 if given.get(field) == SecretStr(mask_url(url)):
                     del given[field]
-            return self._save(writer, name, old.model_copy(update=given), "camera.change", actor)
+            return self._save(name, old.model_copy(update=given), "camera.change")
 
-    def remove(self, name: str, *, actor: str | None = None) -> None:
+    def remove(self, name: str) -> None:
         """Its sightings stay."""
         if name in self._configured:
             raise UsageError(f"{name}: the config file names this camera. Remove it there, and start again.")
-        with self._store.write() as writer:
-            if name not in self._cameras(writer.connection):
+        with self._store.write():
+            if name not in self.cameras():
                 raise _no_camera(name)
-            drop(writer.connection, t.cameras, t.cameras.c.name == name)
-            note(writer, actor or local_actor(), "camera.remove", name)
+            self._store.cameras.drop(name=name)
+            self._store.audit.note(self._viewer.name, "camera.remove", name)
             self._keep_urls(name, Camera())
-
-    def _cameras(self, connection: Connection) -> dict[str, Camera]:
-        rows = connection.execute(select(t.cameras)).all()
-        kept = self._read_urls() if rows else {}
-        own = {name: settings | {field: urls.get(name) for field, urls in kept.items()} for name, settings in rows}
-        return self._configured | {name: self._merged(name, Camera(**settings)) for name, settings in own.items()}
 
     def _merged(self, name: str, own: Camera) -> Camera:
         if base := self._configured.get(name):
             return base.model_copy(update={"zones": own.zones | base.zones, "masks": base.masks + own.masks})
         return own
 
-    def _known(self, connection: Connection) -> dict[str, Camera]:
-        indexed = camera_names(connection)
-        return dict.fromkeys(indexed, Camera()) | self._cameras(connection)
+    def _known(self) -> dict[str, Camera]:
+        return dict.fromkeys(filter(self._viewer.sees, self._store.feeds.cameras()), Camera()) | self.cameras()
 
-    def _save(self, writer: Writer, name: str, camera: Camera, action: str, actor: str | None) -> CameraEntry:
+    def _save(self, name: str, camera: Camera, action: str) -> CameraEntry:
         for zone in camera.zones:
             check_name("zone", zone)
         if base := self._configured.get(name):
@@ -114,9 +103,9 @@ class CameraSettings:
             own = camera
             self._check(name, camera)
         settings = own.model_dump(mode="json", exclude=set(URL_FIELDS), exclude_defaults=True)
-        put(writer.connection, t.cameras, name=name, settings=settings)
+        self._store.cameras.put(name=name, settings=settings)
         entry = self._entry(name, self._merged(name, own))
-        note(writer, actor or local_actor(), action, entry.model_dump_json(exclude_none=True))
+        self._store.audit.note(self._viewer.name, action, entry.model_dump_json(exclude_none=True))
         self._keep_urls(name, own)
         return entry
 

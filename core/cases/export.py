@@ -20,8 +20,8 @@ from passerby.core.media.library import Library
 from passerby.core.public import Public
 from passerby.core.search.answer import Match
 from passerby.core.store.store import Store
-from passerby.core.store.tracks import thumbnail
 from passerby.core.text.filenames import safe_name
+from passerby.core.viewer import Location, Viewer
 
 COLUMNS = ("number", "id", "camera", "start", "end", "time_is_guess", "source", "offset_s", "query", "evidence", "note")
 
@@ -29,7 +29,7 @@ COLUMNS = ("number", "id", "camera", "start", "end", "time_is_guess", "source", 
 @dataclass
 class ExportedClip:
     file: str
-    source: str
+    source: Location
     source_fingerprint: str | None
     offset_s: float
     """Where in the source it begins."""
@@ -58,19 +58,20 @@ class Manifest(Public):
 
 
 class Export:
-    def __init__(self, store: Store, library: Library, zone: ZoneInfo, file: IO[bytes]) -> None:
-        self._store, self._library, self._zone = store, library, zone
+    def __init__(self, store: Store, library: Library, zone: ZoneInfo, viewer: Viewer, file: IO[bytes]) -> None:
+        self._store, self._library, self._zone, self._viewer = store, library, zone, viewer
         self._zip = ZipFile(file, "w")
         self._hashes: dict[str, str] = {}
 
-    async def write(self, case: FullCase, exporter: str) -> None:
+    async def write(self, case: FullCase) -> None:
         """A source that is gone costs its own pictures only, and the report and the manifest say so."""
+        case = FullCase.model_validate_json(self._viewer.json(case))
         with self._zip:
             exhibits = [await self._exhibit(number, item) for number, item in enumerate(case.items, 1)]
             manifest = Manifest(
                 passerby=version("passerby"),
                 exported=datetime.now(UTC),
-                exported_by=exporter,
+                exported_by=self._viewer.name,
                 case=case,
                 sightings=exhibits,
                 sha256={},
@@ -78,10 +79,10 @@ class Export:
             await self._add("sightings.csv", _csv(exhibits, self._zone))
             await self._add("report.html", await asyncio.to_thread(_report, manifest, self._zone))
             manifest = manifest.model_copy(update={"sha256": dict(self._hashes)})
-            await self._add("manifest.json", manifest.model_dump_json(indent=2).encode())
+            await self._add("manifest.json", self._viewer.json(manifest, 2).encode())
 
     async def _exhibit(self, number: int, item: CaseItem) -> Exhibit:
-        footage = await asyncio.to_thread(self._library.footage, item.sighting.id, None)
+        footage = await asyncio.to_thread(self._library.footage, item.sighting.id, self._viewer)
         exhibit = Exhibit(number, item, footage.feed.fingerprint)
         try:
             await self._pictures(exhibit, footage)
@@ -91,7 +92,7 @@ class Export:
 
     async def _pictures(self, exhibit: Exhibit, footage: Footage) -> None:
         stem, files = f"{exhibit.number:03}-{safe_name(footage.camera)}", exhibit.files
-        person = await asyncio.to_thread(thumbnail, self._store, footage.sighting)
+        person = await asyncio.to_thread(self._store.sightings.picture, footage.sighting)
         files["person"] = await self._add(f"stills/{stem}-person.jpg", person)
         files["frame"] = await self._add(f"stills/{stem}-frame.jpg", await self._library.frame(footage, STILL_PX))
         pieces = await asyncio.to_thread(self._library.pieces, footage) if footage.has_video else []

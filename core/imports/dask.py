@@ -10,20 +10,18 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from concurrent.futures import CancelledError
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
-from passerby.core.analysis.steps import Analysed, Step
 from passerby.core.config import Config
 from passerby.core.errors import PasserbyError, PluginError
 from passerby.core.imports.inputs import InputFile
 from passerby.core.imports.reader import FileJob, LocalReader
-from passerby.core.ingest.describe import Describers
-from passerby.core.ingest.writer import Draft, Drafted
+from passerby.core.ingest.describe import Batch, Describers
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
+from passerby.core.store.events import LayoutAdded
 
 T = TypeVar("T")
 
@@ -45,7 +43,7 @@ class ClusterReader:
     @classmethod
     async def connect(cls, address: str, config: Config, describers: Describers) -> Self:
         settings = {name: getattr(config, name) for name in sorted(SENT_SETTINGS & config.model_fields_set)}
-        plugin = ReaderPlugin(settings | {"timezone": config.timezone}, _layouts(describers))
+        plugin = ReaderPlugin(settings | {"timezone": config.timezone}, describers.layouts)
         try:
             client = await Client(address, asynchronous=True, set_as_default=False, timeout=CONNECT_S)
         except (OSError, ValueError) as error:
@@ -67,14 +65,14 @@ class ClusterReader:
     async def open(self, item: InputFile) -> Feed:
         return await self._run(RemoteReader.open, item)
 
-    async def steps(self, reading: FileJob) -> AsyncGenerator[Step | Drafted, None]:
+    async def batches(self, job: FileJob) -> AsyncGenerator[Batch, None]:
         while True:
-            steps, resume_us = await self._run(RemoteReader.read, reading, STRETCH_S)
-            for step in steps:
-                yield step
+            batches, resume_us = await self._run(RemoteReader.read, job, STRETCH_S)
+            for batch in batches:
+                yield batch
             if resume_us is None:
                 return
-            reading = replace(reading, options=replace(reading.options, resume_us=resume_us, lead_in_us=0))
+            job = job.starting_at(resume_us)
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -91,38 +89,26 @@ class ClusterReader:
         return result
 
 
-class RemoteReader:
+class RemoteReader(LocalReader):
     """On a Dask worker. Plugins run in supervised processes here too, so one that crashes costs only its file."""
 
-    def __init__(self, config: Config, layouts: list[str], size: int) -> None:
-        self._describers = Describers(Registry(config))
-        self._reader = LocalReader(config, self._describers, size)
-        if _layouts(self._describers) != layouts:
+    def __init__(self, config: Config, layouts: list[LayoutAdded], size: int) -> None:
+        super().__init__(config, Describers(Registry(config)), size)
+        if self._describers.layouts != layouts:
             raise PasserbyError("A worker of the cluster has other attribute plugins or models. Install the same.")
 
-    async def load(self) -> None:
-        await self._reader.load()
-
-    async def open(self, item: InputFile) -> Feed:
-        return await self._reader.open(item)
-
-    async def read(self, reading: FileJob, stretch_s: float) -> tuple[list[Analysed | Drafted], int | None]:
+    async def read(self, job: FileJob, stretch_s: float) -> tuple[list[Batch], int | None]:
         """Also where to go on, or None at the end of the file."""
-        draft, due_s = Draft(self._describers, reading.started.feed), time.monotonic() + stretch_s
-        done: list[Analysed | Drafted] = []
-        async with aclosing(self._reader.steps(reading)) as steps:
-            async for step in steps:
-                if not isinstance(step, Analysed):
-                    await draft.add(step)
-                    continue
-                done += [draft.hand_over(), step]
-                if step.checkpoint and time.monotonic() >= due_s:
-                    return done, step.until_us
-        rest = draft.hand_over()
-        return [*done, rest] if rest.events else done, None
+        done, due_s = [], time.monotonic() + stretch_s
+        async with aclosing(self.batches(job)) as batches:
+            async for batch in batches:
+                done.append(batch)
+                if batch.analysed and batch.analysed.checkpoint and time.monotonic() >= due_s:
+                    return done, batch.analysed.until_us
+        return done, None
 
     async def close(self) -> None:
-        await asyncio.gather(self._reader.aclose(), *(plugin.close() for plugin in self._describers.plugins))
+        await asyncio.gather(self.aclose(), *(plugin.close() for plugin in self._describers.plugins))
 
 
 class ReaderPlugin(WorkerPlugin):  # type: ignore[misc]
@@ -130,7 +116,7 @@ class ReaderPlugin(WorkerPlugin):  # type: ignore[misc]
 
     idempotent = True
 
-    def __init__(self, settings: dict[str, Any], layouts: list[str]) -> None:
+    def __init__(self, settings: dict[str, Any], layouts: list[LayoutAdded]) -> None:
         self.name = f"passerby-{hashlib.sha256(repr((settings, layouts)).encode()).hexdigest()[:16]}"
         self._settings, self._layouts = settings, layouts
         self._reader: RemoteReader | None = None
@@ -164,7 +150,3 @@ async def _task(plugin: str, work: Callable[..., Awaitable[T]], *arguments: obje
             return await work(reader, *arguments)
     except PasserbyError as error:
         return error
-
-
-def _layouts(describers: Describers) -> list[str]:
-    return [plugin.layout.layout for plugin in describers.plugins]

@@ -1,95 +1,145 @@
-"""Indexes what is asked for while serving, one job after another."""
+"""Queues, retries and reports the imports of a running service."""
 
 import asyncio
 import json
 import logging
 import secrets
 import shutil
+from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import select
-
-from passerby.core.errors import InputFailure, PasserbyError
+from passerby.core.errors import InputFailure, PasserbyError, UsageError
+from passerby.core.imports.importer import Importer
 from passerby.core.imports.progress import Summary
-from passerby.core.site import Passerby
-from passerby.core.store import tables as t
+from passerby.core.supervisor import Supervisor, Task
+from passerby.core.viewer import Viewer
 
 log = logging.getLogger(__name__)
 State: TypeAlias = Literal["waiting", "running", "done", "failed"]
 REMEMBERED_JOBS = 1000
+ATTEMPTS = 3
+"""For a job that fails as a whole, as when the store or a model is away."""
+IDLE_S = 3600
 TICKET = ".job.json"
 """Lies beside an upload until it is indexed, so that a restart takes the job up again."""
 
 
-@dataclass
+@dataclass(eq=False)
 class ImportJob:
     name: str
-    path: Path
-    owner: str
+    paths: list[str]
+    owner: Viewer
     options: dict[str, Any]
-    """For `Passerby.index_async`."""
+    """For `Importer.run`."""
     uploaded: bool = False
-    """If so, the file has a folder to itself, which goes unless the store comes to refer to the file."""
+    """If so, its one file has a folder to itself, which goes unless the store comes to refer to the file."""
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     created: datetime = field(default_factory=lambda: datetime.now(UTC))
     state: State = "waiting"
     summary: Summary = field(default_factory=Summary)
+    attempts: int = 0
+    running: asyncio.Task[Summary] | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in ("done", "failed")
+
+    def cancel(self) -> None:
+        self.state = "failed"
+        if self.running:
+            self.running.cancel()
 
 
 class ImportQueue:
-    def __init__(self, site: Passerby) -> None:
+    """The jobs of one line run in turn. Lines run side by side, so that an archive holds up no upload."""
+
+    def __init__(self, importer: Importer, supervisor: Supervisor) -> None:
         self.jobs: dict[str, ImportJob] = {}
-        self.waiting: asyncio.Queue[ImportJob] = asyncio.Queue()
-        self._site = site
-        self._working = asyncio.create_task(self._work())
-        for ticket in sorted(site.store.uploads.glob(f"*/{TICKET}")):
+        """Those that were asked for through the API."""
+        self._importer, self._store, self._supervisor = importer, importer.writer.store, supervisor
+        self._lines: dict[str, tuple[Task, deque[ImportJob]]] = {}
+        self._is_closed = False
+
+    @property
+    def waiting(self) -> int:
+        return sum(job.state == "waiting" for job in list(self.jobs.values()))
+
+    def resume_uploads(self, owners: Mapping[str, Viewer]) -> None:
+        """One whose token has been revoked may add to its own camera, and change nothing else."""
+        for ticket in sorted(self._store.uploads.glob(f"*/{TICKET}")):
             name, file, owner, options = json.loads(ticket.read_bytes())
-            self.add(ImportJob(name, ticket.with_name(file), owner, options, uploaded=True))
+            camera = options.get("camera")
+            viewer = owners.get(owner) or Viewer(owner, "operator", (), camera and frozenset([camera]))
+            self.add(ImportJob(name, [str(ticket.with_name(file))], viewer, options, uploaded=True))
 
     def add(self, job: ImportJob) -> None:
-        over = [old.id for old in self.jobs.values() if old.state in ("done", "failed")]
-        for old in over[:-REMEMBERED_JOBS]:
+        for old in [old.id for old in self.jobs.values() if old.is_over][:-REMEMBERED_JOBS]:
             del self.jobs[old]
         if job.uploaded:
-            draft = job.path.with_name(f"{TICKET}.new")
-            draft.write_text(json.dumps([job.name, job.path.name, job.owner, job.options]))
-            draft.replace(job.path.with_name(TICKET))
+            draft = (path := Path(job.paths[0])).with_name(f"{TICKET}.new")
+            draft.write_text(json.dumps([job.name, path.name, job.owner.name, job.options]))
+            draft.replace(path.with_name(TICKET))
         self.jobs[job.id] = job
-        self.waiting.put_nowait(job)
+        self.line_up("imports", job)
+
+    def line_up(self, line: str, job: ImportJob) -> None:
+        if line not in self._lines:
+            self._lines[line] = Task(line, partial(self._run_next, line)), deque()
+            if not self._is_closed:
+                self._supervisor.start(self._lines[line][0])
+        self._lines[line][1].append(job)
+        self._lines[line][0].wake.set()
 
     async def aclose(self) -> None:
-        self._working.cancel()
-        await asyncio.gather(self._working, return_exceptions=True)
-        if left := [job for job in self.jobs.values() if job.state in ("waiting", "running")]:
+        was_closed, self._is_closed = self._is_closed, True
+        await asyncio.gather(*(self._supervisor.stop(task) for task, _ in self._lines.values() if not was_closed))
+        if left := [job for job in self.jobs.values() if not job.is_over]:
             log.warning("%d indexing jobs were not finished. Those of uploads go on at the next start.", len(left))
 
-    async def _work(self) -> None:
-        async with self._site.describers:  # keeps the models loaded between jobs
-            while True:
-                await self._run(await self.waiting.get())
+    async def _run_next(self, line: str) -> float:
+        task, jobs = self._lines[line]
+        while jobs and jobs[0].is_over:
+            jobs.popleft()
+        if not jobs:
+            return IDLE_S
+        job = jobs[0]
 
-    async def _run(self, job: ImportJob) -> None:
-        job.state = "running"
+        def progress(summary: Summary) -> None:
+            job.summary = summary
+            if summary.sightings or summary.indexed:
+                task.works()
+
+        job.state, job.attempts = "running", job.attempts + 1
+        job.running = asyncio.create_task(self._importer.run(job.owner, job.paths, progress=progress, **job.options))
         try:
-            job.summary = await self._site.index_async(
-                job.path, progress=lambda summary: setattr(job, "summary", summary), **job.options
-            )
+            job.summary = await job.running
             if job.uploaded:
-                await asyncio.to_thread(self._drop_unused, job.path)
-        except PasserbyError as error:
+                await asyncio.to_thread(self._drop_unused, Path(job.paths[0]))
+        except asyncio.CancelledError:
+            if not job.is_over or any(each.cancelling() for each in [asyncio.current_task()] if each):
+                raise
+            return 0
+        except UsageError as error:
             job.summary.failures.append(InputFailure(job.name, str(error)))
-        except Exception:
-            log.exception("Indexing %s failed.", job.path)
-            job.summary.failures.append(InputFailure(job.name, "the server met a fault of its own. See its log."))
+        except Exception as error:
+            cause = (
+                str(error) if isinstance(error, PasserbyError) else "the server met a fault of its own. See its log."
+            )
+            if job.attempts == ATTEMPTS:
+                job.state, job.summary.failures = "failed", [InputFailure(job.name, cause)]
+            raise
         job.state = "failed" if job.summary.failures else "done"
+        for failure in job.summary.failures if job.id not in self.jobs else ():
+            log.warning("%s", failure)
+        return 0
 
     def _drop_unused(self, path: Path) -> None:
-        with self._site.store.read() as connection:
-            used = connection.scalar(select(t.feeds.c.id).where(t.feeds.c.location == str(path.resolve())))
-        if used:
+        if self._store.feeds.get(location=str(path.resolve())):
             path.with_name(TICKET).unlink(missing_ok=True)
         else:
             shutil.rmtree(path.parent)

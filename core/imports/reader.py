@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from passerby.core.analysis.jobs import analyse_feed, load_detector, open_location
@@ -10,8 +10,8 @@ from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.steps import Step
 from passerby.core.config import Config
 from passerby.core.imports.inputs import InputFile
-from passerby.core.ingest.describe import Describers
-from passerby.core.ingest.writer import Drafted
+from passerby.core.ingest.describe import Batch, Describers
+from passerby.core.ingest.draft import described_batches
 from passerby.core.sdk import Feed
 from passerby.core.store.events import FeedStarted
 from passerby.core.workers.pool import Pool, cores
@@ -27,6 +27,9 @@ class FileJob:
     started: FeedStarted
     options: AnalysisOptions
 
+    def starting_at(self, resume_us: int, lead_in_us: int = 0) -> "FileJob":
+        return replace(self, options=replace(self.options, resume_us=resume_us, lead_in_us=lead_in_us))
+
 
 class Reader(Protocol):
     size: int
@@ -37,7 +40,7 @@ class Reader(Protocol):
 
     async def open(self, item: InputFile) -> Feed: ...
 
-    def steps(self, reading: FileJob) -> AsyncGenerator[Step | Drafted, None]: ...
+    def batches(self, job: FileJob) -> AsyncGenerator[Batch, None]: ...
 
     async def aclose(self) -> None: ...
 
@@ -60,11 +63,14 @@ class LocalReader:
             deadline_s = opening_deadline_s(item.size_bytes)
             return await worker.call(open_location, item.location, item.source, deadline_s=deadline_s)
 
-    async def steps(self, reading: FileJob) -> AsyncGenerator[Step, None]:
-        feed, detector = reading.feed, reading.started.detector
+    def batches(self, job: FileJob) -> AsyncGenerator[Batch, None]:
+        return described_batches(self._steps(job), job.started.feed, self._describers)
+
+    async def _steps(self, job: FileJob) -> AsyncGenerator[Step, None]:
+        feed, detector = job.feed, job.started.detector
         async with self._pool.worker() as worker:
             await worker.call(load_detector, detector, deadline_s=None)
-            arguments = feed, detector, reading.options
+            arguments = feed, detector, job.options
             async with aclosing(worker.stream(analyse_feed, *arguments, deadline_s=STEP_DEADLINE_S)) as steps:
                 if feed.kind != "photo":
                     async for step in steps:

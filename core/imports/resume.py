@@ -1,11 +1,12 @@
-"""Decides what a file's camera, time and detector are, and where its analysis starts."""
+"""Decides what a file's camera, time and detector are, and where its analysis starts.
+
+A recording that was indexed while it was being written stays one feed, which goes on when the file has grown.
+"""
 
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-from sqlalchemy import Row, func, select
+from pathlib import Path
 
 from passerby.core.config import Camera
 from passerby.core.errors import SourceError
@@ -13,19 +14,20 @@ from passerby.core.imports.inputs import InputFile
 from passerby.core.imports.manifest import Overrides
 from passerby.core.passwords import path_of, shown
 from passerby.core.sdk import Feed
-from passerby.core.sdk.folders import stamp_of
+from passerby.core.sdk.folders import first_part, stamp_of
 from passerby.core.store import events as e
-from passerby.core.store import tables as t
-from passerby.core.store.erased_spans import blanks_of
-from passerby.core.store.segments import EDGE_US, part_segments
-from passerby.core.store.store import Store, Writer, in_a_case
+from passerby.core.store.queries.base import Record
+from passerby.core.store.queries.joins import EDGE_US
+from passerby.core.store.store import Store
+from passerby.core.viewer import Viewer
 
 
 @dataclass(frozen=True)
 class IndexOptions:
     known: Overrides
     """For every file. A row of a manifest overrules it."""
-    again: bool = False
+    again: bool
+    viewer: Viewer
 
 
 @dataclass(frozen=True)
@@ -39,24 +41,17 @@ class Plan:
     def begin(self, store: Store) -> None:
         """Drop what an earlier run found in the part that is about to be analysed."""
         started = self.started
-        stale = t.sightings.c.feed == started.feed
-        if self.resume_us:
-            stale &= t.sightings.c.start_us >= started.start_us + self.resume_us
-        with store.write() as writer:
-            if held := writer.connection.execute(select(t.sightings).where(stale, in_a_case())).all():
-                self._keep(writer, held)
-                stale &= ~in_a_case()
-            # Erasing a piece would take the pieces in other files with it.
-            if writer.connection.scalar(select(t.sightings.c.id).where(stale, t.sightings.c.whole.is_not(None))):
-                part_segments(writer, started.feed)
+        since_us = started.start_us + self.resume_us if self.resume_us else None
+        with store.write():
+            if held := store.erasure.held_from(started.feed, since_us):
+                self._keep(store, held)
+            store.erasure.erase_from(started.feed, since_us, "resumed" if self.resume_us else "replaced")
             if self.resume_us:
-                writer.erase(stale, "resumed")
-                writer.append([e.FeedRewound(feed=started.feed, offset_us=self.resume_us)])
+                store.append([e.FeedRewound(feed=started.feed, offset_us=self.resume_us)])
             else:
-                writer.erase(stale, "replaced")
-                writer.append([started, e.BlanksLifted(feed=started.feed)] if self.again else [started])
+                store.append([started, e.BlanksLifted(feed=started.feed)] if self.again else [started])
 
-    def _keep(self, writer: Writer, held: Sequence[Row[Any]]) -> None:
+    def _keep(self, store: Store, held: Sequence[Record]) -> None:
         """Sightings in a case stay. One that was complete is not recorded a second time."""
         if not self.resumes:
             raise SourceError(
@@ -64,11 +59,9 @@ class Plan:
                 "Take them out of the case first. `passerby retime` corrects a time without replacing them."
             )
         # Someone who was in view where a file ended may go on in what it has gained since.
-        last_us = writer.connection.scalar(select(func.max(t.coverage.c.until_us)).filter_by(feed=self.started.feed))
-        gone = [row.id for row in held if row.ended and row.end_us + EDGE_US < (last_us or 0)]
-        complete = blanks_of(writer.connection, t.sightings.c.id.in_(gone))
-        writer.append([blank.model_copy(update={"until_offset_us": blank.since_offset_us}) for blank in complete])
-        writer.append([e.TrackEnded(sighting=row.id) for row in held if not row.ended])
+        last_us = store.feeds.find(id=self.started.feed)[0].last_us or 0
+        store.erasure.bar_starts([row.id for row in held if row.ended and row.end_us + EDGE_US < last_us])
+        store.append([e.TrackEnded(sighting=row.id) for row in held if not row.ended])
 
 
 def is_done(store: Store, item: InputFile, options: IndexOptions) -> bool:
@@ -76,9 +69,7 @@ def is_done(store: Store, item: InputFile, options: IndexOptions) -> bool:
     if options.again or item.known.start_us is not None:
         return False
     location = shown(item.location)
-    with store.read() as connection:
-        stamps = connection.scalars(select(t.feeds.c.stamp).filter_by(location=location, finished=True)).all()
-    return any(_has_stamp(location, stamp) for stamp in stamps)
+    return any(_has_stamp(location, row.stamp) for row in store.feeds.find(location=location, finished=True))
 
 
 def _has_stamp(location: str, stamp: str | None) -> bool:
@@ -89,7 +80,7 @@ def _has_stamp(location: str, stamp: str | None) -> bool:
 
 
 def make_plan(
-    item: InputFile, feed: Feed, earlier: Row[Any] | None, options: IndexOptions, cameras: Mapping[str, Camera]
+    item: InputFile, feed: Feed, earlier: Record | None, options: IndexOptions, cameras: Mapping[str, Camera]
 ) -> Plan:
     """`earlier` is the file's row of `feeds`. What the user does not set stays as it is there."""
     chosen = options.known.fields() | item.known.fields()
@@ -112,3 +103,24 @@ def make_plan(
     place = {"source": feed.source} | ({} if is_there else {"location": shown(feed.location), "stamp": feed.stamp})
     started = e.FeedStarted.model_validate(fields | chosen | place)
     return Plan(started, fields["resume_offset_us"] if resumes else 0, bool(resumes), options.again)
+
+
+def earlier_part(store: Store, feed: Feed) -> str | None:
+    """The fingerprint of an indexed file that this new one begins with. One that was overwritten has none."""
+    if feed.kind != "recording" or feed.stamp is None:
+        return None
+    if store.feeds.get(fingerprint=feed.fingerprint):
+        return None
+    stamps = {row.fingerprint: row.stamp for row in store.feeds.find(location=shown(feed.location)) if row.stamp}
+    try:
+        return first_part(Path(feed.location), stamps) if stamps else None
+    except OSError as error:
+        raise SourceError(f"{error.strerror}. Check the path, its permissions and the disk.") from None
+
+
+def grow(store: Store, part: str, feed: Feed) -> None:
+    """It is then like an import that was interrupted, so what was erased or put into a case stays so."""
+    with store.write():
+        # Another import may have come first.
+        if (row := store.feeds.get(fingerprint=part)) and not store.feeds.get(fingerprint=feed.fingerprint):
+            store.append([e.FeedGrown(feed=row.id, fingerprint=feed.fingerprint, stamp=feed.stamp)])

@@ -6,46 +6,26 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import Row, select
 
 from passerby.core.analysis.options import AnalysisOptions
-from passerby.core.analysis.steps import Analysed
-from passerby.core.config import Camera, Config
-from passerby.core.errors import InputFailure, PluginError, SourceError, UsageError
-from passerby.core.imports.growth import earlier_part, grow
+from passerby.core.config import Camera
+from passerby.core.errors import InputFailure, PluginError, SourceError
 from passerby.core.imports.inputs import InputFile, find_inputs
 from passerby.core.imports.progress import Summary, Tally
-from passerby.core.imports.reader import FileJob, LocalReader, Reader
-from passerby.core.imports.resume import IndexOptions, Plan, is_done, make_plan
+from passerby.core.imports.reader import FileJob, Reader
+from passerby.core.imports.resume import IndexOptions, Plan, earlier_part, grow, is_done, make_plan
 from passerby.core.imports.split_file import SplitFile
-from passerby.core.ingest.describe import Describers
-from passerby.core.ingest.writer import Recorder
+from passerby.core.ingest.describe import Batch
+from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import path_of, shown
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
 from passerby.core.store import events as e
-from passerby.core.store import tables as t
 from passerby.core.store.database import Lock
-from passerby.core.store.retiming import retime
-from passerby.core.store.segments import join_segments
-from passerby.core.store.store import Store
+from passerby.core.store.queries.base import Record
 
 FEEDS_PER_WORKER = 6
 """More feeds than workers are under way, so that some are being described while others are read."""
-
-
-async def open_reader(config: Config, describers: Describers, cluster: str | None) -> Reader:
-    if cluster is None:
-        return LocalReader(config, describers)
-    try:
-        from passerby.core.imports.dask import ClusterReader
-    except ImportError:
-        raise UsageError(
-            "A Dask cluster needs an extra. In passerby's folder, run `pip install '.[cluster]'`."
-        ) from None
-    return await ClusterReader.connect(cluster, config, describers)
 
 
 class ImportRun:
@@ -53,17 +33,15 @@ class ImportRun:
 
     def __init__(
         self,
-        store: Store,
+        writer: SightingWriter,
         registry: Registry,
-        describers: Describers,
         cameras: Mapping[str, Camera],
         options: IndexOptions,
         progress: Callable[[Summary], None],
         reader: Reader,
     ) -> None:
-        self._store, self._registry, self._describers = store, registry, describers
+        self._writer, self._store, self._registry, self._reader = writer, writer.store, registry, reader
         self._cameras, self._options, self._progress = cameras, options, progress
-        self._reader = reader
         self._summary = Summary()
         self._done: set[str] = set()
         self._unfinished = 0
@@ -86,7 +64,7 @@ class ImportRun:
             for task in (loading, *lanes):
                 task.cancel()
             await asyncio.gather(loading, *lanes, return_exceptions=True)
-        while await asyncio.to_thread(self._store.database.shelve):
+        while await asyncio.to_thread(self._store.database.move_pictures):
             pass
         return self._summary
 
@@ -145,10 +123,12 @@ class ImportRun:
 
     def _plan(self, item: InputFile, feed: Feed) -> Plan | None:
         """None for a file that is indexed already."""
-        with self._store.read() as connection:
-            earlier = connection.execute(select(t.feeds).where(t.feeds.c.fingerprint == feed.fingerprint)).first()
-            if not earlier and connection.scalar(select(t.sightings.c.id).filter_by(clip_url=feed.fingerprint)):
-                return None
+        earlier = self._store.feeds.get(fingerprint=feed.fingerprint)
+        if earlier and not self._options.viewer.sees(earlier.camera):
+            # The viewer may neither change that footage nor learn of it, so the copy becomes a feed of its own.
+            return self._plan(item, replace(feed, fingerprint=f"{feed.fingerprint}\n{self._options.known.camera}"))
+        if not earlier and self._store.sightings.get(clip_url=feed.fingerprint):
+            return None
         if earlier and not earlier.finished:
             self._follow(item, earlier)
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
@@ -159,7 +139,7 @@ class ImportRun:
             feed = replace(feed, camera=None)  # The name of an upload's folder is random.
         return make_plan(item, feed, earlier, self._options, self._cameras)
 
-    def _follow(self, item: InputFile, earlier: Row[Any]) -> bool:
+    def _follow(self, item: InputFile, earlier: Record) -> bool:
         """Note a file that has moved. False for a copy, whose original is still in its place."""
         if (location := shown(item.location)) != earlier.location:
             if "://" in earlier.location or path_of(earlier.location).exists():
@@ -167,45 +147,39 @@ class ImportRun:
             self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
         return True
 
-    def _update(self, item: InputFile, feed: Feed, earlier: Row[Any]) -> None:
+    def _update(self, item: InputFile, feed: Feed, earlier: Record) -> None:
         """Follow a file that has moved, or that gets a time from a manifest or, having had none, from a new name."""
         start_us, offset_us = item.known.start_us if self._follow(item, earlier) else None, None
         if start_us is None and earlier.start_is_guess and not feed.start_is_guess:
             offset_us = self._cameras.get(earlier.camera, Camera()).clock_offset_us
             start_us = feed.start_us + offset_us
-        if start_us is not None and (start_us != earlier.start_us or earlier.start_is_guess):
-            with self._store.write() as writer:
-                retime(writer, [e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=offset_us)])
+        may_correct = start_us != earlier.start_us and self._options.viewer.acts_as("admin")
+        if start_us is not None and (earlier.start_is_guess or may_correct):
+            self._store.feeds.retime([e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=offset_us)])
             self._summary.retimed += 1
-
-    def _join(self, feed: str) -> int:
-        with self._store.write() as writer:
-            return join_segments(writer, feed)
 
     async def _analyse(self, item: InputFile, feed: Feed, plan: Plan, tally: Tally, lock: Lock) -> None:
         started = plan.started
         camera = self._cameras.get(started.camera, Camera())
         options = AnalysisOptions.of(camera, self._registry.config, resume_us=plan.resume_us)
-        recorder = Recorder(self._store, self._describers, started.feed)
         begun, until_us = False, plan.resume_us
-        parts = SplitFile(self._reader, self._describers, FileJob(feed, started, options), self._share)
-        async with aclosing(parts.steps()) as steps:
-            async for step in steps:
+        parts = SplitFile(self._reader, FileJob(feed, started, options), self._share)
+        async with aclosing(parts.batches()) as batches:
+            async for batch in batches:
                 if not lock.is_held():
                     raise SourceError("the database lost touch with this import. Run it again to go on from here.")
                 if not begun:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
                     await self._store.disk_space.wait_for(lambda: plan.begin(self._store))
                     begun = True
-                await recorder.add(step)
-                if isinstance(step, Analysed):
-                    await recorder.commit()
-                    self._summary.sightings += recorder.sightings
+                await self._writer.write_when_room(started.feed, batch)
+                self._summary.sightings += sum(isinstance(event, e.TrackStarted) for event in batch.events)
+                if step := batch.analysed:
                     self._summary.footage_s += max(step.until_us - max(until_us, step.since_us), 0) / 1e6
-                    recorder.sightings, until_us = 0, step.until_us
+                    until_us = step.until_us
                     tally.reach((until_us + parts.ahead_us) / feed.duration_us if feed.duration_us else 0)
         if not begun:
             raise SourceError("it holds no picture that can be read")
-        await recorder.commit(e.FeedFinished(feed=started.feed))
+        await self._writer.write_when_room(started.feed, Batch([e.FeedFinished(feed=started.feed)]))
         if feed.kind == "recording":
-            joins = await self._store.disk_space.wait_for(lambda: self._join(started.feed))
+            joins = await self._store.disk_space.wait_for(lambda: self._store.joins.join(started.feed))
             self._summary.sightings -= joins

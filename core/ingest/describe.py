@@ -2,20 +2,19 @@
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from passerby.core.analysis.jobs import describe_views
+from passerby.core.analysis.steps import Analysed
 from passerby.core.errors import PluginError
-from passerby.core.ingest.combine import combine
 from passerby.core.registry import Registry
 from passerby.core.sdk import Floats, Part, Readings, View
-from passerby.core.store.events import Described, LayoutAdded
+from passerby.core.store.events import Blob, Described, Event, LayoutAdded, blob_key
 from passerby.core.store.packing import pack_probabilities, pack_vector
-from passerby.core.store.store import Blob, blob_key
-from passerby.core.teaching.applying import Lessons
 from passerby.core.workers.pool import Pool, Worker, cores
 
 DEADLINE_S = 60
@@ -25,19 +24,17 @@ BACKLOG = 4
 
 
 @dataclass
-class Evidence:
-    """What one plugin has read from a sighting's views so far."""
+class Batch:
+    """Events and their blobs, for one transaction. Making one needs no store."""
 
-    probabilities: list[Floats] = field(default_factory=list)
-    weights: list[float] = field(default_factory=list)
-    vector_sums: dict[Part, Floats] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    blobs: list[Blob] = field(default_factory=list)
+    analysed: Analysed | None = None
+    """Of a file: how far its analysis has come with these."""
 
-    def add(self, views: Sequence[View], readings: Readings) -> None:
-        weights = np.array([max(view.quality, 0.01) for view in views])
-        self.probabilities.extend(readings.probabilities)
-        self.weights.extend(weights)
-        for part, vectors in readings.vectors.items():
-            self.vector_sums[part] = self.vector_sums.get(part, 0.0) + weights @ np.nan_to_num(vectors)
+    def keep(self, sighting: str, data: bytes) -> str:
+        self.blobs.append(Blob(blob_key(), sighting, data))
+        return self.blobs[-1].key
 
 
 class AttributeWorkers:
@@ -47,8 +44,8 @@ class AttributeWorkers:
         self.plugin = plugin
         schema = registry.describers[plugin].schema
         # What the settings turn off is never stored.
-        self._kept = [column.partition("=")[0] in registry.attributes for column in schema.columns]
-        columns = tuple(column for column, kept in zip(schema.columns, self._kept, strict=True) if kept)
+        self.kept = [column.partition("=")[0] in registry.attributes for column in schema.columns]
+        columns = tuple(column for column, kept in zip(schema.columns, self.kept, strict=True) if kept)
         name = hashlib.sha256(repr((plugin, schema.model, columns)).encode()).hexdigest()[:16]
         self.layout = LayoutAdded(layout=name, plugin=plugin, model=schema.model, columns=columns)
         self._pool = Pool(registry.config, min(cores(), MOST_WORKERS), backlog=BACKLOG, prepare=self._load)
@@ -60,22 +57,6 @@ class AttributeWorkers:
         except PluginError as error:
             raise PluginError(f"the attribute plugin {self.plugin} failed: {error}") from None
 
-    def described(self, sighting: str, evidence: Evidence) -> tuple[Described, list[Blob]]:
-        probabilities = combine(np.array(evidence.probabilities), np.array(evidence.weights))[self._kept]
-        blobs = {
-            part: Blob(blob_key(), sighting, pack_vector(vector))
-            for part, vector in evidence.vector_sums.items()
-            if vector.any()
-        }
-        event = Described(
-            sighting=sighting,
-            plugin=self.plugin,
-            layout=self.layout.layout,
-            probabilities=pack_probabilities(probabilities),
-            vectors={part: blob.key for part, blob in blobs.items()},
-        )
-        return event, list(blobs.values())
-
     async def close(self) -> None:
         await self._pool.close()
 
@@ -84,12 +65,39 @@ class AttributeWorkers:
         await worker.call(describe_views, self.plugin, [], deadline_s=None)
 
 
+class Description:
+    """What the plugins have read from one sighting's views so far."""
+
+    def __init__(self, sighting: str) -> None:
+        self.sighting = sighting
+        self._read = defaultdict[str, list[tuple[Floats, Readings]]](list)
+
+    async def extend(self, batch: Batch, plugins: Iterable[AttributeWorkers], views: Sequence[View]) -> None:
+        for plugin in plugins if views else ():
+            self.add(batch, plugin, views, await plugin.read(views))
+
+    def add(self, batch: Batch, plugin: AttributeWorkers, views: Sequence[View], readings: Readings) -> None:
+        """The batch gets the plugin's description of all views so far."""
+        read = self._read[plugin.plugin]
+        read.append((np.array([max(view.quality, 0.01) for view in views]), readings))
+        probabilities = combine(np.vstack([each.probabilities for _, each in read]), np.hstack([w for w, _ in read]))
+        sums: dict[Part, Floats] = {}
+        for weights, each in read:
+            for part, vectors in each.vectors.items():
+                sums[part] = sums.get(part, 0.0) + weights @ np.nan_to_num(vectors)
+        keys = {part: batch.keep(self.sighting, pack_vector(vector)) for part, vector in sums.items() if vector.any()}
+        about = {"sighting": self.sighting, "plugin": plugin.plugin, "layout": plugin.layout.layout}
+        batch.events.append(
+            Described(probabilities=pack_probabilities(probabilities[plugin.kept]), vectors=keys, **about)
+        )
+
+
 class Describers:
     """The attribute plugins in use. All feeds share them, and the workers stop when the last `async with` ends."""
 
     def __init__(self, registry: Registry) -> None:
         self.plugins = [AttributeWorkers(registry, name) for name in registry.active_describers]
-        self.lessons = Lessons()
+        self.layouts = [plugin.layout for plugin in self.plugins]
         self._users = 0
 
     async def __aenter__(self) -> None:
@@ -104,3 +112,15 @@ class Describers:
         """Fails here, once, if a model cannot be had."""
         for plugin in self.plugins:
             await plugin.read([])
+
+
+def combine(probabilities: Floats, weights: Floats) -> Floats:
+    """The weighted mean of each column over the views that could see it; NaN if none could.
+
+    A maximum believes the one wrong view, and a mean of logarithms the one view that misses a bag from the front.
+    """
+    # A view of no quality still counts when it is the only one that saw something.
+    shares = ~np.isnan(probabilities) * np.maximum(weights, 1e-6)[:, None]
+    with np.errstate(invalid="ignore"):
+        combined: Floats = (np.nansum(shares * probabilities, axis=0) / shares.sum(axis=0)).astype(np.float32)
+    return combined

@@ -1,19 +1,15 @@
 """Where the pictures of a sighting are, and which stretch of them its clip shows."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
-
-from passerby.core.errors import NotFoundError
 from passerby.core.sdk import Feed
-from passerby.core.store import tables as t
-from passerby.core.store.feeds import COVERED_UNTIL_US
+from passerby.core.sdk.folders import content_of
+from passerby.core.store.queries.base import Record
+from passerby.core.store.store import Store
 
 MARGIN_US = 2_000_000
 STILL_PX = 16384
 """For a frame at the source's size."""
-FEEDS = select(t.feeds, COVERED_UNTIL_US.label("last_us"))
 
 
 @dataclass(frozen=True)
@@ -69,14 +65,11 @@ class Footage:
         return since_us, min(until_us, since_us + quality.longest_us)
 
 
-def read_footage(connection: Connection, sighting: str, allowed: frozenset[str] | None) -> Footage:
-    row = connection.execute(select(t.sightings).where(t.sightings.c.id == sighting)).first()
-    if row is None or row.view_offset_us is None or (allowed is not None and row.camera not in allowed):
-        raise NotFoundError(f"There is no sighting {sighting!r}. It may have been erased; search again.")
-    feed = feed_of(connection.execute(FEEDS.where(t.feeds.c.id == row.feed)).one())
-    clip = connection.execute(select(t.clips).where(t.clips.c.sighting == row.number)).first()
+def read_footage(store: Store, row: Record) -> Footage:
+    """Of a sighting's row."""
+    feed, clip = feed_of(store.feeds.find(id=row.feed)[0]), store.clips.get(sighting=row.number)
     return Footage(
-        sighting=sighting,
+        sighting=row.id,
         number=row.number,
         camera=row.camera,
         feed=feed,
@@ -91,24 +84,7 @@ def read_footage(connection: Connection, sighting: str, allowed: frozenset[str] 
     )
 
 
-def read_pieces(connection: Connection, sighting: str) -> list[Footage]:
-    """The footage in each file that the pass spans, in order."""
-    row = t.sightings.c
-    whole = select(row.whole).where(row.id == sighting).correlate(None).scalar_subquery()
-    pieces = select(row.id).where((row.id == sighting) | (row.whole == whole)).order_by("start_us")
-    return [read_footage(connection, piece, None) for piece in connection.scalars(pieces).all()]
-
-
-def feed_of(row: Row[Any]) -> Feed:
-    """Of a row of `FEEDS`."""
+def feed_of(row: Record) -> Feed:
     read_us = row.last_us - row.start_us if row.finished and row.last_us is not None else None
-    return Feed(
-        row.location,
-        row.kind,
-        row.fingerprint,
-        row.start_us,
-        row.start_is_guess,
-        stamp=row.stamp,
-        source=row.source,
-        read_us=read_us,
-    )
+    same = {name: getattr(row, name) for name in ("location", "kind", "start_us", "start_is_guess", "stamp", "source")}
+    return Feed(fingerprint=content_of(row.fingerprint), read_us=read_us, **same)

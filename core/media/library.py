@@ -8,18 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from sqlalchemy import func, select
-
 from passerby.core.config import Config
 from passerby.core.errors import NotFoundError, SourceError
 from passerby.core.imports.reader import opening_deadline_s
 from passerby.core.media import cutting
-from passerby.core.media.footage import FEEDS, Footage, Quality, feed_of, read_footage, read_pieces
+from passerby.core.media.footage import Footage, Quality, feed_of, read_footage
 from passerby.core.passwords import path_of
 from passerby.core.sdk import Feed, stamp_of
-from passerby.core.store import tables as t
-from passerby.core.store.feeds import WITH_FILES
 from passerby.core.store.store import Store
+from passerby.core.viewer import Viewer
 from passerby.core.workers.pool import Pool, WorkerJob
 
 CACHE_BYTES = 256 * 2**20
@@ -40,13 +37,14 @@ class Library:
     async def aclose(self) -> None:
         await self._pool.close()
 
-    def footage(self, sighting: str, allowed: frozenset[str] | None) -> Footage:
-        with self._store.read() as connection:
-            return read_footage(connection, sighting, allowed)
+    def footage(self, sighting: str, viewer: Viewer) -> Footage:
+        with self._store.read():
+            return read_footage(self._store, self._store.sightings.require(sighting, viewer))
 
     def pieces(self, footage: Footage) -> list[Footage]:
-        with self._store.read() as connection:
-            return read_pieces(connection, footage.sighting)
+        """In each file that the pass spans, in order."""
+        with self._store.read():
+            return [read_footage(self._store, row) for row in self._store.sightings.pieces(footage.number)]
 
     async def frame(self, footage: Footage, longest_px: int) -> bytes:
         """The whole picture of the best view."""
@@ -64,18 +62,14 @@ class Library:
             raise NotFoundError(f"The sighting {footage.sighting} is not in a photo on this server.")
         return Path((await self._on_disk(footage.feed)).location)
 
-    def cameras_with_files(self) -> set[str]:
-        with self._store.read() as connection:
-            return set(connection.scalars(WITH_FILES))
-
     async def first_picture(self, camera: str) -> bytes:
         """Of the camera's newest file."""
-        return await self._make(
-            await asyncio.to_thread(self._newest, camera), None, cutting.still, 0, CAMERA_PICTURE_PX
-        )
+        if (row := await asyncio.to_thread(self._store.feeds.newest_file, camera)) is None:
+            raise NotFoundError(f"There is no picture from {camera!r} yet. Check its health, or give it footage.")
+        return await self._make(feed_of(row), None, cutting.still, 0, CAMERA_PICTURE_PX)
 
     async def _make(self, feed: Feed, footage: Footage | None, job: WorkerJob[bytes], *arguments: object) -> bytes:
-        erased_at = await asyncio.to_thread(self._last_erasure)
+        erased_at = await asyncio.to_thread(self._store.erasure.last_position)
         if erased_at != self._erased_at:
             self._cache.clear()
             self._erased_at = erased_at
@@ -99,7 +93,7 @@ class Library:
     async def _origin(self, feed: Feed, footage: Footage | None) -> Feed | cutting.StoredClip:
         if footage is None or footage.clip is None:
             return await self._on_disk(feed)
-        video = await asyncio.to_thread(self._store.blob, footage.clip)
+        video = await asyncio.to_thread(self._store.sightings.blob, footage.clip)
         if video is None:
             raise _not_kept(footage)
         return cutting.StoredClip(video, footage.clip_offset_us)
@@ -125,19 +119,6 @@ class Library:
                 )
             self._checked[feed] = stamp
         return found
-
-    def _last_erasure(self) -> int | None:
-        with self._store.read() as connection:
-            position: int | None = connection.scalar(select(func.max(t.erasures.c.position)))
-        return position
-
-    def _newest(self, camera: str) -> Feed:
-        files = FEEDS.where(t.feeds.c.camera == camera, t.feeds.c.kind != "live")
-        with self._store.read() as connection:
-            row = connection.execute(files.order_by(t.feeds.c.start_us.desc()).limit(1)).first()
-        if row is None:
-            raise NotFoundError(f"There is no picture from {camera!r} yet. Check its health, or give it footage.")
-        return feed_of(row)
 
 
 def _not_kept(footage: Footage) -> NotFoundError:

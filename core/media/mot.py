@@ -5,7 +5,24 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.geometry import Look
+from passerby.core.store.store import Store
+
+
+def tracks_of_camera(store: Store, camera: str) -> list[list[Look]]:
+    """Frame numbers belong to one file, so the camera must have only one."""
+    with store.read():
+        if not (feeds := store.feeds.find(camera=camera)):
+            known = ", ".join(store.feeds.cameras()[:20]) or "none"
+            raise NotFoundError(f"Nothing is indexed for a camera named {camera!r}. There are: {known}.")
+        if len(feeds) > 1:
+            raise UsageError(
+                f"{camera} has {len(feeds)} files, and MOT rows cover one. "
+                "Give that file a camera of its own with `index FILE --camera NAME --again`."
+            )
+        rows = sorted(store.sightings.find(feed=feeds[0].id), key=lambda row: (row.start_us, row.number))
+        return [store.sightings.looks(row.number) for row in rows]
 
 
 def mot_rows(tracks: Iterable[Sequence[Look]]) -> Iterator[str]:

@@ -9,7 +9,6 @@ from zipfile import ZipFile
 from passerby.core.errors import PasserbyError
 from passerby.core.media.footage import STILL_PX, Footage
 from passerby.core.media.library import Library
-from passerby.core.store import tracks
 from passerby.core.store.store import Store
 from passerby.core.text.filenames import safe_name
 
@@ -23,13 +22,12 @@ async def write_picture_zip(
     """A photo with several chosen people is written once. What cannot be had is listed in `missing.txt`."""
     missing: list[str] = []
     originals: set[Path] = set()
-    with ZipFile(file, "w") as album:
+    with ZipFile(file, "w") as archive:
         for number, footage in enumerate(chosen, 1):
             name = f"{number:03}-{safe_name(footage.camera)}-{footage.sighting}.jpg"
             try:
                 if shown != "pictures":
-                    crop = tracks.face if shown == "faces" else tracks.thumbnail
-                    data = await asyncio.to_thread(crop, store, footage.sighting)
+                    data = await asyncio.to_thread(store.sightings.picture, footage.sighting, face=shown == "faces")
                 elif not footage.has_original:
                     data = await library.frame(footage, STILL_PX)
                 elif (path := await library.original(footage)) in originals:
@@ -40,6 +38,6 @@ async def write_picture_zip(
             except PasserbyError as error:
                 missing.append(f"{name}: {error}\n")
             else:
-                await asyncio.to_thread(album.writestr, name, data)
+                await asyncio.to_thread(archive.writestr, name, data)
         if missing:
-            album.writestr("missing.txt", "".join(missing).encode(errors="backslashreplace"))
+            archive.writestr("missing.txt", "".join(missing).encode(errors="backslashreplace"))

@@ -83,7 +83,9 @@ class Parser:
                     notes.append(f'"{phrase.text}" was not read as a time, so it is searched as free text.')
         unique = tuple(dict.fromkeys(notes))
         where = places.cameras, places.zones
-        return Request(query, when.since, when.until, when.weekly, *where, unique, places.regions, words)
+        return Request(
+            query, when.since, when.until, when.weekly, *where, unique, places.regions, words, places.unknown
+        )
 
     def check(self, query: Query) -> None:
         """Holds a structured query to the same names, limits and refusals as a typed one."""

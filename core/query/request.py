@@ -19,14 +19,15 @@ class Weekly:
 
 @dataclass(frozen=True)
 class MapRegion:
-    """A place as it was asked for: some cameras by name, or anywhere in some shapes on the map."""
+    """A place as it was asked for: some cameras or areas by name, or anywhere in some shapes on the map."""
 
     cameras: tuple[str, ...] = ()
     shapes: tuple[MapArea, ...] = ()
     negated: bool = False
+    areas: tuple[str, ...] = ()
 
     def __add__(self, other: "MapRegion") -> "MapRegion":
-        return MapRegion(self.cameras + other.cameras, self.shapes + other.shapes)
+        return MapRegion(self.cameras + other.cameras, self.shapes + other.shapes, areas=self.areas + other.areas)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Wording:
 
 @dataclass(frozen=True)
 class Request:
+    """Watches store it as JSON, so its fields and theirs may be added to, but not renamed."""
+
     query: Query = field(default_factory=Query)
     since: datetime | None = None
     until: datetime | None = None
@@ -53,3 +56,5 @@ class Request:
     regions: tuple[MapRegion, ...] = ()
     """What `cameras` was worked out from. A file that has a place of its own must lie in all of these instead."""
     words: Wording = field(default=Wording(), compare=False)
+    unknown_places: tuple[str, ...] = field(default=(), compare=False)
+    """Words such as "at the till" that name no place here, and were left out."""

@@ -1,6 +1,7 @@
 """Names for the arrays that cross the SDK."""
 
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +17,13 @@ Box: TypeAlias = tuple[float, float, float, float]
 
 Numbers: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+Codes: TypeAlias = NDArray[np.uint8]
+
+
+Run = TypeVar("Run", Numbers, list[Any])
+
+
+def batches(items: Run, size: int) -> Iterator[Run]:
+    return (items[first : first + size] for first in range(0, len(items), size))

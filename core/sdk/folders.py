@@ -67,3 +67,8 @@ def files_at(location: str, suffixes: Container[str]) -> Iterator[str]:
         named = ", ".join(f"{error.filename} ({error.strerror})" for error in errors[:FOLDERS_NAMED])
         more = f" and {len(errors) - FOLDERS_NAMED} more" if errors[FOLDERS_NAMED:] else ""
         raise SourceError(f"{named}{more} could not be read. Check the permissions and the disk.")
+
+
+def content_of(fingerprint: str | None) -> str | None:
+    """A copy that is indexed apart from its original has a line more."""
+    return fingerprint and fingerprint.partition("\n")[0]

@@ -4,6 +4,7 @@ from datetime import datetime, time
 
 from passerby.core.public import Public
 from passerby.core.query.request import Wording
+from passerby.core.viewer import Location
 
 FREE_TEXT = "text"
 """Stands in a match's `attribute` when its `value` is a phrase that was searched as free text."""
@@ -74,7 +75,8 @@ class Result(Public):
     """From 0 to 1. Results are ordered by it."""
     likely: bool
     """Whether it probably matches. Never true when a part of the description could not be seen or clearly fails."""
-    source: str
+    source: Location
+    """The file or URL, or `camera://` and the name of a live camera."""
     page: str | None = None
     """The web page that a photo came from."""
     location: tuple[float, float] | None = None

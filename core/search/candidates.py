@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 
 from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Query, Term, Value
-from passerby.core.sdk.arrays import Mask, Numbers
+from passerby.core.sdk.arrays import Codes, Mask, Numbers
 from passerby.core.search import likely
-from passerby.core.search.index.columns import Codes
 from passerby.core.search.index.table import Index, Table, locate
 from passerby.core.search.prune import Bound, affordable
 from passerby.core.search.vectors import Vectors
@@ -36,14 +35,15 @@ class SearchData:
     """All that is known of all sightings."""
 
     attributes: Mapping[str, Attribute]
-    index: Index
+    index: Index | None
+    """Without it, every value is taken to be as common as its base rate."""
     vectors: Vectors
 
 
 class IndexedCandidates:
-    def __init__(self, catalogue: SearchData, table: Table, rows: Numbers, *, may_estimate: bool = False) -> None:
+    def __init__(self, data: SearchData, table: Table, rows: Numbers, *, may_estimate: bool = False) -> None:
         """`rows` ascend."""
-        self.catalogue = catalogue
+        self.data = data
         self.is_estimated = False
         """Whether any cosine so far came from sketches."""
         self._may_estimate = may_estimate and len(rows) > MOST_COMPARED
@@ -67,7 +67,7 @@ class IndexedCandidates:
 
     def subset(self, places: Numbers | slice, *, exact: bool = False) -> "IndexedCandidates":
         """It keeps the `prevalence` of the whole. With `exact`, it keeps no estimate and makes none."""
-        subset = IndexedCandidates(self.catalogue, self._table, self._rows[places])
+        subset = IndexedCandidates(self.data, self._table, self._rows[places])
         subset._whole = self._whole or self
         if not exact:
             subset._may_estimate, subset.is_estimated = self._may_estimate, self.is_estimated
@@ -97,7 +97,7 @@ class IndexedCandidates:
 
     def cosines(self, vector: Floats, part: Part) -> Floats:
         """NaN for one that lacks the part."""
-        key, vectors = (part, vector.tobytes()), self.catalogue.vectors
+        key, vectors = (part, vector.tobytes()), self.data.vectors
         if key not in self._cosines and self._may_estimate and len(self):
             self._cosines[key] = vectors.sketches(part, len(vector)).cosines(vector, self.numbers, self._table.number)
             self.is_estimated = True
@@ -105,9 +105,13 @@ class IndexedCandidates:
             self._cosines[key] = vectors.cosines(vector, part, self.numbers)
         return self._cosines[key]
 
+    def lacks_vectors(self) -> bool:
+        """Whether any was passed over in the comparisons so far."""
+        return any(np.isnan(cosines).any() for cosines in self._cosines.values())
+
     def log_odds(self, phrase: Phrase) -> Floats:
         """That it holds, without its negation; NaN for a sighting with no vector."""
-        probe = self.catalogue.vectors.probe(phrase.text)
+        probe = self.data.vectors.probe(phrase.text)
         return probe.scale * self.cosines(probe.vector, "person") + probe.bias
 
     def probability(self, *alternatives: Term | Phrase) -> Floats:
@@ -145,9 +149,9 @@ class IndexedCandidates:
 
     def frequency(self, term: Term) -> Floats:
         value = self._value(term)
-        if value is None or not len(self):
+        if value is None or not len(self) or not self.data.index:
             return np.full(len(self), self.base_rate(term), np.float32)
-        rates = self.catalogue.index.frequencies(f"{term.attribute}={term.value}", value.base_rate)
+        rates = self.data.index.frequencies(f"{term.attribute}={term.value}", value.base_rate)
         rates *= self._shade_rate(term)
         return (1 - rates if term.negated else rates).take(self._table.period.take(self._rows))
 
@@ -164,7 +168,7 @@ class IndexedCandidates:
         return value.accuracy if value else 0.5
 
     def similarity(self, sentence: str) -> Floats:
-        return np.nan_to_num(self.cosines(self.catalogue.vectors.embed(sentence), "person"), nan=-1)
+        return np.nan_to_num(self.cosines(self.data.vectors.embed(sentence), "person"), nan=-1)
 
     def _bound(self, member: Term | Phrase, run: slice | None, unseen: float) -> Bound:
         """For the candidates, or for a run of the table's rows. A shade can only lower its colour's probability."""
@@ -223,7 +227,7 @@ class IndexedCandidates:
         return 1 - PHRASE_BASE_RATE if member.negated else PHRASE_BASE_RATE
 
     def _value(self, term: Term) -> Value | None:
-        attribute = self.catalogue.attributes.get(term.attribute)
+        attribute = self.data.attributes.get(term.attribute)
         if attribute is None:
             return None
         if term.value in attribute.shades:
@@ -231,19 +235,19 @@ class IndexedCandidates:
         return next((value for value in attribute.values if value.name == term.value), None)
 
     def _shade_rate(self, term: Term) -> float:
-        attribute = self.catalogue.attributes.get(term.attribute)
+        attribute = self.data.attributes.get(term.attribute)
         return _share_of_a_shade(attribute) if attribute and term.shade else 1.0
 
     def _shared_attribute(self, clause: Sequence[Term | Phrase]) -> str | None:
         """The attribute of a clause that asks for one of several values which can hold at once."""
         match clause:
-            case [Term(negated=False) as term] if attribute := self.catalogue.attributes.get(term.attribute):
+            case [Term(negated=False) as term] if attribute := self.data.attributes.get(term.attribute):
                 return None if attribute.exclusive else attribute.name
             case _:
                 return None
 
     def _excludes_others(self, term: Term) -> bool:
-        attribute = self.catalogue.attributes.get(term.attribute)
+        attribute = self.data.attributes.get(term.attribute)
         return bool(attribute and attribute.exclusive and not term.negated and term.value not in attribute.shades)
 
 

@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from sqlalchemy import Connection, Select, func, select
 
 from passerby.core.config import Camera
 from passerby.core.query.request import Request
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import Coverage, Gap
 from passerby.core.search.filters import overlapping, weekly_spans_us
-from passerby.core.store import tables
-from passerby.core.store.bulk import unlisted
-from passerby.core.store.packing import from_us, to_us
+from passerby.core.search.options import searched_cameras
+from passerby.core.store.packing import from_us, span_us, to_us
+from passerby.core.store.store import Store
 
 LISTED_GAPS = 20
 SHORTEST_GAP_US = 1_000_000
@@ -24,15 +22,19 @@ NO_SPANS = np.zeros((0, 2), np.int64)
 
 
 def read_coverage(
-    connection: Connection, request: Request, cameras: Mapping[str, Camera], zone: ZoneInfo, now: datetime
+    store: Store, request: Request, cameras: Mapping[str, Camera], zone: ZoneInfo, now: datetime
 ) -> list[Coverage]:
-    """One entry for each of the cameras. Time still to come is no gap."""
+    """One entry for each camera that the request covers. Time still to come is no gap."""
     since_us = to_us(request.since) if request.since else None
     until_us = to_us(request.until) if request.until else None
-    video = _video(connection, since_us, until_us)
-    photos = _photos(connection, since_us, until_us)
+    with store.read():
+        asked_us = span_us(request.since, request.until)
+        video, photos = store.feeds.coverage(*asked_us), store.feeds.photo_times(*asked_us)
+        # Time from which someone was erased must not read as "nobody there".
+        for name, erased in store.feeds.erased_time().items():
+            video[name] = _split(video.get(name, NO_SPANS), erased)[1]
     answer = []
-    for name, camera in sorted(cameras.items()):
+    for name, camera in sorted(searched_cameras(request, cameras).items()):
         spans, taken_us = video.get(name, NO_SPANS), photos.get(name, NO_SPANS[:, 0])
         moments_us = np.append(spans, taken_us)
         if not len(moments_us) and since_us is None:
@@ -51,48 +53,6 @@ def read_coverage(
         # Photos promise nothing about the time between them.
         answer.append(_summary(name, searched, taken_us, NO_SPANS if len(taken_us) and not len(spans) else gaps))
     return answer
-
-
-def _video(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
-    row = tables.coverage.c
-    wanted = select(row.camera, *map(func.group_concat, (row.since_us, row.until_us))).where(
-        row.until_us > row.since_us
-    )
-    if since_us is not None:
-        wanted = wanted.where(row.until_us > since_us)
-    if until_us is not None:
-        wanted = wanted.where(row.since_us < until_us)
-    analysed = _by_camera(connection, wanted.group_by(row.camera))
-    for camera, erased in _erased(connection).items():
-        analysed[camera] = _split(analysed.get(camera, NO_SPANS), erased)[1]
-    return analysed
-
-
-def _erased(connection: Connection) -> dict[str, Numbers]:
-    """Time from which someone was erased must not read as "nobody there"."""
-    blank, feed = tables.blanks.c, tables.feeds.c
-    camera = feed.camera + ""  # An expression, or SQLite would walk every feed in order of camera.
-    edges = (func.group_concat(feed.start_us + edge) for edge in (blank.since_offset_us, blank.until_offset_us))
-    wanted = select(camera, *edges).where(blank.feed == feed.id, feed.kind != "photo")
-    return _by_camera(connection, wanted.group_by(camera))
-
-
-def _by_camera(connection: Connection, wanted: Select[*tuple[Any, ...]]) -> dict[str, Numbers]:
-    return {
-        camera: np.array([unlisted(since), unlisted(until)]).T for camera, since, until in connection.execute(wanted)
-    }
-
-
-def _photos(connection: Connection, since_us: int | None, until_us: int | None) -> dict[str, Numbers]:
-    row = tables.feeds.c
-    wanted = select(row.camera, func.group_concat(row.start_us)).where(row.kind == "photo", row.finished)
-    wanted = wanted.where(row.id.not_in(select(tables.blanks.c.feed)))
-    if since_us is not None:
-        wanted = wanted.where(row.start_us >= since_us)
-    if until_us is not None:
-        wanted = wanted.where(row.start_us < until_us)
-    found = connection.execute(wanted.group_by(row.camera))
-    return {camera: unlisted(moments) for camera, moments in found}
 
 
 def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from sqlalchemy import Connection, select
 
 from passerby.core.sdk import Floats, Phrase, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
@@ -15,7 +14,6 @@ from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
 from passerby.core.search.results import Ranking
 from passerby.core.search.similar import CLOTHING
-from passerby.core.store import tables
 
 POOL = 1000
 """How many of the best results are re-ranked, which keeps the cost apart from the size of the store."""
@@ -38,13 +36,6 @@ def description_key(query: Query, like: str | None) -> str:
     return json.dumps([like, *sorted({tuple(sorted(set(map(spell, clause)))) for clause in query.clauses})])
 
 
-def read_marks(connection: Connection, key: str) -> dict[int, bool]:
-    """Whether each marked sighting is right, in order of their numbers."""
-    mark = tables.marks.c
-    wanted = select(mark.sighting, mark.right).where(mark.search == key).order_by(mark.sighting)
-    return {row.sighting: row.right for row in connection.execute(wanted)}
-
-
 def rerank(ranking: Ranking, marked: IndexedCandidates, marks: Mapping[int, bool]) -> Ranking:
     """Put right ones first and wrong ones last, and move the rest by whom they resemble."""
     candidates, scores, likely = ranking.candidates, ranking.scores.copy(), ranking.likely.copy()
@@ -65,7 +56,7 @@ def rerank(ranking: Ranking, marked: IndexedCandidates, marks: Mapping[int, bool
 
 def _evidence(pool: IndexedCandidates, examples: IndexedCandidates, right: Mask) -> Floats:
     """Kernel ridge regression of the marks, half on how the clothes look and half on the attributes."""
-    vectors, attributes = pool.catalogue.vectors, pool.catalogue.attributes.values()
+    vectors, attributes = pool.data.vectors, pool.data.attributes.values()
     terms = [Term(attribute.name, value.name) for attribute in attributes for value in attribute.values]
     numbers = np.union1d(pool.numbers, examples.numbers)
     known, rest = locate(numbers, examples.numbers), locate(numbers, pool.numbers)

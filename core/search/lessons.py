@@ -5,15 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import Connection, select
-
 from passerby.core.public import Public
 from passerby.core.sdk import Attribute, Part, Value
-from passerby.core.store import tables as t
+from passerby.core.store.store import Store
 from passerby.core.text.words import words_of
 
 Method: TypeAlias = Literal["probe", "facetracer"]
-ABOUT = select(t.lessons.c.about).order_by(t.lessons.c.attribute)
 
 
 class TaughtValue(Public):
@@ -50,8 +47,8 @@ class Lesson(Public):
         return [f"{self.attribute}={value.name}" for value in self.values]
 
 
-def read_lessons(connection: Connection) -> list[Lesson]:
-    return [Lesson.model_validate_json(about) for about in connection.scalars(ABOUT)]
+def read_lessons(store: Store) -> list[Lesson]:
+    return [Lesson.model_validate_json(about) for about in store.lessons.about()]
 
 
 def with_lessons(attributes: Mapping[str, Attribute], lessons: Sequence[Lesson]) -> dict[str, Attribute]:

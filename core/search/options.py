@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.errors import UsageError
-from passerby.core.query.place.areas import cameras_of, region_of
+from passerby.core.query.place.areas import area_names, cameras_in, region_of
 from passerby.core.query.request import MapRegion, Request
 from passerby.core.query.time.ranges import parse_span
 from passerby.core.sdk import Term
@@ -63,20 +63,18 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
         regions.append(MapRegion(tuple(_known("camera", name, cameras) for name in search.camera)))
     if search.area:
         regions.append(region_of(search.area, cameras, config))
-    places = [] if request.cameras is None else [set(request.cameras)]
-    places += [set(cameras_of(region, cameras)) for region in regions]
-    names = tuple(sorted(set.intersection(*places))) if places else None
-
+    regions = [*request.regions, *regions]
+    names = tuple(sorted(cameras_in(regions, cameras, config))) if regions else None
     zones = request.zones
     if search.zone:
         drawn = {zone for camera in cameras.values() for zone in camera.zones}
         asked = tuple(dict.fromkeys(_known("zone", name, drawn) for name in search.zone))
         if zones and not set(zones) & set(asked):
-            names, regions = (), [MapRegion()]
+            names, regions = (), [*regions, MapRegion()]
         zones = tuple(zone for zone in asked if not zones or zone in zones)
     if names == ():
         notes.append("No camera lies in the place asked for.")
-    request = replace(request, regions=(*request.regions, *regions))
+    request = replace(request, regions=tuple(regions))
     return replace(request, since=since, until=until, cameras=names, zones=zones, notes=tuple(notes))
 
 
@@ -88,3 +86,27 @@ def _known(kind: str, name: str, names: Collection[str]) -> str:
         return alike[0]
     choice = f"Choose from: {', '.join(sorted(names)[:NAMES_IN_A_MESSAGE])}." if names else "There are none yet."
     raise UsageError(f"There is no {kind} named {name!r}. {choice}")
+
+
+def renew(request: Request, cameras: Mapping[str, Camera], config: Config) -> Request:
+    """One that was read earlier, with the cameras that its areas hold now. It raises if one of its places is gone."""
+    named = (
+        ("camera", [name for region in request.regions for name in region.cameras], cameras.keys()),
+        ("area", [name for region in request.regions for name in region.areas], area_names(cameras, config)),
+        ("zone", request.zones, {zone for camera in cameras.values() for zone in camera.zones}),
+    )
+    for kind, names, known in named:
+        if gone := [name for name in names if name not in known]:
+            raise UsageError(f"There is no {kind} named {gone[0]!r} any more.")
+    return replace(
+        request, cameras=tuple(sorted(cameras_in(request.regions, cameras, config))) if request.regions else None
+    )
+
+
+def searched_cameras(request: Request, cameras: Mapping[str, Camera]) -> dict[str, Camera]:
+    return {
+        name: camera
+        for name, camera in cameras.items()
+        if (request.cameras is None or name in request.cameras)
+        and (not request.zones or camera.zones.keys() & request.zones)
+    }

@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from passerby.core.sdk import Cost, Floats
-from passerby.core.sdk.arrays import Mask, Numbers
-from passerby.core.search.index.columns import Codes
+from passerby.core.sdk.arrays import Codes, Mask, Numbers
 from passerby.core.store.packing import LOG_ODDS, PROBABILITY, UNKNOWN
 
 BUDGET = 254

@@ -6,16 +6,14 @@ from datetime import UTC
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from sqlalchemy import Connection, select
 
 from passerby.core.query.request import Request
 from passerby.core.sdk import Floats, Phrase, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import FREE_TEXT, Match, ReadPhrase, ReadQuery, ReadTerm, ReadWeekly, Result
 from passerby.core.search.candidates import IndexedCandidates
-from passerby.core.store import tables
-from passerby.core.store.bulk import listed
 from passerby.core.store.packing import from_us
+from passerby.core.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ def _read(member: Term | Phrase, say: Callable[[Term], str]) -> ReadTerm:
 
 
 def read_results(
-    connection: Connection, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], say: Callable[[Term], str]
+    store: Store, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], say: Callable[[Term], str]
 ) -> list[Result]:
     """The candidates at these places, in this order, less any that were erased a moment ago."""
     ascending = np.sort(places)
@@ -62,16 +60,13 @@ def read_results(
     members: tuple[Term | Phrase, ...] = (*ranking.query.terms, *ranking.query.phrases)
     evidence = [_matches(_read(member, say), shown.observed(member)) for member in members]
 
-    sighting, feed = tables.sightings.c, tables.feeds.c
-    wanted = select(tables.sightings, feed.location, feed.start_is_guess, feed.latitude, feed.longitude, feed.page)
-    wanted = wanted.join(tables.feeds, feed.id == sighting.feed)
-    rows = {row.number: row for row in connection.execute(wanted.where(sighting.number.in_(listed(shown.numbers))))}
+    rows = store.sightings.passes(shown.numbers)
     return [
         Result(
             id=row.id,
             camera=row.camera,
-            start=from_us(row.start_us - row.lead_us),
-            end=from_us(row.end_us + row.trail_us),
+            start=from_us(row.first_us),
+            end=from_us(row.last_us),
             start_is_guess=row.start_is_guess,
             score=float(f"{ranking.scores[place]:.6g}"),
             likely=bool(ranking.likely[place]),

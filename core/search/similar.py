@@ -28,7 +28,7 @@ def clothing_terms(example: IndexedCandidates) -> tuple[Term, ...]:
         probabilities = np.nan_to_num([example.observed(term)[0] for term in choices])
         if probabilities.max() >= 0.5:
             terms.append(choices[probabilities.argmax()])
-    if not terms and all(np.isnan(example.catalogue.vectors.load(part, example.numbers)).all() for part in CLOTHING):
+    if not terms and all(np.isnan(example.data.vectors.load(part, example.numbers)).all() for part in CLOTHING):
         raise UsageError("That sighting shows no clothing, and faces are never compared. Describe the person instead.")
     return tuple(terms)
 
@@ -43,7 +43,7 @@ class Likeness:
         """With the example's vector, and the cosine that stands in for someone who lacks the part."""
         looks = np.zeros(len(sample), np.float32)
         for part in CLOTHING:
-            if not np.isnan(vector := example.catalogue.vectors.load(part, example.numbers)[0]).any():
+            if not np.isnan(vector := example.data.vectors.load(part, example.numbers)[0]).any():
                 cosines = sample.cosines(vector, part)
                 usual, _ = _moments(cosines[~np.isnan(cosines)])
                 self._parts.append((part, vector, usual))
@@ -102,5 +102,5 @@ def _root(share: float, probability: Floats) -> Floats:
 
 
 def _garments(example: IndexedCandidates) -> list[tuple[Attribute, list[Term]]]:
-    attributes = (attribute for attribute in example.catalogue.attributes.values() if attribute.part in CLOTHING)
+    attributes = (attribute for attribute in example.data.attributes.values() if attribute.part in CLOTHING)
     return [(attribute, [Term(attribute.name, value.name) for value in attribute.values]) for attribute in attributes]

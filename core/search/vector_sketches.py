@@ -7,6 +7,7 @@ the weights by which the bits best predict its cosine, given how the stored vect
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from numpy.typing import NDArray
 
 from passerby.core.sdk import Floats, Part
 from passerby.core.sdk.arrays import Numbers
-from passerby.core.search.index.snapshot import Arrays, Snapshot, read_changes
+from passerby.core.search.index.snapshot import Arrays, Snapshot
 from passerby.core.store import tables as t
+from passerby.core.store.queries.bulk import Encoder
 from passerby.core.store.store import Store
 
 BITS: dict[Part, int] = {"person": 768, "torso": 384, "legs": 384}
@@ -43,17 +45,18 @@ class _Block:
 class Sketches:
     """Of one part's vectors of one size. A block is loaded when a search first reaches it. Threads may share it."""
 
-    def __init__(self, store: Store, plugin: str, part: Part, size: int, load: Callable[[Numbers], Floats]) -> None:
-        self._store, self._load, self._size = store, load, size
+    def __init__(self, store: Store, encoder: Encoder, part: Part, size: int) -> None:
+        self._store, self._size = store, size
+        self._load = partial(store.bulk.vectors, encoder, part, width=size)
         self._bits = min(BITS[part], size + -size % WORD_BITS)
-        self._sheet = Snapshot(store, part, (plugin, size, self._bits), self._read)
+        self._snapshot = Snapshot(store, part, (encoder, size, self._bits), self._read)
         self._lock = threading.Lock()
         self._blocks: dict[int, _Block] = {}
         self._position = 0
         self._decoder, self._fitted_among = np.zeros((0, 0), np.float32), 0
 
     def complete(self) -> Iterator[None]:
-        return self._sheet.complete()
+        return self._snapshot.complete()
 
     def cosines(self, vector: Floats, numbers: Numbers, everyone: Numbers) -> Floats:
         """To each of the sightings, whose numbers ascend; NaN for one that lacks the vector."""
@@ -64,7 +67,7 @@ class Sketches:
         with self._lock:
             self._follow()
             for name in sorted(spans.keys() - self._blocks.keys()):
-                self._blocks[name] = _Block(**self._sheet.get(name))  # type: ignore[arg-type]
+                self._blocks[name] = _Block(**self._snapshot.get(name))  # type: ignore[arg-type]
             if len(everyone) > 2 * self._fitted_among:
                 self._decoder = self._fit(everyone[:: 1 + len(everyone) // FITTED_TO])
                 self._fitted_among = len(everyone)
@@ -86,8 +89,7 @@ class Sketches:
         if not self._blocks:
             self._position = self._store.position()
             return
-        with self._store.read() as connection:
-            numbers, newest = read_changes(connection, self._position)
+        numbers, newest = self._store.bulk.changes(self._position)
         names = numbers // t.BLOCK
         for name in self._blocks.keys() & set(names.tolist()):
             old, changed = self._blocks.pop(name), numbers[names == name]

@@ -1,98 +1,76 @@
 """Compares stored vectors with words or with each other. It is told which sightings, so filters always come first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
-from sqlalchemy import func, select
 
-from passerby.core.errors import UsageError
-from passerby.core.sdk import Describer, Floats, Part, TextEncoder
-from passerby.core.sdk.arrays import Numbers
+from passerby.core.errors import PasserbyError, UsageError
+from passerby.core.registry import Registry
+from passerby.core.sdk import Floats, Part, SlowToLoad, TextEncoder
+from passerby.core.sdk.arrays import Numbers, batches
+from passerby.core.search.deadline import Deadline
 from passerby.core.search.vector_sketches import BITS, Sketches
-from passerby.core.store import tables
-from passerby.core.store.bulk import listed, unlisted
-from passerby.core.store.packing import pack_vector
+from passerby.core.store.queries.bulk import Encoder
 from passerby.core.store.store import Store
 
-CACHED_TEXTS = 1024
-READERS, BATCH = 4, 256
+T = TypeVar("T")
+CACHED_TEXTS = 12_000
+"""Enough for the phrases of all watches."""
+READERS, READ_AT_ONCE = 4, 256
 """A shortlist lies all over the store, and a disk answers several requests at once."""
 
 
 class Vectors:
-    """Only one plugin's vectors are used, since those of different models cannot be compared."""
+    """It encodes one text at a time, so that however many search, the cameras keep the other cores."""
 
-    def __init__(self, store: Store, describers: Mapping[str, Describer]) -> None:
-        self._store = store
-        encoders = {name: plugin for name, plugin in describers.items() if isinstance(plugin, TextEncoder)}
-        self._plugin = next(iter(encoders or describers), "")
-        self._encoder = encoders.get(self._plugin)
-        self.embed = lru_cache(CACHED_TEXTS)(lambda sentence: self._text_encoder(sentence).embed(sentence))
-        self.probe = lru_cache(CACHED_TEXTS)(lambda phrase: self._text_encoder(phrase).probe(phrase))
+    def __init__(self, store: Store, registry: Registry) -> None:
+        self._store, self._plugin = store, registry.active_describers.get(registry.encoder)
+        self.encoder = Encoder(registry.encoder, self._plugin.schema.model if self._plugin else None)
+        self.embed = lru_cache(CACHED_TEXTS)(lambda text: self._encode(self.text_encoder(text).embed, text))
+        self.probe = lru_cache(CACHED_TEXTS)(lambda text: self._encode(self.text_encoder(text).probe, text))
+        self._installed, self.is_closed = registry.describers, False
+        self.encoding = threading.Lock()
+        self._deadline = Deadline(f"text encoder {registry.encoder}")
         self._sketches: dict[tuple[Part, int], Sketches] = {}
 
     def sketches(self, part: Part, size: int) -> Sketches:
-        fresh = Sketches(self._store, self._plugin, part, size, partial(self.load, part, size=size))
-        return self._sketches.setdefault((part, size), fresh)
+        return self._sketches.setdefault((part, size), Sketches(self._store, self.encoder, part, size))
 
     def prepare(self) -> Iterator[None]:
         """Save in small steps the sketches that searches would have to make."""
-        vector = tables.vectors.c
-        newest = select(func.length(tables.blobs.c.data)).join(tables.vectors, tables.blobs.c.key == vector.blob)
-        newest = newest.where(vector.plugin == self._plugin).order_by(vector.sighting.desc()).limit(1)
         for part in BITS:
-            with self._store.read() as connection:
-                size = connection.scalar(newest.where(vector.part == part))
-            if size:
+            if size := self._store.bulk.width(self.encoder, part):
                 yield from self.sketches(part, size).complete()
 
     def cosines(self, vector: Floats, part: Part, numbers: Numbers) -> Floats:
         """To each of the sightings, whose numbers ascend; NaN for one that lacks the part."""
-        distance = func.vec_distance_cosine(func.vec_int8(tables.blobs.c.data), func.vec_int8(pack_vector(vector)))
-        both = func.group_concat(tables.vectors.c.sighting), func.group_concat(func.coalesce(distance, 1))
-        cosines = np.full(len(numbers), np.nan, np.float32)
+        compare = partial(self._store.bulk.cosines, self.encoder, part, vector=vector)
+        if len(numbers) <= READ_AT_ONCE:
+            return compare(numbers)
+        with ThreadPoolExecutor(READERS) as readers:
+            return np.concatenate(list(readers.map(compare, batches(numbers, READ_AT_ONCE))))
 
-        def compare(batch: Numbers) -> None:
-            ((sightings, distances),) = self._read(both, part, batch, len(vector))
-            cosines[np.searchsorted(numbers, unlisted(sightings))] = 1 - np.fromstring(distances or "", sep=",")
-
-        if len(numbers) <= BATCH:
-            compare(numbers)
-        else:
-            with ThreadPoolExecutor(READERS) as readers:
-                list(readers.map(compare, np.array_split(numbers, 1 + len(numbers) // BATCH)))
-        return cosines
-
-    def load(self, part: Part, numbers: Numbers, size: int | None = None) -> Floats:
+    def load(self, part: Part, numbers: Numbers) -> Floats:
         """Unit vectors of a few sightings, whose numbers ascend; NaN for one that lacks the part."""
-        found = self._read((tables.vectors.c.sighting, tables.blobs.c.data), part, numbers, size)
-        if not found:
-            return np.full((len(numbers), size or 1), np.nan, np.float32)
-        # After a change of model, the latest sightings have the size that counts.
-        size = len(max(found)[1])
-        sightings, packed = zip(*(row for row in found if len(row[1]) == size), strict=True)
-        block = np.frombuffer(b"".join(packed), np.int8).reshape(-1, size).astype(np.float32)
-        vectors = np.full((len(numbers), size), np.nan, np.float32)
-        block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
-        vectors[np.searchsorted(numbers, sightings)] = block
-        return vectors
+        bulk = self._store.bulk
+        return bulk.vectors(self.encoder, part, numbers, bulk.width(self.encoder, part, numbers) or 1)
 
-    def _read(self, what: Sequence[Any], part: Part, numbers: Numbers, size: int | None) -> list[tuple[Any, Any]]:
-        vector, blob = tables.vectors.c, tables.blobs.c
-        wanted = select(*what).join_from(tables.vectors, tables.blobs, blob.key == vector.blob)
-        wanted = wanted.where(vector.sighting.in_(listed(numbers)), vector.plugin == self._plugin, vector.part == part)
-        if size is not None:
-            wanted = wanted.where(func.length(blob.data) == size)
-        with self._store.read() as connection:
-            return list(map(tuple, connection.execute(wanted).all()))
-
-    def _text_encoder(self, text: str) -> TextEncoder:
-        if self._encoder is None:
+    def text_encoder(self, text: str) -> TextEncoder:
+        if not isinstance(self._plugin, TextEncoder):
             raise UsageError(
                 f"{text!r} needs a free-text search, which no attribute plugin in use offers. "
-                "Leave those words out, or add one that does to the `attributes` setting."
+                f"Leave those words out, or add {self._installed.name_for('default')} to the `attributes` setting."
             )
-        return self._encoder
+        return self._plugin
+
+    def _encode(self, encode: Callable[[str], T], text: str) -> T:
+        with self.encoding:
+            if self.is_closed:
+                raise PasserbyError("The server is stopping. Search again when it is back.")
+            if isinstance(self._plugin, SlowToLoad):
+                self._plugin.load()
+            return self._deadline.call(partial(encode, text))

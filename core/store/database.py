@@ -1,20 +1,19 @@
-"""All that differs between SQLite and PostgreSQL. Statements are written for SQLite, and `postgres` translates them."""
+"""What differs between SQLite and PostgreSQL, but for the SQL in `functions.py`."""
 
 import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
 from importlib.resources import files
 from typing import Self
 
-from sqlalchemy import Connection, Engine, Insert, Table, inspect
+from sqlalchemy import Connection, Engine, inspect
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from passerby.core.errors import PasserbyError, StoreError
 
-WAIT_FOR_WRITER_S = 60
+WAIT_FOR_WRITER_S = READ_DEADLINE_S = 60
 LOCK_POLL_S = 0.05
 SCAN_DEADLINE_S = 86_400
 """For upkeep, which may have to read the whole store."""
@@ -87,7 +86,7 @@ class Database(ABC):
     def damage(self, connection: Connection) -> list[str]: ...
 
     @abstractmethod
-    def size_bytes(self, connection: Connection) -> int: ...
+    def size_bytes(self) -> int: ...
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -100,9 +99,13 @@ class Database(ABC):
         except DatabaseError as error:
             raise self.explained(error.orig) from error
 
-    def shelve(self) -> bool:
+    def move_pictures(self) -> bool:
         """Move a few pictures to the place that `blobs` names. Says whether there may be more."""
         return False
+
+    def fetched(self, data: bytes) -> bytes:
+        """A blob's bytes, which `move_pictures` may have moved."""
+        return data
 
     def opening(self) -> AbstractContextManager[object]:
         """Held while the tables are checked and made."""
@@ -129,8 +132,3 @@ class Database(ABC):
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", "passerby.migrations:.")
         command.upgrade(settings, "head")
-
-
-@cache
-def replacing(table: Table) -> Insert:
-    return table.insert().prefix_with("OR REPLACE")

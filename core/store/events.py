@@ -1,10 +1,14 @@
 """What the log can say. Stored events are never rewritten: a change of meaning is a new `version` of the `type`."""
 
-from typing import ClassVar, Literal
+import secrets
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 
 from passerby.core.sdk import Box, Part
+from passerby.core.store.packing import now_us
+from passerby.core.viewer import Location
 
 
 class Event(BaseModel):
@@ -20,13 +24,18 @@ class SightingEvent(Event):
     sighting: str
 
 
+def live_location(camera: str) -> str:
+    """It stands for a camera's URL, whose user name and path may be as secret as its password."""
+    return f"camera://{camera}"
+
+
 class FeedStarted(Event):
     """The analysis of a file or of one connection to a camera begins, or begins again from nothing."""
 
     type = "feed.started"
     feed: str
     fingerprint: str | None
-    location: str
+    location: Location
     kind: Literal["recording", "photo", "live"]
     camera: str
     detector: str
@@ -38,6 +47,11 @@ class FeedStarted(Event):
     page: str | None = None
     stamp: str | None = None
     source: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_url(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return given | {"location": live_location(given["camera"])} if given["kind"] == "live" else given
 
 
 class FeedRetimed(Event):
@@ -54,7 +68,7 @@ class FeedMoved(Event):
 
     type = "feed.moved"
     feed: str
-    location: str
+    location: Location
 
 
 class FeedGrown(Event):
@@ -244,13 +258,15 @@ class Discarded(SightingEvent):
 
 
 class WatchSaved(Event):
-    """`allowed` holds the cameras that its maker could see, if those were not all."""
+    """`allowed` and `areas` are what its maker could see, if not all. `meaning` is how its words were read."""
 
     type = "watch.saved"
     name: str
     saved_us: int
     settings: dict[str, JsonValue]
     allowed: tuple[str, ...] | None = None
+    areas: tuple[str, ...] | None = None
+    meaning: dict[str, JsonValue] | None = None
 
 
 class WatchRemoved(Event):
@@ -284,3 +300,20 @@ def event_types(base: type[Event] = Event) -> dict[tuple[str, int], type[Event]]
     for child in base.__subclasses__():
         found |= event_types(child)
     return found
+
+
+@dataclass(frozen=True)
+class Blob:
+    key: str
+    sighting: str
+    data: bytes
+
+
+def blob_key() -> str:
+    """In order of time, so that new keys share a page of their index. Random ones would each dirty another."""
+    return f"{now_us() // 1000:011x}{secrets.token_hex(7)}"
+
+
+def sighting_id() -> str:
+    """Those made together begin alike, for the same reason. The beginning recurs every 73 minutes."""
+    return f"{now_us() >> 16 & 0xFFFF:04x}{secrets.token_hex(6)}"

@@ -1,5 +1,6 @@
 """The compact forms in which probabilities, vectors, looks and times are stored."""
 
+import time
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -36,3 +37,17 @@ def to_us(moment: datetime) -> int:
 
 def from_us(us: int) -> datetime:
     return EPOCH + timedelta(microseconds=us)
+
+
+def span_us(since: datetime | None, until: datetime | None) -> tuple[int, int]:
+    return to_us(since) if since else -ALWAYS_US, to_us(until) if until else ALWAYS_US
+
+
+def unpack_vectors(packed: bytes, width: int) -> Floats:
+    vectors = np.frombuffer(packed, np.int8).reshape(-1, width).astype(np.float32)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    return vectors
+
+
+def now_us() -> int:
+    return time.time_ns() // 1000

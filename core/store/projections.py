@@ -4,12 +4,12 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Table, Update, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Table, Update, bindparam, or_, select
 from sqlalchemy.exc import NoResultFound
 
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.database import replacing
+from passerby.core.store.functions import upsert
 from passerby.core.store.packing import LOOK
 from passerby.core.store.prepared import run
 
@@ -31,7 +31,7 @@ DROP_SNAPSHOT = t.snapshots.delete().where(t.snapshots.c.block == bindparam("whi
 
 
 def put(connection: Connection, table: Table, **row: Any) -> None:
-    run(connection, replacing(table), **row)
+    run(connection, upsert(table, connection.dialect.name), **row)
 
 
 def number_of(connection: Connection, sighting: str) -> int:
@@ -111,7 +111,7 @@ def _feed_rewound(event: e.FeedRewound, position: int, connection: Connection) -
     cut_us = place_of(connection, event.feed)[1] + event.offset_us
     of_feed = t.coverage.c.feed == event.feed
     drop(connection, t.coverage, of_feed, t.coverage.c.since_us >= cut_us)
-    connection.execute(t.coverage.update().where(of_feed).values(until_us=func.min(t.coverage.c.until_us, cut_us)))
+    connection.execute(t.coverage.update().where(of_feed, t.coverage.c.until_us > cut_us).values(until_us=cut_us))
 
 
 @project.register
@@ -254,7 +254,7 @@ def _watch_removed(event: e.WatchRemoved, position: int, connection: Connection)
 def _alert_raised(event: e.AlertRaised, position: int, connection: Connection) -> None:
     number = number_of(connection, event.sighting)
     row = event.model_dump(exclude={"alert"}) | {"position": position, "id": event.alert, "sighting": number}
-    connection.execute(t.alerts.insert(), row)
+    connection.execute(t.alerts.insert(), row | {"result": event.result | {"source": e.live_location(event.camera)}})
 
 
 @project.register

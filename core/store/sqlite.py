@@ -77,7 +77,7 @@ class Sqlite(Database):
     def damage(self, connection: Connection) -> list[str]:
         return [line for line in connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars() if line != "ok"]
 
-    def size_bytes(self, connection: Connection) -> int:
+    def size_bytes(self) -> int:
         return self._path.stat().st_size
 
     def copy_into(self, path: Path) -> None:

@@ -15,6 +15,8 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    func,
+    select,
     text,
 )
 
@@ -227,6 +229,8 @@ watches = Table(
     Column("settings", JSON, nullable=False),
     # The cameras that its maker was allowed. Null means every camera.
     Column("allowed", JSON(none_as_null=True)),
+    Column("areas", JSON(none_as_null=True)),
+    Column("meaning", JSON(none_as_null=True)),
 )
 
 alerts = Table(
@@ -375,3 +379,6 @@ audit = Table(
     Column("detail", Text, nullable=False),
     sqlite_autoincrement=True,
 )
+
+
+NEWEST = select(func.max(events.c.position))

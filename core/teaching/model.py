@@ -5,13 +5,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, select
 
 from passerby.core.sdk import Floats, Image
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.lessons import Lesson
-from passerby.core.store import tables as t
 from passerby.core.store.packing import LOG_ODDS
+from passerby.core.store.store import Store
 from passerby.core.teaching.calibration import Calibration
 from passerby.core.teaching.facetracer import GlobalSvm
 from passerby.core.teaching.features import Shape, stored_faces, stored_features
@@ -60,14 +59,14 @@ class Model:
     classifier: LinearProbe | GlobalSvm
     calibration: Calibration
 
-    def read(self, connection: Connection, numbers: Numbers) -> Floats:
+    def read(self, store: Store, numbers: Numbers) -> Floats:
         """The probabilities of stored sightings, whose numbers ascend. NaN for one that cannot be judged."""
-        features = stored_features(connection, self.scope.shape, numbers)
+        features = stored_features(store, self.scope.shape, numbers)
         seen, scores = self.scope.sees(features), np.zeros((len(numbers), self.scope.values))
         if isinstance(self.classifier, LinearProbe):
             scores[:] = self.classifier(features)
         else:
-            faces = stored_faces(connection, numbers)
+            faces = stored_faces(store, numbers)
             seen &= np.array([face is not None for face in faces])
             judged: list[Image] = [
                 face for face, is_seen in zip(faces, seen, strict=True) if is_seen and face is not None
@@ -91,16 +90,16 @@ class Model:
         return bytes(save(arrays | {"scope": np.frombuffer(SCOPE.dump_json(self.scope), np.uint8)}))
 
 
-def load_model(connection: Connection, lesson: Lesson) -> Model | None:
+def load_model(store: Store, lesson: Lesson) -> Model | None:
     """None once erasure has taken all the support vectors of one value."""
     from safetensors.numpy import load
 
-    arrays = load(connection.execute(select(t.lessons.c.model).filter_by(attribute=lesson.attribute)).scalar_one())
+    arrays = load(store.lessons.find(attribute=lesson.attribute)[0].model)
     scope = SCOPE.validate_json(arrays["scope"].tobytes())
     calibration = Calibration(arrays["gain"].item(), arrays["trust"].item(), arrays["bias"])
     if lesson.method == "probe":
         return Model(scope, LinearProbe(arrays["mean"], arrays["weights"]), calibration)
-    rows = connection.execute(select(t.supports.c.place, t.supports.c.vector).filter_by(lesson=lesson.id)).all()
+    rows = store.supports.find(lesson=lesson.id)
     supports = np.array([np.frombuffer(row.vector, SUPPORT) for row in rows], np.float32)
     whole = GlobalSvm(lesson.features, arrays["scales"], arrays["coefficients"], arrays["intercepts"], supports)
     svm = whole.left_with([row.place for row in rows], supports)

@@ -8,16 +8,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
 
 from passerby.core.analysis.jobs import load_detector, open_location
 from passerby.core.errors import InputFailure, PluginError, SourceError
-from passerby.core.ingest.describe import Describers, Evidence
+from passerby.core.ingest.describe import Batch, Describers, Description
 from passerby.core.passwords import shown
 from passerby.core.registry import Registry
 from passerby.core.sdk import Image, View
-from passerby.core.store import tables as t
-from passerby.core.store.projections import put
+from passerby.core.store.events import Described
 from passerby.core.store.store import Store
 from passerby.core.teaching.example_view import ViewChoice, find_view
 from passerby.core.teaching.features import SMALLEST_FACE_PX
@@ -107,14 +105,11 @@ class ExampleReader:
 
     async def _describe(self, view: View) -> dict[str, NDArray[Any]]:
         await asyncio.shield(self._start_loading())
-        readings: dict[str, NDArray[Any]] = {}
-        for plugin in self._plugins:
-            evidence = Evidence()
-            evidence.add([view], await plugin.read([view]))
-            event, blobs = plugin.described("", evidence)
-            readings[plugin.plugin] = np.frombuffer(event.probabilities, np.uint8)
-            for part, blob in zip(event.vectors, blobs, strict=True):
-                readings[f"{plugin.plugin}/{part}"] = np.frombuffer(blob.data, np.int8)
+        await Description("").extend(batch := Batch(), self._plugins, [view])
+        blobs, readings = {blob.key: blob.data for blob in batch.blobs}, dict[str, NDArray[Any]]()
+        for event in (event for event in batch.events if isinstance(event, Described)):
+            readings[event.plugin] = np.frombuffer(event.probabilities, np.uint8)
+            readings |= {f"{event.plugin}/{x}": np.frombuffer(blobs[key], np.int8) for x, key in event.vectors.items()}
         return readings
 
     def _start_loading(self) -> asyncio.Task[None]:
@@ -123,22 +118,18 @@ class ExampleReader:
 
     def _has_read_before(self) -> bool:
         """If not, the encoder is sure to be needed, and can load while the first people are found."""
-        with self._store.read() as connection:
-            earlier = connection.scalar(select(t.examples.c.reader).filter_by(reader=self._reader).limit(1))
-        return not self._plugins or earlier is not None
+        return not self._plugins or self._store.examples.get(reader=self._reader) is not None
 
     def _recall(self, fingerprint: str) -> dict[str, NDArray[Any]] | None:
         from safetensors.numpy import load
 
-        wanted = select(t.examples.c.readings).filter_by(fingerprint=fingerprint, reader=self._reader)
-        with self._store.read() as connection:
-            saved = connection.scalar(wanted)
-        return None if saved is None else load(saved)
+        saved = self._store.examples.get(fingerprint=fingerprint, reader=self._reader)
+        return load(saved.readings) if saved else None
 
     def _remember(self) -> None:
         from safetensors.numpy import save
 
-        with self._store.write() as writer:
+        with self._store.write():
             for studied in self._fresh:
                 row = {"fingerprint": studied.fingerprint, "reader": self._reader, "readings": save(studied.readings)}
-                put(writer.connection, t.examples, **row)
+                self._store.examples.put(**row)

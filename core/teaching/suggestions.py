@@ -3,23 +3,22 @@
 from contextlib import suppress
 
 import numpy as np
-from sqlalchemy import func, select
 
-from passerby.core.errors import NotFoundError, UsageError
+from passerby.core.errors import UsageError
 from passerby.core.registry import Registry
 from passerby.core.sdk import Floats
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.answer import Result
-from passerby.core.search.engine import Searcher
+from passerby.core.search.engine import ANYONE, Searcher
+from passerby.core.search.index.table import locate
 from passerby.core.search.options import Search
-from passerby.core.store import tables as t
-from passerby.core.store.bulk import listed
 from passerby.core.store.store import Store
 from passerby.core.teaching.features import stored_features
 from passerby.core.teaching.learning import FEWEST
 from passerby.core.teaching.probe import ridge, standardise
 from passerby.core.teaching.subject import Subject
 from passerby.core.teaching.training_set import probe_shape
+from passerby.core.viewer import Viewer
 
 CONSIDERED = 3000
 SHORTLIST = 4
@@ -35,20 +34,14 @@ def most_useful(
     labels: list[str],
     limit: int,
 ) -> list[Result]:
-    row, values = t.sightings.c, sorted(set(labels))
-    shown = row.view_offset_us.is_not(None) & (func.coalesce(row.whole, row.number) == row.number)
-    unlabelled = select(row.number, row.id).where(shown, row.number.not_in(listed(labelled)))
+    values = sorted(set(labels))
     is_early = len(values) < 2 or min(map(labels.count, values)) < FEWEST
     named = _by_name(searcher, subject, len(labels) + limit) if is_early and not subject.adapted else []
-    with store.read() as connection:
-        ids = {
-            each.number: each.id for each in connection.execute(unlabelled.order_by(func.random()).limit(CONSIDERED))
-        }
-        found = {name: number for number, name in connection.execute(unlabelled.where(row.id.in_(named)))}
-        ids |= {number: name for name, number in found.items()}
-        numbers = np.union1d(np.array(list(ids), np.int64), labelled)
-        shape = probe_shape(connection, registry, [], numbers)
-        features = stored_features(connection, shape, numbers)
+    with store.read():
+        found = [row.number for name in named for row in store.sightings.find(id=name) if row.number not in labelled]
+        numbers = np.unique(np.concatenate([store.sightings.sample(CONSIDERED), labelled, np.array(found, np.int64)]))
+        shape = probe_shape(store, registry, [], numbers)
+        features = stored_features(store, shape, numbers)
     inputs, known = standardise(shape, features)[0], np.searchsorted(numbers, labelled)
 
     scores = np.zeros((len(numbers), 2))
@@ -64,20 +57,18 @@ def most_useful(
     in_doubt = in_doubt[~np.isnan(lead[in_doubt]) & ~np.isin(in_doubt, known)]
 
     # What is worth teaching is usually rare, so at first half are the best guesses of a search for its name.
-    guesses = np.searchsorted(numbers, [found[name] for name in named if name in found][: (limit + 1) // 2]).tolist()
+    guesses = np.searchsorted(numbers, found[: (limit + 1) // 2]).tolist()
     shortlist = in_doubt[: SHORTLIST * limit] if scores.any() else in_doubt
-    results = []
-    for place in _varied(inputs, shortlist, guesses, known.tolist(), limit):
-        with suppress(NotFoundError):
-            results.append(searcher.sighting(ids[int(numbers[place])]))
-    return results
+    chosen = numbers[_varied(inputs, shortlist, guesses, known.tolist(), limit)]
+    ranking = searcher.judge(ANYONE, np.sort(chosen))
+    return searcher.results(ranking, locate(ranking.candidates.numbers, chosen))
 
 
 def _by_name(searcher: Searcher, subject: Subject, limit: int) -> list[str]:
     """Nothing if no plugin in use can search free text."""
     with suppress(UsageError):
         search = Search(q=f'with "{subject.name.replace("_", " ")}"', limit=limit)
-        return [result.id for result in searcher.search(search).results]
+        return [result.id for result in searcher.search(search, Viewer.local()).results]
     return []
 
 

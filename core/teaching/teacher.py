@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
-from sqlalchemy import func, select
 
 from passerby.core.errors import InputFailure, NotFoundError, UsageError
 from passerby.core.ingest.describe import Describers
@@ -21,12 +20,10 @@ from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.answer import Result
 from passerby.core.search.engine import Searcher
 from passerby.core.search.lessons import Lesson, Method, read_lessons
-from passerby.core.store import tables as t
 from passerby.core.store.database import Lock
 from passerby.core.store.events import Labelled, LabelsRemoved
-from passerby.core.store.projections import drop
 from passerby.core.store.store import Store
-from passerby.core.teaching.applying import install, sweep
+from passerby.core.teaching.applying import install
 from passerby.core.teaching.example_view import ViewChoice
 from passerby.core.teaching.examples import Example, find_examples
 from passerby.core.teaching.features import Shape
@@ -35,6 +32,7 @@ from passerby.core.teaching.pictures import ExampleReader, ReadExample
 from passerby.core.teaching.subject import Subject
 from passerby.core.teaching.suggestions import most_useful
 from passerby.core.teaching.training_set import joined, of_pictures, of_sightings, probe_shape
+from passerby.core.viewer import Viewer
 
 
 class Outcome(Public):
@@ -60,6 +58,8 @@ class Topic(Public):
 
 
 class Teacher:
+    """A lesson holds for every camera, so only a viewer of the whole site may be given one."""
+
     def __init__(self, store: Store, registry: Registry, describers: Describers, searcher: Searcher) -> None:
         self._store, self._registry, self._describers, self._searcher = store, registry, describers, searcher
 
@@ -92,11 +92,9 @@ class Teacher:
 
     def topics(self) -> list[Topic]:
         labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
-        counted = select(t.labels.c.attribute, t.labels.c.value, func.count()).group_by("attribute", "value")
-        with self._store.read() as connection:
-            lessons = {lesson.attribute: lesson for lesson in read_lessons(connection)}
-            for attribute, value, count in connection.execute(counted):
-                labels[attribute][value] = count
+        lessons = {lesson.attribute: lesson for lesson in read_lessons(self._store)}
+        for attribute, value, count in self._store.lessons.label_counts():
+            labels[attribute][value] = count
         names = sorted({*labels, *lessons})
         return [Topic(attribute=name, labels=labels[name], lesson=lessons.get(name)) for name in names]
 
@@ -105,10 +103,9 @@ class Teacher:
         subject = self._subject(attribute)
         if value is not None:
             value = subject.values([*set(self._labels(subject)[1]), value])[-1]
-        with self._store.write() as writer:
-            if not writer.connection.scalar(select(t.sightings.c.number).filter_by(id=sighting)):
-                raise NotFoundError(f"There is no sighting {sighting!r}. It may have been erased; search again.")
-            writer.append([Labelled(sighting=sighting, attribute=subject.name, value=value)])
+        with self._store.write():
+            self._store.sightings.require(sighting, Viewer.local())
+            self._store.append([Labelled(sighting=sighting, attribute=subject.name, value=value)])
 
     def suggest(self, attribute: str, limit: int = 12) -> list[Result]:
         """The sightings whose labels would teach the most."""
@@ -120,11 +117,12 @@ class Teacher:
         name, topics = self._subject(attribute, checked=False).name, [topic.attribute for topic in self.topics()]
         if name not in topics:
             raise NotFoundError(f"Nothing named {name!r} has been taught. Taught: {', '.join(topics) or 'nothing'}.")
-        with self._alone(), self._store.write() as writer:
-            writer.append([LabelsRemoved(attribute=name)])
-            drop(writer.connection, t.lessons, t.lessons.c.attribute == name)
-            drop(writer.connection, t.examples, ~select(t.lessons).exists())
-            sweep(writer.connection)
+        with self._alone(), self._store.write():
+            self._store.append([LabelsRemoved(attribute=name)])
+            self._store.lessons.drop(attribute=name)
+            if not self._store.lessons.about():
+                self._store.examples.drop()
+            self._store.lessons.sweep()
 
     def _subject(self, attribute: str, *, checked: bool = True) -> Subject:
         subject = Subject(attribute, self._registry.attributes, self._registry.config)
@@ -137,9 +135,7 @@ class Teacher:
         return self._store.database.lock("teach")
 
     def _labels(self, subject: Subject) -> tuple[Numbers, list[str]]:
-        wanted = select(t.labels.c.sighting, t.labels.c.value).filter_by(attribute=subject.name).order_by("sighting")
-        with self._store.read() as connection:
-            rows = connection.execute(wanted).all()
+        rows = sorted(self._store.labels.find(attribute=subject.name))
         return np.array([row.sighting for row in rows], np.int64), [row.value for row in rows]
 
     def _prepare(
@@ -159,9 +155,8 @@ class Teacher:
 
     def _keeps_faces_alone(self) -> bool:
         """Examples must be seen as the stored sightings were."""
-        with self._store.read() as connection:
-            detectors = connection.scalars(select(t.feeds.c.detector).distinct()).all()
-        return not detectors or self._registry.detectors.name_for("face_crops") in detectors
+        feeds = self._store.feeds
+        return not feeds.get() or feeds.get(detector=self._registry.detectors.name_for("face_crops")) is not None
 
     def _learn(
         self,
@@ -174,12 +169,12 @@ class Teacher:
         registry, (numbers, labels) = self._registry, self._labels(subject)
         labels = subject.values([*labels, *(example.label for example, _ in pictures)])
         choose_values(subject, labels, f" {len(failures)} could not be used, such as {failures[0]}" if failures else "")
-        with self._store.read() as connection:
+        with self._store.read():
             if method == "probe":
-                shape = probe_shape(connection, registry, [studied for _, studied in pictures], numbers)
+                shape = probe_shape(self._store, registry, [studied for _, studied in pictures], numbers)
             else:
                 shape = Shape(list(registry.active_describers), subject.adapted.columns if subject.adapted else ())
-            stored = of_sightings(connection, shape, numbers, labels[: len(numbers)], faces=method == "facetracer")
+            stored = of_sightings(self._store, shape, numbers, labels[: len(numbers)], faces=method == "facetracer")
         material = joined(stored, of_pictures(registry, shape, pictures))
         learnt, sightings = learn(subject, method, shape, material, registry.attributes, words), 0
         if not learnt.is_worse:

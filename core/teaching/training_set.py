@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from sqlalchemy import Connection
 
 from passerby.core.registry import Registry
 from passerby.core.sdk import Floats, Image, Part
-from passerby.core.sdk.arrays import Mask, Numbers
+from passerby.core.sdk.arrays import Codes, Mask, Numbers
+from passerby.core.store.packing import unpack_vectors
+from passerby.core.store.queries.bulk import Encoder
+from passerby.core.store.store import Store
 from passerby.core.teaching.applying import Origin
 from passerby.core.teaching.examples import Example
-from passerby.core.teaching.features import Features, Shape, stored_faces, stored_features, stored_widths
+from passerby.core.teaching.features import Shape, features_of, stored_faces, stored_features
 from passerby.core.teaching.pictures import ReadExample
 
 PARTS: tuple[Part, ...] = ("person", "head", "face", "torso", "legs", "scene")
@@ -33,38 +35,39 @@ class TrainingSet:
         return TrainingSet(self.features[kept], **lists)
 
 
-def probe_shape(connection: Connection, registry: Registry, pictures: Sequence[ReadExample], numbers: Numbers) -> Shape:
+def probe_shape(store: Store, registry: Registry, pictures: Sequence[ReadExample], numbers: Numbers) -> Shape:
     """All the plugins' columns, and whichever vectors the examples have from the plugin that free text uses."""
     plugins, encoder = registry.active_describers, registry.encoder
-    widths = dict(stored_widths(connection, encoder, numbers))
+    model = plugins[encoder].schema.model if plugins else None
+    widths = {part: store.bulk.width(Encoder(encoder, model), part, numbers) for part in PARTS}
     for readings in (picture.readings for picture in pictures):
         widths |= {part: len(readings[f"{encoder}/{part}"]) for part in PARTS if f"{encoder}/{part}" in readings}
     width = max(widths.values(), default=0)
     columns = [column for attribute in registry.attributes.values() for column in attribute.columns]
-    return Shape(list(plugins), columns, encoder, [part for part in PARTS if widths.get(part) == width], width)
+    return Shape(list(plugins), columns, encoder, [part for part in PARTS if 0 < widths[part] == width], width, model)
 
 
-def of_sightings(
-    connection: Connection, shape: Shape, numbers: Numbers, values: list[str], *, faces: bool
-) -> TrainingSet:
+def of_sightings(store: Store, shape: Shape, numbers: Numbers, values: list[str], *, faces: bool) -> TrainingSet:
     origins = [Origin(sighting=number) for number in numbers.tolist()]
-    found = stored_faces(connection, numbers) if faces else [None] * len(numbers)
-    return TrainingSet(stored_features(connection, shape, numbers), values, list(origins), origins, list(found))
+    found = stored_faces(store, numbers) if faces else [None] * len(numbers)
+    return TrainingSet(stored_features(store, shape, numbers), values, list(origins), origins, list(found))
 
 
 def of_pictures(registry: Registry, shape: Shape, pictures: Sequence[tuple[Example, ReadExample]]) -> TrainingSet:
-    features = Features(shape, len(pictures))
-    for plugin in shape.plugins if pictures and shape.columns else ():
-        schema = registry.describers[plugin].schema
-        columns = [column for column in schema.columns if column.partition("=")[0] in registry.attributes]
-        codes = np.array([studied.readings[plugin] for _, studied in pictures])
-        features.add_probabilities(np.arange(len(pictures)), columns, codes)
-    for part in shape.parts:
-        vectors = [studied.readings.get(f"{shape.encoder}/{part}") for _, studied in pictures]
-        rows = np.flatnonzero([vector is not None for vector in vectors])
-        features.add_vectors(rows, part, b"".join(vector.tobytes() for vector in vectors if vector is not None))
+    rows, read = np.arange(len(pictures)), [picture.readings for _, picture in pictures]
+
+    def block(plugin: str) -> tuple[list[str], Numbers, Codes]:
+        columns = [x for x in registry.describers[plugin].schema.columns if x.partition("=")[0] in registry.attributes]
+        return columns, rows, np.array([readings[plugin] for readings in read])
+
+    def vectors(part: Part) -> Floats:
+        found, key = np.full((len(read), shape.width), np.nan, np.float32), f"{shape.encoder}/{part}"
+        packed = b"".join(readings[key].tobytes() for readings in read if key in readings)
+        found[np.array([key in readings for readings in read], bool)] = unpack_vectors(packed, shape.width)
+        return found
+
     return TrainingSet(
-        features.matrix,
+        features_of(shape, rows, map(block, shape.plugins if read and shape.columns else ()), vectors),
         [example.label for example, _ in pictures],
         [example.person or studied.fingerprint for example, studied in pictures],
         [Origin(fingerprint=studied.fingerprint) for _, studied in pictures],

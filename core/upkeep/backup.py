@@ -6,11 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import select
 
 from passerby.core.errors import PasserbyError, StoreError, UsageError
-from passerby.core.store import tables as t
-from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.events import FeedMoved
 from passerby.core.store.flushing import flush
 from passerby.core.store.sqlite import FILE, Sqlite
@@ -48,9 +45,8 @@ def restore(store: Store, source: Path) -> None:
         raise UsageError(f"{source}: it holds no {FILE}. Give a folder that `passerby backup` made.")
     if (source / f"{FILE}-wal").exists():
         raise UsageError(f"{source}: this store is in use or was not closed. Run `passerby backup` on it first.")
-    with store.read() as connection:
-        if any(connection.execute(select(table).limit(1)).first() for table in (t.events, t.tokens, t.cameras)):
-            raise UsageError(f"{store.folder}: a store is there already. Move it away, or give another --data folder.")
+    if store.position() or store.tokens.get() or store.cameras.get():
+        raise UsageError(f"{store.folder}: a store is there already. Move it away, or give another --data folder.")
     try:
         with (
             FileLock(store.folder / "serve.lock", timeout=0),
@@ -87,11 +83,9 @@ def _prepare(draft: Path, source: Path, folder: Path) -> None:
         if not draft.stat().st_size:
             raise StoreError("its store is empty")
         with closing(Store(draft.parent)) as store:
-            with store.read(SCAN_DEADLINE_S) as connection:
-                if faults := store.database.damage(connection):
-                    raise StoreError(faults[0])
-                uploaded = select(t.feeds.c.id, t.feeds.c.location).where(t.feeds.c.location.contains(UPLOADS))
-                places = {feed: Path(*Path(location).parts[-3:]) for feed, location in connection.execute(uploaded)}
+            if faults := store.damage():
+                raise StoreError(faults[0])
+            places = {row.id: Path(*Path(row.location).parts[-3:]) for row in store.feeds.inside(Path(UPLOADS))}
             store.append(
                 FeedMoved(feed=feed, location=str(folder.resolve() / place))
                 for feed, place in places.items()

@@ -2,11 +2,8 @@
 
 import time
 
-from sqlalchemy import Connection
-
-from passerby.core.store import tables as t
-from passerby.core.store.projections import put
-from passerby.core.store.store import Store, now_us, place_kept
+from passerby.core.store.packing import now_us
+from passerby.core.store.store import Store
 
 CLOCK = "clock"
 DAY_US = 86_400_000_000
@@ -15,8 +12,8 @@ CATCH_UP_PACE = 2
 """A longer leap may be a wrong clock or a long stop. Either way, retention follows it at this multiple of real time."""
 
 
-def doubt(connection: Connection) -> str | None:
-    lead_us = now_us() - (place_kept(connection, CLOCK) or now_us())
+def doubt(store: Store) -> str | None:
+    lead_us = now_us() - (store.log.place(CLOCK) or now_us())
     if abs(lead_us) <= BELIEVED_LEAP_US:
         return None
     side, effect = ("ahead of", "retention catches up only slowly") if lead_us > 0 else ("behind", "nothing expires")
@@ -33,10 +30,10 @@ class RetentionClock:
 
     def now_us(self, trust: bool) -> int:
         elapsed_us, self._read_s = round((time.monotonic() - self._read_s) * 1e6), time.monotonic()
-        with self._store.write() as writer:
+        with self._store.write():
             wall_us = now_us()
-            known_us = wall_us if trust else place_kept(writer.connection, CLOCK) or wall_us
+            known_us = wall_us if trust else self._store.log.place(CLOCK) or wall_us
             if wall_us - known_us > BELIEVED_LEAP_US + elapsed_us:
                 wall_us = known_us + CATCH_UP_PACE * elapsed_us
-            put(writer.connection, t.followers, name=CLOCK, position=max(known_us, min(wall_us, now_us())))
+            self._store.followers.put(name=CLOCK, position=max(known_us, min(wall_us, now_us())))
         return min(wall_us, now_us())

@@ -36,8 +36,8 @@ class ModelFiles:
 
 
 def list_models(registry: Registry) -> list[ModelFiles]:
-    shelves: list[Plugins[Any]] = [registry.detectors, registry.describers, registry.rankers]
-    providers = [provider for shelf in shelves for provider in shelf.providers.values()]
+    kinds: list[Plugins[Any]] = [registry.detectors, registry.describers, registry.rankers]
+    providers = [provider for plugins in kinds for provider in plugins.providers.values()]
     return [
         ModelFiles(each.name, checkpoint, registry.config.models) for each in providers for checkpoint in each.models
     ]

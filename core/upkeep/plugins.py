@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import Any
 
-from passerby.core.errors import PasserbyError
-from passerby.core.passwords import mask
+from passerby.core.passwords import cause_of
 from passerby.core.registry import Plugins, Registry
 from passerby.core.sdk.schema_rules import check_schema
 
@@ -21,20 +20,20 @@ class Installed:
 
 def inventory(registry: Registry) -> list[Installed]:
     packages = {p.value: f"{p.dist.name} {p.dist.version}" for p in entry_points(group="passerby") if p.dist}
-    shelves: list[Plugins[Any]] = [registry.sources, registry.detectors, registry.describers, registry.rankers]
+    kinds: list[Plugins[Any]] = [registry.sources, registry.detectors, registry.describers, registry.rankers]
     found = []
-    for shelf in shelves:
-        for name, provider in shelf.providers.items():
+    for plugins in kinds:
+        for name, provider in plugins.providers.items():
             notes, problem = [], None
             try:
-                made = shelf[name]
-                if shelf is registry.describers:
+                made = plugins[name]
+                if plugins is registry.describers:
                     check_schema(made.schema)
                     chosen = registry.config.attributes
                     notes += [] if (not provider.opt_in if chosen is None else name in chosen) else ["not in use"]
                     notes += [", ".join(attribute.name for attribute in made.schema.attributes)]
             except Exception as error:
-                problem = mask(str(error) if isinstance(error, PasserbyError) else repr(error))
+                problem = cause_of(error)
             notes += [f"options: {', '.join(fields)}"] if (fields := provider.options.model_fields) else []
-            found.append(Installed(shelf.kind, name, packages[shelf.origins[name]], "; ".join(notes), problem))
+            found.append(Installed(plugins.kind, name, packages[plugins.origins[name]], "; ".join(notes), problem))
     return found

@@ -7,6 +7,7 @@ import pytest
 from living import command, mqtt_settings, serve
 from servers import PASSWORD, Listener, Mosquitto, until
 from sqlalchemy import select
+from viewers import OWNER
 
 from passerby import UsageError
 from passerby.core.alerts.models import Watch
@@ -57,11 +58,11 @@ async def test_alerts_raised_while_the_broker_is_down_arrive_after_it_returns(ma
         async with Service(site) as service:
             await until(listener.alerts)
             broker.stop()
-            await until(lambda: service.health().broker.waiting >= 2)
-            assert "cannot be reached" in service.health().broker.problem
-            assert PASSWORD not in service.health().model_dump_json()
+            await until(lambda: service.health(OWNER).broker.waiting >= 2)
+            assert "cannot be reached" in service.health(OWNER).broker.problem
+            assert PASSWORD not in service.health(OWNER).model_dump_json()
             broker.start()
-            await until(lambda: service.health().broker.connected and not service.health().broker.waiting)
+            await until(lambda: service.health(OWNER).broker.connected and not service.health(OWNER).broker.waiting)
         await until(lambda: heard(listener) == recorded(site))
     assert len(recorded(site)) == len(sightings(site))
 
@@ -126,11 +127,11 @@ async def test_home_assistant_learns_of_watches_and_forgets_removed_ones(make_si
 
 async def test_a_refused_password_and_an_untrusted_certificate_are_named(make_site, broker, tmp_path):
     async with Service(make_site(f'[mqtt]\nurl = "mqtt://user:wrong one@127.0.0.1:{broker.port}"')) as service:
-        problem = await until(lambda: service.health().broker.problem)
+        problem = await until(lambda: service.health(OWNER).broker.problem)
     assert f"refused the password (mqtt://user:***@127.0.0.1:{broker.port})" in problem
     with Mosquitto(tmp_path / "tls", tls=True) as secure:
         async with Service(make_site(f'[mqtt]\nurl = "{secure.url}"')) as service:
-            assert "CERTIFICATE_VERIFY_FAILED" in await until(lambda: service.health().broker.problem)
+            assert "CERTIFICATE_VERIFY_FAILED" in await until(lambda: service.health(OWNER).broker.problem)
 
 
 @pytest.mark.parametrize("url", ["127.0.0.1:1883", "http://user:hunter2@127.0.0.1", "mqtt://user:hunter2"])

@@ -10,12 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 from stores import JPEG, add_feed, add_sighting, projections
+from viewers import seeing
 
 from passerby import NotFoundError, RefusedError, UsageError
 from passerby.cli import main
 from passerby.core.alerts.models import Hours, Rule, Watch
 from passerby.core.alerts.topics import level
 from passerby.core.alerts.watcher import Watcher
+from passerby.core.alerts.watches import SavedWatches
 from passerby.core.config import Camera
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
@@ -45,6 +47,10 @@ def fired(site):
     return [alert.sighting.id for alert in site.watches.alerts(after=0)]
 
 
+def watches_of(site, cameras):
+    return SavedWatches(site.store, site.searcher, site.config, seeing(cameras))
+
+
 def watch(site, query="red jacket", **rule):
     return site.watches.save(Watch(name="w", query=query, **rule))
 
@@ -55,8 +61,8 @@ def test_a_match_raises_one_alert_with_a_picture_however_often_it_is_judged(site
     red = add_sighting(site.store, feed, RED)
     add_sighting(site.store, feed, BLACK)
     assert fired(site) == [red]
-    with site.store.write() as writer:
-        writer.connection.execute(t.followers.delete())
+    with site.store.write() as connection:
+        connection.execute(t.followers.delete())
     assert fired(site) == [red]
     assert site.watches.picture(site.watches.alerts()[0].id) == JPEG
 
@@ -106,8 +112,8 @@ def test_imports_rebuilds_and_people_from_before_the_watch_never_alert(site, fee
     add_sighting(site.store, add_feed(site.store, start=MONDAY_NOON), RED)
     live = add_sighting(site.store, feed, RED)
     assert fired(site) == [live]
-    with site.store.write() as writer:
-        writer.connection.execute(t.outbox.delete())
+    with site.store.write() as connection:
+        connection.execute(t.outbox.delete())
     before = projections(site.store)
     site.rebuild()
     assert fired(site) == [live]
@@ -218,18 +224,19 @@ def test_a_watch_on_race_is_refused(site):
 def test_a_watch_stays_within_the_cameras_of_its_maker(site, feed):
     site.watches.save(Watch(name="everywhere", query="blue jacket"))
     yard = add_feed(site.store, "yard", MONDAY_NOON, kind="live")
-    site.watches.save(Watch(name="mine", query="red jacket"), allowed=["yard"])
+    watches_of(site, ["yard"]).save(Watch(name="mine", query="red jacket"))
     add_sighting(site.store, feed, RED)
     inside = add_sighting(site.store, yard, RED)
     assert fired(site) == [inside]
-    assert [each.name for each in site.watches.list(allowed=["yard"])] == ["mine"]
-    assert site.watches.alerts(allowed=["lobby"]) == []
+    assert [each.name for each in watches_of(site, ["yard"]).list()] == ["mine"]
+    assert watches_of(site, ["lobby"]).alerts() == []
     with pytest.raises(NotFoundError):
-        site.watches.picture(site.watches.alerts()[0].id, allowed=["lobby"])
+        watches_of(site, ["lobby"]).picture(site.watches.alerts()[0].id)
     with pytest.raises(NotFoundError):
-        site.watches.remove("everywhere", allowed=["yard"])
-    with pytest.raises(UsageError, match="already"):
-        site.watches.save(Watch(name="everywhere", query="hat"), replace=True, allowed=["yard"])
+        watches_of(site, ["yard"]).remove("everywhere")
+    watches_of(site, ["yard"]).save(Watch(name="everywhere", query="hat"), replace=True)
+    assert site.watches.get("everywhere").query == "blue jacket"
+    assert site.watches.get("everywhere (desk)").allowed == ["yard"]
 
 
 def test_a_camera_added_to_an_area_joins_its_watches(site):
@@ -249,8 +256,7 @@ def test_erasing_a_sighting_takes_its_alert(site, feed):
     watch(site)
     add_sighting(site.store, feed, RED)
     assert fired(site)
-    with site.store.write() as writer:
-        writer.erase(t.sightings.c.camera == "lobby", "asked")
+    site.store.erasure.erase(t.sightings.c.camera == "lobby", "asked")
     site.rebuild()
     assert fired(site) == []
 

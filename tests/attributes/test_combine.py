@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from passerby.core.ingest.combine import combine
+from passerby.core.ingest.describe import combine
 
 
 def one(probabilities, weights):

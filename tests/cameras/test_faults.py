@@ -108,8 +108,7 @@ async def test_someone_erased_while_in_view_stays_erased_and_the_camera_goes_on(
     site = make_site(door=f"act://{cue}")
     async with Service(site) as service:
         (erased,) = await until(lambda: site.search().results)
-        with site.store.write() as writer:
-            writer.erase(t.sightings.c.id == erased.id, "asked")
+        site.store.erasure.erase(t.sightings.c.id == erased.id, "asked")
         cue.unlink()
         await until(lambda: site.search().total)
         assert state(service, "door").reconnects == 0

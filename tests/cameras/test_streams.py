@@ -19,6 +19,7 @@ from living import command, coverage, mqtt_settings, serve, state
 from servers import PASSWORD, Listener, Mediamtx, transcode, until, web_server
 from sqlalchemy import select
 from stores import kept_clip
+from viewers import OWNER
 
 from passerby.core.alerts.models import Watch
 from passerby.core.config import Camera
@@ -148,8 +149,8 @@ async def test_a_replay_plays_once_and_each_sighting_has_a_clip_that_erasure_tak
     site = make_site()
     site.watches.save(Watch(name="anyone", query="anyone"))
     async with Service(site, [f"replay://{clips['h264']}", str(clips["h265"])]) as service:
-        await until(lambda: state(service, "h264").state == "ended" and not service.indexing)
-        assert service.progress.indexed == 1
+        await until(lambda: state(service, "h264").state == "ended" and service.startup.is_over)
+        assert service.startup.summary.indexed == 1
     results = site.search(camera="h264").results
     assert len(results) >= 3
     assert site.search(camera="h265").total >= 3
@@ -160,9 +161,9 @@ async def test_a_replay_plays_once_and_each_sighting_has_a_clip_that_erasure_tak
             times = [frame.time + kept.start_offset_us / 1e6 for frame in clip.decode(video=0)]
         assert times == sorted(times)
         assert times[0] - 0.01 <= result.offset <= times[-1] + 0.01
-    with site.store.write() as writer:
-        writer.erase(t.sightings.c.camera != "", "asked")
-        assert not writer.connection.execute(select(t.blobs)).all()
+    with site.store.write() as connection:
+        site.store.erasure.erase(t.sightings.c.camera != "", "asked")
+        assert not connection.execute(select(t.blobs)).all()
 
 
 async def test_cameras_are_added_changed_and_removed_while_running(make_site, tmp_path):
@@ -179,7 +180,7 @@ async def test_cameras_are_added_changed_and_removed_while_running(make_site, tm
         await until(lambda: site.search().total > total + 1)
         assert state(service, "door").since == since
         site.camera_book.remove("door")
-        await until(lambda: not service.health().cameras)
+        await until(lambda: not service.health(OWNER).cameras)
 
 
 async def test_no_password_shows_in_a_log_an_event_an_answer_or_the_process_list(make_site, clips, broker, tmp_path):

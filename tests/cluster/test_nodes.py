@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from living import mqtt_settings, serve
 from servers import Listener, until
 from sqlalchemy import select
+from viewers import OWNER
 
 from passerby.core.alerts.models import Watch
 from passerby.core.cameras.assignment import assign
@@ -36,7 +37,7 @@ async def test_a_killed_nodes_camera_moves_and_the_survivors_own_track_stays_ope
         first = in_view()
         async with Service(site) as service:
             shared = await until(lambda: len((now := in_view()).items() - first.items()) == 1 and len(now) == 2 and now)
-            await until(lambda: [camera.state for camera in service.health().cameras] == ["live", "live"])
+            await until(lambda: [camera.state for camera in service.health(OWNER).cameras] == ["live", "live"])
             process.kill()
             moved = await until(lambda: len(now := in_view()) == 2 and not now.items() & first.items() and now)
             assert len(moved.items() & shared.items()) == 1

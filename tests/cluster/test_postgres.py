@@ -17,7 +17,6 @@ from passerby.cli import main
 from passerby.core.errors import StoreError
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.following import read_entries
 
 HAT = {"hat=yes": 0.9}
 
@@ -34,8 +33,8 @@ def test_a_follower_misses_no_event_of_several_writers_that_all_start_on_an_empt
         seen, after, entries, is_done = [], 0, [], False
         while entries or not is_done:
             is_done = all(writer.done() for writer in writers)
-            with stores[0].read() as connection:
-                entries, after = read_entries(connection, after, (), None)
+            entries = stores[0].log.entries(after)
+            after = entries[-1].position if entries else after
             seen += [entry.position for entry in entries]
     with stores[0].read() as connection:
         assert seen == connection.scalars(select(t.events.c.position).order_by("position")).all()
@@ -44,13 +43,12 @@ def test_a_follower_misses_no_event_of_several_writers_that_all_start_on_an_empt
 
 def test_positions_go_past_32_bits_and_a_nul_in_someones_words_stops_nothing(url, open_site):
     site = open_site("a", database=url)
-    with site.store.write() as writer:
-        writer.connection.exec_driver_sql("SELECT setval('events_position_seq', 5000000000)")
+    with site.store.write() as connection:
+        connection.exec_driver_sql("SELECT setval('events_position_seq', 5000000000)")
     sighting = add_sighting(site.store, add_feed(site.store), {"upper_color=red": 0.9})
     site.store.append([e.CaseSaved(case="c", name="a\0b", note="\\u0000", author="me", areas=None, opened_us=0)])
     assert [result.id for result in site.search("red top").results] == [sighting]
-    with site.store.read() as connection:
-        assert read_entries(connection, 0, ["case.saved"], None)[0][0].position > 2**32
+    assert [entry.position > 2**32 for entry in site.store.log.entries(0) if entry.type == "case.saved"] == [True]
 
 
 @pytest.mark.parametrize("fault", ["password", "name", "scheme", "option"])
@@ -104,7 +102,7 @@ def test_pictures_move_to_the_blob_store_are_read_from_any_node_and_go_with_thei
     first, second = (open_site(name, database=url, blobs=place) for name in "ab")
     feed = add_feed(first.store)
     gone, kept = (add_sighting(first.store, feed, HAT, vectors={"person": np.ones(8)}) for _ in range(2))
-    while first.store.database.shelve():
+    while first.store.database.move_pictures():
         pass
 
     def files():
@@ -128,11 +126,11 @@ def test_a_cache_in_front_of_the_blob_store_is_refused(open_site):
 def test_a_share_that_is_not_mounted_loses_no_picture_and_erasure_does_not_claim_to_be_done(url, open_site, tmp_path):
     site = open_site("a", database=url, blobs=str(share := tmp_path / "share"))
     early = add_sighting(site.store, feed := add_feed(site.store), HAT)
-    site.store.database.shelve()
+    site.store.database.move_pictures()
     share.rename(tmp_path / "away")
     share.mkdir()
     late = add_sighting(site.store, feed, HAT)
-    for action in (site.store.database.shelve, lambda: site.erase(sighting=early)):
+    for action in (site.store.database.move_pictures, lambda: site.erase(sighting=early)):
         with pytest.raises(StoreError, match="Check that place"):
             action()
     assert site.thumbnail(late) == JPEG
@@ -145,7 +143,7 @@ def test_the_documented_statements_rid_the_servers_files_of_an_erased_sighting(p
     site, name, random = open_site("a", database=url), url.rpartition("/")[2], np.random.default_rng(0)
     feed = add_feed(site.store)
     gone, *_ = (add_sighting(site.store, feed, HAT, vectors={"torso": random.normal(size=768)}) for _ in range(5))
-    vector = site.store.blob(f"{gone}/torso")
+    vector = site.store.sightings.blob(f"{gone}/torso")
     for sql in ("ALTER SYSTEM SET wal_recycle = off", "SELECT pg_reload_conf()", "ANALYZE", "CHECKPOINT"):
         postgres.execute(sql, name)
     with site.store.read() as connection:

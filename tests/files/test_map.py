@@ -1,6 +1,7 @@
 import pytest
 from PIL import Image
 from PIL.ExifTags import GPS, IFD
+from viewers import seeing
 
 from passerby import Passerby
 from passerby.core.config import MapArea
@@ -61,5 +62,5 @@ def test_result_shows_where_it_was_taken(site):
 
 def test_map_shows_nothing_from_a_camera_that_the_user_may_not_see(site):
     harbour = Search(area=site.config.areas["harbour"])
-    assert names(site.searcher.search(harbour, allowed=["phone"])) == {"sydney"}
-    assert names(site.searcher.search(harbour, allowed=["other"])) == set()
+    assert names(site.searcher.search(harbour, seeing(["phone"]))) == {"sydney"}
+    assert names(site.searcher.search(harbour, seeing(["other"]))) == set()

@@ -8,7 +8,6 @@ from stores import NOON, add_feed, add_sighting, projections
 from passerby.cli import main
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.segments import join_segments
 
 START = datetime(2026, 12, 26, 13, tzinfo=UTC)
 
@@ -80,9 +79,9 @@ def finish(site, at_s, *boxes, camera="lobby"):
     """Ten seconds in which someone stands in each box."""
     feed = add_feed(site.store, camera, NOON + timedelta(seconds=at_s), seconds=10)
     sightings = [add_sighting(site.store, feed, {}, seconds=10, box=box) for box in boxes]
-    with site.store.write() as writer:
-        writer.append([e.FeedFinished(feed=feed)])
-        join_segments(writer, feed)
+    with site.store.write():
+        site.store.append([e.FeedFinished(feed=feed)])
+        site.store.joins.join(feed)
     return sightings
 
 
@@ -113,7 +112,6 @@ def test_erasing_a_joined_sighting_erases_it_in_every_file(site):
     finish(site, 0, HERE, THERE)
     finish(site, 10, HERE, THERE)
     shown = site.search().results[0]
-    with site.store.write() as writer:
-        writer.erase(t.sightings.c.id == shown.id, "asked")
+    site.store.erasure.erase(t.sightings.c.id == shown.id, "asked")
     assert (site.search().total, len(projections(site.store)["sightings"])) == (1, 2)
     assert_rebuilds_the_same(site)

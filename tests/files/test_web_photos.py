@@ -67,8 +67,8 @@ def test_listed_photo_links_to_its_original_and_its_page_and_bad_ones_are_named(
     assert server.asked.count("/photo?id=1") == 1
     assert "/album" not in server.asked
 
-    with site.store.read() as connection:
-        feed = read_footage(connection, results[0].id, None).feed
+    with site.store.read():
+        feed = read_footage(site.store, site.store.sightings.get(id=results[0].id)).feed
     (whole,) = still(site.registry, feed, 0, 1000)
     assert cv2.imdecode(np.frombuffer(whole, np.uint8), cv2.IMREAD_COLOR).shape == (576, 768, 3)
 

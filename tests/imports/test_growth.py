@@ -34,7 +34,7 @@ def found(site):
 def frame(site, sighting):
     async def cut():
         async with aclosing(Library(site.store, site.config)) as library:
-            return await library.frame(library.footage(sighting, None), 64)
+            return await library.frame(library.footage(sighting, site.viewer), 64)
 
     return asyncio.run(cut())
 

@@ -3,7 +3,6 @@ import os
 import shutil
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 from servers import until
@@ -11,6 +10,7 @@ from stores import projections
 
 from passerby import UsageError
 from passerby.core.imports.queue import ImportJob, ImportQueue
+from passerby.core.supervisor import Supervisor
 
 
 def results(site):
@@ -129,12 +129,13 @@ def test_a_copy_indexed_again_leaves_the_sightings_with_the_first_file(site, cli
 
 async def test_an_upload_that_was_waiting_at_a_stop_is_indexed_at_the_next_start(site, clip):
     (folder := site.store.folder / "uploads/one").mkdir(parents=True)
-    first = ImportQueue(site)
-    first.add(ImportJob("a.mp4", Path(shutil.copy(clip, folder)), "someone", {"camera": "gate"}, uploaded=True))
+    first = ImportQueue(site.importer, Supervisor(site.store.folder))
+    first.add(ImportJob("a.mp4", [shutil.copy(clip, folder)], site.viewer, {"camera": "gate"}, uploaded=True))
     await first.aclose()
     assert results(site) == []
 
-    async with aclosing(ImportQueue(site)) as second:
+    async with aclosing(ImportQueue(site.importer, Supervisor(site.store.folder))) as second:
+        second.resume_uploads({})
         (job,) = second.jobs.values()
         await until(lambda: job.state == "done", 120)
     assert {result.camera for result in results(site)} == {"gate"}

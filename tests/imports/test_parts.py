@@ -8,7 +8,6 @@ from sqlalchemy import select
 from passerby.core.imports import reader as reading
 from passerby.core.imports import split_file as parts
 from passerby.core.store import tables as t
-from passerby.core.store.tracks import looks
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +23,7 @@ def recording(walkers, tmp_path_factory):
 def test_two_workers_give_what_one_gives(open_site, recording, monkeypatch):
     monkeypatch.setattr(parts, "TRIAL_S", 0)
     monkeypatch.setattr(parts, "LEAST_WORK_S", 1e-6)
-    site, found, made, run = open_site(), [], [], parts.Parts._run
+    site, found, made, run = open_site(), [], [], parts.SplitFile._run
 
     async def second_part_first(self, part, given):
         made.append(part)
@@ -34,12 +33,14 @@ def test_two_workers_give_what_one_gives(open_site, recording, monkeypatch):
             await list(self._tasks.values())[1]
         await run(self, part, given)
 
-    monkeypatch.setattr(parts.Parts, "_run", second_part_first)
+    monkeypatch.setattr(parts.SplitFile, "_run", second_part_first)
     for cores in (1, 2):
         monkeypatch.setattr(reading, "cores", lambda cores=cores: cores)
         summary = site.index(recording, again=True)
         with site.store.read() as connection:
-            paths = [looks(connection, number) for number in connection.scalars(select(t.sightings.c.number)).all()]
+            paths = [
+                site.store.sightings.looks(number) for number in connection.scalars(select(t.sightings.c.number)).all()
+            ]
         (coverage,) = site.search().coverage
         found.append((paths, summary.sightings, round(summary.footage_s), coverage))
     assert found[0] == found[1]

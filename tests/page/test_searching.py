@@ -9,6 +9,7 @@ import pytest
 from browsing import press, search, visit
 from playwright.sync_api import expect
 from stores import JPEG, NOON, add_feed, add_sighting
+from viewers import OWNER
 from worlds import RED
 
 from passerby.core.store.events import FeedStarted
@@ -75,7 +76,8 @@ def test_the_keyboard_alone_completes_opens_marks_and_selects(world, sign_in):
     page.keyboard.press("Escape")
     expect(page.locator(f"[data-id='{second}'] .open")).to_be_focused()
     assert (
-        world.site.searcher.sighting(second, world.site.searcher.parser.parse("red top", NOON, {}).query).mark is False
+        world.site.searcher.sighting(second, OWNER, world.site.searcher.parser.parse("red top", NOON, {}).query).mark
+        is False
     )
 
     for key in ("Space", "ArrowDown", "Space"):
@@ -127,7 +129,7 @@ def test_times_are_the_sites_and_the_histogram_shows_gaps_and_narrows(world, sig
 
 def test_a_guessed_time_is_said_to_be_one_and_can_be_corrected(world, sign_in):
     found = world.site.registry.sources["files"].open(str(world.video()))
-    world.store.append([FeedStarted.model_validate(vars(found) | {"feed": "f", "camera": "lobby"})])
+    world.store.append([FeedStarted.model_validate(vars(found) | {"feed": "f", "camera": "lobby", "detector": "scout"})])
     add_sighting(world.store, "f", RED, at_s=4)
     page = sign_in("operator")
     page.locator(".tile .open").click()

@@ -3,7 +3,8 @@ import pytest
 from passerby.core.config import MapArea
 from passerby.core.errors import UsageError
 from passerby.core.geometry import inside
-from passerby.core.query.place.areas import cameras_of, region_of
+from passerby.core.query.place import areas
+from passerby.core.query.place.areas import region_of
 
 DOWNTOWN = ("lobby", "gate-3", "metro-east")
 
@@ -103,7 +104,7 @@ def test_place_that_narrows_nothing_or_everything_is_explained(read, text, camer
 
 def test_cameras_in_an_area(read):
     def cameras_in(area):
-        return cameras_of(region_of(area, read.cameras, read.config), read.cameras)
+        return areas.cameras_in([region_of(area, read.cameras, read.config)], read.cameras, read.config)
 
     assert cameras_in("Downtown") == DOWNTOWN
     assert cameras_in(MapArea(center=(52.6, 13.4), radius_m=10)) == ("garden",)

@@ -28,6 +28,6 @@ def test_a_released_store_opens_whole(stored, tmp_path):
         assert [topic.labels for topic in site.teacher.topics()] == [{"yes": 1}]
 
         (token,) = site.tokens.all()
-        cases = CaseFiles(site.store, site.searcher, token, None)
+        cases = CaseFiles(site.store, site.searcher, token.viewer(site.cameras))
         (case,) = cases.all()
         assert (token.name, case.name, len(cases.get(case.id).items)) == ("desk", "Drawn figures", 1)

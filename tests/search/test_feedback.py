@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from viewers import OWNER
 
 from passerby.core.errors import UsageError
 from passerby.core.search.options import Search
@@ -25,8 +26,8 @@ def crowd(site):
 def test_marks_bring_up_those_like_the_right_ones_under_any_wording(site, crowd):
     shirts, coats = crowd
     assert set(site.ids("red jacket")[:5]) == set(shirts)
-    site.searcher.mark(Search(q="red jacket"), coats[0], True)
-    site.searcher.mark(Search(q="someone in a RED coat", camera=["lobby"]), shirts[0], False)
+    site.searcher.mark(Search(q="red jacket"), coats[0], True, OWNER)
+    site.searcher.mark(Search(q="someone in a RED coat", camera=["lobby"]), shirts[0], False, OWNER)
     answer = site.search("red top")
     first, *_, last = answer.results
     assert {result.id for result in answer.results[:5]} == set(coats)
@@ -36,21 +37,21 @@ def test_marks_bring_up_those_like_the_right_ones_under_any_wording(site, crowd)
 
 def test_marks_touch_no_other_description_and_can_be_taken_back(site, crowd):
     before, other = site.search("red jacket"), site.search("red jacket and hat")
-    site.searcher.mark(Search(q="red jacket"), crowd[1][0], True)
+    site.searcher.mark(Search(q="red jacket"), crowd[1][0], True, OWNER)
     assert site.search("red jacket and hat") == other
-    site.searcher.mark(Search(q="red jacket"), crowd[1][0], None)
+    site.searcher.mark(Search(q="red jacket"), crowd[1][0], None, OWNER)
     assert site.search("red jacket") == before
 
 
 def test_marks_on_hidden_cameras_change_nothing(site, crowd):
     before = site.search("red jacket", allowed=["lobby"])
-    site.searcher.mark(Search(q="red jacket"), crowd[1][0], True)
+    site.searcher.mark(Search(q="red jacket"), crowd[1][0], True, OWNER)
     assert site.search("red jacket", allowed=["lobby"]) == before
 
 
 def test_marks_work_where_there_are_no_vectors(site):
     strong, weak = site.add({RED: 0.9}), site.add({RED: 0.6})
-    site.searcher.mark(Search(q="red jacket"), strong, False)
+    site.searcher.mark(Search(q="red jacket"), strong, False, OWNER)
     assert site.ids("red jacket") == [weak, strong]
 
 

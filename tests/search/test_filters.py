@@ -1,9 +1,13 @@
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from searching import PLAIN, UMBRELLA
 from stores import NOON, add_feed, add_sighting
+from viewers import OWNER, seeing
 
+from passerby.core.alerts.models import Rule
+from passerby.core.alerts.rule import RuleReader
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.search.options import Search
 from passerby.core.store import events
@@ -91,18 +95,23 @@ def test_a_user_limited_to_some_cameras_learns_nothing_of_the_others(site):
     with pytest.raises(NotFoundError):
         site.search(like=hidden, allowed=["lobby"])
     with pytest.raises(NotFoundError):
-        site.searcher.sighting(hidden, allowed=["lobby"])
+        site.searcher.sighting(hidden, seeing(["lobby"]))
     with pytest.raises(NotFoundError):
-        site.searcher.mark(Search(), hidden, True, allowed=["lobby"])
+        site.searcher.mark(Search(), hidden, True, seeing(["lobby"]))
 
 
 def test_a_watch_judges_one_sighting_as_a_search_would(site):
     sighting, elsewhere = site.add({RED: 0.9}), site.add({RED: 0.9}, box=(500, 100, 540, 200))
-    search = Search(q="red jacket", zone=["till"])
-    request = site.searcher.read(search)
-    assert [site.searcher.judge(request, sighting)] == site.searcher.search(search).results
-    assert site.searcher.judge(request, elsewhere) is None
-    assert site.searcher.judge(request, "gone") is None
+    search, rules = Search(q="red jacket", zone=["till"]), RuleReader(site.store, site.searcher, site.config.timezone)
+    rule = rules.apply(Rule(query=search), rules.understand("w", Rule(query=search), OWNER, 0), OWNER)
+    own, other = (np.array([site.store.sightings.get(id=each).number]) for each in (sighting, elsewhere))
+    (judged,) = site.searcher.results(site.searcher.judge(rule.request.query, own), np.arange(1))
+    (found,) = site.searcher.search(search, OWNER).results
+    # A search also weighs how common red is among those whom it searches.
+    assert judged == found.model_copy(update={"score": judged.score})
+    assert judged.score == pytest.approx((1 + judged.matches[0].probability) / 2, abs=0.001)
+    assert [len(rule.stays(site.store, each, site.config.cameras)) for each in (own, other)] == [1, 0]
+    assert len(site.searcher.judge(rule.request.query, np.array([10**6])).candidates) == 0
 
 
 @pytest.mark.usefixtures("database")

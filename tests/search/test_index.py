@@ -26,8 +26,7 @@ def describe(site, sighting, values, plugin="siglip"):
 
 
 def erase(site, sighting):
-    with site.store.write() as writer:
-        writer.erase(tables.sightings.c.id == sighting, "asked")
+    site.store.erasure.erase(tables.sightings.c.id == sighting, "asked")
 
 
 @pytest.mark.usefixtures("database")

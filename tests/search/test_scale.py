@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from searching import KnowsUmbrellas, Site, Wordless
 from sqlalchemy import select
 from stores import NOON, add_feed, add_sighting
+from viewers import OWNER
 
 from passerby.core.sdk import Probe
 from passerby.core.search import candidates, filters, shortlist
@@ -22,9 +23,9 @@ from passerby.core.search.lessons import Lesson, TaughtValue
 from passerby.core.search.options import Search
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.events import Blob
 from passerby.core.store.packing import pack_probabilities, pack_vector, to_us
 from passerby.core.store.projections import put
-from passerby.core.store.store import Blob
 from passerby.core.upkeep.backup import back_up, restore
 
 HAT, PARTS = "hat=yes", ("person", "torso", "legs")
@@ -51,8 +52,7 @@ def saved(site):
 
 
 def erase(site, sighting):
-    with site.store.write() as writer:
-        writer.erase(t.sightings.c.id == sighting, "asked")
+    site.store.erasure.erase(t.sightings.c.id == sighting, "asked")
 
 
 def answers(site):
@@ -99,8 +99,8 @@ def check_snapshot_changes_nothing(site, actions, seed):
     followed = answers(site)
     site.restart()
     assert answers(site) == followed
-    with site.store.write() as writer:
-        assert writer.connection.execute(t.snapshots.delete()).rowcount or "erase" in actions
+    with site.store.write() as connection:
+        assert connection.execute(t.snapshots.delete()).rowcount or "erase" in actions
     site.restart()
     assert answers(site) == followed
 
@@ -162,11 +162,11 @@ def test_a_lesson_that_is_taught_or_replaced_is_never_answered_from_an_old_snaps
         lesson = Lesson(
             id=name, attribute=attribute, method="probe", adapts=False, part="torso", values=values, **figures
         )
-        with site.store.write() as writer:
-            put(writer.connection, t.lessons, attribute=attribute, id=name, about=lesson.model_dump_json(), model=b"")
-            for number in writer.connection.scalars(select(t.sightings.c.number)).all():
+        with site.store.write() as connection:
+            put(connection, t.lessons, attribute=attribute, id=name, about=lesson.model_dump_json(), model=b"")
+            for number in connection.scalars(select(t.sightings.c.number)).all():
                 packed = pack_probabilities(np.array([probability, 1 - probability]))
-                put(writer.connection, t.taught, sighting=number, lesson=name, probabilities=packed)
+                put(connection, t.taught, sighting=number, lesson=name, probabilities=packed)
 
     for _ in range(9):
         site.add()
@@ -232,11 +232,11 @@ def crowd(tmp_path_factory):
     """Few distinct probabilities and times, so that there are many ties."""
     site, random = Site(tmp_path_factory.mktemp("crowd"), {"siglip": KnowsThings()}), np.random.default_rng(0)
     feeds = [add_feed(site.store, camera) for camera in ("lobby", "dock")]
-    with site.store.write() as writer:
+    with site.store.write():
         for number in range(1200):
             values = dict(zip(COLUMNS, random.choice([0.001, 0.15, 0.6, 0.99, np.nan], len(COLUMNS)), strict=True))
             vectors = looks(random, 96) if number % 50 else None
-            add_sighting(writer, feeds[number % 2], values, at_s=number // 9 * 10, vectors=vectors)
+            add_sighting(site.store, feeds[number % 2], values, at_s=number // 9 * 10, vectors=vectors)
     yield site
     site.store.close()
 
@@ -287,7 +287,7 @@ def test_marks_count_even_for_those_far_from_the_top(crowd, monkeypatch):
     monkeypatch.setattr(candidates, "FEWEST_SIFTED", 0)
     words = "hat, woman, handbag, skirt"
     before = crowd.search(words, limit=2000)
-    crowd.searcher.mark(Search(q=words), before.results[-1].id, True)
+    crowd.searcher.mark(Search(q=words), before.results[-1].id, True, OWNER)
     after = crowd.search(words, limit=3)
     assert (after.results[0].id, after.likely) == (before.results[-1].id, before.likely + 1)
-    crowd.searcher.mark(Search(q=words), before.results[-1].id, None)
+    crowd.searcher.mark(Search(q=words), before.results[-1].id, None, OWNER)

@@ -43,8 +43,7 @@ def test_rebuild_gives_the_same_tables_after_any_history(history):
                 right = (True, False, None)[n % 3]
                 store.append([e.Marked(sighting=sightings[n % len(sightings)], search="hat", right=right)])
             else:
-                with store.write() as writer:
-                    writer.erase(t.sightings.c.id == sightings.pop(n % len(sightings)), "asked")
+                store.erasure.erase(t.sightings.c.id == sightings.pop(n % len(sightings)), "asked")
         live = projections(store)
         store.rebuild()
         assert projections(store) == live
@@ -67,8 +66,7 @@ def test_erasure_takes_the_events_and_blobs_too(tmp_path):
     store = Store(tmp_path)
     feed = add_feed(store)
     gone, kept = (add_sighting(store, feed, {"hat=yes": 1}) for _ in range(2))
-    with store.write() as writer:
-        writer.erase(t.sightings.c.id == gone, "asked")
+    store.erasure.erase(t.sightings.c.id == gone, "asked")
     with store.read() as connection:
         assert not any(gone in data for data in connection.scalars(select(t.events.c.data)))
         assert set(connection.scalars(select(t.blobs.c.sighting))) == {kept}
@@ -76,8 +74,8 @@ def test_erasure_takes_the_events_and_blobs_too(tmp_path):
 
 @pytest.mark.usefixtures("database")
 def test_a_store_from_a_newer_version_is_refused(tmp_path):
-    with Store(tmp_path).write() as writer:
-        writer.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with Store(tmp_path).write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(PasserbyError, match="Upgrade passerby"):
         Store(tmp_path)
 

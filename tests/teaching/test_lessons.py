@@ -125,12 +125,12 @@ def test_a_rebuild_gives_the_same_labels_and_results(stored):
 
 def test_erasure_takes_labels_and_probabilities_and_the_model_is_plain_data(stored):
     stored.teach_badge()
-    with stored.site.store.write() as writer:
-        writer.erase(t.sightings.c.camera == "lobby", "asked")
+    with stored.site.store.write() as connection:
+        stored.site.store.erasure.erase(t.sightings.c.camera == "lobby", "asked")
         for table in (t.labels, t.taught):
-            assert writer.connection.execute(select(table)).all() == []
-        assert "sighting.labelled" not in writer.connection.scalars(select(t.events.c.type)).all()
-        assert "weights" in load(writer.connection.scalar(select(t.lessons.c.model)))
+            assert connection.execute(select(table)).all() == []
+        assert "sighting.labelled" not in connection.scalars(select(t.events.c.type)).all()
+        assert "weights" in load(connection.scalar(select(t.lessons.c.model)))
 
 
 @pytest.mark.parametrize(

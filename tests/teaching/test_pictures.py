@@ -114,9 +114,9 @@ def test_facetracer_finds_the_region_and_keeps_no_face_of_an_erased_sighting(sit
     assert found["later"] > 0.8 > 0.2 > found["past"]
 
     supports = count(site, t.supports)
-    with site.store.write() as writer:
-        writer.erase(t.sightings.c.camera == "yes", "asked")
-        kept = writer.connection.scalars(select(t.supports.c.fingerprint)).all()
+    with site.store.write() as connection:
+        site.store.erasure.erase(t.sightings.c.camera == "yes", "asked")
+        kept = connection.scalars(select(t.supports.c.fingerprint)).all()
     negatives = {site.registry.sources["photos"].open(str(path)).fingerprint for path in (tmp_path / "in/no").iterdir()}
     assert set(kept) <= negatives
     assert len(kept) < supports

@@ -16,7 +16,7 @@ from passerby.core.errors import PasserbyError
 from passerby.core.inference.download import Checkpoint
 from passerby.core.store import tables as t
 from passerby.core.upkeep.models import ModelFiles
-from passerby.core.upkeep.redescribing import Redescribing
+from passerby.core.upkeep.redescribing import ASKED
 
 
 def doctor(site, capsys):
@@ -89,8 +89,8 @@ def test_doctor_passes_what_works_and_names_what_does_not(make_site, broker, tmp
 def test_doctor_finds_damage_a_dead_broker_and_a_network_share(make_site, capsys, monkeypatch):
     site = make_site(f'[mqtt]\nurl = "mqtt://127.0.0.1:{free_port()}"')
     add_person(site.store, add_feed(site.store))
-    with site.store.write() as writer:
-        writer.connection.execute(t.blobs.delete())
+    with site.store.write() as connection:
+        connection.execute(t.blobs.delete())
     mount = namedtuple("mount", "mountpoint fstype")
     monkeypatch.setattr(
         "psutil.disk_partitions", lambda all: [mount("/", "ext4"), mount(str(site.store.folder), "nfs4")]
@@ -108,7 +108,7 @@ def test_a_new_plugin_describes_old_sightings_from_their_views(make_site, in_bac
     if in_background:
         with running(site):
             assert main(["describe", "--background", "--data", str(site.store.folder)]) == 0
-            until(lambda: not Redescribing(site.store, site.describers).is_asked())
+            until(lambda: site.store.log.place(ASKED) is None)
     else:
         assert site.describe() == 3
     assert {result.id for result in site.search("cape").results if result.matches[0].probability > 0.8} == people

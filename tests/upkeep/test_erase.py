@@ -16,8 +16,8 @@ from passerby import UsageError
 from passerby.cli import main
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.events import Blob
 from passerby.core.store.projections import OF_SIGHTINGS
-from passerby.core.store.store import Blob
 
 
 def test_nothing_of_an_erased_sighting_stays_and_a_rebuild_brings_nothing_back(site):
@@ -35,8 +35,8 @@ def test_nothing_of_an_erased_sighting_stays_and_a_rebuild_brings_nothing_back(s
         ]
     )
     collect(store, second, "noted words")
-    with store.write() as writer:
-        writer.connection.execute(t.outbox.insert().from_select(["alert"], select(t.alerts.c.position)))
+    with store.write() as connection:
+        connection.execute(t.outbox.insert().from_select(["alert"], select(t.alerts.c.position)))
     needles = samples(store, *(f"{piece}/{part}" for piece in (first, second) for part in ("torso", "clip")))
     needles += [b"marked words", b"labelled value", b"alerted thing", b"noted words", second.encode()]
     assert site.search().total == 1
@@ -63,8 +63,7 @@ def test_copies_that_sqlite_leaves_inside_its_pages_are_wiped_and_the_space_come
     )
     gone = dice.sample(names, 2000)
     for first in range(0, len(gone), 50):
-        with store.write() as writer:
-            writer.erase(t.sightings.c.id.in_(gone[first : first + 50]), "asked")
+        store.erasure.erase(t.sightings.c.id.in_(gone[first : first + 50]), "asked")
 
     def left():
         site.close()
@@ -134,8 +133,8 @@ def test_someone_erased_while_in_view_of_a_served_camera_stays_erased(make_site,
 
 def test_an_erased_sighting_returns_only_with_again_and_one_in_a_case_is_never_replaced(site, clip):
     site.index(clip)
-    with site.store.write() as writer:  # As if it had been killed just before the end.
-        writer.connection.execute(t.events.delete().filter_by(type=e.FeedFinished.type))
+    with site.store.write() as connection:  # As if it had been killed just before the end.
+        connection.execute(t.events.delete().filter_by(type=e.FeedFinished.type))
     site.rebuild()
     erased, held, *others = site.search().results
     site.erase(sighting=erased.id)

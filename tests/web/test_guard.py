@@ -8,8 +8,9 @@ import pytest
 from serving import events
 from worlds import World
 
-from passerby.core.access.tokens import ROLES
+from passerby.core.alerts.watches import SavedWatches
 from passerby.core.imports.queue import ImportJob
+from passerby.core.viewer import ROLES, Viewer
 from passerby.web import limits
 from passerby.web.app import make_app
 from passerby.web.routes import ROUTES
@@ -49,8 +50,8 @@ def things(world):
     banker.ok("POST", "/api/watches", {"name": "vault watch", "query": "red jacket"})
     case = banker.ok("POST", "/api/cases", {"name": "vault case"})["id"]
     banker.ok("PUT", f"/api/cases/{case}/sightings/{sighting}", {})
-    job = ImportJob("vault.mp4", world.folder, "banker", {}, state="done")
-    world.server.queue.jobs[job.id] = job
+    job = ImportJob("vault.mp4", [], Viewer("banker", "admin", None, None), {}, state="done")
+    world.server.service.imports.jobs[job.id] = job
     found = {"sighting": sighting, "case": case, "alert": world.alert(sighting), "job": job.id}
     return found | {"camera": "vault", "watch": "vault watch", "token": "banker", "attribute": "vault_badge"}
 
@@ -215,7 +216,7 @@ def test_revoking_a_token_ends_its_browsers_and_streams(world):
 
 def test_every_failure_has_one_form(world, monkeypatch):
     client = world.client(name="script")
-    monkeypatch.setattr(world.site.watches, "list", lambda **_: 1 / 0)
+    monkeypatch.setattr(SavedWatches, "list", lambda _: 1 / 0)
     responses = {
         400: client.post("/api/search", data="{"),
         404: client.get("/api/nothing"),

@@ -17,8 +17,7 @@ from serving import segment
 from stores import JPEG, add_feed, add_sighting, projections
 
 from passerby.core.store import tables as t
-from passerby.core.store.events import ClipKept, Covered, FeedFinished, Joined, Viewed
-from passerby.core.store.store import Blob
+from passerby.core.store.events import Blob, ClipKept, Covered, FeedFinished, Joined, Viewed
 
 AWKWARD = ["<script>alert(1)</script>", "../../up", "=1+1", "a \"b\" 'c' #d +e {f} 100%", "x;=2+2,\\ü"]
 
@@ -95,8 +94,7 @@ def test_a_moved_changed_or_erased_source_is_never_shown(world):
     assert (response.status_code, "has changed" in response.text) == (409, True)
     shutil.copy(world.folder / "moved.mp4", path)
     assert client.get(f"{url}/clip").ok
-    with world.store.write() as writer:
-        writer.erase(t.sightings.c.camera == "lobby", "asked")
+    world.store.erasure.erase(t.sightings.c.camera == "lobby", "asked")
     assert {client.get(f"{url}/{part}").status_code for part in ("clip", "frame", "thumbnail")} == {404}
 
 
@@ -161,7 +159,7 @@ def test_a_pass_that_spans_two_files_is_exported_whole(world):
     first, second = (world.filmed(world.video(f"{at_s}.mp4"), at_s=at_s, seconds=1) for at_s in (1, 3))
     case = f"/api/cases/{client.ok('POST', '/api/cases', {'name': 'theft'})['id']}"
     client.ok("PUT", f"{case}/sightings/{first}", {})
-    whole = world.server.library.footage(second, None).number
+    whole = world.server.library.footage(second, world.site.viewer).number
     world.store.append([Joined(sighting=sighting, whole=whole) for sighting in (first, second)])
     manifest = json.loads(ZipFile(io.BytesIO(client.get(f"{case}/export").content)).read("manifest.json"))
     assert [clip["source"][-5:] for clip in manifest["sightings"][0]["clips"]] == ["1.mp4", "3.mp4"]
@@ -174,8 +172,7 @@ def test_cases_survive_a_rebuild_and_lose_what_is_erased(world):
     case = f"/api/cases/{client.ok('POST', '/api/cases', {'name': 'theft'})['id']}"
     for sighting in (kept, erased):
         client.ok("PUT", f"{case}/sightings/{sighting}", {"note": f"about {sighting}"})
-    with world.store.write() as writer:
-        writer.erase(t.sightings.c.id == erased, "asked")
+    world.store.erasure.erase(t.sightings.c.id == erased, "asked")
     before = projections(world.store)
     world.store.rebuild()
     assert projections(world.store) == before
@@ -207,10 +204,10 @@ def test_a_transport_stream_is_entered_near_the_moment_unless_its_clock_starts_a
     (joined := world.folder / "joined.ts").write_bytes(2 * path.read_bytes())
     for each, length_s, most in ((path, 10, 75), (joined, 20, 200)):
         sighting = world.filmed(each)
-        feed = world.server.library.footage(sighting, None).feed_id
+        feed = world.server.library.footage(sighting, world.site.viewer).feed_id
         world.store.append([Covered(feed=feed, since_offset_us=0, until_offset_us=length_s * 10**6)])
         world.store.append([FeedFinished(feed=feed)])
-        feed = world.server.library.footage(sighting, None).feed
+        feed = world.server.library.footage(sighting, world.site.viewer).feed
         whole, part = (
             [(p.at_us, bytes(p.data)) for p in read] for read in (files.read(feed), files.read_from(feed, 9 * 10**6))
         )
@@ -222,7 +219,7 @@ def test_chosen_sightings_download_as_people_faces_or_whole_pictures(world):
     path = world.folder / "group.png"
     cv2.imwrite(str(path), np.zeros((48, 64, 3), np.uint8))
     first = world.filmed(path, source="photos")
-    second = add_sighting(world.store, world.server.library.footage(first, None).feed_id, {"hat=yes": 1})
+    second = add_sighting(world.store, world.server.library.footage(first, world.site.viewer).feed_id, {"hat=yes": 1})
     view = Viewed(sighting=first, offset_us=0, box_xyxy=(0, 0, 9, 9), quality=0, person=None, face="f", face_px=40)
     world.store.append([view], [Blob("f", first, b"a face")])
     chosen, client = [first, second, world.filmed(world.video()), world.sighting()], world.client()

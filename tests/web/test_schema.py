@@ -42,7 +42,7 @@ def test_generated_requests_get_answers_that_fit_the_schema(world):
     for scheme in ("http://", "https://"):
         client.mount(scheme, Fenced(world))
     # Jobs are accepted, but never run.
-    asyncio.run_coroutine_threadsafe(world.server.queue.aclose(), world.loop).result()
+    asyncio.run_coroutine_threadsafe(world.server.service.imports.aclose(), world.loop).result()
     client.ok("POST", "/api/watches", {"name": "red", "query": "red jacket"})
     case_id = client.ok("POST", "/api/cases", {"name": "theft"})["id"]
     client.ok("PUT", f"/api/cases/{case_id}/sightings/{sighting}", {"search": {"q": "red jacket"}})

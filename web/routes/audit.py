@@ -4,10 +4,8 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import select
 
 from passerby.core.public import Public
-from passerby.core.store import tables as t
 from passerby.core.store.packing import from_us
 from passerby.web.call import Call
 from passerby.web.route import Input, Position, route
@@ -36,11 +34,7 @@ class AuditTrail(Public):
 @route("GET", "/api/audit", "admin", whole_site=True)
 def audit_trail(call: Call, query: AuditPage) -> AuditTrail:
     """List who searched, exported, watched or changed what, newest first."""
-    wanted = select(t.audit).order_by(t.audit.c.id.desc()).limit(query.limit)
-    if query.actor is not None:
-        wanted = wanted.where(t.audit.c.actor == query.actor)
-    if query.before is not None:
-        wanted = wanted.where(t.audit.c.id < query.before)
-    with call.site.store.read() as connection:
-        rows = connection.execute(wanted).all()
+    rows = call.site.store.audit.newest(
+        query.limit, query.before, **query.model_dump(include={"actor"}, exclude_none=True)
+    )
     return AuditTrail(entries=[AuditEntry(**row._asdict(), at=from_us(row.at_us)) for row in rows])

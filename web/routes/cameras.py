@@ -1,14 +1,12 @@
 """Cameras: their settings, health and picture."""
 
 import asyncio
-from typing import Any
 
 from aiohttp import web
 
 from passerby.core.cameras.settings import URL_FIELDS, CameraEntry
 from passerby.core.config import Camera
-from passerby.core.errors import NotFoundError
-from passerby.core.health import BrokerHealth, CameraHealth
+from passerby.core.health import BrokerHealth, CameraHealth, TaskHealth
 from passerby.core.public import Public
 from passerby.core.query.place.areas import area_names
 from passerby.web.call import Call
@@ -30,6 +28,8 @@ class Cameras(Public):
     areas: list[str]
     broker: BrokerHealth | None
     """Null when none is configured, and for a token that is limited to areas."""
+    tasks: list[TaskHealth]
+    """What `serve` does in the background."""
 
 
 class NewCamera(Camera):
@@ -39,32 +39,25 @@ class NewCamera(Camera):
 @route("GET", "/api/cameras", "viewer")
 def list_cameras(call: Call) -> Cameras:
     """List the cameras with their areas, places, zones, masks and health."""
-    health, site = call.server.service.health(allowed=call.allowed), call.site
-    is_admin = call.token.acts_as("admin")
-    states = {camera.name: camera if is_admin else _without_address(camera) for camera in health.cameras}
-    pictured = call.server.library.cameras_with_files() | {
-        camera.name for camera in health.cameras if camera.last_frame
-    }
-    hidden: dict[str, Any] = {} if is_admin else dict.fromkeys(URL_FIELDS)
+    health, site = call.server.service.health(call.viewer), call.site
+    states = {camera.name: camera for camera in health.cameras}
+    pictured = {*site.store.feeds.cameras("recording", "photo"), *(x.name for x in health.cameras if x.last_frame)}
     return Cameras(
         cameras=[
-            CameraStatus(**dict(entry) | hidden, health=states.get(entry.name), has_picture=entry.name in pictured)
-            for entry in site.camera_book.entries(allowed=call.allowed)
+            CameraStatus(**dict(entry), health=states.get(entry.name), has_picture=entry.name in pictured)
+            for entry in call.camera_settings.entries()
         ],
-        areas=area_names(site.searcher.cameras(call.allowed), call.config),
-        broker=health.broker if call.allowed is None else None,
+        areas=area_names(site.searcher.cameras(call.viewer), call.config),
+        broker=health.broker,
+        tasks=health.tasks,
     )
-
-
-def _without_address(health: CameraHealth) -> CameraHealth:
-    return health.model_copy(update={"problem": health.problem and "An admin can see the cause."})
 
 
 @route("POST", "/api/cameras", "admin", whole_site=True, status=201)
 def add_camera(call: Call, body: NewCamera) -> CameraEntry:
     """Add a camera. With a `url`, it is followed from now on."""
     camera = Camera(**{name: value for name, value in body if name != "name"})
-    return call.site.camera_book.add(body.name, camera, actor=call.token.name)
+    return call.camera_settings.add(body.name, camera)
 
 
 @route("PATCH", "/api/cameras/{camera}", "admin")
@@ -75,22 +68,19 @@ def change_camera(call: Call, camera: str, body: Camera) -> CameraEntry:
     """
     call.check_camera(camera)
     if body.model_fields_set & {*URL_FIELDS, "area"}:
-        require_whole_site(call.token)
-    return call.site.camera_book.change(camera, body, actor=call.token.name)
+        require_whole_site(call.viewer)
+    return call.camera_settings.change(camera, body)
 
 
 @route("DELETE", "/api/cameras/{camera}", "admin")
 def remove_camera(call: Call, camera: str) -> None:
     """Stop following a camera and forget its settings. Its sightings stay."""
     call.check_camera(camera)
-    call.site.camera_book.remove(camera, actor=call.token.name)
+    call.camera_settings.remove(camera)
 
 
 @route("GET", "/api/cameras/{camera}/picture", "viewer", gives=JPEG)
 async def camera_picture(call: Call, camera: str) -> web.Response:
     """Give a recent picture from a live camera, or the first one of its newest file."""
     await asyncio.to_thread(call.check_camera, camera)
-    try:
-        return jpeg(await asyncio.to_thread(call.server.service.snapshot, camera))
-    except NotFoundError:
-        return jpeg(await call.server.library.first_picture(camera))
+    return jpeg(call.server.service.snapshot(camera) or await call.server.library.first_picture(camera))

@@ -33,58 +33,58 @@ class Cases(Public):
     cases: list[Case]
 
 
-def book(call: Call) -> CaseFiles:
-    return CaseFiles(call.site.store, call.site.searcher, call.token, call.allowed)
+def cases_of(call: Call) -> CaseFiles:
+    return CaseFiles(call.site.store, call.site.searcher, call.viewer)
 
 
 @route("GET", "/api/cases", "viewer")
 def list_cases(call: Call) -> Cases:
     """List the cases, newest first."""
-    return Cases(cases=book(call).all())
+    return Cases(cases=cases_of(call).all())
 
 
 @route("POST", "/api/cases", "operator", status=201)
 def open_case(call: Call, body: Heading) -> FullCase:
     """Open a case."""
-    return book(call).open(body.name, body.note)
+    return cases_of(call).open(body.name, body.note)
 
 
 @route("GET", "/api/cases/{case}", "viewer")
 def get_case(call: Call, case: str) -> FullCase:
     """Give a case with its sightings."""
-    return book(call).get(case)
+    return cases_of(call).get(case)
 
 
 @route("PUT", "/api/cases/{case}", "operator")
 def change_case(call: Call, case: str, body: Heading) -> FullCase:
     """Replace a case's name and note."""
-    return book(call).change(case, body.name, body.note)
+    return cases_of(call).change(case, body.name, body.note)
 
 
 @route("DELETE", "/api/cases/{case}", "operator")
 def remove_case(call: Call, case: str) -> None:
     """Remove a case. Its sightings stay."""
-    book(call).remove(case)
+    cases_of(call).remove(case)
     call.audit("case.remove", case)
 
 
-@route("PUT", "/api/cases/{case}/sightings/{sighting}", "operator")
+@route("PUT", "/api/cases/{case}/sightings/{sighting}", "operator", searches=True)
 def collect(call: Call, case: str, sighting: str, body: Reason) -> None:
     """Put a sighting into a case."""
-    book(call).collect(case, sighting, body.search, body.note)
+    cases_of(call).collect(case, sighting, body.search, body.note)
 
 
 @route("DELETE", "/api/cases/{case}/sightings/{sighting}", "operator")
 def discard(call: Call, case: str, sighting: str) -> None:
     """Take a sighting out of a case."""
-    book(call).discard(case, sighting)
+    cases_of(call).discard(case, sighting)
 
 
 @route("GET", "/api/cases/{case}/export", "operator", gives=ZIP)
 async def export_case(call: Call, case: str) -> web.Response:
     """Download a zip of clips, stills, a CSV, a printable report and a manifest of hashes."""
-    site, found = call.site, await asyncio.to_thread(lambda: book(call).get(case))
+    site, found = call.site, await asyncio.to_thread(lambda: cases_of(call).get(case))
     sightings = ", ".join(item.sighting.id for item in found.items)
     await asyncio.to_thread(call.audit, "export", f"case {case} ({found.name}): {sightings}")
-    export = partial(Export, site.store, call.server.library, site.config.timezone)
-    return await zipped(site.store.folder, f"{found.name}.zip", lambda file: export(file).write(found, call.token.name))
+    export = partial(Export, site.store, call.server.library, site.config.timezone, call.viewer)
+    return await zipped(site.store.folder, f"{found.name}.zip", lambda file: export(file).write(found))

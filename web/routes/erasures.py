@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from passerby.core.upkeep.erasure import Eraser, Erasure, read_selection
+from passerby.core.upkeep import erasure
+from passerby.core.upkeep.erasure import Erasure, read_selection
 from passerby.web.call import Call
 from passerby.web.route import Input, route
 
@@ -26,5 +27,4 @@ class Erase(Input):
 def erase(call: Call, body: Erase) -> Erasure:
     """Erase sightings for good, with all that is stored about them."""
     selection = read_selection(call.site.config.timezone, body.sighting, body.camera, body.since, body.until)
-    eraser = Eraser(call.site.store, selection)
-    return eraser.preview() if body.preview else eraser.erase(call.token.name)
+    return erasure.erase(call.site.store, selection, call.viewer, preview=body.preview)

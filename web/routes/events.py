@@ -11,8 +11,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from passerby.core.errors import UsageError
 from passerby.core.store.events import AlertRaised, event_types
-from passerby.core.store.following import BATCH, LogEntry, read_entries
 from passerby.core.store.packing import from_us
+from passerby.core.store.queries.base import Record
+from passerby.core.store.queries.log import ENTRIES_AT_ONCE
 from passerby.web.call import Call
 from passerby.web.limits import STREAMS_PER_TOKEN, too_many
 from passerby.web.route import Input, Position, route
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 POLL_S = 0.2
 """Other processes write to the log too, so it is polled."""
 HEARTBEAT_S = 10
+TYPES = event_types()
 
 
 class Following(Input):
@@ -36,11 +38,11 @@ async def events(call: Call, query: Following) -> web.StreamResponse:
 
     Each event's `id` is its position and its `event` is its type. The `data` of `alert.raised` is an Alert.
     """
-    known = {name for name, _ in event_types()}
+    known = {name for name, _ in TYPES}
     if unknown := set(query.type) - known:
         raise UsageError(f"There is no event type {min(unknown)!r}. Choose from: {', '.join(sorted(known))}.")
     position = await asyncio.to_thread(_first_position, call, query)
-    streams, name = call.server.streams, call.token.name
+    streams, name = call.server.streams, call.viewer.name
     if streams[name] >= STREAMS_PER_TOKEN:
         raise too_many(f"A token may hold {STREAMS_PER_TOKEN} streams open.")
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
@@ -76,29 +78,30 @@ async def _follow(call: Call, response: web.StreamResponse, position: int, types
         if text or time.monotonic() - beat_s > HEARTBEAT_S:
             await response.write((text or f"id: {reached}\n\n").encode())
             beat_s = time.monotonic()
-        if reached - position < BATCH:
+        if reached - position < ENTRIES_AT_ONCE:
             await asyncio.sleep(POLL_S)
         position = reached
 
 
 def _news(call: Call, position: int, types: list[str]) -> tuple[str, int] | None:
     """None once the token is revoked. Its cameras are looked up afresh, too."""
-    site, token = call.site, call.server.guard.identify(call.request)
-    if token is None:
+    if (viewer := call.server.guard.identify(call.request)) is None:
         return None
-    allowed = None if token.areas is None else token.cameras(site.cameras())
-    with site.store.read() as connection:
-        entries, reached = read_entries(connection, position, types, allowed)
-    return "".join(_message(call, entry) for entry in entries), reached
+    call.viewer, entries = viewer, call.site.store.log.entries(position)
+    chosen = [entry for entry in entries if not types or entry.type in types]
+    if viewer.is_limited:  # It gets the events of its cameras' feeds and sightings, less what others did with them.
+        chosen = [x for x in chosen if viewer.sees(x.camera) and x.type.startswith(("feed.", "track.", "alert."))]
+    return "".join(_message(call, entry) for entry in chosen), entries[-1].position if entries else position
 
 
-def _message(call: Call, entry: LogEntry) -> str:
+def _message(call: Call, entry: Record) -> str:
     if entry.type == AlertRaised.type:
-        alerts = call.site.watches.alerts(after=entry.position - 1, before=entry.position + 1)
+        alerts = call.watches.alerts(after=entry.position - 1, before=entry.position + 1)
         if not alerts:  # erased a moment ago
             return ""
-        data = alerts[0].model_dump(mode="json")
+        data = json.loads(call.viewer.json(alerts[0]))
     else:
+        event = json.loads(call.viewer.json(TYPES[entry.type, entry.version].model_validate_json(entry.data)))
         about = {"position": entry.position, "type": entry.type, "version": entry.version, "camera": entry.camera}
-        data = about | {"recorded": from_us(entry.recorded_us).isoformat(), "event": json.loads(entry.data)}
+        data = about | {"recorded": from_us(entry.recorded_us).isoformat(), "event": event}
     return f"id: {entry.position}\nevent: {entry.type}\ndata: {json.dumps(data)}\n\n"

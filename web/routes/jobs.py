@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import shutil
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,12 +11,11 @@ from aiohttp import web
 from pydantic import Field
 
 from passerby.core.errors import NotFoundError, UsageError
+from passerby.core.health import TaskHealth
 from passerby.core.imports import manifest, queue
 from passerby.core.imports.progress import Summary
 from passerby.core.public import Public
-from passerby.core.query.time.ranges import parse_moment
 from passerby.core.text.filenames import safe_name
-from passerby.core.text.names import check_name
 from passerby.web.call import Call
 from passerby.web.limits import LARGEST_UPLOAD_BYTES, MOST_WAITING_JOBS, SPARE_DISK_BYTES, too_many
 from passerby.web.route import Input, route
@@ -69,6 +68,8 @@ class Jobs(Public):
     """The newest first."""
     startup: Progress | None
     """While the paths that were given to `serve` are being indexed."""
+    failing: list[TaskHealth]
+    """The background tasks whose last attempt failed."""
 
 
 @route("POST", "/api/uploads", "operator", takes="application/octet-stream", status=202)
@@ -89,7 +90,7 @@ async def upload(call: Call, query: Upload) -> Job:
         raise
     await asyncio.to_thread(call.audit, "upload", query.model_dump_json(exclude_none=True))
     return _start(
-        call, queue.ImportJob(query.name, path, call.token.name, query.model_dump(exclude={"name"}), uploaded=True)
+        call, queue.ImportJob(query.name, [str(path)], call.viewer, query.model_dump(exclude={"name"}), uploaded=True)
     )
 
 
@@ -99,21 +100,22 @@ async def index_path(call: Call, body: ServerPath) -> Job:
     await asyncio.to_thread(_check, call, body)
     await asyncio.to_thread(_check_path, Path(body.path))
     await asyncio.to_thread(call.audit, "index", body.model_dump_json(exclude_defaults=True))
-    return _start(call, queue.ImportJob(body.path, Path(body.path), call.token.name, body.model_dump(exclude={"path"})))
+    return _start(call, queue.ImportJob(body.path, [body.path], call.viewer, body.model_dump(exclude={"path"})))
 
 
 @route("GET", "/api/jobs", "viewer")
-async def list_jobs(call: Call) -> Jobs:
+def list_jobs(call: Call) -> Jobs:
     """List your jobs since the server started. An admin of the whole site sees everyone's."""
-    service, jobs = call.server.service, reversed(call.server.queue.jobs.values())
-    startup = _progress(service.progress) if service.indexing and call.token.areas is None else None
-    return Jobs(jobs=[_shown(job) for job in jobs if _may_see(call, job)], startup=startup)
+    given, jobs = call.server.service.startup, list(call.server.service.imports.jobs.values())[::-1]
+    startup = _progress(given.summary) if given and not given.is_over and not call.viewer.is_limited else None
+    failing = [task for task in call.server.service.health(call.viewer).tasks if task.problem]
+    return Jobs(failing=failing, jobs=[_shown(job) for job in jobs if _may_see(call, job)], startup=startup)
 
 
 @route("GET", "/api/jobs/{job}", "operator")
 async def get_job(call: Call, job: str) -> Job:
     """Say how a job is going."""
-    found = call.server.queue.jobs.get(job)
+    found = call.server.service.imports.jobs.get(job)
     if found is None or not _may_see(call, found):
         raise NotFoundError(f"There is no job {job!r}. Jobs are forgotten when the server stops.")
     return _shown(found)
@@ -121,16 +123,11 @@ async def get_job(call: Call, job: str) -> Job:
 
 def _check(call: Call, options: JobOptions) -> None:
     """Refuse now what would otherwise fail only after the whole upload."""
-    if call.allowed is not None and options.camera not in call.allowed:
+    if not call.viewer.sees(options.camera):
         raise web.HTTPForbidden(text="Your token is limited to areas. Give one of their cameras as `camera`.")
-    if call.server.queue.waiting.qsize() >= MOST_WAITING_JOBS:
+    if call.server.service.imports.waiting >= MOST_WAITING_JOBS:
         raise too_many(f"{MOST_WAITING_JOBS} jobs are waiting already.")
-    if options.camera is not None:
-        check_name("camera", options.camera)
-    if options.detector is not None:
-        call.site.registry.detectors[options.detector]  # raises if there is none such
-    if options.start is not None:
-        parse_moment(options.start, call.site.config.timezone, datetime.now(UTC))
+    call.site.importer.overrides(options.camera, options.start, options.detector)
 
 
 def _check_path(path: Path) -> None:
@@ -165,16 +162,16 @@ async def _receive(request: web.Request, path: Path) -> None:
 
 
 def _start(call: Call, job: queue.ImportJob) -> Job:
-    call.server.queue.add(job)
+    call.server.service.imports.add(job)
     return _shown(job)
 
 
 def _may_see(call: Call, job: queue.ImportJob) -> bool:
-    return job.owner == call.token.name or (call.token.acts_as("admin") and call.token.areas is None)
+    return job.owner.name == call.viewer.name or (call.viewer.acts_as("admin") and not call.viewer.is_limited)
 
 
 def _shown(job: queue.ImportJob) -> Job:
-    over: dict[str, Any] = {"fraction": 1} if job.state in ("done", "failed") else {}
+    over: dict[str, Any] = {"fraction": 1} if job.is_over else {}
     return Job(**dict(_progress(job.summary)) | over, id=job.id, name=job.name, state=job.state, created=job.created)
 
 

@@ -44,7 +44,7 @@ def list_lessons(call: Call) -> Topics:
     return Topics(attributes=call.site.teacher.topics())
 
 
-@route("GET", "/api/lessons/{attribute}/next", "operator", whole_site=True)
+@route("GET", "/api/lessons/{attribute}/next", "operator", searches=True, whole_site=True)
 def suggest(call: Call, attribute: str, query: Few) -> Suggestions:
     """Give the sightings that are most worth labelling next. The attribute may be one that is yet to be taught."""
     results = call.site.teacher.suggest(attribute, query.limit)

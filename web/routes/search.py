@@ -56,17 +56,17 @@ def _question(search: Search) -> str:
 
 def answer(call: Call, search: Search) -> Answer:
     call.audit("search", search.model_dump_json(exclude_defaults=True))
-    call.server.last_searches[call.token.name] = _question(search)
-    return call.site.searcher.search(search, allowed=call.allowed)
+    call.server.last_searches[call.viewer.name] = _question(search)
+    return call.site.searcher.search(search, call.viewer)
 
 
-@route("GET", "/api/search", "viewer")
+@route("GET", "/api/search", "viewer", searches=True)
 def search(call: Call, query: SearchParameters) -> Answer:
     """Find people by description, time and place."""
     return answer(call, query)
 
 
-@route("POST", "/api/search", "viewer")
+@route("POST", "/api/search", "viewer", searches=True)
 def structured_search(call: Call, body: StructuredSearch) -> Answer:
     """Search with terms, or with an area on the map."""
     return answer(call, body)
@@ -75,16 +75,16 @@ def structured_search(call: Call, body: StructuredSearch) -> Answer:
 @route("POST", "/api/search/reading", "viewer")
 def read_search(call: Call, body: StructuredSearch) -> ReadQuery:
     """Say how a search would be understood, without running it."""
-    return call.site.searcher.reading(body, allowed=call.allowed)
+    return call.site.searcher.explain(call.site.searcher.read(body, call.viewer), body.like)
 
 
-@route("POST", "/api/search/histogram", "viewer")
+@route("POST", "/api/search/histogram", "viewer", searches=True)
 def histogram(call: Call, body: StructuredSearch) -> Histogram:
     """Count a search's sightings and likely matches over time, with the gaps in coverage."""
     # The page asks for it after every search. That is one act of its user, and the trail has it already.
-    if call.server.last_searches.pop(call.token.name, None) != (question := _question(body)):
+    if call.server.last_searches.pop(call.viewer.name, None) != (question := _question(body)):
         call.audit("search.histogram", question)
-    return call.site.searcher.histogram(body, allowed=call.allowed)
+    return call.site.searcher.histogram(body, call.viewer)
 
 
 @route("GET", "/api/search/completions", "viewer")
@@ -92,5 +92,5 @@ def completions(call: Call, query: Typed) -> Completions:
     """Suggest how to finish a query."""
     site = call.site
     return Completions(
-        suggestions=complete(query.q, site.searcher.attributes, site.searcher.cameras(call.allowed), call.config)
+        suggestions=complete(query.q, site.searcher.attributes, site.searcher.cameras(call.viewer), call.config)
     )

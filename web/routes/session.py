@@ -31,7 +31,7 @@ def sign_in(call: Call, body: Credential) -> SignedIn:
     token = call.site.tokens.find(secret) or guard.sessions.redeem(secret)
     if token is None:
         guard.turn_away("That token or link is wrong, used or expired. `passerby token link` prints a new link.")
-    call.token, session = token, guard.sessions.begin(token)
+    call.viewer, session = token.viewer(call.site.cameras), guard.sessions.begin(token)
     call.audit("sign-in", "")
     _set_cookie(call, session.cookie, SESSION_LIFE_S)
     return SignedIn(token=token, key=session.key)
@@ -40,7 +40,7 @@ def sign_in(call: Call, body: Credential) -> SignedIn:
 @route("GET", "/api/session", "viewer")
 def whoami(call: Call) -> Token:
     """Give the caller's name, role and areas."""
-    return call.token
+    return call.site.tokens.named(call.viewer.name) or call.server.guard.turn_away("This token has been revoked.")
 
 
 @route("DELETE", "/api/session", "viewer")

@@ -9,17 +9,15 @@ from aiohttp import web
 from pydantic import Field
 
 from passerby.core.errors import UsageError
+from passerby.core.geometry import rounded
 from passerby.core.imports.manifest import start_us
-from passerby.core.ingest.writer import rounded
 from passerby.core.media.footage import PREVIEW, Footage
 from passerby.core.media.picture_zip import MOST_PICTURES, Shown, write_picture_zip
 from passerby.core.public import Public
 from passerby.core.search.answer import Result
 from passerby.core.search.options import Search
-from passerby.core.store import tracks
 from passerby.core.store.events import FeedRetimed
 from passerby.core.store.packing import from_us, to_us
-from passerby.core.store.retiming import retime
 from passerby.web.call import Call
 from passerby.web.files import JPEG, ZIP, attachment, jpeg, ranged, zipped
 from passerby.web.route import Input, route
@@ -80,16 +78,15 @@ class Moment(Input):
 
 
 def find(call: Call, sighting: str) -> Footage:
-    return call.server.library.footage(sighting, call.allowed)
+    return call.server.library.footage(sighting, call.viewer)
 
 
-@route("GET", "/api/sightings/{sighting}", "viewer")
+@route("GET", "/api/sightings/{sighting}", "viewer", searches=True)
 def get_sighting(call: Call, sighting: str, query: EvidenceQuery) -> Sighting:
     """Give a sighting with its evidence, its path and where its pictures are."""
     footage, searcher, url = find(call, sighting), call.site.searcher, f"/api/sightings/{sighting}"
-    result = searcher.sighting(sighting, searcher.read(Search(q=query.q), allowed=call.allowed).query)
-    with call.site.store.read() as connection:
-        looks = tracks.looks(connection, footage.number)
+    result = searcher.sighting(sighting, call.viewer, searcher.read(Search(q=query.q), call.viewer).query)
+    looks = call.site.store.sightings.looks(footage.number)
     feed, (since_us, _) = footage.feed, footage.span_us(PREVIEW)
     clip = Clip(url=f"{url}/clip", offset=since_us / 1e6, start=from_us(feed.start_us + since_us))
     return Sighting(
@@ -107,7 +104,7 @@ def get_sighting(call: Call, sighting: str, query: EvidenceQuery) -> Sighting:
 def thumbnail(call: Call, sighting: str, query: Crop) -> web.Response:
     """Give the best view of the person, or of the face."""
     find(call, sighting)
-    return jpeg((tracks.face if query.part == "face" else tracks.thumbnail)(call.site.store, sighting))
+    return jpeg(call.site.store.sightings.picture(sighting, face=query.part == "face"))
 
 
 @route("GET", "/api/sightings/{sighting}/frame", "viewer", embedded=True, gives=JPEG)
@@ -151,16 +148,17 @@ def set_time(call: Call, sighting: str, body: Moment) -> None:
     footage = find(call, sighting)
     if footage.feed.kind == "live":
         raise UsageError("A live sighting has the server's own time, which cannot be changed.")
-    if not (footage.feed.start_is_guess or call.token.acts_as("admin")):
+    if not (footage.feed.start_is_guess or call.viewer.acts_as("admin")):
         raise web.HTTPForbidden(text="This file's time is known already. Ask an admin to change it.")
-    shift_us = start_us(body.start, call.site.config.timezone) - to_us(call.site.searcher.sighting(sighting).start)
-    with call.site.store.write() as writer:
-        moved = FeedRetimed(feed=footage.feed_id, start_us=footage.feed.start_us + shift_us, clock_offset_us=None)
-        retime(writer, [moved])
+    shift_us = start_us(body.start, call.site.config.timezone) - to_us(
+        call.site.searcher.sighting(sighting, call.viewer).start
+    )
+    moved = FeedRetimed(feed=footage.feed_id, start_us=footage.feed.start_us + shift_us, clock_offset_us=None)
+    call.site.store.feeds.retime([moved])
     call.audit("retime", f"{footage.feed.location}: by {shift_us / 1e6:+.0f} s")
 
 
 @route("PUT", "/api/sightings/{sighting}/mark", "operator")
 def mark(call: Call, sighting: str, body: Mark) -> None:
     """Mark a result right or wrong, so that the same description re-ranks."""
-    call.site.searcher.mark(body.search, sighting, body.right, allowed=call.allowed)
+    call.site.searcher.mark(body.search, sighting, body.right, call.viewer)

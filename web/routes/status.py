@@ -5,10 +5,9 @@ from typing import Literal
 
 from aiohttp import web
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
-from sqlalchemy import Table, func, select
 
+from passerby.core.errors import PasserbyError
 from passerby.core.public import Public
-from passerby.core.store import tables as t
 from passerby.web.call import Call
 from passerby.web.route import route
 
@@ -19,7 +18,9 @@ class Alive(Public):
 
 @route("GET", "/healthz", None)
 async def healthz(call: Call) -> Alive:
-    """Say that the server answers."""
+    """Say that the server answers, and that none of its background tasks is failing."""
+    if any(task.problem for task in call.server.service.supervisor.health()):
+        raise PasserbyError("A background task is failing. `passerby doctor` and the page say which.")
     return Alive(status="ok")
 
 
@@ -32,32 +33,32 @@ def openapi(call: Call) -> web.Response:
 @route("GET", "/metrics", "viewer", gives="text/plain")
 def metrics(call: Call) -> web.Response:
     """Give Prometheus metrics. A token that is limited to areas gets only those of its cameras."""
-    registry, health = CollectorRegistry(), call.server.service.health(allowed=call.allowed)
+    registry, health = CollectorRegistry(), call.server.service.health(call.viewer)
 
     def by_camera(name: str, meaning: str, values: Mapping[str, float]) -> None:
         gauge = Gauge(f"passerby_{name}", meaning, ["camera"], registry=registry)
         for camera, value in values.items():
-            gauge.labels(camera).set(value)
+            if call.viewer.sees(camera):
+                gauge.labels(camera).set(value)
 
     live = health.cameras
-    by_camera("sightings", "Sightings in the store.", _counts(call, t.sightings))
-    by_camera("alerts", "Alerts in the store.", _counts(call, t.alerts))
+    by_camera("sightings", "Sightings in the store.", call.site.store.sightings.count_by_camera())
+    by_camera("alerts", "Alerts in the store.", call.site.store.alerts.count_by_camera())
     by_camera("camera_up", "1 while it is analysed.", {camera.name: camera.state == "live" for camera in live})
     by_camera("camera_frames", "Frames since the start.", {camera.name: camera.frames for camera in live})
     by_camera("camera_dropped_frames", "Frames dropped.", {camera.name: camera.dropped_frames for camera in live})
     by_camera("camera_reconnects", "Reconnections.", {camera.name: camera.reconnects for camera in live})
-    if call.allowed is None:
+    if not call.viewer.is_limited:
         registry.register(call.server.traffic.registry)
-        Gauge("passerby_jobs_waiting", "Indexing jobs.", registry=registry).set(call.server.queue.waiting.qsize())
+        Gauge("passerby_jobs_waiting", "Indexing jobs.", registry=registry).set(call.server.service.imports.waiting)
+        up = Gauge("passerby_task_up", "0 while a background task fails.", ["task"], registry=registry)
+        failures = Gauge("passerby_task_failures", "Its failures since the start.", ["task"], registry=registry)
+        for task in health.tasks:
+            up.labels(task.name).set(not task.problem)
+            failures.labels(task.name).set(task.failures)
         if broker := health.broker:
             Gauge("passerby_broker_up", "1 while connected.", registry=registry).set(broker.connected)
             Gauge("passerby_alerts_waiting", "Alerts not yet acknowledged.", registry=registry).set(broker.waiting)
     return web.Response(
         body=generate_latest(registry), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
     )
-
-
-def _counts(call: Call, table: Table) -> dict[str, int]:
-    with call.site.store.read() as connection:
-        rows = connection.execute(select(table.c.camera, func.count()).group_by(table.c.camera)).all()
-    return {camera: count for camera, count in rows if call.allowed is None or camera in call.allowed}

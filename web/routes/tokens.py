@@ -1,7 +1,8 @@
 """API tokens."""
 
-from passerby.core.access.tokens import DEFAULT_ROLE, Role, Token
+from passerby.core.access.tokens import DEFAULT_ROLE, Token
 from passerby.core.public import Public
+from passerby.core.viewer import Role
 from passerby.web.call import Call
 from passerby.web.route import Input, route
 

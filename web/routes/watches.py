@@ -31,48 +31,48 @@ class Alerts(Public):
 @route("GET", "/api/watches", "viewer")
 def list_watches(call: Call) -> Watches:
     """List the watches."""
-    return Watches(watches=call.site.watches.list(allowed=call.allowed))
+    return Watches(watches=call.watches.list())
 
 
 @route("POST", "/api/watches", "operator", status=201)
 def add_watch(call: Call, body: Watch) -> SavedWatch:
     """Alert from now on when someone matches."""
-    return call.site.watches.save(body, allowed=call.allowed, actor=call.token.name)
+    return call.watches.save(body)
 
 
 @route("GET", "/api/watches/{watch}", "viewer")
 def get_watch(call: Call, watch: str) -> SavedWatch:
     """Give one watch."""
-    return call.site.watches.get(watch, allowed=call.allowed)
+    return call.watches.get(watch)
 
 
 @route("PUT", "/api/watches/{watch}", "operator")
 def replace_watch(call: Call, watch: str, body: Rule) -> SavedWatch:
     """Replace a watch's rule."""
-    watches = call.site.watches
-    watches.get(watch, allowed=call.allowed)
-    return watches.save(Watch(name=watch, **dict(body)), replace=True, allowed=call.allowed, actor=call.token.name)
+    watches = call.watches
+    watches.get(watch)
+    return watches.save(Watch(name=watch, **dict(body)), replace=True)
 
 
 @route("DELETE", "/api/watches/{watch}", "operator")
 def remove_watch(call: Call, watch: str) -> None:
     """Remove a watch. Its alerts stay."""
-    call.site.watches.remove(watch, allowed=call.allowed, actor=call.token.name)
+    call.watches.remove(watch)
 
 
-@route("POST", "/api/trials", "viewer")
+@route("POST", "/api/trials", "viewer", searches=True)
 def try_watch(call: Call, body: Rule) -> Trial:
     """Say what a watch would have done over the stored footage. It raises no alert."""
-    return call.site.watches.test(body, allowed=call.allowed, actor=call.token.name)
+    return call.watches.test(body)
 
 
 @route("GET", "/api/alerts", "viewer")
 def list_alerts(call: Call, query: AlertPage) -> Alerts:
     """List alerts."""
-    return Alerts(alerts=call.site.watches.alerts(**dict(query), allowed=call.allowed))
+    return Alerts(alerts=call.watches.alerts(**dict(query)))
 
 
 @route("GET", "/api/alerts/{alert}/picture", "viewer", embedded=True, gives=JPEG)
 def alert_picture(call: Call, alert: str) -> web.Response:
     """Give the view that raised an alert."""
-    return jpeg(call.site.watches.picture(alert, allowed=call.allowed))
+    return jpeg(call.watches.picture(alert))

@@ -1,7 +1,7 @@
 """Which cameras lie in an area, and which points in a polygon."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
@@ -46,11 +46,22 @@ def tails(area: str) -> list[str]:
     return ["/".join(path[depth:]) for depth in range(len(path))]
 
 
-def cameras_of(region: MapRegion, cameras: Mapping[str, Camera]) -> tuple[str, ...]:
-    return tuple(name for name, camera in cameras.items() if lies_in(region, name, camera.location))
+def cameras_in(regions: Sequence[MapRegion], cameras: Mapping[str, Camera], config: Config) -> tuple[str, ...]:
+    """Those that lie in them all."""
+    regions = [spelt_out(region, cameras, config) for region in regions]
+    return tuple(name for name, camera in cameras.items() if all(lies_in(x, name, camera.location) for x in regions))
+
+
+def spelt_out(region: MapRegion, cameras: Mapping[str, Camera], config: Config) -> MapRegion:
+    """With the cameras and shapes that its areas hold now."""
+    prefixes = tuple(f"{name}/" for name in region.areas)
+    found = (name for name, camera in cameras.items() if f"{(camera.area or '').strip('/')}/".startswith(prefixes))
+    drawn = (_drawn(shape) for name, shape in config.areas.items() if f"{name}/".startswith(prefixes))
+    return MapRegion((*region.cameras, *found), (*region.shapes, *drawn), region.negated)
 
 
 def lies_in(region: MapRegion, camera: str, place: Place | None) -> bool:
+    """The region must be spelt out."""
     return region.negated != (
         camera in region.cameras or any(place and _holds(shape, place) for shape in region.shapes)
     )
@@ -58,21 +69,20 @@ def lies_in(region: MapRegion, camera: str, place: Place | None) -> bool:
 
 def region_of(area: str | MapArea, cameras: Mapping[str, Camera], config: Config) -> MapRegion:
     if isinstance(area, MapArea):
-        if not (area.polygon or (area.center and area.radius_m)):
-            raise UsageError("An area on the map needs a polygon, or a center and a radius_m.")
-        return MapRegion(shapes=(area,))
+        return MapRegion(shapes=(_drawn(area),))
     known = area_names(cameras, config)
     named = [name for name in known if key_of(name) == key_of(area)]
     named = named or [name for name in known if key_of(area) in map(key_of, tails(name))]
     if not named:
         advice = f"Choose from: {', '.join(known)}." if known else "Give cameras an `area` in passerby.toml."
         raise UsageError(f"There is no area named {area!r}. {advice}")
-    prefixes = tuple(f"{name}/" for name in named)
-    found = (name for name, camera in cameras.items() if f"{(camera.area or '').strip('/')}/".startswith(prefixes))
-    drawn = (
-        region_of(shape, cameras, config) for name, shape in config.areas.items() if f"{name}/".startswith(prefixes)
-    )
-    return sum(drawn, MapRegion(tuple(found)))
+    return MapRegion(areas=tuple(named))
+
+
+def _drawn(area: MapArea) -> MapArea:
+    if not (area.polygon or (area.center and area.radius_m)):
+        raise UsageError("An area on the map needs a polygon, or a center and a radius_m.")
+    return area
 
 
 def _holds(area: MapArea, place: Place) -> bool:

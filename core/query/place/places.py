@@ -9,7 +9,7 @@ from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
 from passerby.core.query.description.vocabulary import Entry, Lexicon
 from passerby.core.query.english import PLACE_NOUNS, Role
-from passerby.core.query.place.areas import area_names, cameras_of, key_of, region_of, tails
+from passerby.core.query.place.areas import area_names, cameras_in, key_of, region_of, tails
 from passerby.core.query.request import MapRegion
 from passerby.core.text.spelling import meant
 from passerby.core.text.words import blank, tidy, words_of
@@ -62,6 +62,7 @@ class Places:
         self.cameras: tuple[str, ...] | None = None
         self.regions: tuple[MapRegion, ...] = ()
         self.zones: tuple[str, ...] = ()
+        self.unknown: tuple[str, ...] = ()
         self._known = cameras
         self._config = config
         self._vocabulary = vocabulary
@@ -180,7 +181,7 @@ class Places:
             self._narrow(replace(place, negated=bool(match["not"])), match[0])
 
     def _narrow(self, region: MapRegion, typed: str) -> None:
-        chosen = set(cameras_of(region, self._known))
+        chosen = set(cameras_in([region], self._known, self._config))
         self.regions += (region,)
         self.cameras = tuple(name for name in (self._known if self.cameras is None else self.cameras) if name in chosen)
         if not self.cameras:
@@ -193,7 +194,7 @@ class Places:
             centres = [(float(match["north"]), float(match["east"]))]
         elif match["place"]:
             name = self._named(match["place"])[0]
-            cameras = _called(name, self._known) or cameras_of(self._held(name), self._known)
+            cameras = _called(name, self._known) or cameras_in([self._held(name)], self._known, self._config)
             centres = [self._known[camera].location for camera in cameras]
         if not any(centres) or not float(match["far"]):
             raise UsageError(
@@ -210,6 +211,7 @@ class Places:
         if sharing := [camera for camera in self._known if wanted and wanted <= set(_runs(camera))]:
             self._narrow(MapRegion(tuple(sharing)), typed)
         elif self.cameras is not None and re.search(r"(?:cameras|cams)$", typed, re.IGNORECASE):
+            self.unknown += (typed,)
             self._notes.append(f'No camera or area is named "{name}", so that word was left out.')
         else:
             raise UsageError(f'"{typed}" names no camera, area or zone. {self._advice(name)}')
@@ -224,6 +226,7 @@ class Places:
             if not after.thing and all(
                 self._sense(word).free for word in words_of(match["name"])[:-1] if word != "car"
             ):
+                self.unknown += (match[0],)
                 searched = "every camera is searched" if self.cameras is None else "it was left out"
                 self._notes.append(
                     f'"{match[0]}" names no camera or area, so {searched}. {self._advice(match["name"])}'

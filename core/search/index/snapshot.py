@@ -13,28 +13,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
-from sqlalchemy import Connection, func, select
 
 from passerby.core.errors import StoreError
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.store import tables as t
-from passerby.core.store.bulk import unlisted
-from passerby.core.store.projections import put
-from passerby.core.store.store import NEWEST, Store
+from passerby.core.store.store import Store
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 READ_AHEAD = 3
 VERSION = 1
-"""To be raised when the arrays of any sheet come to mean something else."""
-
-
-def read_changes(connection: Connection, after: int) -> tuple[Numbers, int]:
-    """The sightings that began, changed or were erased after a position, in order, and the position now."""
-    changed = select(func.group_concat(t.sightings.c.number)).where(t.sightings.c.changed > after)
-    erased = select(func.group_concat(t.erasures.c.sighting)).where(t.erasures.c.position > after)
-    *texts, newest = connection.execute(select(*(each.scalar_subquery() for each in (changed, erased, NEWEST)))).one()
-    return np.union1d(*map(unlisted, texts)), newest or 0
+"""To be raised when the arrays of any snapshot come to mean something else."""
 
 
 class Snapshot:
@@ -45,15 +34,14 @@ class Snapshot:
         self._key = {"sheet": name, "recipe": hashlib.sha256(repr((VERSION, t.BLOCK, recipe)).encode()).hexdigest()}
 
     def get(self, block: int) -> Arrays:
-        with self._store.read() as connection:
-            data = connection.scalar(select(t.snapshots.c.data).filter_by(block=block, **self._key))
-        return self._make(block) if data is None else load(data)
+        saved = self._store.snapshots.get(block=block, **self._key)
+        return load(saved.data) if saved else self._make(block)
 
     def each(self) -> Iterator[Arrays]:
         """Of every block, in order. A few are read ahead, so that the disk works while the caller does."""
         ahead = deque[Future[Arrays]]()
         with ThreadPoolExecutor(READ_AHEAD) as readers:
-            for block in self._blocks():
+            for block in self._store.bulk.blocks():
                 ahead.append(readers.submit(self.get, block))
                 if len(ahead) > READ_AHEAD:
                     yield ahead.popleft().result()
@@ -61,40 +49,23 @@ class Snapshot:
 
     def complete(self) -> Iterator[None]:
         """Save the blocks that are missing, one at each step."""
-        with self._store.read() as connection:
-            saved = set(connection.scalars(select(t.snapshots.c.block).filter_by(**self._key)))
-        for block in self._blocks():
+        saved = self._store.bulk.saved_blocks(**self._key)
+        for block in self._store.bulk.blocks():
             if block not in saved and self._can_save(block, self._store.position()):
                 self.get(block)
                 yield
 
-    def _blocks(self) -> Iterator[int]:
-        """Those that hold a sighting, in order."""
-        following = 0
-        while True:
-            with self._store.read() as connection:
-                first = connection.scalar(
-                    select(func.min(t.sightings.c.number)).where(t.sightings.c.number >= following)
-                )
-            if first is None:
-                return
-            yield first // t.BLOCK
-            following = (first // t.BLOCK + 1) * t.BLOCK
-
     def _make(self, block: int) -> Arrays:
-        inside = t.sightings.c.number.between(block * t.BLOCK, (block + 1) * t.BLOCK - 1)
-        with self._store.read() as connection:
-            position = connection.scalar(NEWEST) or 0
-            numbers = np.sort(
-                unlisted(connection.scalar(select(func.group_concat(t.sightings.c.number)).where(inside)))
-            )
+        with self._store.read():
+            position = self._store.position()
+            numbers = self._store.bulk.numbers(block * t.BLOCK, (block + 1) * t.BLOCK - 1)
         arrays = self._read(numbers)
         if len(numbers) and self._can_save(block, position):
             data = save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
             # It is only a cache, so a search goes on without.
-            with suppress(StoreError), self._store.write() as writer:
-                if block not in read_changes(writer.connection, position)[0] // t.BLOCK:
-                    put(writer.connection, t.snapshots, block=block, data=data, **self._key)
+            with suppress(StoreError), self._store.write():
+                if block not in self._store.bulk.changes(position)[0] // t.BLOCK:
+                    self._store.snapshots.put(block=block, data=data, **self._key)
         return arrays
 
     def _can_save(self, block: int, position: int) -> bool:

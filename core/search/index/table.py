@@ -6,18 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sqlalchemy import func, select
 
 from passerby.core.sdk import Floats
-from passerby.core.sdk.arrays import Mask, Numbers
-from passerby.core.search.index.columns import Codes, Columns
+from passerby.core.sdk.arrays import Codes, Mask, Numbers, batches
+from passerby.core.search.index.columns import Columns
 from passerby.core.search.index.frequencies import Frequencies
-from passerby.core.search.index.snapshot import Arrays, read_changes
-from passerby.core.search.lessons import read_lessons
-from passerby.core.store import tables
-from passerby.core.store.bulk import BATCH
+from passerby.core.search.index.snapshot import Arrays
+from passerby.core.search.lessons import Lesson, read_lessons
 from passerby.core.store.packing import ALWAYS_US, UNKNOWN
-from passerby.core.store.store import NEWEST, Store
+from passerby.core.store.queries.bulk import SIGHTINGS_AT_ONCE
+from passerby.core.store.store import Store
 
 GROWTH = 1.05
 STRETCH = 4096
@@ -97,10 +95,16 @@ class Index:
         """Do in small steps what the first searches would have to."""
         with self._lock:
             self._follow_lessons()
-        yield from self._source.sheet.complete()
+        yield from self._source.snapshot.complete()
         for column in self.current().columns:
             self.frequencies(column, 0)
             yield
+
+    def apart(self, numbers: Numbers, lessons: Sequence[Lesson]) -> Table:
+        """A table of these sightings alone, read from their own rows. It waits for nothing, and has no places."""
+        source, nowhere = replace(self._source, lessons=lessons), np.zeros(len(numbers), np.int32)
+        arrays: Arrays = source.read(numbers) | {"camera": nowhere, "period": nowhere}
+        return Table(bounds_us=np.zeros((2, 0), np.int64), columns=source.places, **{x: arrays[x] for x in OF_ROWS})
 
     def on_cameras(self, camera: Numbers, names: Sequence[str]) -> Mask:
         """`camera` is taken from a table."""
@@ -117,9 +121,7 @@ class Index:
 
     def _follow_lessons(self) -> None:
         """A lesson changes every sighting."""
-        with self._store.read() as connection:
-            lessons = read_lessons(connection)
-        if lessons != self._source.lessons:
+        if (lessons := read_lessons(self._store)) != self._source.lessons:
             self._source = replace(self._source, lessons=lessons)
             self._clear(0)
 
@@ -130,11 +132,10 @@ class Index:
 
     def _load(self) -> None:
         """Also when the room is used up: that needs no second copy, and frees the rows of those who were erased."""
-        with self._store.read() as connection:
-            position = connection.scalar(NEWEST) or 0
-            count = connection.execute(select(func.count()).select_from(tables.sightings)).scalar_one()
+        with self._store.read():
+            position, count = self._store.position(), self._store.bulk.count()
         self._clear(int(count * GROWTH) + STRETCH)
-        for part in map(self._part, self._source.sheet.each()):
+        for part in map(self._part, self._source.snapshot.each()):
             # Later ones are left to the log, which gives them in order.
             part = part.first(int(np.searchsorted(part.number, position, side="right")))
             rows = slice(len(self._table), len(self._table) + len(part))
@@ -144,8 +145,7 @@ class Index:
 
     def _follow_changes(self, position: int) -> bool:
         """Says whether there was room. Reading a sighting twice does no harm, so a read that fails is done again."""
-        with self._store.read() as connection:
-            numbers, newest = read_changes(connection, position)
+        numbers, newest = self._store.bulk.changes(position)
         # A number is the position of a sighting's first event, so new ones always belong at the end.
         new = numbers[numbers > self._table.number[-1]] if len(self._table) else numbers
         rows = slice(len(self._table), len(self._table) + len(new))
@@ -154,7 +154,7 @@ class Index:
         self._room.number[rows], self._room.codes[:, rows] = new, UNKNOWN
         table = self._table = self._room.first(rows.stop)
         places = locate(table.number, numbers)
-        for batch in (places[first : first + BATCH] for first in range(0, len(places), BATCH)):
+        for batch in batches(places, SIGHTINGS_AT_ONCE):
             part = self._part(self._source.read(table.number[batch]))
             self._frequencies.count(table.period[batch], table.codes[:, batch], table.columns, -1)
             self._frequencies.count(part.period, part.codes, table.columns, 1)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import psycopg
+from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DatabaseError
 
@@ -14,12 +15,18 @@ from passerby.core.store import tables as t
 from passerby.core.store.database import WAIT_FOR_WRITER_S, Database, Lock
 from passerby.core.store.postgres.blob_files import BlobFiles
 from passerby.core.store.postgres.locks import Locks, key_of
-from passerby.core.store.postgres.translation import TextDumper, Translator
 
 SILENT_WRITER_S = 15
 """A writer that says nothing for this long is cut off, since it holds up all others."""
 NETWORK = {"connect_timeout": 5, "keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
 KEPT_CONNECTIONS = 8
+
+
+class _TextDumper(StrDumperUnknown):
+    """PostgreSQL's text cannot hold a NUL, which a user's words may."""
+
+    def dump(self, obj: str) -> Any:
+        return super().dump(obj.replace("\0", "\N{REPLACEMENT CHARACTER}"))
 
 
 class Postgres(Database):
@@ -37,9 +44,8 @@ class Postgres(Database):
             pool_pre_ping=True,
             hide_parameters=True,
         )
-        self.engine.dialect.statement_compiler = Translator
         self._locks = Locks(self._connect, self.explained)
-        self._shelf = BlobFiles(self, blobs)
+        self._files = BlobFiles(self, blobs)
 
     @contextmanager
     def reading(self, connection: Connection, deadline_s: float) -> Iterator[None]:
@@ -69,19 +75,23 @@ class Postgres(Database):
 
     def wipe(self) -> None:
         """The rows' space is reused. It is not overwritten at once, and the server's own log is out of reach."""
-        self._shelf.sweep()
+        self._files.sweep()
         with self.connection() as connection:
             connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) {', '.join(t.metadata.tables)}")
 
-    def shelve(self) -> bool:
-        return self._shelf.move()
+    def move_pictures(self) -> bool:
+        return self._files.move()
+
+    def fetched(self, data: bytes) -> bytes:
+        return self._files.fetched(data)
 
     def damage(self, connection: Connection) -> list[str]:
         """The server checks its own pages as it reads them."""
         return []
 
-    def size_bytes(self, connection: Connection) -> int:
-        return int(connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one())
+    def size_bytes(self) -> int:
+        with self.connection() as connection:
+            return int(connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one())
 
     def close(self) -> None:
         self._locks.close()
@@ -104,7 +114,7 @@ class Postgres(Database):
                 raise
             connection = _open(self._addresses[1])
             self._addresses.reverse()
-        connection.adapters.register_dumper(str, TextDumper)
+        connection.adapters.register_dumper(str, _TextDumper)
         connection.execute("SET jit = off")
         return connection
 

@@ -5,13 +5,13 @@ So no crash can lose a picture, or leave a file that erasure does not find.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Dialect, LargeBinary, Select, func, select
+from sqlalchemy import Connection, Select, select
 
 from passerby.core.errors import StoreError
 from passerby.core.passwords import mask
@@ -19,8 +19,8 @@ from passerby.core.store import tables as t
 from passerby.core.store.database import Database
 from passerby.core.store.events import ClipKept, Viewed
 from passerby.core.store.flushing import flush
+from passerby.core.store.functions import JsonField
 from passerby.core.store.projections import drop, put
-from passerby.core.store.store import place_kept
 
 MOVED = b"\0passerby shelf\0"
 """Takes the place of a blob's data, followed by its key."""
@@ -33,16 +33,6 @@ BATCH = 100
 class BlobFiles:
     def __init__(self, database: Database, url: str | None) -> None:
         self._database, self._url = database, url
-        fetched = self._fetched
-
-        class Data(LargeBinary):
-            """So that every statement which selects a blob gets its bytes, wherever they are."""
-
-            def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[bytes | None], bytes | None]:
-                return fetched
-
-        dialect = database.engine.dialect
-        dialect.colspecs = {**dialect.colspecs, LargeBinary: Data}
 
     def move(self) -> bool:
         """Move the next few. Says whether there may be more."""
@@ -50,10 +40,11 @@ class BlobFiles:
             return False
         with self._database.lock("shelf") as lock:
             with self._database.connection() as connection:
-                after = place_kept(connection, FOLLOWER)
+                after = connection.scalar(select(t.followers.c.position).filter_by(name=FOLLOWER))
                 events = connection.execute(_pictures(after or 0)).all()
                 keys: list[str] = [key for event in events for key in tuple(event)[1:] if key]
                 blobs = connection.execute(select(t.blobs).where(t.blobs.c.key.in_(keys))).all()
+                blobs = [blob for blob in blobs if not blob.data.startswith(MOVED)]
             if not events:
                 return False
             with self._files() as files:
@@ -86,8 +77,8 @@ class BlobFiles:
                 with self._writing() as connection:
                     drop(connection, t.shelved, t.shelved.c.key.in_(batch))
 
-    def _fetched(self, data: bytes | None) -> bytes | None:
-        if data is None or not data.startswith(MOVED):
+    def fetched(self, data: bytes) -> bytes:
+        if not data.startswith(MOVED):
             return data
         with self._files() as files:
             return bytes(files.cat_file(self._path(data.removeprefix(MOVED).decode())))
@@ -151,6 +142,6 @@ def _list(connection: Connection, blobs: Sequence[Any]) -> None:
 
 def _pictures(after: int) -> Select[Any]:
     event = t.events.c
-    keys = (func.json_extract(event.data, f"$.{field}") for field in ("person", "face", "blob"))
+    keys = (JsonField(event.data, field) for field in ("person", "face", "blob"))
     wanted = select(event.position, *keys).where(event.position > after, event.type.in_([Viewed.type, ClipKept.type]))
     return wanted.order_by(event.position).limit(BATCH)

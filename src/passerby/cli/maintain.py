@@ -67,9 +67,8 @@ def expire(site: Passerby, arguments: Namespace) -> int:
 
     expired = site.expire(trust_clock=arguments.trust_clock)
     say(f"Erased {count(expired.sightings, 'sighting')} and {count(expired.clips, 'clip')}.")
-    with site.store.read() as connection:
-        if problem := doubt(connection):
-            warn(problem)
+    if problem := doubt(site.store):
+        warn(problem)
     return DONE
 
 
@@ -101,7 +100,7 @@ def describe(site: Passerby, arguments: Namespace) -> int:
 
     from passerby.core.upkeep.redescribing import Redescribing
 
-    work = Redescribing(site.store, site.describers)
+    work = Redescribing(site.writer)
     if arguments.background:
         work.ask()
         say(f"`passerby serve` will describe {count(work.count(), 'sighting')}. `passerby doctor` shows what is left.")

@@ -31,7 +31,7 @@ def add(site: Passerby, arguments: Namespace) -> int:
     secret = site.tokens.add(arguments.name, arguments.role, arguments.area)
     site.audit("token.add", f"{arguments.name} ({arguments.role})")
     print(secret)
-    if (token := site.tokens.find(secret)) and token.cameras(site.cameras()) == frozenset():
+    if (token := site.tokens.find(secret)) and token.viewer(site.cameras).cameras == frozenset():
         warn("No camera lies in that area yet, so the token sees nothing. Set `area` on its cameras.")
     return DONE
 

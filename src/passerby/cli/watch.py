@@ -72,7 +72,7 @@ def show_all(site: Passerby, arguments: Namespace) -> int:
     if arguments.json:
         json_list(watches)
     elif watches:
-        rows = ((watch.name, watch.search.q, describe(watch, site), watch.topic) for watch in watches)
+        rows = ((watch.name, watch.search.q, describe(watch, site), watch.topic or "") for watch in watches)
         table(("name", "query", "read as", "topic"), rows)
     else:
         say("There are no watches. Add one with `passerby watch add NAME TEXT`.")
@@ -110,7 +110,7 @@ def alerts(site: Passerby, arguments: Namespace) -> int:
     if arguments.json:
         json_list(found)
     elif found:
-        rows = ((local(alert.at, zone), alert.watch, alert.sighting.camera, alert.sighting.id) for alert in found)
+        rows = ((local(alert.at, zone), alert.watch or "", alert.sighting.camera, alert.sighting.id) for alert in found)
         table(("time", "watch", "camera", "sighting"), rows)
     else:
         say("There are no alerts.")

@@ -5,9 +5,11 @@ import { fill, h, isTyping, set } from "../lib/dom.js";
 import { switchTheme } from "../lib/theme.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
+import { warning } from "./notices.js";
 
 export function shell(app, views) {
   const main = h("main", { tabindex: -1 });
+  const faults = h("div.faults", { role: "status" });
   const badge = h("span.badge", { hidden: true });
   const links = new Map();
   for (const { name, title } of views.filter((view) => !view.under)) {
@@ -25,9 +27,16 @@ export function shell(app, views) {
     if (current?.name === "alerts") return;
     countUnseen(unseen + 1);
     const action = { text: "See", href: link("alerts") };
-    app.toast(`${alert.watch}: someone at ${alert.sighting.camera}`, { action, picture: media(alert.picture) });
+    const text = `${alert.watch ?? "Another watch"}: someone at ${alert.sighting.camera}`;
+    app.toast(text, { action, picture: media(alert.picture) });
   });
   app.activity.on("jobs", () => links.get("upload")?.classList.toggle("busy", app.activity.running.length > 0));
+  app.activity.on("tasks", (tasks) =>
+    fill(
+      faults,
+      tasks.map(({ name, problem }) => warning(h("strong", `Failing, and being tried again: ${name}. `), problem)),
+    ),
+  );
   // Coming back finds the search as it was left.
   addEventListener("hashchange", (event) => {
     const left = new URL(event.oldURL).hash;
@@ -50,7 +59,7 @@ export function shell(app, views) {
   }
 
   function show(element, { keepPlace = false } = {}) {
-    fill(set(main, { "aria-busy": null }), element);
+    fill(set(main, { "aria-busy": null }), faults, element);
     if (!keepPlace) scrollTo(0, 0);
     const wantsKeyboard = matchMedia("(hover: hover)").matches && !keepPlace;
     ((wantsKeyboard && main.querySelector("[data-first]")) || main).focus({ preventScroll: true });

@@ -19,7 +19,9 @@ const EXAMPLES = 8;
 export async function editWatch(app, watch) {
   const { api } = app;
   const search = typeof watch.query === "string" ? { q: watch.query } : watch.query;
-  const zones = new Set((await api.get("cameras")).cameras.flatMap((camera) => Object.keys(camera.zones)));
+  const drawn = (await api.get("cameras")).cameras.flatMap((camera) => Object.keys(camera.zones));
+  // A zone that is gone stays ticked, so that saving cannot widen the watch unasked.
+  const zones = new Set([...drawn, ...(watch.zones ?? [])]);
   const ticks = [...zones].map((zone) =>
     h("input", { type: "checkbox", value: zone, checked: watch.zones?.includes(zone) }),
   );
@@ -84,7 +86,7 @@ export async function editWatch(app, watch) {
         h(
           "fieldset.row",
           h("legend", "Only in these zones"),
-          ticks.map((tick) => h("label.check", tick, tick.value)),
+          ticks.map((tick) => h("label.check", tick, tick.value, !drawn.includes(tick.value) && " (gone)")),
         ),
     ),
     outcome,

@@ -1,4 +1,5 @@
-// What goes on whichever view is shown. It emits "alert", "sighting", and "jobs" when uploads or indexing move on.
+// What goes on whichever view is shown. It emits "alert", "sighting", "jobs" when uploads or indexing move on,
+// and "tasks" when the server's failing background tasks change.
 
 const BUSY_POLL_MS = 700;
 const IDLE_POLL_MS = 10_000;
@@ -7,6 +8,7 @@ const RECONNECT_MS = 5000;
 export class Activity extends EventTarget {
   jobs = [];
   startup = null;
+  failing = [];
   /** Files that are not jobs yet: `{ name, fraction, problem }`. */
   uploads = [];
   #api;
@@ -52,9 +54,13 @@ export class Activity extends EventTarget {
 
   async poll() {
     const before = JSON.stringify([this.jobs, this.startup]);
+    const failing = JSON.stringify(this.failing.map((task) => [task.name, task.problem]));
     // A server that is away is asked again, and the next thing that the user does reports it.
     Object.assign(this, await this.#api.get("jobs").catch(() => ({})));
     if (this.running.length || before !== JSON.stringify([this.jobs, this.startup])) this.#emit("jobs");
+    if (failing !== JSON.stringify(this.failing.map((task) => [task.name, task.problem]))) {
+      this.#emit("tasks", this.failing);
+    }
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.poll(), this.running.length ? BUSY_POLL_MS : IDLE_POLL_MS);
   }

@@ -32,7 +32,7 @@ export async function alertsView(app, parameters, signal) {
       crop(media(alert.picture)),
       h(
         "span",
-        h("strong", alert.watch),
+        h("strong", alert.watch ?? "Another watch"),
         h("span", sighting.camera),
         h("span.muted", evidence.map((match) => `${match.words} ${percent(match.probability)}`).join(" · ")),
       ),
@@ -129,6 +129,6 @@ function watchCard(app, watch) {
     h("a", { href: link("search", search) }, search.q || (search.like ? "Dressed like a chosen sighting" : "Anyone")),
     facts && h("p.muted", facts.filter(Boolean).join(" · ")),
     watch.problem && warning(watch.problem),
-    h("code.muted", { title: "Its MQTT topic" }, watch.topic),
+    watch.topic && h("code.muted", { title: "Its MQTT topic" }, watch.topic),
   );
 }

@@ -1,0 +1,1 @@
+"""All that the rest of the core may ask of the store. `Store` has one of each."""

@@ -1,0 +1,107 @@
+"""Files, photos and connections to cameras. An archive of photos has millions."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sqlalchemy import func, select
+
+from passerby.core.config import Place
+from passerby.core.errors import NotFoundError
+from passerby.core.sdk.arrays import Numbers
+from passerby.core.store import events as e
+from passerby.core.store import tables as t
+from passerby.core.store.database import SCAN_DEADLINE_S
+from passerby.core.store.functions import joined, unlisted
+from passerby.core.store.queries.base import FEED, Record, Rows, Wanted
+
+if TYPE_CHECKING:
+    from passerby.core.store.store import Store
+
+COVERED_UNTIL_US = select(func.max(t.coverage.c.until_us)).filter_by(feed=FEED.id).scalar_subquery()
+"""For a statement about `feeds`. Null if nothing of the feed was analysed."""
+_FIRST = select(func.min(FEED.camera).label("name")).cte(recursive=True)
+_EACH = _FIRST.union_all(
+    select(select(func.min(FEED.camera)).where(FEED.camera > _FIRST.c.name).scalar_subquery()).where(
+        _FIRST.c.name.is_not(None)
+    )
+)
+NAMES = select(_EACH.c.name).where(_EACH.c.name.is_not(None))
+"""It steps through the index from each name to the next."""
+
+
+class Feeds(Rows):
+    """Each row also has `last_us`, up to which it was analysed."""
+
+    def __init__(self, store: "Store") -> None:
+        super().__init__(store, t.feeds)
+        self._all = select(t.feeds, COVERED_UNTIL_US.label("last_us"))
+
+    def cameras(self, *kinds: str) -> list[str]:
+        """In order: all, or those that have a feed of one of these kinds."""
+        has_one = select(FEED.id).where(FEED.camera == _EACH.c.name, FEED.kind.in_(kinds)).exists()
+        return self._values(NAMES.where(has_one) if kinds else NAMES)
+
+    def newest_file(self, camera: str) -> Record | None:
+        files = self._all.where(FEED.camera == camera, FEED.kind != "live").order_by(FEED.start_us.desc())
+        return next(iter(self._rows(files.limit(1))), None)
+
+    def inside(self, folder: Path) -> Sequence[Record]:
+        return self._rows(self._all.where(FEED.location.contains(f"{folder}/", autoescape=True)))
+
+    def locations_with_sightings(self) -> list[str]:
+        return self._values(select(FEED.location).where(FEED.id.in_(select(t.sightings.c.feed))), SCAN_DEADLINE_S)
+
+    def retime(self, moves: Sequence[e.FeedRetimed]) -> None:
+        """Files that now meet others are joined to them, and those that no longer do are parted."""
+        with self._store.write():
+            for move in moves:
+                self._store.joins.part(move.feed)
+            self._store.append(moves)
+            for move in moves:
+                self._store.joins.join(move.feed)
+
+    def set_start(self, location: str, start_us: int) -> None:
+        with self._store.write():
+            if not (feeds := [row.id for row in self.find(location=location) if row.kind != "live"]):
+                raise NotFoundError(f"{location} is not indexed. Give the path that a search shows as its source.")
+            self.retime([e.FeedRetimed(feed=feed, start_us=start_us, clock_offset_us=None) for feed in feeds])
+
+    def correct_clock(self, camera: str, offset_us: int) -> int:
+        """Give the files that were timed by a camera's clock this correction in place of the old. Says how many."""
+        clocked = select(FEED.id, FEED.start_us - FEED.clock_offset_us + offset_us)
+        with self._store.write():
+            if not self.get(camera=camera):
+                raise NotFoundError(f"Nothing is indexed for a camera named {camera!r}.")
+            feeds = self._rows(clocked.where(FEED.camera == camera, FEED.clock_offset_us != offset_us))
+            self.retime([e.FeedRetimed(feed=feed, start_us=us, clock_offset_us=offset_us) for feed, us in feeds])
+        return len(feeds)
+
+    def coverage(self, since_us: int, until_us: int) -> dict[str, Numbers]:
+        """For each camera, rows of since and until that were analysed and reach into this time."""
+        row = t.coverage.c
+        wanted = select(row.camera, joined(row.since_us), joined(row.until_us)).where(row.until_us > row.since_us)
+        return self._by_camera(wanted.where(row.until_us > since_us, row.since_us < until_us).group_by(row.camera))
+
+    def erased_time(self) -> dict[str, Numbers]:
+        blank, camera = t.blanks.c, FEED.camera + ""  # An expression, or SQLite would walk every feed by camera.
+        edges = (joined(FEED.start_us + edge) for edge in (blank.since_offset_us, blank.until_offset_us))
+        return self._by_camera(
+            select(camera, *edges).where(blank.feed == FEED.id, FEED.kind != "photo").group_by(camera)
+        )
+
+    def photo_times(self, since_us: int, until_us: int) -> dict[str, Numbers]:
+        wanted = select(FEED.camera, joined(FEED.start_us)).where(FEED.kind == "photo", FEED.finished)
+        wanted = wanted.where(FEED.id.not_in(select(t.blanks.c.feed)), FEED.start_us.between(since_us, until_us - 1))
+        return {camera: unlisted(moments) for camera, moments in self._rows(wanted.group_by(FEED.camera))}
+
+    def placed(self, first: int, last: int) -> Iterator[tuple[str, Place, str]]:
+        """Where files say that they were made, each place with its camera and the `joined` sightings in this range."""
+        number, key = t.sightings.c.number, (FEED.latitude, FEED.longitude, FEED.camera)
+        wanted = select(*key, joined(number)).join(t.sightings, t.sightings.c.feed == FEED.id)
+        rows = self._rows(wanted.where(FEED.latitude >= -90, number.between(first, last)).group_by(*key))
+        return ((camera, (north, east), numbers) for north, east, camera, numbers in rows)
+
+    def _by_camera(self, wanted: Wanted) -> dict[str, Numbers]:
+        return {camera: np.array([unlisted(since), unlisted(until)]).T for camera, since, until in self._rows(wanted)}
