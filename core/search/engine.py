@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -38,7 +39,9 @@ from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
 
 __all__ = ["Search", "Searcher"]
+T = TypeVar("T")
 ANYONE = Query()
+SLOWEST_RANKED_PER_S = 20_000
 OTHER_MODEL = "Sightings that another model described could not be compared. Run `passerby describe` to include them."
 
 
@@ -211,15 +214,16 @@ class Searcher:
         """A ranking that holds the best `depth`, which of all rows are likely, the marks that moved both, and notes."""
         query, like = asked.request.query, asked.search.like
         everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
-        order: Order = self._by_ranker(asked.search.ranker or self._registry.ranker, query)
-        if like:
-            order = Likeness(self._one(like, asked.viewer), asked.said, everyone)
+        name = asked.search.ranker or self._registry.ranker
+        by_ranker = ByRanker(self._registry.rankers[name], name, query)
+        order: Order = Likeness(self._one(like, asked.viewer), asked.said, everyone) if like else by_ranker
         marks = self._marks(asked.said, like)
         marked = locate(table.number, sorted(marks))
         if asked.viewer.is_limited:
             marked = marked[self._index.on_cameras(table.camera[marked], list(asked.cameras))]
         depth += POOL + len(marked) if len(marked) else 0
-        places, ranking = shortlist(everyone, query, order, depth, locate(rows, marked))
+        rank = partial(shortlist, everyone, query, order, depth, locate(rows, marked))
+        places, ranking = rank() if like else self._in_time(by_ranker, everyone, rank)
         if len(marked) and len(rows):
             ranking = rerank(ranking, IndexedCandidates(self._data, table, marked), marks)
         likely = everyone.likely(query)
@@ -227,13 +231,17 @@ class Searcher:
         is_partial = self._store.bulk.other_layouts(self._data.vectors.encoder) and everyone.lacks_vectors()
         return ranking, likely, marks, [OTHER_MODEL] if is_partial else []
 
-    def _by_ranker(self, name: str, query: Query) -> ByRanker:
-        ranker = self._registry.rankers[name]
-        return ByRanker(ranker, name, query, self._deadlines.setdefault(name, Deadline(f"ranker {name}")))
-
     def _rank(self, query: Query, candidates: IndexedCandidates) -> Ranking:
-        order = self._by_ranker(self._registry.rankers.name_for("default"), query)
-        return Ranking(query, candidates, order.score(candidates), candidates.likely(query))
+        name = self._registry.rankers.name_for("default")
+        order = ByRanker(self._registry.rankers[name], name, query)
+        scores = self._in_time(order, candidates, partial(order.score, candidates))
+        return Ranking(query, candidates, scores, candidates.likely(query))
+
+    def _in_time(self, order: ByRanker, candidates: IndexedCandidates, rank: Callable[[], T]) -> T:
+        """Comparing with words is not the ranker's work, and the text encoder has a deadline of its own."""
+        order.compare(candidates)
+        deadline = self._deadlines.setdefault(order.name, Deadline(f"ranker {order.name}"))
+        return deadline.call(rank, len(candidates) / SLOWEST_RANKED_PER_S, candidates.data.vectors.encoding.locked)
 
     def _marks(self, query: Query, like: str | None) -> dict[int, bool]:
         return {row.sighting: row.right for row in self._store.marks.find(search=description_key(query, like))}

@@ -1,9 +1,7 @@
 """Narrows many candidates to the few that can come first, so that only those need an exact score."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -11,7 +9,6 @@ from passerby.core.errors import PasserbyError
 from passerby.core.sdk import BoundedRanker, Floats, Query, Ranker
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.candidates import IndexedCandidates
-from passerby.core.search.deadline import Deadline
 from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
 from passerby.core.search.results import Ranking
@@ -21,9 +18,6 @@ SHORTLIST = 3000
 SPARE = 4
 """For later pages, a shortlist is at least this many times as long as what is needed."""
 SAMPLED = 16
-SLOWEST_PER_S = 20_000
-"""A ranker gets a second more for this many candidates."""
-T = TypeVar("T")
 SLACK = 1e-5
 """More than the rounding of a score."""
 
@@ -59,7 +53,6 @@ class ByRanker:
     ranker: Ranker
     name: str
     query: Query
-    deadline: Deadline
 
     def compare(self, candidates: IndexedCandidates) -> int:
         for phrase in self.query.phrases if len(candidates) else ():
@@ -69,7 +62,7 @@ class ByRanker:
     def score(self, candidates: IndexedCandidates) -> Floats:
         if not self.query.clauses or not len(candidates):
             return np.ones(len(candidates), np.float32)
-        scores = np.asarray(self._call(partial(self.ranker.score, self.query, candidates), candidates))
+        scores = np.asarray(self.ranker.score(self.query, candidates))
         if scores.shape != (len(candidates),) or not np.isfinite(scores).all():
             raise PasserbyError(f"The ranker {self.name} did not give one finite score for each candidate.")
         return scores
@@ -86,9 +79,4 @@ class ByRanker:
         if len(scores) < depth:  # Some changed a moment ago.
             return slice(None)
         bar = float(np.partition(scores, -depth)[-depth])
-        costs = self._call(partial(self.ranker.costs, self.query, candidates, bar - SLACK), candidates)
-        return candidates.affordable(self.query, costs)
-
-    def _call(self, work: Callable[[], T], candidates: IndexedCandidates) -> T:
-        """It may be waiting for the text encoder, which has a deadline of its own."""
-        return self.deadline.call(work, len(candidates) / SLOWEST_PER_S, candidates.data.vectors.encoding.locked)
+        return candidates.affordable(self.query, self.ranker.costs(self.query, candidates, bar - SLACK))

@@ -129,7 +129,9 @@ def test_times_are_the_sites_and_the_histogram_shows_gaps_and_narrows(world, sig
 
 def test_a_guessed_time_is_said_to_be_one_and_can_be_corrected(world, sign_in):
     found = world.site.registry.sources["files"].open(str(world.video()))
-    world.store.append([FeedStarted.model_validate(vars(found) | {"feed": "f", "camera": "lobby", "detector": "scout"})])
+    world.store.append(
+        [FeedStarted.model_validate(vars(found) | {"feed": "f", "camera": "lobby", "detector": "scout"})]
+    )
     add_sighting(world.store, "f", RED, at_s=4)
     page = sign_in("operator")
     page.locator(".tile .open").click()
