@@ -22,10 +22,10 @@ import synthetic
 from search_speed import FILTERS, THINGS, description, filters, vector_searches
 
 from passerby import Passerby
-from passerby.core.search import candidates, likely
+from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.options import Search
-from passerby.core.search.shortlist import SHORTLIST
-from passerby.core.search.vectors import Vectors
+from passerby.core.search.ranking import candidates, likely
+from passerby.core.search.ranking.shortlist import SHORTLIST
 from passerby.core.store.packing import PROBABILITY, pack_vector, to_us
 from passerby.plugins.rankers.likelihood import LEAST
 

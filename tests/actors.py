@@ -19,7 +19,10 @@ from passerby.core.sdk import (
     Schema,
     TrackedPerson,
     Value,
+    files_at,
+    fingerprint_of,
     hookimpl,
+    stamp_of,
 )
 
 UPPER_COLOR = Attribute("upper_color", "torso", (Value("red", ("red",)), Value("blue", ("blue",))), ("jacket",))
@@ -113,12 +116,30 @@ class Moody:
     def describe(self, views):
         if views:
             obey(self.cue)
-        return Readings(np.tile([0.9, 0.1], (len(views), 1)))
+        vectors = {"person": np.ones((7, 3, 2))} if self.cue.exists() and self.cue.read_text() == "misshape" else {}
+        return Readings(np.tile([0.9, 0.1], (len(views), 1)), vectors)
+
+
+class Sexer:
+    schema = Schema("sexer-1", (Attribute("sex", "person", (Value("m", ("bloke",)), Value("f", ("lass",)))),))
+
+
+class Frames:
+    """Reads arrays of frames from NAME.frames.SUFFIX, whatever the suffix."""
+
+    def find(self, location):
+        return (path for path in files_at(location, {".npy", ".dav"}) if ".frames." in path)
+
+    def open(self, location):
+        return Feed(location, "recording", fingerprint_of(Path(location), stamp_of(Path(location))))
+
+    def read(self, feed):
+        return (Picture(number * 100_000, image) for number, image in enumerate(np.load(feed.location)))
 
 
 @hookimpl
 def register_sources():
-    return [Provider("stage", Stage)]
+    return [Provider("stage", Stage), Provider("frames", Frames)]
 
 
 @hookimpl
@@ -128,4 +149,8 @@ def register_detectors():
 
 @hookimpl
 def register_attributes():
-    return [Provider("paint", Paint, opt_in=True), Provider("moody", Moody, Cued, opt_in=True)]
+    return [
+        Provider("paint", Paint, opt_in=True),
+        Provider("moody", Moody, Cued, opt_in=True),
+        Provider("sexer", Sexer, opt_in=True),
+    ]

@@ -13,13 +13,13 @@ from passerby.web.app import listen, serving
 
 
 @contextmanager
-def running(site):
+def running(site, locations=()):
     """Gives its address, its shared parts and its event loop."""
     started = Future()
 
     async def serve(listener):
         try:
-            async with serving(site, listener) as server:
+            async with serving(site, listener, locations) as server:
                 started.set_result((server, asyncio.get_running_loop()))
                 await server.stopping.wait()
         except Exception as error:

@@ -16,7 +16,7 @@ from passerby.core.query.request import Request, Weekly
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import weekly_spans_us
-from passerby.core.search.likely import FAILING
+from passerby.core.search.ranking.likely import FAILING
 from passerby.core.search.results import Ranking
 from passerby.core.search.zones import in_zones
 from passerby.core.store.events import WatchSaved

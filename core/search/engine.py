@@ -19,20 +19,20 @@ from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.sdk.schema_rules import is_turned_on
 from passerby.core.search.answer import Answer, ReadQuery, Result
-from passerby.core.search.candidates import IndexedCandidates, SearchData
 from passerby.core.search.coverage import read_coverage
 from passerby.core.search.deadline import Deadline
-from passerby.core.search.feedback import POOL, description_key, rerank
 from passerby.core.search.filters import Filters
 from passerby.core.search.histogram import Histogram, count
 from passerby.core.search.index.table import Index, Table, locate
+from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
 from passerby.core.search.options import Search, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, digest
+from passerby.core.search.ranking.candidates import IndexedCandidates, SearchData
+from passerby.core.search.ranking.feedback import POOL, description_key, rerank
+from passerby.core.search.ranking.shortlist import ByRanker, Order, shortlist
+from passerby.core.search.ranking.similar import Likeness, clothing_terms
 from passerby.core.search.results import Ranking, read_query, read_results
-from passerby.core.search.shortlist import ByRanker, Order, shortlist
-from passerby.core.search.similar import Likeness, clothing_terms
-from passerby.core.search.vectors import Vectors
 from passerby.core.store.events import Marked
 from passerby.core.store.queries.sightings import no_sighting
 from passerby.core.store.store import Store

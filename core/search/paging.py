@@ -14,8 +14,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Floats
 from passerby.core.sdk.arrays import Numbers
-from passerby.core.search.candidates import IndexedCandidates
 from passerby.core.search.index.table import locate
+from passerby.core.search.ranking.candidates import IndexedCandidates
 
 REMEMBERED = 4096
 Count = Annotated[int, Field(ge=0, lt=2**62)]

@@ -11,7 +11,7 @@ from passerby.core.query.request import Request
 from passerby.core.sdk import Floats, Phrase, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import FREE_TEXT, Match, ReadPhrase, ReadQuery, ReadTerm, ReadWeekly, Result
-from passerby.core.search.candidates import IndexedCandidates
+from passerby.core.search.ranking.candidates import IndexedCandidates
 from passerby.core.store.packing import from_us
 from passerby.core.store.store import Store
 

@@ -59,7 +59,7 @@ class Store:
         self.sightings, self.joins = Sightings(self, t.sightings), joins.Joins(self)
         self.erasure, self.erased_spans = erasure.Erasures(self), erased_spans.ErasedSpans(self)
         self.expiry, self.lessons = expiry.Expiry(self), lessons.LessonRows(self, t.lessons)
-        self.alerts, self.cases = alerts.AlertRows(self, t.alerts), cases.Cases(self, t.cases)
+        self.alerts, self.cases = alerts.AlertRows(self, t.alerts), cases.CaseRows(self, t.cases)
         self.watches, self.clips, self.layouts = (Rows(self, table) for table in (t.watches, t.clips, t.layouts))
         self.marks, self.labels = Rows(self, t.marks), Rows(self, t.labels)
         self.tokens, self.sessions, self.cameras = (OwnRows(self, table) for table in (t.tokens, t.sessions, t.cameras))

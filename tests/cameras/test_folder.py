@@ -1,4 +1,6 @@
 import asyncio
+import os
+import shutil
 
 import av
 from living import state
@@ -36,3 +38,32 @@ async def test_a_file_is_imported_once_it_is_complete_and_never_alerts(make_site
         await until(lambda: site.search().coverage[0].searched_s > 3.5)
     assert {result.camera for result in site.search().results} == {"gate"}
     assert site.watches.alerts() == []
+
+
+async def test_a_failed_file_is_tried_again_and_an_unreadable_subfolder_is_named(
+    make_site, clips, tmp_path, monkeypatch
+):
+    for name, value in {"SETTLE_S": 0, "SCAN_EVERY_S": 0.1, "RETRY_AFTER_S": (0.5,) * 100}.items():
+        monkeypatch.setattr(folder, name, value)
+    (tmp_path / "inbox/locked").mkdir(parents=True)
+    shutil.copy(clips["h264"], tmp_path / "inbox")
+    (cue := tmp_path / "cue").write_text("raise")
+    site, scandir = (
+        make_site(f'[plugins.moody]\ncue = "{cue}"', ["moody"], gate=f"folder://{tmp_path}/inbox"),
+        os.scandir,
+    )
+
+    def refuse(path):
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refuse)
+    async with Service(site) as service:
+        await until(lambda: "on cue" in (state(service, "gate").problem or ""))
+        assert "locked (Permission denied)" in state(service, "gate").problem
+        cue.unlink()
+        await until(lambda: site.search("cape").likely and "on cue" not in state(service, "gate").problem)
+        assert state(service, "gate").state == "impaired"
+        monkeypatch.setattr(os, "scandir", scandir)
+        await until(lambda: state(service, "gate").state == "live")

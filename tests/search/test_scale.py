@@ -15,12 +15,13 @@ from stores import NOON, add_feed, add_sighting
 from viewers import OWNER
 
 from passerby.core.sdk import Probe
-from passerby.core.search import candidates, filters, shortlist
-from passerby.core.search import similar as alike
+from passerby.core.search import filters
 from passerby.core.search.index import table as index
 from passerby.core.search.index.columns import Columns
 from passerby.core.search.lessons import Lesson, TaughtValue
 from passerby.core.search.options import Search
+from passerby.core.search.ranking import candidates, shortlist
+from passerby.core.search.ranking import similar as alike
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.events import Blob

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from passerby.core.sdk.arrays import Codes, Numbers
-from passerby.core.search.index.snapshot import Arrays, Snapshot
+from passerby.core.search.index.snapshot import Arrays, IndexSnapshot
 from passerby.core.search.lessons import Lesson
 from passerby.core.store.packing import UNKNOWN
 from passerby.core.store.store import Store
@@ -30,9 +30,9 @@ class Columns:
         return {name: place for place, name in enumerate(dict.fromkeys([*self.offered, *taught]))}
 
     @property
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> IndexSnapshot:
         recipe = list(self.plugins), [lesson.id for lesson in self.lessons], list(self.places)
-        return Snapshot(self.store, "columns", recipe, self.read)
+        return IndexSnapshot(self.store, "columns", recipe, self.read)
 
     def read(self, numbers: Numbers) -> Arrays:
         """The fields of a `Table` but `period`. `camera` counts in `cameras`, a list of names in JSON."""

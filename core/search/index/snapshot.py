@@ -26,7 +26,7 @@ VERSION = 1
 """To be raised when the arrays of any snapshot come to mean something else."""
 
 
-class Snapshot:
+class IndexSnapshot:
     """One kind of arrays. `read` makes them from the tables, and `recipe` is all else that they depend on."""
 
     def __init__(self, store: Store, name: str, recipe: object, read: Callable[[Numbers], Arrays]) -> None:

@@ -9,7 +9,7 @@ from passerby.core.store.queries.base import ROW, Record, Rows
 from passerby.core.store.queries.sightings import PIECE
 
 
-class Cases(Rows):
+class CaseRows(Rows):
     def items(self, case: str) -> Sequence[Record]:
         """In order of time. One may since have become a piece of a longer pass, whose `id` it then has."""
         held = select(t.case_items, ROW.id, ROW.camera).where(t.case_items.c.case == case)

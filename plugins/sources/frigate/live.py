@@ -9,8 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from passerby.core.sdk import Broker, Idle, Item, SourceError, TrackedPerson
-from passerby.core.sdk.arrays import Box
+from passerby.core.sdk import Box, Broker, Idle, Item, SourceError, TrackedPerson
 
 from .api import Api
 

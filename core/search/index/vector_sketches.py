@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from passerby.core.sdk import Floats, Part
 from passerby.core.sdk.arrays import Numbers
-from passerby.core.search.index.snapshot import Arrays, Snapshot
+from passerby.core.search.index.snapshot import Arrays, IndexSnapshot
 from passerby.core.store import tables as t
 from passerby.core.store.queries.bulk import Encoder
 from passerby.core.store.store import Store
@@ -49,7 +49,7 @@ class Sketches:
         self._store, self._size = store, size
         self._load = partial(store.bulk.vectors, encoder, part, width=size)
         self._bits = min(BITS[part], size + -size % WORD_BITS)
-        self._snapshot = Snapshot(store, part, (encoder, size, self._bits), self._read)
+        self._snapshot = IndexSnapshot(store, part, (encoder, size, self._bits), self._read)
         self._lock = threading.Lock()
         self._blocks: dict[int, _Block] = {}
         self._position = 0

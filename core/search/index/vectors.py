@@ -13,7 +13,7 @@ from passerby.core.registry import Registry
 from passerby.core.sdk import Floats, Part, SlowToLoad, TextEncoder
 from passerby.core.sdk.arrays import Numbers, batches
 from passerby.core.search.deadline import Deadline
-from passerby.core.search.vector_sketches import BITS, Sketches
+from passerby.core.search.index.vector_sketches import BITS, Sketches
 from passerby.core.store.queries.bulk import Encoder
 from passerby.core.store.store import Store
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from passerby.core.sdk import Floats, Phrase, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
-from passerby.core.search.candidates import IndexedCandidates
 from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
+from passerby.core.search.ranking.candidates import IndexedCandidates
+from passerby.core.search.ranking.similar import CLOTHING
 from passerby.core.search.results import Ranking
-from passerby.core.search.similar import CLOTHING
 
 POOL = 1000
 """How many of the best results are re-ranked, which keeps the cost apart from the size of the store."""

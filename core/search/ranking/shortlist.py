@@ -8,9 +8,9 @@ import numpy as np
 from passerby.core.errors import PasserbyError
 from passerby.core.sdk import BoundedRanker, Floats, Query, Ranker
 from passerby.core.sdk.arrays import Numbers
-from passerby.core.search.candidates import IndexedCandidates
 from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
+from passerby.core.search.ranking.candidates import IndexedCandidates
 from passerby.core.search.results import Ranking
 
 SHORTLIST = 3000

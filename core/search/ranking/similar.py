@@ -7,9 +7,9 @@ import numpy as np
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Attribute, Floats, Part, Query, Term
 from passerby.core.sdk.arrays import Numbers
-from passerby.core.search.candidates import LEAST, IndexedCandidates
 from passerby.core.search.paging import best
-from passerby.core.search.shortlist import SHORTLIST as WORDS_SHORTLIST
+from passerby.core.search.ranking.candidates import LEAST, IndexedCandidates
+from passerby.core.search.ranking.shortlist import SHORTLIST as WORDS_SHORTLIST
 
 CLOTHING: tuple[Part, ...] = ("torso", "legs")
 SAMPLE = 500

@@ -9,10 +9,10 @@ import numpy as np
 
 from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Query, Term, Value
 from passerby.core.sdk.arrays import Codes, Mask, Numbers
-from passerby.core.search import likely
 from passerby.core.search.index.table import Index, Table, locate
-from passerby.core.search.prune import Bound, affordable
-from passerby.core.search.vectors import Vectors
+from passerby.core.search.index.vectors import Vectors
+from passerby.core.search.ranking import likely
+from passerby.core.search.ranking.prune import Bound, affordable
 from passerby.core.store.packing import PROBABILITY
 
 PHRASE_BASE_RATE = 0.05

@@ -1,0 +1,1 @@
+"""Scores the candidates, and says which are likely."""

@@ -1,0 +1,25 @@
+"""Vectors of different models are never compared."""
+
+import pytest
+from searching import UMBRELLA, Site
+
+from passerby import UsageError
+from passerby.core.store import events as e
+
+
+def test_an_earlier_models_vectors_of_the_same_width_count_as_not_seen_and_the_answer_says_so(tmp_path, database):
+    site = Site(tmp_path)
+    parts = dict.fromkeys(["person", "torso", "legs"], UMBRELLA)
+    old, new = site.add({"hat=yes": 0.5}, vectors=parts), site.add({"mask=yes": 0.5}, vectors=parts)
+    answer = site.search("with an umbrella")
+    assert (answer.likely, answer.query.notes) == (2, [])
+
+    site.store.append([e.LayoutAdded(layout="siglip,hat=yes", plugin="siglip", model="older", columns=("hat=yes",))])
+    site.restart()
+    answer = site.search("with an umbrella")
+    assert {result.id: result.likely for result in answer.results} == {new: True, old: False}
+    assert answer.results[1].matches[0].probability is None
+    assert "passerby describe" in answer.query.notes[0]
+    with pytest.raises(UsageError, match="shows no clothing"):
+        site.search(like=old)
+    site.store.close()
