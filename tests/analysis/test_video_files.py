@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from staging import packets, record, sightings
 
+from passerby.core.config import Config
+from passerby.core.registry import Registry
 from passerby.core.sdk import SourceError
+from passerby.core.sources import find_feeds
 from passerby.plugins.sources.files.videos import Files
 
 BLANK = [np.zeros((48, 64, 3), np.uint8)] * 30
@@ -23,7 +26,8 @@ def test_a_folder_gives_its_videos_in_order_and_a_named_file_is_tried_whatever_i
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert list(files.find(str(tmp_path))) == [str(tmp_path / name) for name in ("a.mkv", "b.MP4", "sub/c.avi")]
-    assert list(files.find(str(tmp_path / "export.bin"))) == [str(tmp_path / "export.bin")]
+    for name, source in {"export.bin": "files", "photo.jpg": "photos"}.items():
+        assert find_feeds(Registry(Config()), str(tmp_path / name)) == ({str(tmp_path / name): source}, [])
     assert list(files.find(str(tmp_path / "photo.jpg"))) == []
 
 

@@ -15,7 +15,7 @@ def plain(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    print(plain(text))
+    sys.stdout.write(plain(text) + "\n")  # In one piece, or a line of the log could land inside it.
 
 
 def warn(text: str) -> None:
