@@ -9,7 +9,7 @@ from passerby.core.config import Camera, Config
 from passerby.core.errors import UsageError
 from passerby.core.query import shorthand
 from passerby.core.query.description.clauses import MAX_CLAUSES, to_query
-from passerby.core.query.description.grammar import group
+from passerby.core.query.description.grammar import NEGATIONS, group
 from passerby.core.query.description.lexer import QUOTED, Word, check_term, lex
 from passerby.core.query.description.meaning import interpret
 from passerby.core.query.description.vocabulary import Lexicon, plain_form
@@ -74,6 +74,7 @@ class Parser:
         refusals.check_traits(sentence)
         query = self._describe(sentence, notes, translated=translated)
         self._check_size(query)
+        query = replace(query, affirmed=self._affirmed(query))
         if query.phrases:
             typos = self._typos(phrase.text for phrase in query.phrases)
             self._check_free_text([*(phrase.text for phrase in query.phrases), sentence], typos)
@@ -86,6 +87,12 @@ class Parser:
         return Request(
             query, when.since, when.until, when.weekly, *where, unique, places.regions, words, places.unknown
         )
+
+    def _affirmed(self, query: Query) -> str:
+        if not any(word.role in NEGATIONS for word in self._lex(query.sentence, [])):
+            return query.sentence
+        said = (self.say(member) for clause in query.clauses for member in clause)
+        return ", ".join(words for words in said if words_of(words)[0] not in ("no", "not", "without"))
 
     def check(self, query: Query) -> None:
         """Holds a structured query to the same names, limits and refusals as a typed one."""
@@ -143,7 +150,7 @@ class Parser:
             return False
         if query.phrases and (self._slips(query, words) or shorthand.write_out(words, (), ()) != words):
             return False
-        return query.clauses == [(member,)]
+        return [tuple(map(_anywhere, clause)) for clause in query.clauses] == [(_anywhere(member),)]
 
     def _describe(self, sentence: str, notes: list[str], *, translated: bool) -> Query:
         follow = translated and self._dictionary.adjectives_follow_nouns
@@ -184,6 +191,10 @@ class Parser:
             raise UsageError(f"The query has more than {MAX_PHRASES} free-text phrases. Keep those that matter most.")
         if len(query.terms) + len(query.phrases) > 4 * MAX_CLAUSES:
             raise UsageError(f"The query has more than {4 * MAX_CLAUSES} terms. Split it into several searches.")
+
+
+def _anywhere(member: Term | Phrase) -> Term | Phrase:
+    return replace(member, part="person") if isinstance(member, Phrase) else member
 
 
 def _limited(text: str, limit: int = MAX_CHARACTERS) -> str:

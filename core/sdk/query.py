@@ -1,6 +1,8 @@
 """What a query asks of a person's looks. Time and place are applied before a ranker sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from passerby.core.sdk.attributes import Part
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,8 @@ class Term:
     shade: str | None = None
     group: int | None = None
     """Terms and phrases joined by "or" share a number."""
+    implied: bool = field(default=False, compare=False)
+    """Whether it was only inferred, as short sleeves are from "t-shirt". It should rule nobody out."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class Phrase:
     text: str
     negated: bool = False
     group: int | None = None
+    part: Part = "person"
+    """The part of the body that it describes: `legs` for "ripped jeans", and `person` for whatever is carried."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,9 @@ class Query:
     terms: tuple[Term, ...] = ()
     phrases: tuple[Phrase, ...] = ()
     sentence: str = ""
-    """The description as it was typed, less its time and place."""
+    """The description as it was typed, less its time, its place and whatever a note says was left out."""
+    affirmed: str = ""
+    """The sentence less what it rules out, since a text encoder takes "no hat" for a hat. It may be empty."""
 
     @property
     def clauses(self) -> list[tuple[Term | Phrase, ...]]:

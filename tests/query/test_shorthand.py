@@ -1,7 +1,5 @@
 """Queries as they stand in reports and logs read the same as their plain English."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -100,4 +98,4 @@ def test_quotes_keep_any_shorthand_and_the_words_of_a_reading_read_the_same(read
         return
     if not request.query.phrases and not request.words.time:
         again = read(request.words.description).query
-        assert replace(again, sentence="") == replace(request.query, sentence="")
+        assert again.clauses == request.query.clauses

@@ -10,7 +10,7 @@ from passerby.core.query.description.grammar import JOINERS, NEGATIONS, VERBS, N
 from passerby.core.query.description.lexer import Word
 from passerby.core.query.description.vocabulary import Lexicon, plain_form
 from passerby.core.query.english import ALL_OVER_NOUN, DEFAULT_NOUN, Role
-from passerby.core.sdk import Phrase, Term
+from passerby.core.sdk import Part, Phrase, Term
 from passerby.core.text.words import words_of
 
 
@@ -119,7 +119,7 @@ class _Person:
             return _terms(absent)
         bound, stated, phrase = self._parts(item)
         if not (bound or stated or phrase):
-            phrase = [(Phrase(_text(item.nouns)),)]
+            phrase = [(Phrase(_text(item.nouns), part=self._part(item)),)]
         # "No red backpack" has nothing against backpacks, and the phrase already holds the noun.
         return negation(all_of([bound, phrase or stated]))
 
@@ -155,14 +155,19 @@ class _Person:
             left.pop(0)
         while left and left[-1].role in JOINERS:
             left.pop()
-        return bound, stated, [(Phrase(_text(left + item.nouns)),)]
+        return bound, stated, [(Phrase(_text(left + item.nouns), part=self._part(item)),)]
+
+    def _part(self, item: NounGroup) -> Part:
+        parts = {self.vocabulary.attributes[name].part for name in item.binds | _stated(item)}
+        return parts.pop() if len(parts) == 1 else "person"
 
     def _hints(self, item: NounGroup, stated: set[str]) -> list[Term]:
         others = self._wanted(item) if Role.OR not in item.roles else []
         if any(other.binds & item.binds for other in others):
             return []  # A t-shirt under a jacket shows no short sleeves.
         stated = stated.union(*map(_stated, others))
-        return [term for noun in item.nouns for term in noun.entry.hints if term.attribute not in stated]
+        hints = (term for noun in item.nouns for term in noun.entry.hints)
+        return [replace(term, implied=True) for term in hints if term.attribute not in stated]
 
     def _bind(self, item: NounGroup) -> tuple[Formula, list[Word]]:
         """The terms of the adjectives that its noun takes, and the modifiers that are left."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from passerby.core.query.english import ROLES, SYNONYMS, THINGS, Role
 from passerby.core.sdk import Attribute, Term
@@ -44,7 +44,7 @@ class Entry:
 
 def plain_form(term: Term) -> Term:
     """Writes `no` as a negated `yes`, so that "hatless" and "no hat" are one query."""
-    return Term(term.attribute, "yes", not term.negated) if term.value == "no" else term
+    return replace(term, value="yes", negated=not term.negated) if term.value == "no" else term
 
 
 class Lexicon:
