@@ -7,8 +7,15 @@ from urllib.parse import quote, unquote
 
 from passerby.core.errors import PasserbyError, SourceError
 
+# No host is called "2x.jpg", as in "a@2x.jpg".
+_AT = r"@(?![^/@\s?#:]*\.(?i:jpe?g|jfif|png|webp|gif|avif|hei[cf]|tiff?|bmp|mp4)(?![\w.:/-]*[\w/]))"
+# A web address with a port, unless its "path" goes on with "@" and what can only be a camera's address.
+_WEB = (
+    r"(?:(?<=http://)|(?<=https://))(?:(?:localhost|[\w-]+(?:\.[\w-]+)+|\[[\w:.%]+\])(?::\d{1,5})?[/?#]"
+    r"|[\w-]+:\d{1,5}/(?=(?:[^@\s]*/)?@))(?!.*@(?:[\d.]{7}|[\w.-]+:\d))"
+)
 # A password may hold any symbol, spaces too, so it runs to the last @ of its line.
-PASSWORD = re.compile(r"(?<=://)([^:/\n]*):(.*)@")
+PASSWORD = re.compile(rf"(?<=://)(?!{_WEB})([^:/\n]*):(.*){_AT}")
 # Many cameras take it in the path or query instead.
 PARAMETER = re.compile(r"(?i)([?&;/_](?:\w*?(?:pass?|password|passwd|pwd|token|secret)|auth|api_?key)=)([^&\n]*)")
 SHORTEST_SECRET = 4
@@ -48,8 +55,10 @@ class Login:
         """One, or two where a password such as `50%25` may or may not be encoded. The encoded reading is first."""
         scheme, _, rest = url.strip().partition("://")
         user, password = "", ""
-        if match := re.fullmatch(r"([^:/]*):(.*)@(.*)", rest) or re.fullmatch(r"([^:/]*)()@(.*)", rest):
-            user, password, rest = match.groups()
+        if match := PASSWORD.match(url := f"{scheme.lower()}://{rest}", len(scheme) + 3):
+            user, password, rest = match[1], match[2], url[match.end() :]
+        elif match := re.fullmatch(r"([^:/]*)@(.*)", rest):
+            user, rest = match.groups()
         if not re.match(r"(\[[\w:.%]+\]|[\w.-]+)(:\d{1,5})?([/?]|$)", rest):
             raise SourceError(f"the URL is not of the form {scheme}://user:password@host:port/path.")
         address = f"{scheme.lower()}://{rest}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from passerby.core.errors import SourceError
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed, Item, Source
+from passerby.core.sdk import Feed, Item, Source, archives
 
 FOLDER = "folder://"
 
@@ -34,8 +34,10 @@ def find_feeds(registry: Registry, location: str, *, live: bool = False) -> tupl
         except (SourceError, OSError) as error:
             problems.append(str(error))
     # A file that is asked for by name is tried whatever its suffix.
-    if not found and not problems and "://" not in location and Path(location).is_file():
-        found[str(Path(location).resolve())] = sources.name_for("default")
+    if not found and not problems and "://" not in location:
+        path = Path(location).resolve()
+        if archives.exists(path) and archives.on_disk(path).is_file() and not archives.is_zip(path):
+            found[str(path)] = sources.name_for("default")
     return found, problems
 
 

@@ -2,6 +2,7 @@
 
 import heapq
 import io
+import threading
 from functools import cached_property
 from typing import Protocol
 
@@ -9,15 +10,38 @@ import av
 import cv2
 import numpy as np
 from av.codec.hwaccel import HWAccel, hwdevices_available
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
 from passerby.core.errors import SourceError
-from passerby.core.sdk import Image, Packet, Picture
+from passerby.core.sdk import Image, Packet, Picture, check_size
+from passerby.core.sdk.video import MAX_PIXELS
 
 THUMBNAIL_PX = 160 * 120
 """Thumbnails of small pictures have about this many pixels. Those of large ones have more, to show small people."""
 PLANAR_BYTES = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
 TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+
+
+class _ToSdr(threading.local):
+    """FFmpeg takes seconds to make its table of colours, so one converter serves all of a thread's HDR frames."""
+
+    def __init__(self) -> None:
+        self._converter = VideoReformatter()
+
+    def convert(self, raw: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
+        return self._converter.reformat(
+            raw,
+            width,
+            height,
+            "bgr24",
+            dst_color_trc=ColorTrc.BT709,
+            dst_color_primaries=ColorPrimaries.BT709,
+            threads=1,
+        )
+
+
+_TO_SDR = _ToSdr()
 
 
 class Frame(Protocol):
@@ -59,17 +83,22 @@ class DecodedFrame:
     def __init__(
         self, raw: av.VideoFrame, at_us: int, number: int, aspect: float, degrees: float, converter: VideoReformatter
     ) -> None:
+        check_size(raw.width, raw.height)
         self.at_us = at_us
         self.number = number
         self._raw = raw
         self._converter = converter
         self._degrees = round(degrees / 90) * 90 % 360
-        # Stretched, never squeezed, so that no detail is lost.
+        # Stretched, so that no detail is lost, unless that would pass the limit.
         self._unturned_wh = round(raw.width * max(aspect, 1)), round(raw.height / min(aspect, 1))
+        if self._unturned_wh[0] * self._unturned_wh[1] > MAX_PIXELS:
+            self._unturned_wh = round(raw.width * min(aspect, 1)), round(raw.height / max(aspect, 1))
         self.size_wh = self._unturned_wh[::-1] if self._degrees % 180 else self._unturned_wh
 
     @cached_property
     def image(self) -> Image:
+        if self._raw.color_trc in HDR:
+            return self._upright(_TO_SDR.convert(self._raw, *self._unturned_wh).to_ndarray())
         return self._upright(self._converter.reformat(self._raw, *self._unturned_wh, "bgr24", threads=1).to_ndarray())
 
     @cached_property
@@ -113,6 +142,8 @@ class Decoder:
         self._codec = stream.codec_context
         if not self._codec.is_open:
             self._codec.thread_count = 1
+            # A stream may grow beyond the size that its header gave.
+            self._codec.options = {"max_pixels": str(MAX_PIXELS)}
         self._degrees: float | None = None
         self._witness: av.VideoCodecContext | None = None
         if hardware and self._codec.name in ("h264", "hevc"):

@@ -97,6 +97,8 @@ class _Analysis:
             self._is_skipping = not stands_alone or item.at_us < self._first_us
         elif is_jump or (isinstance(item, Packet) and self._gate and item.data.stream is not self._gate.decoder.stream):
             yield from self.end_stretch()
+            if stands_alone:  # Or the one that is overdue after a gap would cut the tracks that begin here.
+                yield from self._checkpoint(item, number)
         elif stands_alone:
             yield from self._checkpoint(item, number)
         if not self._is_skipping:

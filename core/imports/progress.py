@@ -1,5 +1,6 @@
 """How a run of indexing is going."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -22,6 +23,8 @@ class Summary:
     """Files that do not say when they were made."""
     cameras: set[str] = field(default_factory=set)
     failures: list[InputFailure] = field(default_factory=list)
+    passed_over: Counter[str] = field(default_factory=Counter)
+    """What the folders, zips and lists held besides, by kind: a suffix, or words such as "hidden file"."""
     total_bytes: int = 0
     done_bytes: float = 0
 

@@ -6,6 +6,7 @@ from passerby.core.inference.download import Checkpoint
 from passerby.core.inference.graph import Graph, Node
 from passerby.core.inference.runtime import Network, Runtime
 from passerby.core.passwords import Login
+from passerby.core.sdk import archives
 from passerby.core.sdk.arrays import Box, Floats, Image
 from passerby.core.sdk.attributes import (
     Attribute,
@@ -19,20 +20,32 @@ from passerby.core.sdk.attributes import (
     View,
 )
 from passerby.core.sdk.detectors import Detections, Detector, SlowToLoad
-from passerby.core.sdk.folders import files_at, fingerprint_of, stamp_of
+from passerby.core.sdk.folders import files_at, fingerprint_of, stamp_of, walk
 from passerby.core.sdk.hooks import InstalledPlugins, Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import BoundedRanker, Candidates, Cost, Ranker, Scores
 from passerby.core.sdk.resizing import resized
-from passerby.core.sdk.sources import Feed, Idle, Item, Packet, Picture, Seekable, Source, TrackedPerson
-from passerby.core.sdk.video import open_container
+from passerby.core.sdk.sources import (
+    CameraName,
+    Feed,
+    Idle,
+    Item,
+    NamesCameras,
+    Packet,
+    Picture,
+    Seekable,
+    Source,
+    TrackedPerson,
+)
+from passerby.core.sdk.video import check_size, open_container
 
 __all__ = [
     "Attribute",
     "BoundedRanker",
     "Box",
     "Broker",
+    "CameraName",
     "Candidates",
     "Checkpoint",
     "Cost",
@@ -47,6 +60,7 @@ __all__ = [
     "InstalledPlugins",
     "Item",
     "Login",
+    "NamesCameras",
     "Network",
     "Node",
     "Packet",
@@ -73,6 +87,8 @@ __all__ = [
     "UsageError",
     "Value",
     "View",
+    "archives",
+    "check_size",
     "files_at",
     "fingerprint_of",
     "hookimpl",
@@ -80,4 +96,5 @@ __all__ = [
     "resized",
     "stamp_of",
     "strongest",
+    "walk",
 ]

@@ -6,6 +6,7 @@ A live feed leaves `start_us` at 0, so that its items carry the time since 1970 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, runtime_checkable
 
 from passerby.core.sdk.arrays import Box, Image
@@ -42,6 +43,23 @@ class Feed:
     """How long it proved to be when it was indexed to its end. A source leaves it unset, and `read_from` may use it."""
     source: str | None = None
     """The name of the source that opened it, which the core fills in."""
+    streams: int = 1
+    """How many cameras the file holds. The core makes a feed of each."""
+    stream: int = 0
+    """Which of them `read` is to give. The core fills it in."""
+    belongs_to: str | None = None
+    """The location of a photo that shows the same moment. If that is indexed, this feed is passed over."""
+
+
+@dataclass(frozen=True)
+class CameraName:
+    """What a file's path says of its camera."""
+
+    name: str | None
+    recorder: tuple[str, ...] = ()
+    """For a name that every recorder uses, such as `ch01`: the folders that tell recorders apart, outermost first."""
+    others: tuple[str, ...] = field(default=(), compare=False)
+    """What else in the path may be its name. One counts if a store has such files under it already."""
 
 
 @dataclass(frozen=True)
@@ -108,3 +126,11 @@ class Seekable(Protocol):
 
     def read_from(self, feed: Feed, since_us: int) -> Iterator[Item]:
         """As `read`, with the same times, but it may leave out what comes before a keyframe ahead of that moment."""
+
+
+@runtime_checkable
+class NamesCameras(Protocol):
+    """A source that has this too lets the core tell recorders apart before any file is opened."""
+
+    def camera_of(self, path: PurePath, alone: bool) -> CameraName:
+        """`alone` is for a file that the user named, and not its folder. An upload's path is relative."""

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from passerby.core.errors import UsageError
@@ -18,6 +18,8 @@ class SheetRow:
     line: int
     cells: Mapping[str, str]
     """By column, without spaces around them. A column that the sheet lacks is there, and empty."""
+    others: Mapping[str, str] = field(default_factory=dict)
+    """The filled cells of the columns that are not listed, by their headings."""
 
 
 def read_text(path: Path) -> str:
@@ -37,8 +39,8 @@ def read_text(path: Path) -> str:
 def read_sheet(path: Path, columns: Mapping[str, Sequence[str]]) -> list[SheetRow]:
     """The rows under the header, less empty ones.
 
-    `columns` gives the other headings that each column goes by. The first column must be there, and any that are not
-    listed are ignored. Headings match whatever their case. Commas, semicolons, tabs or bars part the cells.
+    `columns` gives the other headings that each column goes by. The first column must be there.
+    Headings match whatever their case. Commas, semicolons, tabs or bars part the cells.
     """
     text, key = read_text(path), next(iter(columns))
     meanings = {_plain(heading): name for name, others in columns.items() for heading in (name, *others)}
@@ -57,7 +59,8 @@ def read_sheet(path: Path, columns: Mapping[str, Sequence[str]]) -> list[SheetRo
         io.StringIO(text.split("\n", skipped)[-1]), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     try:
-        header = [meanings.get(_plain(cell)) for cell in next(reader)]
+        headings = [cell.strip() for cell in next(reader)]
+        header = [meanings.get(_plain(cell)) for cell in headings]
         if twice := [name for name in columns if header.count(name) > 1]:
             raise UsageError(f"{path}: two columns stand for {twice[0]!r}. Rename or remove one.")
         rows = []
@@ -67,7 +70,10 @@ def read_sheet(path: Path, columns: Mapping[str, Sequence[str]]) -> list[SheetRo
                 raise UsageError(f"{path}, line {line}: more cells than headings. Quote cells that hold {delimiter!r}.")
             named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
             if any(named.values()) and [meanings.get(_plain(cell)) for cell in cells] != header:
-                rows.append(SheetRow(line, dict.fromkeys(columns, "") | named))
+                others = {
+                    text: cell for text, name, cell in zip(headings, header, cells, strict=False) if cell and not name
+                }
+                rows.append(SheetRow(line, dict.fromkeys(columns, "") | named, others))
     except csv.Error as error:
         raise UsageError(f"{path}, line {skipped + reader.line_num}: {error}. Check the quotation marks.") from None
     return rows

@@ -118,7 +118,7 @@ def test_wrong_options_are_refused_before_anything_is_stored(site, clip, options
 
 def test_an_upload_is_not_named_after_its_random_folder(site, clip):
     (upload := site.store.folder / "uploads/3f9c2a7d/VID_20261226_140410.mp4").parent.mkdir(parents=True)
-    assert site.index(shutil.copy(clip, upload)).cameras == {upload.stem}
+    assert site.index(shutil.copy(clip, upload)).cameras == {"uploads"}
 
 
 def test_a_copy_indexed_again_leaves_the_sightings_with_the_first_file(site, clip, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
-from passerby.core.sdk import Feed, Packet
+from passerby.core.sdk import Feed, Packet, Picture
 
 from .videos import Files
 
@@ -26,7 +26,7 @@ class Replay:
     def open(self, location: str) -> Feed:
         return Feed(location, "live")
 
-    def read(self, feed: Feed) -> Iterator[Packet]:
+    def read(self, feed: Feed) -> Iterator[Packet | Picture]:
         typed = Path(feed.location[len(SCHEME) :]).expanduser()
         path = typed if typed.exists() else Path(unquote(str(typed)))
         start_us = None

@@ -1,10 +1,8 @@
-"""Recordings, as files or folders of them."""
+"""Recordings, as files, folders or zips of them."""
 
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from datetime import datetime, time
-from itertools import takewhile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -12,15 +10,24 @@ from zoneinfo import ZoneInfo
 from passerby.core.sdk import (
     Feed,
     Packet,
+    Picture,
     SourceError,
-    files_at,
+    archives,
+    check_size,
     fingerprint_of,
     open_container,
     stamp_of,
+    walk,
 )
 
-from .clocks import YEARS, plausible, settle
-from .recorder_names import Named, read_name
+from . import packets, tags
+from .clocks import ZONE_STEP_S, settle
+from .content import content_kind, kind_of
+from .path_cameras import camera_of
+from .path_times import read_path
+from .photos import LEAST_FRAMES, Photos
+from .sidecars import read_sidecars
+from .stamps import DAY_S
 
 if TYPE_CHECKING:
     from av import VideoStream
@@ -35,6 +42,7 @@ FORMATS = {
     "flv": (".flv",),
     "h264": (".h264", ".264"),
     "hevc": (".h265", ".265", ".hevc"),
+    "hxvs": (),
     "ifv": (".ifv",),
     "jpeg_pipe": (),
     "m4v": (),
@@ -49,165 +57,135 @@ FORMATS = {
     "ogg": (".ogv",),
 }
 SUFFIXES = frozenset(suffix for suffixes in FORMATS.values() for suffix in suffixes)
-# Frames are stored out of order by far less than this, and lengths in headers are nearer the truth.
-SLACK_US = 2_000_000
+MOST_STREAMS = 32
+LIVE_PHOTO_S, LIVE_PHOTO_TAG = 6, "com.apple.quicktime.content.identifier"
 
 
 class Files:
+    camera_of = staticmethod(camera_of)
+
     def __init__(self, timezone: ZoneInfo) -> None:
-        self._timezone = timezone
+        self._timezone, self._photos = timezone, Photos(timezone)
 
     def find(self, location: str) -> Iterator[str]:
-        return files_at(location, SUFFIXES)
+        return (str(path) for path in walk(location) if path.suffix.lower() in SUFFIXES or kind_of(path) == "video")
 
     def open(self, location: str) -> Feed:
         path = Path(location)
-        with _opened(path) as (container, video):
-            duration_us = _ticks_us(video, video.duration) if video.duration else container.duration
-            tags = {name.lower(): value for name, value in container.metadata.items()}
-            # A recorder closes a file as it ends.
-            closed_s = plausible(path.stat().st_mtime - (duration_us or 0) / 1e6)
+        if _is_picture(path):
+            return self._photos.open(location)
+        named = read_path(path)
+        with _opened(path) as (container, videos):
             fingerprint = fingerprint_of(path, stamp := stamp_of(path))
-        named, (latitude, longitude) = read_name(path), _place(tags) or (None, None)
-        start_s, is_guess = _start(named, _created(tags), closed_s, self._timezone)
+            tagged, clock = tags.tags_of(container, videos[0]), tags.stream_clock(container, videos[0])
+            duration_us, modified_s = (
+                packets.duration_us(container, videos[0]),
+                archives.modified_s(path, self._timezone),
+            )
+        duration_s, (beside, place) = (duration_us or 0) / 1e6, read_sidecars(path)
+        # The name comes before the tag, which an export or an edit may have set to its own time.
+        said = beside, clock, named.claim, tags.created(tagged, duration_s, named.is_by_server), named.hint
+        start_us, is_guess = settle(said, modified_s, duration_s, self._timezone)
+        latitude, longitude = tags.place(tagged) or place or (None, None)
+        # A recorder's snapshot beside its clip is no Live Photo.
+        is_live_photo = 0 < duration_s <= LIVE_PHOTO_S and (
+            named.claim is None or path.stem.startswith(("IMG", "MV", "PXL"))
+        )
         return Feed(
             location,
             "recording",
             fingerprint,
-            start_us=round(start_s * 1e6),
+            start_us=start_us,
             start_is_guess=is_guess,
             duration_us=duration_us,
-            camera=named.camera if named else None,
             latitude=latitude,
             longitude=longitude,
             stamp=stamp,
+            streams=len(videos),
+            belongs_to=self._still_of(path, start_us, LIVE_PHOTO_TAG in tagged) if is_live_photo else None,
         )
 
-    def read(self, feed: Feed) -> Iterator[Packet]:
+    def read(self, feed: Feed) -> Iterator[Packet | Picture]:
         return self.read_from(feed, 0)
 
-    def read_from(self, feed: Feed, since_us: int) -> Iterator[Packet]:
+    def read_from(self, feed: Feed, since_us: int) -> Iterator[Packet | Picture]:
         path = Path(feed.location)
-        with _opened(path) as (container, video):
-            _seek(container, video, since_us - SLACK_US, feed.read_us)
-            frame_us = 1e6 / (video.average_rate or video.guessed_rate or 25)
-            tick_us = {stream.index: 1e6 * (stream.time_base or 0) for stream in container.streams}
-            origin_us: int | None = None
-            end_us, stamped_end_us, is_cut = 0, 0, False
-            for packet in container.demux():
-                if not packet.size:
-                    continue
-                ticks = packet.dts if packet.pts is None else packet.pts
-                length_us = (packet.duration or 0) * tick_us[packet.stream_index]
-                stamp_us = None if ticks is None else round(ticks * tick_us[packet.stream_index])
-                stamped_end_us = max(stamped_end_us, round((stamp_us or 0) + length_us))
-                if packet.stream is not video:
-                    continue
-                at_us = end_us
-                if stamp_us is not None:
-                    if origin_us is None:
-                        origin_us = stamp_us if video.start_time is None else _ticks_us(video, video.start_time)
-                    elif stamp_us - origin_us < end_us - SLACK_US and not packet.is_discard:
-                        # The clock starts again where recordings were joined end to end.
-                        origin_us = stamp_us - end_us
-                    at_us = stamp_us - origin_us
-                end_us = max(end_us, at_us + round(length_us or frame_us))
-                is_cut = packet.is_corrupt
-                yield Packet(at_us, packet)  # type: ignore[arg-type]
-            if is_cut or stamped_end_us < _promised_us(container, video) - SLACK_US or not end_us:
-                raise SourceError(
-                    f"{path}: the file is cut short, and only its first {end_us / 1e6:.1f} s could be read. "
-                    "Copy or export it again for the rest."
-                )
+        if feed.kind == "photo" or content_kind(path) == "picture":
+            yield from self._photos.read(feed)
+            return
+        with _opened(path) as (container, videos):
+            video = videos[min(feed.stream, len(videos) - 1)]
+            _check(video)
+            packets.seek(container, video, since_us - packets.SLACK_US, feed.read_us)
+            yield from packets.timed_packets(container, video)
+
+    def _still_of(self, path: Path, start_us: int, is_marked: bool) -> str | None:
+        """A Live Photo is a still and a clip of one name. Counters come round, so their times must agree too."""
+        for suffix in (".HEIC", ".JPG", ".JPEG", ".heic", ".jpg", ".jpeg"):
+            with suppress(SourceError):
+                still = self._photos.open(str(path.with_suffix(suffix)))
+                apart_s = abs(still.start_us - start_us) / 1e6 + LIVE_PHOTO_S
+                # A still from abroad may not say in which zone it was taken.
+                if is_marked if still.start_is_guess else apart_s < DAY_S and apart_s % ZONE_STEP_S <= 2 * LIVE_PHOTO_S:
+                    return still.location
+        return None
+
+
+def _is_picture(path: Path) -> bool:
+    """Whatever its suffix. Motion JPEG begins like a photo, and some photos hold a few more pictures."""
+    kind = content_kind(path)
+    if kind != "jpeg" or path.suffix.lower() in FORMATS["mjpeg"]:
+        return kind == "picture"
+    with suppress(SourceError), _opened(path) as (container, videos):
+        return len(list(islice(container.demux(videos[0]), LEAST_FRAMES + 1))) <= LEAST_FRAMES
+    return True
+
+
+def _check(video: "VideoStream") -> None:
+    if video.codec_context is None:
+        raise SourceError("the video's codec is unknown. Export it again as H.264.")
+    # A stream may not say its size before it is decoded.
+    if video.width and video.height:
+        check_size(video.width, video.height)
+
+
+def _is_camera(video: "VideoStream", first: "VideoStream") -> bool:
+    """Not a cover, a thumbnail or a map of depths."""
+    kinds = video.disposition
+    is_extra = kinds & (kinds.timed_thumbnails | kinds.still_image | kinds.dependent) or 0 < video.frames < LEAST_FRAMES
+    return video is first or not is_extra
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def _opened(path: Path) -> Iterator[tuple["InputContainer", list["VideoStream"]]]:
     import av
 
-    limits = {"format_whitelist": ",".join(FORMATS), "protocol_whitelist": "file"}
+    # Recordings that were joined end to end may number their streams differently.
+    options = {"format_whitelist": ",".join(FORMATS), "protocol_whitelist": "file", "merge_pmt_versions": "1"}
     try:
-        if path.stat().st_size == 0:
-            raise SourceError(f"{path}: the file is empty. Copy or export it again.")
-        try:
-            container = open_container(f"file:{path}", limits)
-        except (av.InvalidDataError, av.ArgumentError, av.EOFError):
-            raise SourceError(
-                f"{path}: this is not a video in a known format, or its recording was never finished. Export it again."
-            ) from None
-        with container:
+        with ExitStack() as stack:
+            if archives.size_of(path) == 0:
+                raise SourceError("the file is empty. Copy or export it again.")
+            is_packed = archives.on_disk(path) != path
+            content = stack.enter_context(archives.open_seekable(path)) if is_packed else f"file:{path}"
+            try:
+                container = stack.enter_context(open_container(content, options))
+            except (av.InvalidDataError, av.ArgumentError, av.EOFError):
+                raise SourceError(
+                    "this is not a video in a known format, or its recording was never finished. Export it again."
+                ) from None
             videos = [each for each in container.streams.video if not each.disposition & each.disposition.attached_pic]
+            videos = [each for each in videos if _is_camera(each, videos[0])]
             if not videos:
-                raise SourceError(f"{path}: the file holds no video. Export it again with its picture.")
-            if videos[0].codec_context is None:
-                raise SourceError(f"{path}: the video's codec is unknown. Export it again as H.264.")
-            yield container, videos[0]
+                raise SourceError("the file holds no video. Export it again with its picture.")
+            if len(videos) > MOST_STREAMS:
+                raise SourceError(f"it holds {len(videos)} cameras, and the limit is {MOST_STREAMS}. Export fewer.")
+            if len(videos) == 1:
+                _check(videos[0])
+            yield container, videos
+    except SourceError as error:
+        raise SourceError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror}. Check the path, its permissions and the disk.") from None
     except av.FFmpegError as error:
         raise SourceError(f"{path}: the file is damaged ({error.strerror}). Copy or export it again.") from None
-
-
-def _seek(container: "InputContainer", video: "VideoStream", at_us: int, read_us: int | None) -> None:
-    """Only where the format keeps one clock. In the others, a packet's time depends on all that came before it."""
-    name, base = container.format.name.partition(",")[0], video.time_base
-    is_whole_avi = name == "avi" and 0 < video.frames == len(video.index_entries)
-    if at_us <= 0 or not base or video.start_time is None:
-        return
-    ticks = video.start_time + int(at_us / base / 10**6)
-    if name in ("mov", "matroska") or is_whole_avi:
-        container.seek(ticks, stream=video)
-    # Each time that a clock starts again makes the file longer than its first and last stamps say.
-    elif name == "mpegts" and read_us and abs(read_us - _ticks_us(video, video.duration or 0)) < SLACK_US / 2:
-        back = int(1 / base)
-        # It has no index, so a seek may land after the keyframe that is needed.
-        while ticks - back > video.start_time and not _has_keyframe(container, video, ticks - back, ticks):
-            back *= 2
-        container.seek(ticks - back, stream=video)
-
-
-def _has_keyframe(container: "InputContainer", video: "VideoStream", since_ticks: int, until_ticks: int) -> bool:
-    container.seek(since_ticks, stream=video)
-    packets = takewhile(lambda packet: (packet.dts or 0) <= until_ticks, container.demux(video))
-    return any(packet.is_keyframe for packet in packets)
-
-
-def _ticks_us(video: "VideoStream", ticks: int) -> int:
-    base = video.time_base
-    return round(ticks * 1_000_000 * base) if base else 0
-
-
-def _start(named: Named | None, created: datetime | None, closed_s: float, zone: ZoneInfo) -> tuple[float, bool]:
-    """The name comes before the tag, which an export or an edit may have set to its own time."""
-    hints_s = [settle(created, zone)[0], closed_s] if created else [closed_s]
-    if named and named.start:
-        if named.is_summer is not None:
-            hints_s.append(named.start.replace(tzinfo=zone, fold=not named.is_summer).timestamp())
-        return settle(named.start, zone, *hints_s)
-    start_s, is_guess = settle(created, zone, closed_s) if created else (closed_s, True)
-    if named and datetime.fromtimestamp(start_s, zone).date() != named.day:
-        return datetime.combine(named.day, time(12), zone).timestamp(), True
-    return start_s, is_guess
-
-
-def _created(tags: Mapping[str, str]) -> datetime | None:
-    # An iPhone keeps the first through an export. FFmpeg adds no zone where the format has none, as in AVI.
-    for name in ("com.apple.quicktime.creationdate", "creation_time"):
-        with suppress(KeyError, ValueError):
-            if (created := datetime.fromisoformat(tags[name])).year in YEARS:
-                return created
-    return None
-
-
-def _place(tags: Mapping[str, str]) -> tuple[float, float] | None:
-    text = tags.get("com.apple.quicktime.location.iso6709") or tags.get("location", "")
-    if not (match := re.match(r"([-+]\d{1,2}\.\d+)([-+]\d{1,3}\.\d+)", text)):
-        return None
-    north, east = map(float, match.groups())
-    return (north, east) if abs(north) <= 90 and abs(east) <= 180 and (north or east) else None
-
-
-def _promised_us(container: "InputContainer", video: "VideoStream") -> int:
-    """How long the header says that the file is."""
-    # FFmpeg shortens the duration of a cut AVI to fit its size, but keeps the header's count of ticks.
-    return _ticks_us(video, video.frames) if container.format.name == "avi" else container.duration or 0

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from pathlib import PurePosixPath
 from typing import Annotated
+from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
@@ -42,15 +44,16 @@ class WebPhotos:
 
     def open(self, location: str) -> Fetched:
         content, modified_s = asyncio.run(self._download(location))
-        return Fetched(
-            **vars(photos.inspect(location, io.BytesIO(content), modified_s, self._timezone)), content=content
-        )
+        # A site's folders are dated by when it published.
+        name = PurePosixPath(unquote(urlsplit(location).path.rpartition("/")[2]))
+        feed = photos.inspect(location, name, io.BytesIO(content), modified_s, self._timezone)
+        return Fetched(**vars(feed), content=content)
 
     def read(self, feed: Feed) -> Iterator[Picture]:
         fetched = feed if isinstance(feed, Fetched) else self.open(feed.location)
         if fetched.fingerprint != feed.fingerprint:
             raise SourceError(f"{feed.location}: the photo has changed since it was indexed. Index it again.")
-        yield photos.decode(feed.location, io.BytesIO(fetched.content))
+        yield from photos.decode(feed, io.BytesIO(fetched.content))
 
     async def _download(self, url: str) -> tuple[bytes, float]:
         """The body, and when it was last changed."""

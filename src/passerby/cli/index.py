@@ -22,7 +22,9 @@ CAMERAS_NAMED = 5
 
 def declare(commands: Commands) -> None:
     parser = commands.add("index", index, makes_files=True)
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="a video, a photo, a folder, or a CSV or text list")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a video, a photo, a folder, a zip, or a CSV or text list"
+    )
     parser.add_argument("--manifest", metavar="FILE", help="a CSV with the columns file, camera and start")
     parser.add_argument("--camera", metavar="NAME", help="default: taken from the name of the file or its folder")
     parser.add_argument("--start", metavar="TIME", help="when each file begins, such as '2026-12-26 14:00'")
@@ -108,5 +110,7 @@ def report(summary: Summary, took_s: float) -> None:
     if summary.skipped:
         skipped = count(summary.skipped, "file")
         say(f"Skipped {skipped} indexed before, under this name or another. To replace those sightings, add --again.")
+    if summary.passed_over:
+        say(f"Passed over: {', '.join(f'{kind} ({number:,})' for kind, number in summary.passed_over.most_common())}.")
     if summary.failures:
         say(f"{count(len(summary.failures), 'input')} failed.")
