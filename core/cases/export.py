@@ -18,6 +18,7 @@ from passerby.core.errors import PasserbyError
 from passerby.core.media.footage import EVIDENCE, STILL_PX, Footage
 from passerby.core.media.library import Library
 from passerby.core.public import Public
+from passerby.core.sdk import archives
 from passerby.core.search.answer import Match
 from passerby.core.store.store import Store
 from passerby.core.text.filenames import safe_name
@@ -104,7 +105,7 @@ class Export:
         if footage.has_original:
             path = await self._library.original(footage)
             name = f"originals/{exhibit.number:03}-{safe_name(path.name)}"
-            files["original"] = await self._add(name, await asyncio.to_thread(path.read_bytes))
+            files["original"] = await self._add(name, await asyncio.to_thread(archives.read_bytes, path))
 
     async def _add(self, name: str, data: bytes) -> str:
         self._hashes[name] = (await asyncio.to_thread(hashlib.sha256, data)).hexdigest()

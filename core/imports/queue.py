@@ -139,7 +139,7 @@ class ImportQueue:
         return 0
 
     def _drop_unused(self, path: Path) -> None:
-        if self._store.feeds.get(location=str(path.resolve())):
+        if self._store.feeds.inside(path.resolve().parent):
             path.with_name(TICKET).unlink(missing_ok=True)
         else:
             shutil.rmtree(path.parent)

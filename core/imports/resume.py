@@ -14,7 +14,7 @@ from passerby.core.imports.inputs import InputFile
 from passerby.core.imports.manifest import Overrides
 from passerby.core.passwords import path_of, shown
 from passerby.core.sdk import Feed
-from passerby.core.sdk.folders import first_part, stamp_of
+from passerby.core.sdk.folders import content_of, first_part, stamp_of, stream_of, with_stream
 from passerby.core.store import events as e
 from passerby.core.store.queries.base import Record
 from passerby.core.store.queries.joins import EDGE_US
@@ -69,7 +69,9 @@ def is_done(store: Store, item: InputFile, options: IndexOptions) -> bool:
     if options.again or item.known.start_us is not None:
         return False
     location = shown(item.location)
-    return any(_has_stamp(location, row.stamp) for row in store.feeds.find(location=location, finished=True))
+    # Only the file itself can tell whether each of several streams has its feed.
+    rows = [row for row in store.feeds.find(location=location) if _has_stamp(location, row.stamp)]
+    return any(row.finished for row in rows) and not any(stream_of(row.fingerprint) for row in rows)
 
 
 def _has_stamp(location: str, stamp: str | None) -> bool:
@@ -111,7 +113,12 @@ def earlier_part(store: Store, feed: Feed) -> str | None:
         return None
     if store.feeds.get(fingerprint=feed.fingerprint):
         return None
-    stamps = {row.fingerprint: row.stamp for row in store.feeds.find(location=shown(feed.location)) if row.stamp}
+    rows = (row for row in store.feeds.find(location=shown(feed.location)) if row.stamp)
+    stamps = {
+        row.fingerprint: row.stamp
+        for row in rows
+        if row.fingerprint == with_stream(content_of(row.fingerprint) or "", feed.stream)
+    }
     try:
         return first_part(Path(feed.location), stamps) if stamps else None
     except OSError as error:

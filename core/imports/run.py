@@ -10,6 +10,7 @@ from pathlib import Path
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.config import Camera
 from passerby.core.errors import InputFailure, PluginError, SourceError
+from passerby.core.imports.camera_names import CameraNames
 from passerby.core.imports.inputs import InputFile, find_inputs
 from passerby.core.imports.progress import Summary, Tally
 from passerby.core.imports.reader import FileJob, Reader
@@ -19,7 +20,8 @@ from passerby.core.ingest.describe import Batch
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import path_of, shown
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed
+from passerby.core.sdk import Feed, archives
+from passerby.core.sdk.folders import with_stream
 from passerby.core.store import events as e
 from passerby.core.store.database import Lock
 from passerby.core.store.queries.base import Record
@@ -49,7 +51,7 @@ class ImportRun:
         self._undated: list[tuple[InputFile, Feed | None]] = []
 
     async def run(self, locations: Sequence[str], manifests: Sequence[Path] = ()) -> Summary:
-        inputs, self._summary.failures = await asyncio.to_thread(find_inputs, self._registry, locations, manifests)
+        inputs = await asyncio.to_thread(self._find, locations, manifests)
         self._summary.inputs, self._summary.total_bytes = len(inputs), sum(item.size_bytes for item in inputs)
         if not inputs:
             return self._summary
@@ -68,6 +70,12 @@ class ImportRun:
             pass
         return self._summary
 
+    def _find(self, locations: Sequence[str], manifests: Sequence[Path]) -> list[InputFile]:
+        inputs, self._summary.failures = find_inputs(self._registry, locations, manifests, self._summary.passed_over)
+        self._locations = {item.location for item in inputs}
+        self._names = CameraNames(self._store, self._registry, self._cameras)
+        return self._names.assign(inputs, self._options.known.camera)
+
     async def _work(self, queue: deque[tuple[InputFile, Feed | None]], loading: asyncio.Task[None]) -> None:
         while queue:
             item, feed = queue.popleft()
@@ -77,7 +85,7 @@ class ImportRun:
                     self._undated.append((item, feed))
                     continue
                 if feed:
-                    await self._index(item, feed, loading, tally)
+                    await self._index_streams(item, feed, loading, tally)
             except (SourceError, PluginError) as error:
                 if loading.done() and loading.exception() is error:
                     raise
@@ -92,14 +100,51 @@ class ImportRun:
         if await asyncio.to_thread(is_done, self._store, item, self._options):
             self._summary.skipped += 1
             return None
-        return await self._reader.open(item)
+        feed = await self._reader.open(item)
+        if await asyncio.to_thread(self._is_read, feed.belongs_to):
+            self._summary.passed_over["video of a Live Photo"] += 1
+            return None
+        return replace(feed, camera=feed.camera and self._names.spelt(feed.camera))
+
+    def _is_read(self, location: str | None) -> bool:
+        return bool(location and (location in self._locations or self._store.feeds.get(location=shown(location))))
 
     def _may_be_a_lesser_copy(self, item: InputFile, feed: Feed) -> bool:
         """Of equal files the first counts, so one whose name tells no time waits for the others of its size."""
         is_undated = feed.start_is_guess and item.known.start_us is None
         return feed.kind == "recording" and is_undated and self._sizes[item.size_bytes] > 1
 
-    async def _index(self, item: InputFile, feed: Feed, loading: asyncio.Task[None], tally: Tally) -> None:
+    async def _index_streams(self, item: InputFile, feed: Feed, loading: asyncio.Task[None], tally: Tally) -> None:
+        """The first comes last, so that it is never finished before the others are begun. One may fail by itself."""
+        plans, errors = [], []
+        for stream in reversed(range(feed.streams)):
+            own = replace(
+                feed, stream=stream, fingerprint=with_stream(feed.fingerprint or shown(feed.location), stream)
+            )
+            try:
+                plans.append(await self._index(self._of_stream(item, own), own, loading, tally))
+            except SourceError as error:
+                errors.append(error)
+        if errors:
+            raise errors[-1]
+        self._summary.indexed += any(plans)
+        self._summary.skipped += not any(plans)
+        self._summary.guessed_times += any(plan and plan.started.start_is_guess for plan in plans)
+
+    def _of_stream(self, item: InputFile, feed: Feed) -> InputFile:
+        """A further stream of the camera "yard" is the camera "yard-2", if the viewer may have one of that name."""
+        if not feed.stream:
+            return item
+        name = self._names.spelt(f"{item.known.camera or feed.camera or item.camera}-{feed.stream + 1}")
+        is_chosen = item.known.camera or not self._store.feeds.get(fingerprint=feed.fingerprint)
+        return (
+            replace(item, known=replace(item.known, camera=name))
+            if is_chosen and self._options.viewer.sees(name)
+            else item
+        )
+
+    async def _index(self, item: InputFile, feed: Feed, loading: asyncio.Task[None], tally: Tally) -> Plan | None:
+        """None for a feed that is indexed already."""
         if feed.kind == "live":
             raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
         fingerprint = feed.fingerprint or shown(feed.location)
@@ -112,14 +157,12 @@ class ImportRun:
                 lambda: self._plan(item, replace(feed, fingerprint=fingerprint))
             )
             if plan is None:
-                self._summary.skipped += 1
-                return
+                return None
             await asyncio.shield(loading)
             await self._analyse(item, feed, plan, tally, lock)
             self._done.add(fingerprint)
-        self._summary.indexed += 1
-        self._summary.guessed_times += plan.started.start_is_guess
         self._summary.cameras.add(plan.started.camera)
+        return plan
 
     def _plan(self, item: InputFile, feed: Feed) -> Plan | None:
         """None for a file that is indexed already."""
@@ -134,15 +177,12 @@ class ImportRun:
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
             self._update(item, feed, earlier)
             return None
-        folder = Path(item.location).parent
-        if feed.camera == folder.name and folder.parent == self._store.uploads.resolve():
-            feed = replace(feed, camera=None)  # The name of an upload's folder is random.
         return make_plan(item, feed, earlier, self._options, self._cameras)
 
     def _follow(self, item: InputFile, earlier: Record) -> bool:
         """Note a file that has moved. False for a copy, whose original is still in its place."""
         if (location := shown(item.location)) != earlier.location:
-            if "://" in earlier.location or path_of(earlier.location).exists():
+            if "://" in earlier.location or archives.exists(path_of(earlier.location)):
                 return False
             self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
         return True

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from passerby.core.sdk import Feed
-from passerby.core.sdk.folders import content_of
+from passerby.core.sdk.folders import content_of, stream_of
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
 
@@ -87,4 +87,4 @@ def read_footage(store: Store, row: Record) -> Footage:
 def feed_of(row: Record) -> Feed:
     read_us = row.last_us - row.start_us if row.finished and row.last_us is not None else None
     same = {name: getattr(row, name) for name in ("location", "kind", "start_us", "start_is_guess", "stamp", "source")}
-    return Feed(fingerprint=content_of(row.fingerprint), read_us=read_us, **same)
+    return Feed(fingerprint=content_of(row.fingerprint), stream=stream_of(row.fingerprint), read_us=read_us, **same)

@@ -14,7 +14,7 @@ from passerby.core.imports.reader import opening_deadline_s
 from passerby.core.media import cutting
 from passerby.core.media.footage import Footage, Quality, feed_of, read_footage
 from passerby.core.passwords import path_of
-from passerby.core.sdk import Feed, stamp_of
+from passerby.core.sdk import Feed, archives, stamp_of
 from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
 from passerby.core.workers.pool import Pool, WorkerJob
@@ -105,7 +105,7 @@ class Library:
         path = path_of(feed.location)
         found = replace(feed, location=str(path))
         try:
-            stamp, size_bytes = await asyncio.to_thread(lambda: (stamp_of(path), path.stat().st_size))
+            stamp, size_bytes = await asyncio.to_thread(lambda: (stamp_of(path), archives.size_of(path)))
         except OSError as error:
             raise SourceError(
                 f"{feed.location}: {error.strerror}. If the file has moved, index it again from its new place."

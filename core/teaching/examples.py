@@ -33,7 +33,7 @@ def _in_folder(path: Path, photos: Source) -> tuple[list[Example], list[InputFai
     try:
         for location in photos.find(str(root)):
             label, *inside = Path(location).relative_to(root).parts
-            if inside:
+            if inside and (root / label).is_dir():
                 examples.append(Example(location, shown(label)))
             else:
                 failures.append(InputFailure(shown(location), "it lies in no value's subfolder"))

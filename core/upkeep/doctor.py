@@ -17,6 +17,7 @@ from passerby.core.errors import PasserbyError, SourceError
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import mask, path_of
 from passerby.core.registry import Registry
+from passerby.core.sdk import archives
 from passerby.core.sources import read_camera, watched_folder
 from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.packing import now_us
@@ -91,7 +92,9 @@ def _store(site: Examined) -> Iterator[Check]:
     if _shows_passwords(site):
         yield Check("store", "warning", f"Other users can read passwords. Run `chmod 600` on {site.config_path}.")
     if gone := [
-        file for file in store.feeds.locations_with_sightings() if "://" not in file and not path_of(file).exists()
+        file
+        for file in store.feeds.locations_with_sightings()
+        if "://" not in file and not archives.exists(path_of(file))
     ]:
         detail = f"Source files that are gone: {len(gone):,}, such as {gone[0]}. Index them from their new place."
         yield Check("store", "warning", detail)

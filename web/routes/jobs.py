@@ -53,6 +53,8 @@ class Progress(Public):
     sightings: int
     cameras: list[str]
     failures: list[str]
+    passed_over: dict[str, int]
+    """What a folder or zip held besides, by kind: a suffix, or words such as "hidden file"."""
 
 
 class Job(Progress):
@@ -74,14 +76,16 @@ class Jobs(Public):
 
 @route("POST", "/api/uploads", "operator", takes="application/octet-stream", status=202)
 async def upload(call: Call, query: Upload) -> Job:
-    """Store and index one clip or photo, sent as the body itself."""
+    """Store and index one clip, photo or zip of them, sent as the body itself."""
     await asyncio.to_thread(_check, call, query)
     if call.request.content_type.startswith("multipart/"):
         raise UsageError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
     path = call.site.store.uploads / secrets.token_hex(8) / safe_name(query.name)
     # A list would have the server read its own files, fetch URLs and name cameras for the sender.
     if path.suffix.lower() in manifest.SUFFIXES:
-        raise UsageError("Only a clip or a photo can be uploaded. Index a list with `passerby index` on the server.")
+        raise UsageError(
+            "Only a clip, a photo or a zip can be uploaded. Index a list with `passerby index` on the server."
+        )
     await asyncio.to_thread(path.parent.mkdir, mode=0o700, parents=True)
     try:
         await _receive(call.request, path)
@@ -184,4 +188,5 @@ def _progress(summary: Summary) -> Progress:
         sightings=summary.sightings,
         cameras=sorted(summary.cameras),
         failures=[str(failure) for failure in summary.failures[:LISTED_FAILURES]],
+        passed_over=dict(summary.passed_over.most_common()),
     )

@@ -14,6 +14,7 @@ from passerby.core.imports.manifest import start_us
 from passerby.core.media.footage import PREVIEW, Footage
 from passerby.core.media.picture_zip import MOST_PICTURES, Shown, write_picture_zip
 from passerby.core.public import Public
+from passerby.core.sdk import archives
 from passerby.core.search.answer import Result
 from passerby.core.search.options import Search
 from passerby.core.store.events import FeedRetimed
@@ -130,7 +131,7 @@ async def original(call: Call, sighting: str) -> web.Response:
     """Download the photo that the sighting is in."""
     path = await call.server.library.original(await asyncio.to_thread(find, call, sighting))
     await asyncio.to_thread(call.audit, "export", f"original: {sighting}")
-    return web.Response(body=await asyncio.to_thread(path.read_bytes), headers=attachment(path.name))
+    return web.Response(body=await asyncio.to_thread(archives.read_bytes, path), headers=attachment(path.name))
 
 
 @route("GET", "/api/pictures", "operator", gives=ZIP)

@@ -27,7 +27,7 @@ export async function uploadView(app, _, signal) {
     picker,
     icon("upload"),
     h("strong", "Choose clips or photos"),
-    h("span.muted", "or drop them here"),
+    h("span.muted", "or drop them here, also as a zip"),
   );
   // A file that misses the zone would otherwise replace the page.
   const onDrag = (event) => {
@@ -98,7 +98,7 @@ function uploadRow({ name, fraction, problem }) {
     : row(name, fraction ? `Sending: ${percent(fraction)}` : "Waiting to be sent", fraction, []);
 }
 
-function jobRow({ id, name, state, fraction, indexed, skipped, sightings, cameras, failures }) {
+function jobRow({ id, name, state, fraction, indexed, skipped, sightings, cameras, failures, passed_over }) {
   const found = count(sightings, "sighting");
   const states = {
     waiting: "Waiting to be indexed",
@@ -107,5 +107,7 @@ function jobRow({ id, name, state, fraction, indexed, skipped, sightings, camera
     failed: indexed || sightings ? `Partly done: ${found}` : "Failed",
   };
   const see = sightings > 0 && linkButton("See them", link("search", { camera: cameras }), { "data-key": id });
-  return row(name, states[state], ["waiting", "running"].includes(state) ? fraction : null, failures, see);
+  const kinds = Object.entries(passed_over).map(([kind, number]) => `${kind} (${number})`);
+  const said = states[state] + (kinds.length ? `. Passed over: ${kinds.join(", ")}` : "");
+  return row(name, said, ["waiting", "running"].includes(state) ? fraction : null, failures, see);
 }
