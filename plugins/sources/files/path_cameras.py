@@ -33,9 +33,9 @@ _CHANNEL = r"(?:ip ?)?(?:ch|chn|channel|cam|camera|ipc)[-_ ]?\d{1,3}"
 # Every recorder has these.
 _COMMON = _any(rf"(?:(?:\w*vr|n\d\w+|snap)[-_ ])?{_CHANNEL}|[ad]?\d{{1,3}}|camera|teslacam|blackvue|192\.168\.[\d._]+")
 _NOT_NAMES = _any(
-    rf"(?!{_ADDRESS})[\W\d_]*(?:{MONTH}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)?[\W\d_]*|(?:day|hour|week|event)[-_ ]?\d+"
+    rf"(?!{_ADDRESS})[\W\d_]*(?:{MONTH}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)?[\W\d_]*"
     r"|(?:mp4)?record(?:\d{3})?|images\d{3}|pic_\d{3}|snap|dav|jpg|mp4|dcim|\d{3}(?-i:[A-Z_]{5})"
-    r"|(?:sentry|saved|recent)clips"
+    r"|(?:day|hour|week|event)[-_ ]?\d+|(?:sentry|saved|recent)clips"
 )
 _DASHCAM_FOLDERS = _any(r"movie|video|normal|event|parking|lapse|ro|protected|\w+_rec|front|rear|back|interior|[a-d]")
 
