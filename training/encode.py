@@ -103,7 +103,7 @@ class Encoder:
         for person in track(examples.people(self._data), "finder"):
             # Half as they are, since the masks are surest there.
             example = person if random.random() < 0.5 else examples.alter_person(person, random)
-            inputs.append(finder_inputs(self._tower.tokens([example.image], BODY_GRID)[0]))
+            inputs.append(finder_inputs(self._tower.tokens(example.image, BODY_GRID)))
             shares.append([None if mask is None else _on_grid(mask) for mask in example.regions])
         weights = []
         for region in zip(*shares, strict=True):

@@ -69,7 +69,7 @@ def main() -> None:
     runtime, agree = Runtime(default_models()), True
     for name, eight_bit, bar in (("floats", False, 0.999), ("8 bits", True, 0.99)):
         vision, text = VisionTower(runtime, eight_bit=eight_bit), TextTower(runtime, eight_bit=eight_bit)
-        ours = [vision.pool(vision.tokens([x], grid)[0], np.ones((1, len(grid.positions))))[0] for x, grid in cases]
+        ours = [vision.pool(vision.tokens(x, grid), np.ones((1, len(grid.positions))))[0] for x, grid in cases]
         for tower, cosines in (("vision", np.vecdot(ours, seen)), ("text", np.vecdot([*map(text, TEXTS)], read))):
             print(f"{tower}, {name}: mean cosine {cosines.mean():.5f}, lowest {cosines.min():.5f}")
             agree &= cosines.min() >= bar

@@ -153,12 +153,16 @@ def choose_paint(random: np.random.Generator, paints: tuple[Paint, ...] = PAINTS
     return shades[random.integers(len(shades))]
 
 
+def bgr(paint: Paint, random: np.random.Generator) -> Floats:
+    hsv = [random.uniform(*paint.hue_deg) % 360, random.uniform(*paint.saturation), random.uniform(*paint.value)]
+    return 255 * cv2.cvtColor(np.array([[hsv]], np.float32), cv2.COLOR_HSV2BGR)
+
+
 def repaint(person: Image, mask: Floats, paint: Paint, random: np.random.Generator) -> Image:
     """The masked cloth in another colour, with its folds kept."""
-    hsv = [random.uniform(*paint.hue_deg) % 360, random.uniform(*paint.saturation), random.uniform(*paint.value)]
-    colour = 255 * cv2.cvtColor(np.array([[hsv]], np.float32), cv2.COLOR_HSV2BGR)
+    colour = bgr(paint, random)
     gray = cv2.cvtColor(person, cv2.COLOR_BGR2GRAY) + 60.0
-    folds = (gray / np.average(gray, weights=mask**4)).clip(0.6, 1.25)
+    folds = (gray / np.average(gray, weights=mask**4 + 1e-9)).clip(0.6, 1.25)
     alpha = mask[..., None]
     painted: Image = (alpha * colour * folds[..., None] + (1 - alpha) * person).clip(0, 255).astype(np.uint8)
     return painted

@@ -43,6 +43,32 @@ class Graph:
         matrix = self._quantised(weight) if self._eight_bit else self.ops.constant(weight)
         return self.ops.add(self.ops.matmul(x, matrix, False, True), bias)
 
+    def integer_affine(
+        self, x: Node, weight: NDArray[Any], bias: NDArray[Any], scales: NDArray[Any], *, by_token: bool = False
+    ) -> Node:
+        """`affine` on 8-bit activations, which is about twice as fast even with AVX2 alone.
+
+        `scales` has three rows, found beforehand: each input channel's lowest value, its step and its usual value.
+        With `by_token` the steps are only in proportion, and each token's are stretched to fit its largest value.
+        """
+        ops, (low, step, usual) = self.ops, scales.astype(np.float32)
+        # Without VNNI, pairs of products are summed in 16 bits. Weights of 7 bits cannot overflow that.
+        unit = np.abs(weight * step).max(axis=1, keepdims=True) / 63
+        integers = np.round(weight * step / unit)
+        # Exact at the usual input, so the weights' rounding tells only on departures from it.
+        bias = bias + weight @ usual - (integers * unit) @ ((usual - low) / step)
+        kernel = ops.convert(ops.constant(integers.astype(np.int8)[..., None, None]), np.float32)
+        x, bounds = ops.add(ops.multiply(x, 1 / step), -low / step), np.array([0, 255, 0, 255], np.float32)
+        if by_token:
+            stretch = ops.divide(ops.reduce_max(x, np.array([-1]), True), np.float32(255))
+            x = ops.multiply(x, ops.divide(np.float32(1), stretch))
+        # As a convolution, because with AVX2 alone OpenVINO's integer matrix product is no faster than floats.
+        # The transpositions cost nothing once the graph's shapes are fixed.
+        x = ops.fake_quantize(ops.transpose(ops.unsqueeze(x, 1), [0, 3, 1, 2]), *map(ops.constant, bounds), 256)
+        x = ops.convolution(x, ops.multiply(kernel, unit[..., None, None]), [1, 1], [0, 0], [0, 0], [1, 1])
+        x = ops.squeeze(ops.transpose(x, [0, 2, 3, 1]), 1)
+        return ops.add(ops.multiply(x, stretch) if by_token else x, bias)
+
     def layer_norm(self, x: Node, name: str, epsilon: float) -> Node:
         normal = self.ops.mvn(x, np.array([-1]), True, epsilon, "inside_sqrt")
         return self.ops.add(self.ops.multiply(normal, self.tensor(f"{name}.weight")), self.tensor(f"{name}.bias"))

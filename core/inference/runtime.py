@@ -1,7 +1,7 @@
 """Gets, builds and runs models, each on one thread."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,11 +40,14 @@ class Runtime:
     """The folder that holds downloads and the graphs built from them."""
     device: str = "CPU"
 
-    def compile(self, model: Any, **settings: object) -> Network:
-        """Compile an ONNX or OpenVINO file, or an `openvino.Model`."""
+    def compile(self, model: Any, shapes: Sequence[Sequence[int]] = (), **settings: object) -> Network:
+        """Compile an ONNX or OpenVINO file, or an `openvino.Model`. `shapes` fixes those of its inputs."""
         # More threads finish one call sooner but cost more CPU in all; the cores are shared out among workers instead.
         threads = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False} if self.device == "CPU" else {}
         core = openvino().Core()
+        if shapes:
+            model = core.read_model(model) if isinstance(model, Path) else model
+            model.reshape(dict(enumerate(map(list, shapes))))
         try:
             return Network(core.compile_model(model, self.device, threads | settings))
         except RuntimeError as error:

@@ -53,7 +53,7 @@ def dressed(person, upper, lower):
 def test_the_vision_tower_agrees_with_transformers(runtime, reference):
     tower = VisionTower(runtime)
     for name, grid in (("body", BODY_GRID), ("face", FACE_GRID)):
-        (vector,) = tower.pool(tower.tokens([reference[name]], grid)[0], np.ones((1, len(grid.positions))))
+        (vector,) = tower.pool(tower.tokens(reference[name], grid), np.ones((1, len(grid.positions))))
         assert vector @ reference[f"{name}_vector"] >= 0.99
 
 

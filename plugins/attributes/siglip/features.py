@@ -13,8 +13,6 @@ from .towers import Grid, VisionTower, unit
 
 BODY_GRID = Grid(rows=(0, *range(2, 12), 13), columns=(0, 5, 6, 7, 8, 13))
 FACE_GRID = Grid(rows=(0, *range(2, 11)), columns=(0, *range(3, 11), 13))
-AT_ONCE = 2
-"""Two crops share the reading of the weights. More gain nothing, and outgrow the cache."""
 
 BODY_REGIONS = ("whole", "head", "torso", "legs", "upper_garment", "lower_garment")
 FACE_REGIONS = ("whole", "hair", "eyes", "mouth")
@@ -32,8 +30,7 @@ def body_features(tower: VisionTower, people: Sequence[Image], finder: Floats) -
 
     Fixed bands would take a long coat for trousers, and a portrait's chest for its legs.
     """
-    pairs = (people[first : first + AT_ONCE] for first in range(0, len(people), AT_ONCE))
-    return [_body(tower, tokens, finder) for pair in pairs for tokens in tower.tokens(pair, BODY_GRID)]
+    return [_body(tower, tower.tokens(person, BODY_GRID), finder) for person in people]
 
 
 def _body(tower: VisionTower, tokens: Floats, finder: Floats) -> Floats:
@@ -46,7 +43,7 @@ def face_features(tower: VisionTower, face: Image) -> Floats:
     regions = np.zeros((len(FACE_SPANS), *FACE_GRID.shape), np.float32)
     for region, span in zip(regions, FACE_SPANS, strict=True):
         region[span] = 1
-    return _pooled(tower, tower.tokens([face], FACE_GRID)[0], regions.reshape(len(regions), -1))
+    return _pooled(tower, tower.tokens(face, FACE_GRID), regions.reshape(len(regions), -1))
 
 
 def _pooled(tower: VisionTower, tokens: Floats, regions: Floats) -> Floats:

@@ -1,8 +1,10 @@
 """SigLIP 2's two towers, which put pictures and words in one space."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -18,6 +20,11 @@ CHECKPOINT = Checkpoint(
 WIDTH, HEADS, LAYERS, EPSILON = 768, 12, 12, 1e-6
 PATCH_PX, TABLE_SIDE, TEXT_TOKENS = 16, 14, 64
 INNER_LAYERS = (3, 6, 9)
+SCALES = Path(__file__).with_name("scales.npz")
+"""Of the layers' inputs, from `training/scales.py`."""
+
+Product: TypeAlias = Callable[[Graph, Node, str, Floats, Floats], Node]
+"""Adds `x @ weight.T + bias` to a graph, for the layer of that name."""
 
 
 def unit(vectors: Floats) -> Floats:
@@ -25,15 +32,35 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def _mlp(graph: Graph, x: Node, name: str) -> Node:
-    return graph.linear(graph.ops.gelu(graph.linear(x, f"{name}.fc1"), "tanh"), f"{name}.fc2")
+def in_floats(graph: Graph, x: Node, name: str, weight: Floats, bias: Floats) -> Node:
+    return graph.ops.add(graph.ops.matmul(x, weight, False, True), bias)
 
 
-def _layer(graph: Graph, x: Node, name: str) -> Node:
-    normal = graph.layer_norm(x, f"{name}.layer_norm1", EPSILON)
-    query, key, value = (graph.linear(normal, f"{name}.self_attn.{which}_proj") for which in "qkv")
-    x = graph.ops.add(x, graph.linear(graph.attention(query, key, value, HEADS), f"{name}.self_attn.out_proj"))
-    return graph.ops.add(x, _mlp(graph, graph.layer_norm(x, f"{name}.layer_norm2", EPSILON), f"{name}.mlp"))
+def in_integers(graph: Graph, x: Node, name: str, weight: Floats, bias: Floats) -> Node:
+    # Rounding in the first layer does as much harm as in any four others, and far more on plain surfaces.
+    if ".layers.0." in name:
+        return in_floats(graph, x, name, weight, bias)
+    # The tokens that hold the model's working memory are a hundred times as large as the rest after the GELU.
+    with np.load(SCALES) as scales:
+        return graph.integer_affine(x, weight, bias, scales[name], by_token=name.endswith("fc2"))
+
+
+def _layers(graph: Graph, x: Node, tower: str, product: Product) -> Iterator[Node]:
+    """The tokens after each layer."""
+    ops = graph.ops
+
+    def linear(x: Node, *names: str) -> Node:
+        tensors = (np.concatenate([graph.tensor(f"{name}.{kind}") for name in names]) for kind in ("weight", "bias"))
+        return product(graph, x, names[0], *tensors)
+
+    for name in (f"{tower}.encoder.layers.{index}" for index in range(LAYERS)):
+        normal = graph.layer_norm(x, f"{name}.layer_norm1", EPSILON)
+        joined = linear(normal, *(f"{name}.self_attn.{which}_proj" for which in "qkv"))
+        query, key, value = (ops.slice(joined, [WIDTH * at], [WIDTH * (at + 1)], [1], [2]) for at in range(3))
+        x = ops.add(x, linear(graph.attention(query, key, value, HEADS), f"{name}.self_attn.out_proj"))
+        wide = linear(graph.layer_norm(x, f"{name}.layer_norm2", EPSILON), f"{name}.mlp.fc1")
+        x = ops.add(x, linear(ops.gelu(wide, "tanh"), f"{name}.mlp.fc2"))
+        yield x
 
 
 def _pooling(graph: Graph) -> Any:
@@ -44,41 +71,38 @@ def _pooling(graph: Graph) -> Any:
     query = graph.ops.constant(graph.tensor(f"{name}.probe") @ weights[0].T + biases[0])
     key, value = (graph.affine(tokens, weights[index], biases[index]) for index in (1, 2))
     x = graph.linear(graph.attention(query, key, value, HEADS, log_regions), f"{name}.attention.out_proj")
-    return graph.model(graph.ops.add(x, _mlp(graph, graph.layer_norm(x, f"{name}.layernorm", EPSILON), f"{name}.mlp")))
+    wide = graph.linear(graph.layer_norm(x, f"{name}.layernorm", EPSILON), f"{name}.mlp.fc1")
+    return graph.model(graph.ops.add(x, graph.linear(graph.ops.gelu(wide, "tanh"), f"{name}.mlp.fc2")))
 
 
-def _load(runtime: Runtime, name: str, build: Callable[[Graph], Any], eight_bit: bool) -> Network:
+def _load(runtime: Runtime, name: str | None, build: Callable[[Graph], Any], *shapes: Sequence[int]) -> Network:
+    """With no name, the graph is in floats and is not kept."""
+
     def make() -> Any:
-        return build(Graph(runtime.fetch(CHECKPOINT, WEIGHTS), eight_bit=eight_bit))
+        return build(Graph(runtime.fetch(CHECKPOINT, WEIGHTS), eight_bit=name is not None))
 
-    if not eight_bit:
-        return runtime.compile(make(), INFERENCE_PRECISION_HINT="f32")
-    # Activations are quantised as they come, 128 at a time. One fixed scale would be spoilt by their outliers.
-    graph = runtime.build(CHECKPOINT, name, make)
-    return runtime.compile(graph, INFERENCE_PRECISION_HINT="f32", DYNAMIC_QUANTIZATION_GROUP_SIZE=128)
+    # OpenVINO would otherwise quantise the remaining activations too, but only with VNNI, and results would differ.
+    graph = runtime.build(CHECKPOINT, name, make) if name else make()
+    return runtime.compile(graph, shapes, INFERENCE_PRECISION_HINT="f32", DYNAMIC_QUANTIZATION_GROUP_SIZE=0)
 
 
-def _vision(graph: Graph) -> Any:
+def vision_graph(graph: Graph, product: Product) -> Any:
     ops, name = graph.ops, "vision_model.embeddings"
-    patches, positions = graph.input(-1, -1, 3 * PATCH_PX**2), graph.input(-1, dtype=np.int64)
+    patches, positions = graph.input(1, -1, 3 * PATCH_PX**2), graph.input(-1, dtype=np.int64)
     kernel = graph.tensor(f"{name}.patch_embedding.weight").transpose(0, 2, 3, 1).reshape(WIDTH, -1)
     # In floats: all that the model knows of colour passes through this one small layer.
     x = ops.add(ops.matmul(patches, kernel, False, True), graph.tensor(f"{name}.patch_embedding.bias"))
     x = ops.add(x, ops.gather(graph.tensor(f"{name}.position_embedding.weight"), positions, 0))
-    inner = []
-    for index in range(LAYERS):
-        x = _layer(graph, x, f"vision_model.encoder.layers.{index}")
-        if index + 1 in INNER_LAYERS:
-            inner.append(x)
-    return graph.model(*inner, graph.layer_norm(x, "vision_model.post_layernorm", EPSILON))
+    after = list(_layers(graph, x, "vision_model", product))
+    inner = (after[layer - 1] for layer in INNER_LAYERS)
+    return graph.model(*inner, graph.layer_norm(after[-1], "vision_model.post_layernorm", EPSILON))
 
 
-def _text(graph: Graph) -> Any:
-    ops = graph.ops
-    x = ops.add(graph.input(-1, TEXT_TOKENS, WIDTH), graph.tensor("text_model.embeddings.position_embedding.weight"))
-    for index in range(LAYERS):
-        x = _layer(graph, x, f"text_model.encoder.layers.{index}")
-    last = graph.layer_norm(ops.gather(x, TEXT_TOKENS - 1, 1), "text_model.final_layer_norm", EPSILON)
+def text_graph(graph: Graph, product: Product) -> Any:
+    # Padding cannot be left out: the model works in it.
+    positions = graph.tensor("text_model.embeddings.position_embedding.weight")
+    *_, x = _layers(graph, graph.ops.add(graph.input(1, TEXT_TOKENS, WIDTH), positions), "text_model", product)
+    last = graph.layer_norm(graph.ops.gather(x, TEXT_TOKENS - 1, 1), "text_model.final_layer_norm", EPSILON)
     return graph.model(graph.linear(last, "text_model.head"))
 
 
@@ -111,15 +135,20 @@ def _patches(image: Image, rows: int, columns: int) -> Floats:
     return pixels.reshape(rows, PATCH_PX, columns, PATCH_PX, 3).swapaxes(1, 2).reshape(rows * columns, -1)
 
 
+def vision_inputs(image: Image, grid: Grid) -> tuple[Floats, Floats]:
+    return _patches(image, *grid.shape)[None], np.array(grid.positions, np.int64)
+
+
 class VisionTower:
     def __init__(self, runtime: Runtime, *, eight_bit: bool = True) -> None:
-        self._encoder = _load(runtime, "vision-2", _vision, eight_bit)
-        self._pooler = _load(runtime, "pooling-1", _pooling, eight_bit)
+        build = partial(vision_graph, product=in_integers if eight_bit else in_floats)
+        self._encoder = cache(partial(_load, runtime, "vision-3" if eight_bit else None, build))
+        self._pooler = _load(runtime, "pooling-1" if eight_bit else None, _pooling)
 
-    def tokens(self, images: Sequence[Image], grid: Grid) -> Floats:
-        """Pictures x layers x patches x width. The inner layers come before the last."""
-        patches = np.stack([_patches(image, *grid.shape) for image in images])
-        return np.stack(self._encoder(patches, np.array(grid.positions, np.int64)), axis=1)
+    def tokens(self, image: Image, grid: Grid) -> Floats:
+        """Layers x patches x width. The inner layers come before the last."""
+        inputs = vision_inputs(image, grid)
+        return np.concatenate(self._encoder(*(each.shape for each in inputs))(*inputs))
 
     def pool(self, tokens: Floats, regions: Floats) -> Floats:
         """A unit vector in the text's space for each region, which is a weight for each patch."""
@@ -138,11 +167,15 @@ class TextTower:
         # A memory map: of the table's 786 MB only the rows of the words in use are read.
         tensors = safe_open(runtime.fetch(CHECKPOINT, WEIGHTS), "np")
         self._table = tensors.get_slice("text_model.embeddings.token_embedding.weight")
-        self._network = _load(runtime, "text-1", _text, eight_bit)
+        build = partial(text_graph, product=in_integers if eight_bit else in_floats)
+        self._network = _load(runtime, "text-2" if eight_bit else None, build)
 
     def __call__(self, text: str) -> Floats:
         """The unit vector of the text's first 63 tokens."""
+        (vectors,) = self._network(self.tokens(text))
+        return unit(vectors[0])
+
+    def tokens(self, text: str) -> Floats:
         # The model was trained on lower case. A typed "<eos>" is text like any other.
         ids = self._tokenizer.encode(text.lower(), encode_special_tokens=True).ids
-        (vectors,) = self._network(np.concatenate([self._table[id_ : id_ + 1] for id_ in ids])[None])
-        return unit(vectors[0])
+        return np.concatenate([self._table[id_ : id_ + 1] for id_ in ids])[None]
