@@ -9,6 +9,7 @@ from zipfile import ZipFile
 from passerby.core.errors import PasserbyError
 from passerby.core.media.footage import STILL_PX, Footage
 from passerby.core.media.library import Library
+from passerby.core.sdk import archives
 from passerby.core.store.store import Store
 from passerby.core.text.filenames import safe_name
 
@@ -34,7 +35,10 @@ async def write_picture_zip(
                     continue
                 else:
                     originals.add(path)
-                    name, data = f"{number:03}-{safe_name(path.name)}", await asyncio.to_thread(path.read_bytes)
+                    name, data = (
+                        f"{number:03}-{safe_name(path.name)}",
+                        await asyncio.to_thread(archives.read_bytes, path),
+                    )
             except PasserbyError as error:
                 missing.append(f"{name}: {error}\n")
             else:

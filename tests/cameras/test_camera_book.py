@@ -91,6 +91,13 @@ def test_any_password_is_read_and_hidden(password):
         ("http://cam/video.cgi?loginuse=a&loginpas=b&pwd=c", "http://cam/video.cgi?loginuse=a&loginpas=***&pwd=***"),
         ("rtsp://cam/user=admin_password=tlJ_channel=1", "rtsp://cam/user=admin_password=***"),
         ("rtsp://cam:554/stream?channel=1", "rtsp://cam:554/stream?channel=1"),
+        *(
+            (url, url)
+            for url in ("http://host:8080/img/a@2x.jpg", "https://example.org:8443/@ann/1", "http://[::1]:80/a@b")
+        ),
+        ("http://ann:pw@host:8080/img/a@2x.jpg", "http://ann:***@host:8080/img/a@2x.jpg"),
+        ("http://admin:12/34@cam/snap.jpg", "http://admin:***@cam/snap.jpg"),
+        ("http://ann.lee:12/34@10.0.0.2/video", "http://ann.lee:***@10.0.0.2/video"),
         ("/footage/a_password=b.mp4", "/footage/a_password=b.mp4"),
     ],
 )

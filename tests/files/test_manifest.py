@@ -25,6 +25,10 @@ def read(tmp_path, text, encoding="utf-8"):
         "\ufeffFile;Camera;START\r\n\r\nclips\\a.mp4;Tür;26.12.2026 14:04\r\n;;\r\n",
         "sep=;\nfile;camera;start\nclips/a.mp4;Tür;2026-12-26T13:04:00Z",
         'Exports, case 7\n\n"Start Time"\t"File Name"\tNotes\t"Camera"\n12/26/2026 2:04 PM\tclips/a.mp4\t"x\ny"\tTür\n',
+        "Clip,Channel,Recording start,Recording end\nclips/a.mp4,Tür,12/26/26 14:04,12/26/26 15:00\n",
+        "file,camera,Start (UTC)\nclips/a.mp4,Tür,26-Dec-26 13:04\n",
+        "file,camera,Date taken,Time,Time zone\nclips/a.mp4,Tür,26.12.26 00:00,8:04 AM,america/new_york\n",
+        "file,camera,timestamp\nclips/a.mp4,Tür,1798290240\n",
         "Path, Camera, Date, Time,,\r clips/a.mp4 , Tür, 2026-12-26, 14:04:00,,\r",
     ],
 )
@@ -45,6 +49,12 @@ def test_list_of_urls_needs_no_headings(tmp_path, text):
     assert read(tmp_path, text) == [("https://example.org/a,b.jpg", Overrides(page="https://example.org/p"))]
 
 
+@pytest.mark.parametrize(("later", "month"), [("12/26/2026", 1), ("26/12/2026", 2)])
+def test_a_later_row_settles_the_order_of_day_and_month(tmp_path, later, month):
+    (_, first), (_, second) = read(tmp_path, f"file,start\na.mp4,01/02/2026 14:04\nb.mp4,{later} 14:04\n")
+    assert (datetime.fromtimestamp(first.start_us / 1e6, UTC).month, second.start_us) == (month, START_US)
+
+
 def test_place_may_have_decimal_commas(tmp_path):
     ((_, known),) = read(tmp_path, "file;lat;lon\na.jpg;52,52;-13,4")
     assert (known.latitude, known.longitude) == (52.52, -13.4)
@@ -62,6 +72,9 @@ def test_place_may_have_decimal_commas(tmp_path):
         ("file,start\n\na.mp4,14:04\n", "line 3: .* needs a year"),
         ("file,start\na.mp4,46382.5861\n", "needs a year"),
         ("file,start\na.mp4,01/02/2026 14:04\n", "line 2"),
+        ("file,start\na.mp4,12/26/26 14:04\nb.mp4,26/12/26 14:04\n", "line 2: .* another order"),
+        ("file,Aufnahme\na.mp4,26.12.2026 14:04\n", "'Aufnahme' holds times"),
+        ("file,start,tz\na.mp4,2026-12-26 14:04,Mars\n", "no time zone"),
         ("file,start\na.mp4,9999-01-01 14:04\n", "year must lie"),
         ("file,lat\na.mp4,52.5\n", "longitude"),
         ("url\nftp://example.org/a.jpg\n", "only http and https"),

@@ -157,7 +157,7 @@ def _is_camera(video: "VideoStream", first: "VideoStream") -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple["InputContainer", list["VideoStream"]]]:
+def _opened(path: Path, **more: str) -> Iterator[tuple["InputContainer", list["VideoStream"]]]:
     import av
 
     # Recordings that were joined end to end may number their streams differently.
@@ -169,7 +169,7 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", list["VideoStream"]]
             is_packed = archives.on_disk(path) != path
             content = stack.enter_context(archives.open_seekable(path)) if is_packed else f"file:{path}"
             try:
-                container = stack.enter_context(open_container(content, options))
+                container = stack.enter_context(open_container(content, options | more))
             except (av.InvalidDataError, av.ArgumentError, av.EOFError):
                 raise SourceError(
                     "this is not a video in a known format, or its recording was never finished. Export it again."
@@ -182,6 +182,9 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", list["VideoStream"]]
                 raise SourceError(f"it holds {len(videos)} cameras, and the limit is {MOST_STREAMS}. Export fewer.")
             if len(videos) == 1:
                 _check(videos[0])
+                # A decoder that refuses the size forgets it too. The header still has it.
+                if not videos[0].width and not more:
+                    stack.enter_context(_opened(path, codec_whitelist="none"))
             yield container, videos
     except SourceError as error:
         raise SourceError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
