@@ -52,7 +52,8 @@ def read_sheet(path: Path, columns: Mapping[str, Sequence[str]]) -> list[SheetRo
         if key in (names := [meanings.get(_plain(cell)) for cell in content.split(delimiter)])
     ]
     if not headers:
-        raise UsageError(f"{path}: no column is headed {key!r}. Start with a row of headings: {', '.join(columns)}.")
+        usual = ", ".join(list(columns)[:3])
+        raise UsageError(f"{path}: no column is headed {key!r}. Start with a row of headings, such as: {usual}.")
     _, minus_line, delimiter, _ = max(headers, key=lambda header: (*header[:2], len(header[3])))
     skipped = -minus_line - 1
     reader = csv.reader(

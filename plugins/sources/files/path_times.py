@@ -14,7 +14,7 @@ DEEPEST = 7
 """A dated folder further above a file says nothing of it. Dahua's recorders go this deep."""
 NEAR = 3
 # In these, @ stands for the time.
-_SENT = re.compile(r"(?i)^(?:whatsapp|signal|telegram|viber|fb_img|received|mmexport|snapchat|photo_\d+\W?@)|@-WA\d")
+_SENT = re.compile(r"(?i)^(?:whatsapp|signal|telegram|viber|fb_img|received|mmexport|snapchat|photo_\d+[@_]@)|@-WA\d")
 _UTC = re.compile(r"^PXL_@|(?<![A-Za-z])UTC[-_ ]?@")
 _YEAR_FIRST = re.compile(r"^[AP]@_\d{6}$|^@_\d{3}_[FRB][HL]$|^(?:FILE|EMER)@")
 _WITH_MINUTES = re.compile(r"^\d\dM\d\dS_@$")
