@@ -15,42 +15,38 @@ MARKS = "-_ .,@()[]"
 _ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}(?!\d)"
 
 
-def _any(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
 # What devices and programs write into names, whichever the camera.
-_FILLER = _any(
-    rf"(?!{_ADDRESS})(?:\d\dM\d\dS|[\W\d_]|Rec[MS]\w\w|(?<![a-z])(?:(?-i:[APQS]|NO|EV|PA|LA|INF|EVT|MOT|SOS|EMER|DST"
+_FILLER = (
+    rf"(?i)(?!{_ADDRESS})(?:\d\dM\d\dS|[\W\d_]|Rec[MS]\w\w|(?<![a-z])(?:(?-i:[APQS]|NO|EV|PA|LA|INF|EVT|MOT|SOS|EMER|DST"
     r"|UTC|DSCN?|DJI|PXL|MVI|WA|FB|WIN|WP|XTR|GOPR|G[HX]|HDR)|(?:mv)?img|vid|mov|hiv|burst|pano|edited|copy|original"
     r"|trim|thumb|file|image|photo|pic(?:ture)?|video|movie|clip|rec(?:ord(?:ing)?)?|(?:vlc)?snap(?:shot)?|vlc|frame"
     r"|screen ?(?:shot)?|capture|seg(?:ment)?|output|(?:mm)?export|(?:h?md)?alarm|schedule|motion|detection|event"
     r"|whatsapp|signal|telegram|viber|snapchat|received)(?![a-z]))*+"
 )
 # After a time, these tell the stream or what set it off. The last two are a random ending and a zone.
-_NO_LENS = _any(r"main|sub|person|people|vehicle|animal|continuous|manual|normal|[a-f]+\d*|(?-i:[A-Z]{2,3}T)")
+_NO_LENS = r"(?i)main|sub|person|people|vehicle|animal|continuous|manual|normal|[a-f]+\d*|(?-i:[A-Z]{2,3}T)"
 _CHANNEL = r"(?:ip ?)?(?:ch|chn|channel|cam|camera|ipc)[-_ ]?\d{1,3}"
 # Every recorder has these.
-_COMMON = _any(rf"(?:(?:\w*vr|n\d\w+|snap)[-_ ])?{_CHANNEL}|[ad]?\d{{1,3}}|camera|teslacam|blackvue|192\.168\.[\d._]+")
-_NOT_NAMES = _any(
-    rf"(?!{_ADDRESS})[\W\d_]*(?:{MONTH}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)?[\W\d_]*"
+_COMMON = rf"(?i)(?:(?:\w*vr|n\d\w+|snap)[-_ ])?{_CHANNEL}|[ad]?\d{{1,3}}|camera|teslacam|blackvue|192\.168\.[\d._]+"
+_NOT_NAMES = (
+    rf"(?i)(?!{_ADDRESS})[\W\d_]*(?:{MONTH}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)?[\W\d_]*"
     r"|(?:mp4)?record(?:\d{3})?|images\d{3}|pic_\d{3}|snap|dav|jpg|mp4|dcim|\d{3}(?-i:[A-Z_]{5})"
     r"|(?:day|hour|week|event)[-_ ]?\d+|(?:sentry|saved|recent)clips"
 )
-_DASHCAM_FOLDERS = _any(r"movie|video|normal|event|parking|lapse|ro|protected|\w+_rec|front|rear|back|interior|[a-d]")
+_DASHCAM_FOLDERS = r"(?i)movie|video|normal|event|parking|lapse|ro|protected|\w+_rec|front|rear|back|interior|[a-d]"
 
 
 def camera_of(path: PurePath, alone: bool) -> CameraName:
     read = read_path(path)
     folders, stamp, lens = list(read.folders), read.stamp, None
-    is_numbered = _FILLER.fullmatch(path.stem) and re.search(r"\d{3}|^[\W\d_]*$", path.stem)
+    is_numbered = re.fullmatch(_FILLER, path.stem) and re.search(r"\d{3}|^[\W\d_]*$", path.stem)
     label = _label(stamp.before) if stamp else None if is_numbered else path.stem
     # In a folder, a name that no recorder made is a title.
     if not (alone or read.claim):
         label = None
     if stamp and read.claim and (letter := lens_of(stamp)):
         label, lens = None, LENSES.get(letter, letter)
-        while folders and (_DASHCAM_FOLDERS.fullmatch(folders[-1]) or not _name(folders[-1])):
+        while folders and (re.fullmatch(_DASHCAM_FOLDERS, folders[-1]) or not _name(folders[-1])):
             folders.pop()
     elif stamp and read.claim and not label:
         label, lens = _after(stamp)
@@ -61,14 +57,14 @@ def camera_of(path: PurePath, alone: bool) -> CameraName:
     elif names and names[-1].casefold() == label.casefold():
         names.pop()
     name = "-".join(dict.fromkeys(filter(None, (label, lens)))) or None
-    recorder = tuple(names) if label and _COMMON.fullmatch(label) else ()
+    recorder = tuple(names) if label and re.fullmatch(_COMMON, label) else ()
     return CameraName(name, recorder, tuple(other for other in others if _name(other)))
 
 
 def _label(before: str) -> str | None:
     event = r"[-_ ](?:event|evt|alarm|clip)[-_ ]?\d+|(?<=^cam\d)_\d+(?=-)"
     label = re.sub(rf"(?i)(?:_DST|_main|_extra\d?|{event})?[-_ .,@(\[]*$", "", before)
-    return None if _FILLER.fullmatch(label) else label
+    return None if re.fullmatch(_FILLER, label) else label
 
 
 def _after(stamp: Stamp) -> tuple[str | None, str | None]:
@@ -78,7 +74,7 @@ def _after(stamp: Stamp) -> tuple[str | None, str | None]:
     if match := re.fullmatch(r"(\d\d?)_", stamp.before):
         return None, match[1]
     match = re.fullmatch(r"[-_ ]+([^\W\d_]{3,}(?:[-_ ]?[^\W\d_]+){0,2}\d{0,2})(_\d{3})?", stamp.after[:80])
-    if stamp.before or not match or _FILLER.fullmatch(match[1]) or _NO_LENS.fullmatch(match[1]):
+    if stamp.before or not match or re.fullmatch(_FILLER, match[1]) or re.fullmatch(_NO_LENS, match[1]):
         return None, None
     return (match[1], None) if match[2] else (None, match[1])
 
@@ -108,4 +104,4 @@ def _name(folder: str) -> str | None:
     if stamp := find_stamp(name, is_folder=True):
         rest = re.sub(r"^(?:[AP]M|[-_\dA-F]*)$", "", stamp.after)
         name = stamp.before.strip(MARKS) or rest.strip(MARKS)
-    return None if _NOT_NAMES.fullmatch(name) else name
+    return None if re.fullmatch(_NOT_NAMES, name) else name

@@ -14,14 +14,14 @@ DEEPEST = 7
 """A dated folder further above a file says nothing of it. Dahua's recorders go this deep."""
 NEAR = 3
 # In these, @ stands for the time.
-_SENT = re.compile(r"(?i)^(?:whatsapp|signal|telegram|viber|fb_img|received|mmexport|snapchat|photo_\d+[@_]@)|@-WA\d")
-_UTC = re.compile(r"^PXL_@|(?<![A-Za-z])UTC[-_ ]?@")
-_YEAR_FIRST = re.compile(r"^[AP]@_\d{6}$|^@_\d{3}_[FRB][HL]$|^(?:FILE|EMER)@")
-_WITH_MINUTES = re.compile(r"^\d\dM\d\dS_@$")
-_FRIGATE_EXPORT = re.compile(r"_@-\d{8}_\d{6}_[a-z\d]{6}$")
-_REOLINK = re.compile(r"^Rec[MS]\w\w_(DST)?@")
-_DEVICE = re.compile(r"^(?:VID|IMG|MVIMG|DJI|H?MD[Aa]larm|alarm)_@|_(?:main|extra\d?|0\d)_@|\[0@0\]")
-_LENS = re.compile(
+_SENT = r"(?i)^(?:whatsapp|signal|telegram|viber|fb_img|received|mmexport|snapchat|photo_\d+[@_]@)|@-WA\d"
+_UTC = r"^PXL_@|(?<![A-Za-z])UTC[-_ ]?@"
+_YEAR_FIRST = r"^[AP]@_\d{6}$|^@_\d{3}_[FRB][HL]$|^(?:FILE|EMER)@"
+_WITH_MINUTES = r"^\d\dM\d\dS_@$"
+_FRIGATE_EXPORT = r"_@-\d{8}_\d{6}_[a-z\d]{6}$"
+_REOLINK = r"^Rec[MS]\w\w_(DST)?@"
+_DEVICE = r"^(?:VID|IMG|MVIMG|DJI|H?MD[Aa]larm|alarm)_@|_(?:main|extra\d?|0\d)_@|\[0@0\]"
+_LENS = (
     r"^(?!DJI)(?:[A-Z]{1,4}_?)?@(?:[-_]\d{1,6})?(?:-\d{14})?[-_]?(?:INF_)?(?:[NEPM]_?)?"
     r"(?P<lens>[A-DFIRT])(?:[HL]|_[NEP])?(?:-\d{14})?$"
 )
@@ -46,7 +46,7 @@ def shape(stamp: Stamp) -> str:
 def lens_of(stamp: Stamp) -> str | None:
     """A dashcam ends a name with a letter for the lens, perhaps after a counter and a letter for the kind of event."""
     is_axis = re.fullmatch(r"\d{8}_\d{6}_[\dA-F]{4}", stamp.text + stamp.after)
-    return match["lens"] if (match := _LENS.search(shape(stamp))) and not is_axis else None
+    return match["lens"] if (match := re.search(_LENS, shape(stamp))) and not is_axis else None
 
 
 def read_path(path: PurePath) -> PathTime:
@@ -61,25 +61,28 @@ def read_path(path: PurePath) -> PathTime:
     hint = _folder_hint(day, below) if day and len(below) < NEAR + sum(map(str.isdecimal, below)) else None
     if stamp is None:
         return PathTime(folders, hint=hint)
-    is_sent = bool(_SENT.search(shape(stamp)))
+    is_sent = bool(re.search(_SENT, shape(stamp)))
     if is_sent or stamp.span_s > 60:
         return PathTime(folders, stamp, hint=Hint(stamp.readings[0], stamp.span_s, may_be_later=is_sent))
-    return PathTime(folders, stamp, _claim(stamp), hint, bool(_FRIGATE_EXPORT.search(shape(stamp))))
+    return PathTime(folders, stamp, _claim(stamp), hint, bool(re.search(_FRIGATE_EXPORT, shape(stamp))))
 
 
 def _claim(stamp: Stamp) -> Claim:
     form, readings, is_sure = shape(stamp), stamp.readings, stamp.is_sure
-    if _YEAR_FIRST.search(form) or _WITH_MINUTES.search(form):
+    if re.search(_YEAR_FIRST, form) or re.search(_WITH_MINUTES, form):
         readings, is_sure = readings[:1], True
-    if _UTC.search(form):
+    if re.search(_UTC, form):
         readings = tuple(reading.replace(tzinfo=reading.tzinfo or UTC) for reading in readings)
     if readings[0].tzinfo:
         return Claim(readings, is_sure, knows_zone=is_sure)
-    if reolink := _REOLINK.search(form):
+    if reolink := re.search(_REOLINK, form):
         return Claim(readings, is_sure, is_summer=bool(reolink[1]))
     # A device shows its owner's clock. A program may well run on UTC.
     is_device = (
-        _YEAR_FIRST.search(form) or _DEVICE.search(form) or lens_of(stamp) or re.match(r"\d{4}_\d{4}_", stamp.text)
+        re.search(_YEAR_FIRST, form)
+        or re.search(_DEVICE, form)
+        or lens_of(stamp)
+        or re.match(r"\d{4}_\d{4}_", stamp.text)
     )
     return Claim(readings, is_sure, () if is_device else tuple(reading.replace(tzinfo=UTC) for reading in readings))
 
@@ -110,17 +113,18 @@ def _folder_hint(day: Stamp, below: Sequence[str]) -> Hint:
     since, span_s = day.readings[0], day.span_s
     if span_s == DAY_S and not is_loose and (hours := _hours(day, below)) and int(hours[0]) < 24 and below[1:]:
         since, span_s = since.replace(hour=int(hours[0])), 3600
-    return Hint(since, span_s, may_be_later=bool(day.before or span_s), is_loose=is_loose)
+    return Hint(since, span_s, may_be_later=True, is_loose=is_loose)
 
 
 def _under_day(day: Stamp, below: Sequence[str], stem: str) -> Stamp | None:
     """For a name that holds only the time of day, or the end of it."""
     fields, is_utc, is_sure = _hours(day, below), False, not (day.before or day.after or day.readings[1:])
+    is_sure &= sum(not name.isdecimal() for name in below) <= 1
     whole = re.search(rf"(?<!\d){CLOCK}(?!\d)", stem, re.IGNORECASE | re.ASCII)
     if whole and not (stem.endswith("-video") or (fields and not whole["colon"] and whole["hour"] != fields[0])):
         before, rest = stem[: whole.start()], stem[whole.start() :]
         # Six digits may be a counter.
-        is_sure &= bool(whole["colon"] or fields or not (before or rest.startswith("00")))
+        is_sure &= bool(whole["colon"] or fields or re.fullmatch(r"(?!00)\d{6}(?:[-_]\d{6})?", stem))
         if re.fullmatch(r"\d\d-\d\d-\d\d/\d\d-\d\d-\d\d_.+_\d{3}", f"{day.text}/{stem}"):
             day, is_utc, is_sure = replace(day, readings=day.readings[:1]), True, True  # Blink
     elif tail := re.fullmatch(r"(?:E\d)?(\d\d)(?:[-_.M](\d\d))?((?:S\d*|\[.*|-[a-z]+)?)", stem):

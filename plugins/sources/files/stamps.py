@@ -36,10 +36,12 @@ _ZONE = (
     r"(?P<zone>Z(?![a-z])|[-_ (]{0,2}(?:UTC|GMT)(?:[-+]\d\d?(?:[:_]?\d\d)?(?!\d)|(?![+a-z\d]))"
     r"|[ _]?\+\d\d[-:_]?\d\d(?!\d)|(?P<west> ?-(?:0\d|1[012])[:_]?[03]0(?![-_.]?\d)))?"
 )
+_NAMED_ZONE = r"[-_ (]+(?:[A-Z]{1,2}[SD]T|[CEW]ET)(?![A-Za-z])"
 
 
-def _patterns(days: tuple[str, ...], rest: str) -> list[re.Pattern[str]]:
-    return [re.compile(rf"(?<!\d)(?=(?P<all>{day}{rest}))", re.IGNORECASE | re.ASCII) for day in days]
+def _patterns(days: tuple[str, ...], rest: str) -> list[str]:
+    """Not compiled yet, since every process imports this."""
+    return [rf"(?ai)(?<!\d)(?=(?P<all>{day}{rest}))" for day in days]
 
 
 _EXACT = _THEN + CLOCK + _FRACTION + _HALF + _ZONE
@@ -81,49 +83,36 @@ def find_stamp(text: str, *, is_folder: bool = False) -> Stamp | None:
 
 def _epochs(text: str) -> Iterator[Stamp]:
     """Seconds or milliseconds since 1970. Without a fraction, the number could be any serial one."""
-    for match in re.finditer(r"(?<!\d)(1\d{9})(?:\.(\d{1,6})|(\d{3}))?(?![a-z\d])", text, re.IGNORECASE | re.ASCII):
+    for match in re.finditer(r"(?ai)(?<!\d)(1\d{9})(?:\.(\d{1,6})|(\d{3}))?(?![a-z\d])", text):
         if FIRST_EPOCH_S < (at_s := float(f"{match[1]}.{match[2] or match[3] or 0}")) < time.time() + AHEAD_S:
-            yield Stamp(
-                (datetime.fromtimestamp(at_s, UTC),),
-                0,
-                bool(match[2]),
-                text[: match.start()],
-                match[0],
-                text[match.end() :],
-            )
+            yield Stamp((datetime.fromtimestamp(at_s, UTC),), 0, bool(match[2]), *_around(text, *match.span()))
 
 
-def _stamps(text: str, patterns: list[re.Pattern[str]]) -> Iterator[Stamp]:
-    for match in (match for pattern in patterns for match in pattern.finditer(text)):
+def _stamps(text: str, patterns: list[str]) -> Iterator[Stamp]:
+    for match in (match for pattern in patterns for match in re.finditer(pattern, text)):
         parts = {key: value for key, value in match.groupdict().items() if value is not None}
-        after = text[match.end("all") :]
-        # After a packed time, "-1000" is when the file ends.
-        if "west" in parts and not ("iso" in parts or parts["colon"] or parts["west"][0] == " "):
-            after = parts.pop("zone") + after
+        end, forms = match.end("all"), [parts]
+        # Outside the ISO form, "-1000" may be a counter. After a packed time it is when the file ends.
+        if "west" in parts and "iso" not in parts:
+            local = parts | {"zone": ""}
+            end, forms = (end, [parts, local]) if parts["colon"] else (match.start("west"), [local])
         with suppress(ValueError):  # A serial number can look like a date.
-            if readings := tuple(dict.fromkeys(_moment(day, parts) for day in _days(parts))):
+            if readings := tuple(dict.fromkeys(_moment(day, form) for day in _days(parts) for form in forms)):
                 span_s = 0 if "second" in parts else 60 if "minute" in parts else 3600 if "hour" in parts else DAY_S
-                # The clock may have twelve hours, or be in a zone that is named by letters.
-                is_odd = (len(parts.get("hour", "")) == 1 and "half" not in parts) or re.match(
-                    r"[-_ (]+(?:[A-Z]{1,2}[SD]T|[CEW]ET)(?![A-Za-z])", after
-                )
-                is_sure = not (span_s or is_odd or "last" in parts)
-                yield Stamp(
-                    readings,
-                    span_s,
-                    is_sure,
-                    text[: match.start()],
-                    text[match.start() : len(text) - len(after)],
-                    after,
-                )
+                may_be_afternoon = len(parts.get("hour", "")) == 1 and "half" not in parts
+                is_sure = not (span_s or may_be_afternoon or "last" in parts or re.match(_NAMED_ZONE, text[end:]))
+                yield Stamp(readings, span_s, is_sure, *_around(text, match.start(), end))
+
+
+def _around(text: str, start: int, end: int) -> tuple[str, str, str]:
+    return text[:start], text[start:end], text[end:]
 
 
 def _days(parts: dict[str, str]) -> Iterator[date]:
     if "day" in parts:
         month = parts["month"].lower()
-        orders = [
-            (int(parts["year"]), int(month) if month.isdecimal() else MONTHS.index(month[:3]) + 1, int(parts["day"]))
-        ]
+        number = int(month) if month.isdecimal() else MONTHS.index(month[:3]) + 1
+        orders = [(int(parts["year"]), number, int(parts["day"]))]
     else:
         first, other, last = int(parts["first"]), int(parts["other"]), int(parts.get("year") or parts["last"])
         year = last + 2000 * ("last" in parts)
@@ -132,12 +121,11 @@ def _days(parts: dict[str, str]) -> Iterator[date]:
             orders.insert(2 * (parts["dash"] == "."), (2000 + first, other, last))
         elif parts.get("dash") == "." and other <= 12:  # No country puts the month first with dots.
             del orders[1]
-        elif "," in parts["all"] and parts.get("dash") == "-":  # UniFi, whose order follows the browser's language
-            orders.reverse()
-            del orders[1 : 2 * (first <= 12 and "half" in parts)]
-    for year, month_number, day in orders:
+        elif "," in parts["all"] and "half" in parts and parts.get("dash") == "-" and first <= 12:  # UniFi
+            del orders[0]
+    for year, number, day in orders:
         with suppress(ValueError):
-            found = date(year, month_number, day)
+            found = date(year, number, day)
             is_plain = "day" in parts and "second" in parts
             if year in YEARS and (is_plain or found < datetime.fromtimestamp(time.time() + AHEAD_S, UTC).date()):
                 yield found
