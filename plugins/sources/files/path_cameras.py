@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from passerby.core.sdk import CameraName
 
-from .path_times import lens_of, read_path
+from .path_times import CHAT_APPS, lens_of, read_path
 from .stamps import MONTH, Stamp, find_stamp
 
 LENSES = {"F": "front", "R": "rear", "I": "interior"}
@@ -18,10 +18,10 @@ _ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}(?!\d)"
 # What devices and programs write into names, whichever the camera.
 _FILLER = (
     rf"(?i)(?!{_ADDRESS})(?:\d\dM\d\dS|[\W\d_]|Rec[MS]\w\w|(?<![a-z])(?:(?-i:[APQS]|NO|EV|PA|LA|INF|EVT|MOT|SOS|EMER|DST"
-    r"|UTC|DSCN?|DJI|PXL|MVI|WA|FB|WIN|WP|XTR|GOPR|G[HX]|HDR)|(?:mv)?img|vid|mov|hiv|burst|pano|edited|copy|original"
+    r"|UTC|GMT|iOS|DSCN?|DJI|PXL|MVI|WA|FB|WIN|WP|XTR|GOPR|G[HX]|HDR)|(?:mv)?img|vid|mov|hiv|burst|pano|edited|copy|original"
     r"|trim|thumb|file|image|photo|pic(?:ture)?|video|movie|clip|rec(?:ord(?:ing)?)?|(?:vlc)?snap(?:shot)?|vlc|frame"
-    r"|screen ?(?:shot)?|capture|seg(?:ment)?|output|(?:mm)?export|(?:h?md)?alarm|schedule|motion|detection|event"
-    r"|whatsapp|signal|telegram|viber|snapchat|received)(?![a-z]))*+"
+    r"|screen ?(?:shot)?|capture|seg(?:ment)?|output|export|(?:h?md)?alarm|schedule|motion|detection|event"
+    rf"|rpreplay_final|{CHAT_APPS})(?![a-z]))*+"
 )
 # After a time, these tell the stream or what set it off. The last two are a random ending and a zone.
 _NO_LENS = r"(?i)main|sub|person|people|vehicle|animal|continuous|manual|normal|[a-f]+\d*|(?-i:[A-Z]{2,3}T)"
@@ -86,7 +86,7 @@ def _names(folders: Sequence[str], stamp: Stamp | None) -> tuple[list[str], str 
     for folder, following in zip(folders, [*folders[1:], ""], strict=False):
         if name := _name(folder):
             names, channel, is_dated = [*names, name], None, False
-        elif re.fullmatch(r"\d{1,3}", folder) and following in ("dav", "jpg", "mp4"):  # Dahua
+        elif is_dated and re.fullmatch(r"00\d/.*|\d{1,3}/(?:dav|jpg|mp4)", f"{folder}/{following}"):  # Dahua, Xiongmai
             channel = folder
         elif re.fullmatch(r"\d{1,3}", folder) and not is_dated and find_stamp(following, is_folder=True):  # ZoneMinder
             names.append(folder)

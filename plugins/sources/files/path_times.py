@@ -13,9 +13,10 @@ from .stamps import CLOCK, DAY_S, MONTH, Stamp, find_stamp
 DEEPEST = 7
 """A dated folder further above a file says nothing of it. Dahua's recorders go this deep."""
 NEAR = 3
+CHAT_APPS = "whatsapp|signal|telegram|viber|kakaotalk|snapchat|fb_img|received|mmexport"
 # In these, @ stands for the time.
-_SENT = r"(?i)^(?:whatsapp|signal|telegram|viber|fb_img|received|mmexport|snapchat|photo_\d+[@_]@)|@-WA\d"
-_UTC = r"^PXL_@|(?<![A-Za-z])UTC[-_ ]?@"
+_SENT = rf"(?i:^(?:{CHAT_APPS}))|@-WA\d|^photo_(?:\d+[@_])?@|(?:^|\d-)(?:PHOTO|VIDEO)-@|^@_UTC(?:_\d+)?$"
+_UTC = r"^PXL_@|@_iOS|(?<![A-Za-z])(?:UTC|GMT)[-_ ]?@"
 _YEAR_FIRST = r"^[AP]@_\d{6}$|^@_\d{3}_[FRB][HL]$|^(?:FILE|EMER)@"
 _WITH_MINUTES = r"^\d\dM\d\dS_@$"
 _FRIGATE_EXPORT = r"_@-\d{8}_\d{6}_[a-z\d]{6}$"
