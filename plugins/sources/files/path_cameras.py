@@ -18,7 +18,7 @@ _ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}(?!\d)"
 # What devices and programs write into names, whichever the camera.
 _FILLER = (
     rf"(?i)(?!{_ADDRESS})(?:\d\dM\d\dS|[\W\d_]|Rec[MS]\w\w|(?<![a-z])(?:(?-i:[APQS]|NO|EV|PA|LA|INF|EVT|MOT|SOS|EMER|DST"
-    r"|UTC|GMT|iOS|DSCN?|DJI|PXL|MVI|WA|FB|WIN|WP|XTR|GOPR|G[HX]|HDR)|(?:mv)?img|vid|mov|hiv|burst|pano|edited|copy|original"
+    r"|UTC|GMT|iOS|vi|im|DSCN?|DJI|PXL|MVI|WA|FB|WIN|WP|XTR|GOPR|G[HX]|HDR)|(?:mv)?img|vid|mov|hiv|burst|pano|edited|copy|original"
     r"|trim|thumb|file|image|photo|pic(?:ture)?|video|movie|clip|rec(?:ord(?:ing)?)?|(?:vlc)?snap(?:shot)?|vlc|frame"
     r"|screen ?(?:shot)?|capture|seg(?:ment)?|output|export|(?:h?md)?alarm|schedule|motion|detection|event"
     rf"|rpreplay_final|{CHAT_APPS})(?![a-z]))*+"
@@ -71,6 +71,10 @@ def _after(stamp: Stamp) -> tuple[str | None, str | None]:
     """A camera's name, or else that of one lens or channel of its folder's device."""
     if match := re.search(rf"(?<![a-z])({_CHANNEL})(?![a-z\d])", stamp.after, re.IGNORECASE):
         return match[1], None
+    if match := re.match(r"_\d-\d+_(.+)_\d+(?:-\d+){3}_", stamp.after):  # Kerberos
+        return match[1], None
+    if match := re.match(r"\.\d\d-\d\d-\d\d\.([a-z]+\.\w+)", stamp.after):  # After the time at which it ends
+        return None, match[1]
     if match := re.fullmatch(r"(\d\d?)_", stamp.before):
         return None, match[1]
     match = re.fullmatch(r"[-_ ]+([^\W\d_]{3,}(?:[-_ ]?[^\W\d_]+){0,2}\d{0,2})(_\d{3})?", stamp.after[:80])

@@ -15,7 +15,7 @@ DEEPEST = 7
 NEAR = 3
 CHAT_APPS = "whatsapp|signal|telegram|viber|kakaotalk|snapchat|fb_img|received|mmexport"
 # In these, @ stands for the time.
-_SENT = rf"(?i:^(?:{CHAT_APPS}))|@-WA\d|^photo_(?:\d+[@_])?@|(?:^|\d-)(?:PHOTO|VIDEO)-@|^@_UTC(?:_\d+)?$"
+_SENT = rf"(?i:^(?:{CHAT_APPS}))|@-WA\d|^photo_(?:\d+[@_])?@|(?:^|\d-)(?:PHOTO|VIDEO)-@"
 _UTC = r"^PXL_@|@_iOS|(?<![A-Za-z])(?:UTC|GMT)[-_ ]?@"
 _YEAR_FIRST = r"^[AP]@_\d{6}$|^@_\d{3}_[FRB][HL]$|^(?:FILE|EMER)@"
 _WITH_MINUTES = r"^\d\dM\d\dS_@$"
@@ -62,7 +62,8 @@ def read_path(path: PurePath) -> PathTime:
     hint = _folder_hint(day, below) if day and len(below) < NEAR + sum(map(str.isdecimal, below)) else None
     if stamp is None:
         return PathTime(folders, hint=hint)
-    is_sent = bool(re.search(_SENT, shape(stamp)))
+    # The second is when a picture was posted.
+    is_sent = bool(re.search(_SENT, shape(stamp)) or re.fullmatch(r"[\d-]{10}_[\d-]{8}_UTC(?:_\d+)?", stem))
     if is_sent or stamp.span_s > 60:
         return PathTime(folders, stamp, hint=Hint(stamp.readings[0], stamp.span_s, may_be_later=is_sent))
     return PathTime(folders, stamp, _claim(stamp), hint, bool(re.search(_FRIGATE_EXPORT, shape(stamp))))

@@ -30,7 +30,7 @@ _THEN = r"(?:[-_ ](?:at|um|om|à|a las?|às|alle|kl\.?|o|в)[-_ ]|(?P<iso>T)|[-_
 _HOUR = r"(?P<hour>\d\d|(?<!\d)\d(?=[-_.: h]\d\d))"
 _MINUTE = rf"{_HOUR}(?P<colon>[-_.: h时]?)(?P<minute>\d\d)"
 CLOCK = rf"{_MINUTE}(?:(?P=colon)|min|m|分)(?P<second>\d\d)(?:s(?![a-z])|秒)?"
-_FRACTION = r"(?:(?:\.?|-(?=\d{6}$|\d{3}Z))(?P<fraction>\d{1,6}))?(?!\d)"
+_FRACTION = r"(?:(?:\.?|-(?=\d{6}$|\d{3}Z))(?P<fraction>\d{1,6})(?!-\d\d-\d\d\.))?(?!\d)"
 _HALF = r"(?:[-_ \u202f\xa0]?(?P<half>[ap])\.?[ \u202f\xa0]?m(?![a-z]))?"
 _ZONE = (
     r"(?P<zone>Z(?![a-z])|[-_ (]{0,2}(?:UTC|GMT)(?:[-+]\d\d?(?:[:_]?\d\d)?(?!\d)|(?![+a-z\d]))"
