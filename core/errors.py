@@ -14,6 +14,13 @@ class UsageError(PasserbyError):
 class RefusedError(UsageError):
     """The request asks for something that passerby will not do."""
 
+    def __init__(self, message: str, words: str = "") -> None:
+        super().__init__(message)
+        self.words = words
+        """Those that were refused."""
+        self.without: str | None = None
+        """For a typed query: the same less all refused words, if something is left to search for."""
+
 
 class SourceError(PasserbyError):
     """One file or camera cannot be read. The others go on."""

@@ -34,6 +34,8 @@ class Fault(Public):
     """For programs: the word for the status, or `refused` for what passerby will not do."""
     message: str
     """For people: the thing, the cause and the next step."""
+    without: str | None = None
+    """Only where a typed query is `refused`: the same less the refused words, ready to search for."""
 
 
 class Failure(Public):
@@ -50,7 +52,8 @@ async def explain_failures(request: web.Request, handler: Handler) -> web.Stream
         return response
     except PasserbyError as error:
         status = next(status for kind, status in STATUSES if isinstance(error, kind))
-        return _failure(status, str(error), "refused" if isinstance(error, RefusedError) else None)
+        refusal = ("refused", error.without) if isinstance(error, RefusedError) else ()
+        return _failure(status, str(error), *refusal)
     except (web.RequestPayloadError, ConnectionError):
         return _failure(400, "The request's body is cut short or damaged. Send it again.")
     except Exception:
@@ -58,7 +61,7 @@ async def explain_failures(request: web.Request, handler: Handler) -> web.Stream
         return _failure(500, "The server met a fault of its own. Its log has the details.")
 
 
-def _failure(status: int, message: str, code: str | None = None) -> web.Response:
+def _failure(status: int, message: str, code: str | None = None, without: str | None = None) -> web.Response:
     text = mask(message).encode(errors="backslashreplace").decode()
-    fault = Fault(code=code or CODES.get(status, HTTPStatus(status).name.lower()), message=text)
-    return web.json_response(text=Failure(error=fault).model_dump_json(), status=status)
+    fault = Fault(code=code or CODES.get(status, HTTPStatus(status).name.lower()), message=text, without=without)
+    return web.json_response(text=Failure(error=fault).model_dump_json(exclude_none=True), status=status)

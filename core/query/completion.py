@@ -7,9 +7,11 @@ from passerby.core.config import Camera, Config
 from passerby.core.public import Public
 from passerby.core.query.place.areas import area_names
 from passerby.core.sdk import Attribute
+from passerby.core.text.words import listed, words_of
 
 Kind: TypeAlias = Literal["attribute", "camera", "area", "zone", "time"]
 TIMES = ("today", "yesterday", "last hour", "last night", "last 24 hours", "last 7 days", "this morning", "this week")
+MARKERS = listed("at on from in near by of the or and to not but except")
 LONGEST_START_WORDS = 4
 MOST_SUGGESTIONS = 10
 
@@ -32,11 +34,19 @@ def complete(
         typed = text[start:].casefold()
         for words, kind in phrases:
             if words.casefold().startswith(typed) and words.casefold() != typed:
-                whole = text[:start] + words
+                whole = text[:start] + _marker(text[:start], words, kind) + words
                 found.setdefault(whole.casefold(), Suggestion(words=words, kind=kind, text=whole))
                 if len(found) == MOST_SUGGESTIONS:
                     return list(found.values())
     return list(found.values())
+
+
+def _marker(before: str, words: str, kind: Kind) -> str:
+    """A place needs "at" before it, or one that is named like a word would be read as a part of the description."""
+    last = (",", *words_of(before))[-1]
+    if kind in ("attribute", "time") or last in ("camera", "cam", "area", "zone"):
+        return ""
+    return f"{kind} " if words.isdigit() else "" if last in MARKERS else "at "
 
 
 def _phrases(

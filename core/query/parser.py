@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from passerby.core.config import Camera, Config
-from passerby.core.errors import UsageError
+from passerby.core.errors import RefusedError, UsageError
 from passerby.core.query import shorthand
-from passerby.core.query.description.clauses import MAX_CLAUSES, to_query
-from passerby.core.query.description.grammar import NEGATIONS, group
+from passerby.core.query.description.clauses import Formula, all_of, to_query
+from passerby.core.query.description.grammar import group
 from passerby.core.query.description.lexer import QUOTED, Word, check_term, lex
-from passerby.core.query.description.meaning import interpret
+from passerby.core.query.description.meaning import Reading, interpret
+from passerby.core.query.description.omissions import leave_out
+from passerby.core.query.description.senses import settle
 from passerby.core.query.description.vocabulary import Lexicon, plain_form
+from passerby.core.query.description.wording import cut, cut_refused, explain
 from passerby.core.query.dictionary import load_dictionary
-from passerby.core.query.english import TIME_WORDS
+from passerby.core.query.english import PRONOUNS, TIME_WORDS
 from passerby.core.query.place.areas import seen_from
 from passerby.core.query.place.places import Places, place_names
 from passerby.core.query.request import Request, Wording
-from passerby.core.query.time.ranges import read_time
+from passerby.core.query.time.ranges import read_time, read_times_told
 from passerby.core.query.time.words import MONTHS, PARTS, WEEKDAYS
+from passerby.core.query.unsearched import is_statement
 from passerby.core.sdk import Attribute, Phrase, Query, Term
 from passerby.core.text import refusals
 from passerby.core.text.spelling import is_slip, meant
@@ -27,8 +32,11 @@ from passerby.core.text.words import blank, forms, tidy, words_of
 
 MAX_CHARACTERS = 1000
 MAX_TRANSLATED = 3 * MAX_CHARACTERS
-MAX_PHRASES = 12
-"""Each costs a run of the text encoder and a pass over the stored vectors."""
+MAX_MEMBERS = 256
+"""Terms and phrases together. No statement of 1,000 characters comes near it."""
+MAX_REFUSALS = 12
+MAX_QUOTED_WORDS = 4
+_PASTED = 'The quotes around the whole query were ignored. To search for it as free text, put "with" before them.'
 _TIME_NAMES = frozenset({*WEEKDAYS, *MONTHS, *PARTS, *TIME_WORDS})
 
 
@@ -37,10 +45,45 @@ class Parser:
         self._config = config
         self._vocabulary = Lexicon(attributes)
         self._dictionary = load_dictionary(config.dictionary)
+        own = (word for entry in self._dictionary.words for word in words_of(entry))
+        self._known = frozenset({*self._vocabulary.words, *_TIME_NAMES, *own})
 
     def parse(self, text: str, now: datetime, cameras: Mapping[str, Camera], *, limited: bool = False) -> Request:
         """`cameras` holds every known camera, configured or merely indexed, or if `limited`, all that may be seen."""
-        typed, config = _unquoted(tidy(_limited(text))), seen_from(self._config, cameras, limited)
+        config = seen_from(self._config, cameras, limited)
+        typed = tidy(_limited(text))
+        try:
+            request = self._parse(_unquoted(typed), now, cameras, config)
+        except RefusedError as error:
+            error.without = self._without_refused(_unquoted(typed), error, now, cameras, config)
+            raise
+        return request if _unquoted(typed) == typed else replace(request, notes=(_PASTED, *request.notes))
+
+    def _without_refused(
+        self, text: str, error: RefusedError, now: datetime, cameras: Mapping[str, Camera], config: Config
+    ) -> str | None:
+        """Takes refused words out until the rest passes. They may have been typed in shorthand or another language."""
+        names = place_names(cameras, config)
+        with suppress(UsageError):
+            for _ in range(MAX_REFUSALS):
+                english = shorthand.write_out(self._dictionary.translate(text, names), names, self._vocabulary.words)
+                typos = self._typos([english])
+                found = ((each, refusals.refused_spans(each, error.words, typos)) for each in (text, english))
+                text, spans = next((pair for pair in found if pair[1]), ("", []))
+                text = cut_refused(text, lex(text, self._vocabulary), spans)
+                try:
+                    request = self._parse(_limited(text), now, cameras, config)
+                except RefusedError as again:
+                    error = again
+                else:
+                    return (
+                        text
+                        if replace(request, notes=(), query=Query()) != Request() or request.query.clauses
+                        else None
+                    )
+        return None
+
+    def _parse(self, typed: str, now: datetime, cameras: Mapping[str, Camera], config: Config) -> Request:
         names = place_names(cameras, config)
         english = self._dictionary.translate(typed, names)
         translated = english != typed
@@ -61,10 +104,11 @@ class Parser:
         self, english: str, now: datetime, cameras: Mapping[str, Camera], config: Config, *, translated: bool
     ) -> Request:
         notes: list[str] = []
-        places = Places(cameras, config, self._vocabulary, notes)
+        is_told = is_statement(english)
+        places = Places(cameras, config, self._vocabulary, notes, is_statement=is_told)
         rest = places.take_marked(english)
         unquoted = QUOTED.sub(lambda match: "_" * len(match[0]), rest)
-        when, spans = read_time(unquoted, self._config.timezone, now, notes)
+        when, spans = (read_times_told if is_told else read_time)(unquoted, self._config.timezone, now, notes)
         timeless = english
         for span in spans:
             rest, timeless = blank(rest, *span), blank(timeless, *span)
@@ -74,10 +118,10 @@ class Parser:
         refusals.check_traits(sentence)
         query = self._describe(sentence, notes, translated=translated)
         self._check_size(query)
-        query = replace(query, affirmed=self._affirmed(query))
+        refusals.check_traits(f"{query.sentence} | {query.affirmed}")
         if query.phrases:
             typos = self._typos(phrase.text for phrase in query.phrases)
-            self._check_free_text([*(phrase.text for phrase in query.phrases), sentence], typos)
+            self._check_free_text([*(phrase.text for phrase in query.phrases), query.sentence], typos)
             notes += [f'"{word}" is searched as free text. Did you mean "{fixed}"?' for word, fixed in typos.items()]
             for phrase in query.phrases:
                 if TIME_WORDS.intersection(words_of(phrase.text)):
@@ -87,12 +131,6 @@ class Parser:
         return Request(
             query, when.since, when.until, when.weekly, *where, unique, places.regions, words, places.unknown
         )
-
-    def _affirmed(self, query: Query) -> str:
-        if not any(word.role in NEGATIONS for word in self._lex(query.sentence, [])):
-            return query.sentence
-        said = (self.say(member) for clause in query.clauses for member in clause)
-        return ", ".join(words for words in said if words_of(words)[0] not in ("no", "not", "without"))
 
     def check(self, query: Query) -> None:
         """Holds a structured query to the same names, limits and refusals as a typed one."""
@@ -107,13 +145,13 @@ class Parser:
         texts = [tidy(_limited(phrase.text)) for phrase in query.phrases]
         if not all(texts):
             raise UsageError("A phrase is empty. Give it words or leave it out.")
-        # The `sentence` ranker searches the sentence itself. Known words need no name lists.
-        sentence = tidy(_limited(query.sentence, MAX_TRANSLATED))
-        refusals.check_traits(sentence)
-        if any(word.entry.free for word in self._lex(sentence, [])):
-            texts.append(sentence)
+        # Rankers embed the sentences themselves. Known words need no name lists.
+        for sentence in (tidy(_limited(each, MAX_TRANSLATED)) for each in (query.sentence, query.affirmed)):
+            refusals.check_traits(sentence)
+            if any(word.entry.free for word in self._lex(sentence)):
+                texts.append(sentence)
         for text in texts:
-            self._lex(text, [])  # For the refusal of gender and age.
+            self._lex(text)  # For the refusal of gender and age.
         if texts:
             self._check_free_text(texts, self._typos(texts))
 
@@ -152,14 +190,28 @@ class Parser:
             return False
         return [tuple(map(_anywhere, clause)) for clause in query.clauses] == [(_anywhere(member),)]
 
-    def _describe(self, sentence: str, notes: list[str], *, translated: bool) -> Query:
-        follow = translated and self._dictionary.adjectives_follow_nouns
-        items = group(sentence, self._lex(sentence, notes), adjectives_follow=follow)
-        return to_query(interpret(items, self._vocabulary, notes), sentence)
+    def _describe(self, text: str, notes: list[str], *, translated: bool) -> Query:
+        words = settle(text, self._lex(text), self._vocabulary)
+        kept, omissions = leave_out(text, words, self._vocabulary)
+        items = group(text, kept, adjectives_follow=translated and self._dictionary.adjectives_follow_nouns)
+        reading = Reading(text, self._vocabulary, omissions)
+        formula = all_of([interpret(items, reading)])
+        formula += self._gender_of_pronoun(kept, formula)
+        notes += [*explain(text, omissions), *reading.notes]
+        unsaid = [(start, end) for start, end, _ in omissions]
+        if not self._config.gender:
+            unsaid += [(word.start, word.end) for word in words if word.text in (*PRONOUNS, "his", "her", "him")]
+        return to_query(formula, cut(text, words, unsaid), cut(text, words, unsaid + reading.denied))
 
-    def _lex(self, text: str, notes: list[str]) -> list[Word]:
+    def _gender_of_pronoun(self, words: list[Word], formula: Formula) -> Formula:
+        nouns = {PRONOUNS[word.text] for word in words if word.text in PRONOUNS}
+        noun = self._vocabulary.get(*nouns) if len(nouns) == 1 else None
+        said = {member.attribute for clause in formula for member in clause if isinstance(member, Term)}
+        return [(replace(term, implied=True),) for term in (noun.genders if noun else ()) if term.attribute not in said]
+
+    def _lex(self, text: str) -> list[Word]:
         """Refuses gender and age where they are off. "Baby blue" and "mom jeans" ask for neither."""
-        words = lex(text, self._vocabulary, notes)
+        words = lex(text, self._vocabulary)
         about_people = (word.text for word in words if not (word.role or word.entry.thing or word.entry.describes))
         refusals.check_switches(" ".join(about_people), self._config)
         return words
@@ -170,10 +222,8 @@ class Parser:
             refusals.check_text(text, self._vocabulary.words | typos.keys())
 
     def _typos(self, texts: Iterable[str]) -> dict[str, str]:
-        own = (word for entry in self._dictionary.words for word in words_of(entry))
-        known = {*self._vocabulary.words, *_TIME_NAMES, *own}
-        words = (word for text in texts for word in words_of(text) if known.isdisjoint(forms(word)))
-        return {word: fixed for word in words if (fixed := meant(word, known))}
+        words = (word for text in texts for word in words_of(text) if self._known.isdisjoint(forms(word)))
+        return {word: fixed for word in words if (fixed := meant(word, self._known))}
 
     def _slips(self, query: Query, text: str) -> dict[str, str]:
         """The typos that are safe to correct. "Crocs" is none, although "cross-body bag" holds a word near it."""
@@ -187,10 +237,8 @@ class Parser:
 
     @staticmethod
     def _check_size(query: Query) -> None:
-        if len({phrase.text for phrase in query.phrases}) > MAX_PHRASES:
-            raise UsageError(f"The query has more than {MAX_PHRASES} free-text phrases. Keep those that matter most.")
-        if len(query.terms) + len(query.phrases) > 4 * MAX_CLAUSES:
-            raise UsageError(f"The query has more than {4 * MAX_CLAUSES} terms. Split it into several searches.")
+        if len(query.terms) + len(query.phrases) > MAX_MEMBERS:
+            raise UsageError(f"The query has more than {MAX_MEMBERS} terms. Split it into several searches.")
 
 
 def _anywhere(member: Term | Phrase) -> Term | Phrase:
@@ -214,5 +262,6 @@ def _taken(text: str, blanked: str) -> str:
 
 
 def _unquoted(text: str) -> str:
-    """Quotes around a whole query come from pasting it, and do not ask for free text."""
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2 else text
+    """Quotes around a whole statement come from pasting it. Around a few words they ask for free text."""
+    is_quoted = len(text) > 1 and text[0] == text[-1] == '"' and text.count('"') == 2
+    return text[1:-1] if is_quoted and (len(text.split()) > MAX_QUOTED_WORDS or "," in text) else text

@@ -1,13 +1,13 @@
 """What passerby will not search for, alert on or learn. Each refusal says why, and what to type instead."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
 from passerby.core.config import Config
 from passerby.core.errors import RefusedError
 from passerby.core.text.person_names import find_name
 from passerby.core.text.spelling import meant
-from passerby.core.text.words import listed, tidy, words_of
+from passerby.core.text.words import listed, tidy, tokenize, words_of
 
 _GENDER = listed("""
     man men male guy gentleman gentlemen bloke dude boy lad schoolboy woman women female lady ladies girl lass
@@ -53,8 +53,13 @@ _NATIONALITY = listed("""
 """)
 _NATIONAL_THINGS = listed("""
     shirt t-shirt jersey jacket hat flag football soccer shepherd bulldog terrier hound braid plait fries eagle apparel
-    print takeaway takeout food restaurant army-knife car bike motorcycle heel tuxedo
+    print takeaway takeout food restaurant army-knife car bike motorcycle heel tuxedo hoodie sweater sweatshirt cap
+    scarf boot shoe sandal clog belt leather wool silk cuff collar coat knot twist bun manicure lantern fan umbrella
+    poodle mastiff spaniel setter collie rugby hockey cricket team airline bread stick pastry wrench guitar door window
+    supermarket shop store grocery bakery cafe embassy
 """)
+_SCRIPT = listed("character writing lettering letter text symbol script word calligraphy numeral logo pattern design")
+"""Any script may be on a shirt."""
 _UNTRANSLATED = listed("""
     negro negra negroes schwarzer? asiat asiatisch\\w* asiatique asi[aá]tic[oa] africain\\w* african[oa] afrikaner
     [aá]rabe araber musulm[aá]n\\w* muslimisch\\w* juif jud[ií]o jude gitan[oa]? zigeuner hautfarbe kopftuch
@@ -135,19 +140,35 @@ _SKIN_COLOUR = re.compile(
             rf"(?:^|, ){_TONE} , (?>{_BUILD} (?:, )?)*{_PERSON}s?\b",
             # "Man who is black" and "male, white, 30s", but not "man, black jacket".
             rf"\b(?:{_PERSON}|{_PRONOUN})s? (?>(?:{_LINK}|{_BUILD}|-) )*{_TONE}(?={_NO_NOUN_FOLLOWS})",
-            rf"\b{_TONE} (?:faced?|arms|hands)s?\b(?! (?:mask|covering|shield|free))",
+            rf"\b{_TONE} (?:faced?|arms|hands)s?\b(?! (?:mask|covering|shield|paint|free))",
             rf"\b{_TONE} (?:/ )?(?:[mf]|(?:fe)?male)\b(?! {_GOODS}s?\b)|\bnon white(?={_NO_NOUN_FOLLOWS})",
         )
     )
 )
+_HARMLESS_AFTER = _any(
+    (
+        rf"(?:(?<=arabic)|(?<=asian)) {_any(_SCRIPT)}s?\b",
+        r"(?:(?<=asian)|(?<=african)|(?<=oriental)) (?:print|restaurant|supermarket|food)s?\b",
+        rf"(?:(?<=blacks)|(?<=whites)) {_GOODS}s?\b",
+        r"(?<=skin) (?:colou?red|toned?) (?:tights|stockings|leggings|shoes|heels|top|dress|bag)\b",
+    )
+)
 _TRAITS = re.compile(
     rf"\b(?<!snake |sheep |tiger |zebra )(?<!leopard )(?<!running a ){_any((*_ORIGIN, *_RELIGION))}s?\b"
-    r"(?! (?:tight|bib|number|walking pole|car|strap|dior|louboutin)s?\b)"
-    rf"|\b(?<!nail ){_any(_NATIONALITY)}s?\b(?! {_any(_NATIONAL_THINGS)}s?\b)"
+    rf"(?! (?:tight|bib|number|walking pole|car|strap|dior|louboutin)s?\b)(?!{_HARMLESS_AFTER})"
+    rf"|\b(?<!nail |shoe ){_any(_NATIONALITY)}s?\b(?! (?:style )?{_any((*_NATIONAL_THINGS, *_SCRIPT))}s?\b)"
     # Police shorthand for race and sex, with "adult" or "juvenile".
     r"|\b(?:[abhw] ?/ (?:[mf]|(?:fe)?male)|[bhw][mf][aj]?|(?:aa|[bhw]) (?:fe)?male)\b"
     rf"|\bnative {_PLAINLY_PERSON}\b"
 )
+
+_SAID_OF_THINGS = re.compile(
+    r"\b((?:shoes|boots|sneakers|trainers|sandals|heels|pants|trousers|jeans|shorts|leggings|glasses|gloves|socks)"
+    r"(?: on)?(?: [.,;])?(?: and| but)?) they\b"
+)
+_BEFORE = re.compile(rf"{_COLOUR}|very|medium|long|of|an?|{_any(listed('north south east west'))}(?:ern)?")
+_AFTER = re.compile(r"toned?|colou?r(?:ed)?|looking|des?cent|origin|appearance|accent|heritage|features|style")
+_NOT_REFUSED = re.compile(rf"(?!{_TONE}$)(?:{_PERSON}s?|{_PRONOUN}|{_BUILD}|{_LINK})")
 
 _WHY_NOT_TRAITS = (
     "passerby does not classify people by race, ethnicity, nationality, skin tone or religion, "
@@ -157,7 +178,7 @@ _WHY_NOT_TRAITS = (
 
 def check_traits(text: str) -> None:
     """Refuses race, ethnicity, nationality, skin tone and religion. It loads nothing, so it suits every query."""
-    line = " ".join(words_of(tidy(text)))
+    line = _SAID_OF_THINGS.sub(r"\1 it", " ".join(words_of(tidy(text))))
     if match := _TRAITS.search(line) or _SKIN_COLOUR.search(line):
         raise _trait_refusal(match[0].strip(", ").replace(" ,", ","))
 
@@ -176,7 +197,8 @@ def check_text(text: str, ordinary: Container[str] = ()) -> None:
     if name := find_name(text, ordinary):
         raise RefusedError(
             f'"{name}" reads as a person\'s name. passerby describes people and does not identify them. '
-            'Describe what the person wore or carried instead, such as "gray coat, backpack".'
+            'Describe what the person wore or carried instead, such as "gray coat, backpack".',
+            name,
         )
 
 
@@ -196,12 +218,37 @@ def check_switches(text: str, config: Config) -> None:
         if not getattr(config, name) and (match := re.search(rf"\b{_any(words)}s?\b", line)):
             raise RefusedError(
                 f'"{match[0]}" asks for {name}, which is turned off here ({name} = false in passerby.toml). '
-                'Say "person" and describe the clothing instead.'
+                'Say "person" and describe the clothing instead.',
+                match[0],
             )
 
 
 def _trait_refusal(words: str) -> RefusedError:
     return RefusedError(
         f'"{words}" is refused: {_WHY_NOT_TRAITS}. Describe the clothing instead, '
-        'such as "man in black" or "white jacket, blue jeans".'
+        'such as "man in black" or "white jacket, blue jeans".',
+        words,
     )
+
+
+def refused_spans(text: str, refused: str, typos: Mapping[str, str]) -> list[tuple[int, int]]:
+    """Where the words of a refusal stand, with those that only go with them: all of "very dark skin tone".
+
+    The "man" of "Black man" is not among them.
+    """
+    tokens = [token for token in tokenize(text) if token.word != "."]
+    words, wanted = [token.word for token in tokens], [word for word in words_of(refused) if word != "."]
+    is_trait = bool(_TRAITS.search(" ".join(wanted)) or _SKIN_COLOUR.search(" ".join(wanted)))
+    places: set[int] = set()
+    for start in range(len(words)):
+        end = start + len(wanted)
+        if wanted not in (words[start:end], [typos.get(word, word) for word in words[start:end]]):
+            continue
+        places |= {at for at in range(start, end) if not (is_trait and _NOT_REFUSED.fullmatch(wanted[at - start]))}
+        while is_trait and start in places and start and _BEFORE.fullmatch(words[start - 1]):
+            places.add(start := start - 1)
+        while end - 1 in places and end < len(words) and _AFTER.fullmatch(words[end]):
+            places.add((end := end + 1) - 1)
+        said = re.match(rf"(?:is|was|:) (?:(?:very|quite|medium) )?(?:{_TONE}(?: |$))+", " ".join(words[end:]))
+        places |= set(range(end, end + len(said[0].split()))) if said and end - 1 in places else set()
+    return [(tokens[at].start, tokens[at].end) for at in places]

@@ -1,8 +1,7 @@
 """Tells English words from typos. The word list loads when free text first needs it."""
 
 import difflib
-from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,7 +19,8 @@ def is_english(word: str) -> bool:
     return word in _english()
 
 
-def meant(word: str, known: Collection[str]) -> str | None:
+@lru_cache(4096)
+def meant(word: str, known: frozenset[str]) -> str | None:
     """The known word that this one is probably a typo of. A real word, such as "pram", is never a typo."""
     if not 3 <= len(word) <= 20 or not word.isalpha() or word in known or is_english(word):
         return None

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+WRAPPED = 60
 _MARKS = r",;.:/&+|()\[\]{}!?=。、"
 _LETTER = rf"""[^\s\-_"'*{_MARKS}]"""
 _TOKEN = re.compile(
@@ -33,7 +34,9 @@ class Lexeme(NamedTuple):
 
 def tidy(text: str) -> str:
     """One line, with plain quotes and dashes and nothing invisible."""
-    text = ", ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).strip().splitlines())
+    *lines, last = unicodedata.normalize("NFKC", text).translate(_PLAIN).strip().splitlines() or [""]
+    # A short line is an item of a list. A long one was only wrapped.
+    text = "".join(line + (" " if len(line) > WRAPPED or line.endswith(".") else ", ") for line in lines) + last
     visible = (char for char in text if char.isspace() or unicodedata.category(char) not in ("Cc", "Cf", "Cs"))
     return " ".join("".join(visible).split())
 

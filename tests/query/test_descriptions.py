@@ -48,7 +48,7 @@ COLOURS = {
     "red or blue jacket": "upper_color=blue|upper_color=red",
     "red, white and blue jacket": "upper_color=red; upper_color=white; upper_color=blue",
     "red, green or blue hat": "hat_color=blue|hat_color=green|hat_color=red",
-    "she had a red coat on, maybe orange": "upper_color=orange|upper_color=red",
+    "she had a red coat on, maybe orange": "gender=woman; upper_color=orange|upper_color=red",
     "black jeans or blue": "lower_color=black|lower_color=blue; lower_kind=trousers",
     "red jacket or coat": "upper_color=red",
     "black hat and coat": "hat_color=black; upper_color=black",
@@ -76,7 +76,7 @@ COLOURS = {
     "red kite, black leather jacket": "'red kite'; upper_color=black; 'leather jacket'",
     "purple hair": "'purple hair'",
     "yellow hard hat": "hat_color=yellow; 'hard hat'",
-    "man in black ran off": "gender=man; upper_color=black; 'ran off'",
+    "man in black running": "gender=man; upper_color=black; 'running'",
     "woman in red pushing a blue pram": "gender=woman; upper_color=red; 'pushing a blue pram'",
     "man holding a red jacket": "gender=man; 'holding a red jacket'",
 }
@@ -124,7 +124,7 @@ PEOPLE = {
     "little girl": "gender=woman; age=child",
     "woman with a baby": "gender=woman; 'with a baby'",
     "wearing an old jacket": "'old jacket'",
-    "short man": "gender=man; 'short'",
+    "short man": "gender=man",
     'shirt saying "red Monday"': "'shirt saying red monday'",
     "show me everyone": "",
 }
@@ -212,7 +212,7 @@ def test_wordings_of_one_description_parse_alike(read, text):
         ("a man in white and a woman in red", "either of those"),
         ("without a hat and glasses", '"glasses" was read as ruled out'),
         ("light brown hair", "no shades"),
-        ("red top with or without a hat", '"hat" was left out'),
+        ("red top with or without a hat", '"with or without a hat" was left out'),
         ("(red top and hat) or backpack", "Brackets do not group"),
         ("hat at dusk", "not read as a time"),
     ],
@@ -233,7 +233,7 @@ def test_real_words_are_not_typos(read, word):
         ("red jacket without", "rules out"),
         ("x" * (MAX_CHARACTERS + 1), "limit is 1,000"),
         ("upper_color=plaid", "Choose from: black"),
-        (", ".join(f"item{number}" for number in range(13)), "free-text phrases"),
+        (" or ".join(f"person with a{n}, b{n}, c{n}, d{n}, e{n}" for n in range(3)), "alternatives make more than"),
     ],
 )
 def test_what_cannot_be_read_is_an_error(read, text, message):

@@ -1,8 +1,9 @@
 import pytest
 
-from passerby.core.config import MapArea
+from passerby.core.config import Camera, MapArea
 from passerby.core.errors import UsageError
 from passerby.core.geometry import inside
+from passerby.core.query.completion import complete
 from passerby.core.query.place import areas
 from passerby.core.query.place.areas import region_of
 
@@ -50,7 +51,7 @@ def test_place_is_read_wherever_it_stands(read, text, cameras):
         "holding a garden hose",
         "North Face jacket",
         "man with a red camera",
-        "looking at the camera",
+        "smiling at the camera",
         "number 7 shirt",
     ],
 )
@@ -78,6 +79,10 @@ def test_zone(read):
         ("at loby", 'Did you mean "lobby"'),
         ("within 100 m of camera red", "has a `location`"),
         ("within 100 m of 152, 13", "point on the map"),
+        ("near the north entrance", "Choose from: lobby"),
+        ("at gate 9", "Choose from: lobby, gate-3"),
+        ("in the car park", "leave it out to search all"),
+        ("at the observatory", "names no camera"),
         ("not at the till", "zone by itself"),
     ],
 )
@@ -89,9 +94,11 @@ def test_unknown_place_is_an_error(read, text, message):
 @pytest.mark.parametrize(
     ("text", "cameras", "note"),
     [
-        ("near the north entrance", None, "every camera is searched"),
-        ("at gate 9", None, "every camera is searched"),
-        ("in the car park", None, "every camera is searched"),
+        ("waiting near the north entrance", None, "every camera is searched"),
+        ("leaving gate 9", None, "every camera is searched"),
+        ("on the stairs", None, "every camera is searched"),
+        ("standing in the shopping area", None, "every camera is searched"),
+        ("at the lobby, near the door", ("lobby",), '"near the door"'),
         ("from the subway cameras in downtown", DOWNTOWN, '"subway"'),
         ("within 5 m of 0, 0", (), "no camera to search"),
     ],
@@ -117,3 +124,29 @@ def test_points_inside_a_concave_outline_or_on_its_edge():
     points = [(0.5, 0.2), (0.5, 0.8), (0.9, 0.8), (1.1, 0.5), (0.5, 0), (1, 1)]
     for corners in (outline, outline[::-1]):
         assert inside(points, corners).tolist() == [True, False, True, False, True, True]
+
+
+@pytest.mark.parametrize("text", ["hat clips", "hat in clips", "hat, clips", "clips, hat", "hat at clips yesterday"])
+def test_camera_named_like_filler_is_searched(read, text):
+    request = read.parser.parse(text, read.now, dict.fromkeys(["clips", "lobby"], Camera()))
+    assert (request.cameras, request.notes) == (("clips",), ())
+
+
+@pytest.mark.parametrize(("text", "name"), [("clips of a man", "clips"), ("woman in red", "red"), ("hat, red", "red")])
+def test_name_that_is_read_as_words_is_explained(read, text, name):
+    request = read.parser.parse(text, read.now, dict.fromkeys(["clips", "red"], Camera()))
+    assert request.cameras is None
+    assert f'write "camera {name}"' in request.notes[0]
+
+
+@pytest.mark.parametrize("name", ["clips", "red", "7", "video", "lobby", "hat"])
+@pytest.mark.parametrize("before", ["", "woman in blue ", "blue jeans, ", "man at ", "man on camera "])
+def test_every_completed_camera_is_searched(read, before, name):
+    cameras = dict.fromkeys([name + "0" * name.isdigit(), "yard"], Camera())
+    found = complete(before + name[:2], {}, cameras, read.config)
+    (text,) = (suggestion.text for suggestion in found if suggestion.kind == "camera")
+    assert read.parser.parse(text, read.now, cameras).cameras == tuple(cameras)[:1]
+
+
+def test_places_that_a_statement_tells_of_add_up(read):
+    assert read("He was first at the lobby. Then I saw him at gate 3.").cameras == ("lobby", "gate-3")

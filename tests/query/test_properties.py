@@ -1,6 +1,7 @@
+import re
 from contextlib import suppress
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from passerby.core.errors import UsageError
@@ -52,8 +53,10 @@ def test_any_text_gives_a_sound_request_or_a_message(read, text):
 def test_no_colour_or_unknown_word_is_lost(read, before, words, after):
     """Alternatives are left out, since "hat, or hat and xylophone" rightly comes to "hat"."""
     text = f"{before} {words} {after}"
+    assume(not re.search(r"(?:red|navy) teal|teal (?:red|navy)", text))  # "Teal blue" is either.
     with suppress(UsageError):
-        assert words.split()[-1] in read.looks(text) or "either" in " ".join(read(text).notes)
+        notes = " ".join(read(text).notes)
+        assert words.split()[-1] in read.looks(text) + notes or "either" in notes
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

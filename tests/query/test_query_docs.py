@@ -34,6 +34,18 @@ def test_every_example_is_understood(read, text):
     assert request.query.terms or request.since or request.until or request.weekly or request.cameras or request.zones
 
 
+@pytest.mark.parametrize("cell", [row[1] for row in tables(QUERIES, "Left out")])
+def test_what_is_left_out_is_as_documented(read, cell):
+    for text in examples(cell):
+        assert "left out" in read(text).notes[-1]
+        assert not read(text).query.phrases
+
+
+def test_the_statement_is_read_as_documented(read):
+    (text,) = re.findall(r"## Statements\n\n```\n(.*?)```", QUERIES, re.DOTALL)
+    assert read.looks(text) == "!hat=yes; 'top with a white logo'; gender=man; upper_color=black"
+
+
 def test_example_files_work(reader_with, tmp_path):
     settings, words = re.findall(r"```toml\n(.*?)```", QUERIES, re.DOTALL)
     (tmp_path / "passerby.toml").write_text(f'dictionary = "words.toml"\n{settings}', "utf-8")

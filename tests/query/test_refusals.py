@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -55,6 +56,10 @@ TRAITS = [
     "male white stocky",
     "black policeman",
     "non-white",
+    "Chinese looking man",
+    "Indian dress",
+    "man walking with an Asian woman",
+    "They are black.",
 ]
 NAMES = [
     "John Smith",
@@ -72,6 +77,11 @@ NAMES = [
     "José García",
     "Wei Zhang",
     "J. Smith",
+    "Harrison Ford",
+    "Mercedes Garcia",
+    "Jean Smith",
+    "Jerry",
+    "Sarah Smith jacket",
 ]
 ALLOWED = [
     "man in black",
@@ -113,7 +123,24 @@ ALLOWED = [
     "non-white shirt",
     "snake skin boots",
     "Stanley knife",
-    "ran toward King Street",
+    "hat, ran toward King Street",
+    "hat. He ran toward Victoria Park with it.",
+    "jerry can",
+    "carrying a red jerry can",
+    "Ford Transit",
+    "white Mercedes Sprinter",
+    "a shirt with Chinese characters",
+    "cap with Arabic writing",
+    "a Star Wars T-shirt",
+    "Harrington jacket",
+    "Royal Mail uniform",
+    "black mens coat",
+    "blacks pants",
+    "angel wings",
+    "black face paint",
+    "skin-coloured tights",
+    "carrying what looks like laundry",
+    "He has shoes on. They are black.",
 ]
 
 
@@ -125,6 +152,8 @@ def test_race_skin_and_religion_are_refused_with_a_hint_about_clothing(read, tex
         read.parser.check(Query(phrases=(Phrase(text),)))
     with pytest.raises(RefusedError):
         read.parser.check(Query(sentence=text))
+    with pytest.raises(RefusedError):
+        read.parser.check(Query(affirmed=text))
 
 
 @pytest.mark.parametrize("text", NAMES)
@@ -176,6 +205,58 @@ def test_every_word_of_an_attribute_that_is_off_is_refused(reader_with, name):
     with pytest.raises(RefusedError):
         read.parser.check(Query((Term(name, attribute.values[0].name),)))
     assert read.looks("person in baby blue mom jeans") == "lower_color=blue:light; lower_kind=trousers"
+
+
+@pytest.mark.parametrize(
+    ("text", "without"),
+    [
+        ("Black man in a red jacket", "man in a red jacket"),
+        ("male, white, 30s, red top yesterday", "male, 30s, red top yesterday"),
+        ("She has very dark skin and short hair.", "She has short hair."),
+        ("Her hair is black, and her skin tone is white.", "Her hair is black."),
+        ("woman of Asian descent with a bag", "woman with a bag"),
+        ("man of colour in red", "man in red"),
+        ("woman in a long black hijab and a red coat", "woman in a red coat"),
+        ("not Asian, red top", "red top"),
+        ("no turban or hat", "no hat"),
+        ("Race: white; Top: red", "Top: red"),
+        ("blk male, grey top", "male, grey top"),
+        ("blakc man with a hat", "man with a hat"),
+        ("Mr. Patel, Indian, in blue at the lobby", "in blue at the lobby"),
+        ('hat, "black skin"', "hat"),
+        ("Asian", None),
+        ("John Smith", None),
+    ],
+)
+def test_refusal_offers_the_query_without_the_refused_words(read, text, without):
+    with pytest.raises(RefusedError) as refusal:
+        read(text)
+    assert refusal.value.without == without
+
+
+@pytest.mark.parametrize("text", TRAITS + NAMES)
+def test_what_a_refusal_offers_passes_and_asks_for_no_colour_of_its_own(read, text):
+    with pytest.raises(RefusedError) as refusal:
+        read(f"{text}. Green shorts.")
+    colours = {term.value for term in read(refusal.value.without).query.terms if term.attribute == "upper_color"}
+    assert colours <= {"red"}  # Some of the queries name a red coat.
+
+
+def test_refusal_of_a_setting_offers_the_rest(reader_with):
+    read = reader_with(gender=False)
+    with pytest.raises(RefusedError) as refusal:
+        read("A woman in red. She has a hat.")
+    query = read(refusal.value.without).query
+    assert read.looks(refusal.value.without) == "hat=yes; upper_color=red"
+    assert "she" not in f"{query.sentence} {query.affirmed}".lower()
+
+
+@pytest.mark.parametrize("text", ["a Taylor Swift T-shirt", "a red shirt that says Thomas", "I was with Sarah. Hat."])
+def test_name_that_is_not_the_persons_is_left_out(read, text):
+    request = read(text)
+    searched = " ".join([request.query.sentence, request.query.affirmed, *(one.text for one in request.query.phrases)])
+    assert not re.search("taylor|swift|thomas|sarah", searched, re.IGNORECASE)
+    assert re.search("Taylor Swift|Thomas|Sarah", request.notes[0])
 
 
 def test_word_lists_load_only_for_free_text():

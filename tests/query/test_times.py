@@ -101,7 +101,7 @@ def test_recurring_hours(read, text, weekdays, start, end, since):
 @pytest.mark.parametrize(
     "text",
     [
-        "at gate 9",
+        "waiting at gate 9",
         "number 10 shirt",
         "sun hat",
         "evening dress",

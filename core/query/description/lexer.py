@@ -2,16 +2,26 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from passerby.core.errors import UsageError
 from passerby.core.query.description.vocabulary import Entry, Lexicon
 from passerby.core.query.english import DECADES, NUMBERS, Role
+from passerby.core.query.unsearched import WHERE, Unsearched
 from passerby.core.sdk import Attribute, Term
-from passerby.core.text.words import tokenize, words_of
+from passerby.core.text.words import Lexeme, listed, tokenize, words_of
+
+JOINERS = frozenset({Role.AND, Role.OR, Role.COMMA})
+NEGATIONS = frozenset({Role.NO, Role.NOT})
+VERBS = frozenset({Role.WITH, Role.WEAR, Role.CARRY})
+LEADS = frozenset({Role.ARTICLE, Role.PREPOSITION, Role.IS, Role.FILLER, *VERBS})
+"""What may stand between a "not" and the words that it rules out."""
 
 QUOTED = re.compile(r'(?<!\w)"[^"]*[^"\s][^"]*"')
+_WHERE = re.compile(rf"{WHERE}\b(?![-'])", re.IGNORECASE)
+_WAYS = listed("at down up away back around ahead forward to toward towards over left right the through")
+_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
 _EXPLICIT = re.compile(r"([\w-]+)=([\w-]+)(?::(\w+))?")
 _NUMBER = rf"(?:\d{{1,3}}|(?a:{'|'.join(NUMBERS)}))"
 _AMOUNT = (
@@ -26,8 +36,9 @@ _BARE_AGE = re.compile(
 _AGE_OF_PERSON = re.compile(rf"(?=\d\d\b){_AMOUNT}(?![\w'%]|[.:]\d| (?:met|yard|feet|ft|k?m\b))", re.IGNORECASE)
 _WEIGHT = re.compile(r"(?:weight:? |weighing )?\d\d\d?(?: ?- ?\d\d\d?)? ?(?:lbs?|pounds|kgs?|kilos|stone)\b", re.I)
 _HEIGHT = re.compile(
-    r"""(?:height:? )?(?:around )?(?:(?:[4-7]|five|six)[ -]?(?:ft\b|ft(?=\d)|foot|feet|')(?: ?\d\d?(?:"|''| ?in\b| """
-    r"""?inches)?)?|[12]\d\d ?cm\b|[12][.,]\d\d? ?m\b)(?: tall)?""",
+    r"(?:height:? )?(?:around )?(?:(?:[4-7]|five|1\d\d) ?(?:-|to|or|and) ?)?"
+    r"""(?:(?:[4-7]|five|six)[ -]?(?:ft\b|ft(?=\d)|foot|feet|')(?: ?\d\d?(?:"|''| ?in\b(?! [a-z])| ?inches)?)?"""
+    r"|[12]\d\d ?cm\b|[12][.,]\d\d? ?m(?:et(?:er|re)s?)?\b)(?: tall)?",
     re.IGNORECASE,
 )
 
@@ -39,14 +50,60 @@ class Word:
     start: int
     end: int
     entry: Entry
+    left_out: Unsearched | None = None
+    is_quoted: bool = False
 
     @property
     def role(self) -> Role | None:
         return self.entry.role
 
+    @property
+    def is_modifier(self) -> bool:
+        return self.role is Role.STYLE or (self.role is None and not self.entry.noun)
 
-def lex(text: str, vocabulary: Lexicon, notes: list[str]) -> list[Word]:
-    words = list(_scan(text, vocabulary, notes))
+    @property
+    def is_person(self) -> bool:
+        return self.entry.personal or self.role is Role.PERSON
+
+    @property
+    def refers_back(self) -> bool:
+        return self.text in ("it", "it's", "its", "they", "they're", "that", "that's", "which")
+
+    def takes(self, adjective: "Word") -> bool:
+        return any(term.attribute in self.entry.binds for term in adjective.entry.describes)
+
+    @property
+    def ends_sentence(self) -> bool:
+        return self.text in (".", "!", "?", ";", "。") and self.role is Role.COMMA
+
+
+EDGE = Word(".", 0, 0, Entry(Role.COMMA))
+"""What stands before the first word and after the last."""
+
+
+def free(text: str, start: int, end: int, entry: Entry | None = None) -> Word:
+    """A stretch of the text as one word, by default of free text."""
+    return Word(text[start:end].lower().replace('"', ""), start, end, entry or Entry())
+
+
+def head_of(words: Sequence[Word], at: int, *, across_commas: bool = True) -> int | None:
+    """The noun of the noun phrase that starts here. Where there is none, its last unknown word or adjective."""
+    head = None
+    while at < len(words) and words[at].role is Role.ARTICLE:
+        at += 1
+    for index, word in enumerate(words[at:], at):
+        if word.entry.noun or word.role is Role.PERSON:
+            return index
+        is_listed = head == index - 1 and not words[index - 1].entry.free
+        if word.is_modifier:
+            head = index
+        elif not (is_listed and (word.role in (Role.AND, Role.OR) or (across_commas and word.text == ","))):
+            break
+    return head
+
+
+def lex(text: str, vocabulary: Lexicon) -> list[Word]:
+    words = list(_scan(text, vocabulary))
     kept: list[Word] = []
     for index, word in reversed(list(enumerate(words))):
         describes = bool(kept and kept[-1].entry.describes)
@@ -58,12 +115,14 @@ def lex(text: str, vocabulary: Lexicon, notes: list[str]) -> list[Word]:
                 stands_alone = len(kept) == 1 or kept[-2].role is Role.COMMA
                 if stands_alone or words[index - 2].entry.describes:
                     kept.append(replace(word, text="or", entry=Entry(Role.OR)))
-        elif word.role is not Role.HEDGE:
+        elif word.text in ("looks", "looked", "faces") and kept and kept[-1].text.split()[0] in _WAYS:
+            kept.append(replace(word, entry=Entry()))
+        elif word.role is not Role.HEDGE and not (word.text == "pair of" and index and words[index - 1].is_modifier):
             kept.append(word)
     return kept[::-1]
 
 
-def _scan(text: str, vocabulary: Lexicon, notes: list[str]) -> Iterator[Word]:
+def _scan(text: str, vocabulary: Lexicon) -> Iterator[Word]:
     tokens = tokenize(text)
     spelt = [token.word for token in tokens]
     quotes = [match.span() for match in QUOTED.finditer(text)]
@@ -73,24 +132,49 @@ def _scan(text: str, vocabulary: Lexicon, notes: list[str]) -> Iterator[Word]:
             continue
         if quote := next((span for span in quotes if span[0] < token.start < span[1]), None):
             read_to = quote[1]
-            yield Word(text[quote[0] + 1 : read_to - 1].strip().lower(), *quote, Entry())
+            yield Word(text[quote[0] + 1 : read_to - 1].strip().lower(), *quote, Entry(), is_quoted=True)
             continue
+        stop = min((start for start, _ in quotes if start > token.start), default=len(text))
+        ahead = [other for other in tokens[index : index + 12] if other.start < stop]
+        count, entry = vocabulary.longest(spelt[index : index + len(ahead)])
+        read_to, left_out = tokens[index + count - 1].end, None
         if size := _HEIGHT.match(text, token.start) or _WEIGHT.match(text, token.start):
-            kind = "Height" if size.re is _HEIGHT else "Weight"
-            notes.append(f'{kind} is not measured, so "{size[0]}" was left out.')
-            read_to, entry = size.end(), Entry(Role.COMMA)
+            read_to, entry, left_out = size.end(), Entry(Role.COMMA), Unsearched.BUILD
         elif count_of_people := _count(spelt[index : index + 6], vocabulary):
-            read_to, entry = tokens[index + count_of_people - 1].end, Entry(Role.FILLER)
-            notes.append(f'People are found one at a time, so "{text[token.start : read_to]}" was left out.')
+            read_to, entry, left_out = tokens[index + count_of_people - 1].end, Entry(Role.FILLER), Unsearched.OTHER
         elif found := _explicit(text, token.start, vocabulary) or _amount(text, token.start, vocabulary):
             read_to, entry = found
         elif token.word in ("-", "!") and re.match(r"\W.[^\W\d]", f" {text}"[token.start :]):
             read_to, entry = token.end, Entry(Role.NO)
-        else:
-            stop = min((start for start, _ in quotes if start > token.start), default=len(text))
-            count, entry = vocabulary.longest(spelt[index : sum(other.start < stop for other in tokens)])
-            read_to = tokens[index + count - 1].end
-        yield Word(text[token.start : read_to].lower(), token.start, read_to, entry)
+        elif (where := _where(text, ahead, vocabulary)) and where > read_to:
+            read_to, entry = where, Entry(Role.WHERE)
+        elif (joined := _COMPOUND.match(text, token.start)) and joined.end() > read_to:
+            parts = [vocabulary.get(part) or Entry() for part in words_of(joined[0])]
+            if not any(part.noun or part.describes or part.role in (*NEGATIONS, *VERBS) for part in parts):
+                read_to, entry = joined.end(), Entry()  # "Off-the-rack" holds no grammar.
+        yield Word(text[token.start : read_to].lower(), token.start, read_to, entry, left_out)
+
+
+def _where(text: str, tokens: Sequence[Lexeme], vocabulary: Lexicon) -> int | None:
+    """The end of a place on the body. There is none in "with a shoulder bag", "in ankle boots" or "in a top"."""
+    if not (match := _WHERE.match(text, tokens[0].start)):
+        return None
+    words, count = [token.word for token in tokens], len(words_of(match[0]))
+    size, last = vocabulary.longest(words[count - 1 :])
+    is_owned = not {"his", "her", "their", "the", "it", "them", "one", "both"}.isdisjoint(words[:count])
+    follows = vocabulary.longest(words[count:])[1]
+    if size > 1 and last.role is not Role.PREPOSITION:
+        return None
+    if words[0] == "with":
+        return match.end() if is_owned and re.search(r"(?:hand|arm)s?$", match[0]) and follows.role else None
+    is_garment = (
+        last.thing and words[count - 1] != "hair" and (words[0] == "in" or (words[0] == "over" and not last.detail))
+    )
+    return (
+        None
+        if is_garment or (not is_owned and (follows.thing or (follows.free and count < len(words))))
+        else match.end()
+    )
 
 
 def _count(words: list[str], vocabulary: Lexicon) -> int:
@@ -98,7 +182,9 @@ def _count(words: list[str], vocabulary: Lexicon) -> int:
     size = (
         2 if words[:2] in (["group", "of"], ["couple", "of"]) else int(words[0] in (*NUMBERS, *"23456789", "several"))
     )
-    counted = vocabulary.longest(words[size:])[1]
+    if size and words[size : size + 2] == ["of", "them"]:
+        return size + 2
+    counted = vocabulary.longest(words[size:])[1] if size else Entry()
     return size if counted.personal or counted.role is Role.PERSON else 0
 
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from passerby.core.query.english import ROLES, SYNONYMS, THINGS, Role
-from passerby.core.sdk import Attribute, Term
+from passerby.core.query.english import DETAILS, ROLES, SYNONYMS, THINGS, Role
+from passerby.core.sdk import Attribute, Part, Phrase, Term
 from passerby.core.sdk.schema_rules import switches_of
 from passerby.core.text.refusals import AGE, GENDER
 from passerby.core.text.words import forms, words_of
@@ -32,6 +32,12 @@ class Entry:
     personal: bool = False
     """Whether it says who someone is ("woman", "child") and so can stand for a second person."""
     genders: list[Term] = field(default_factory=list)
+    part: Part | None = None
+    """Where a thing that no attribute covers is worn."""
+    detail: bool = False
+    """Whether it is a part or marking of another thing: "logo", "soles"."""
+    marks: list[Term] = field(default_factory=list)
+    """What a detail says of the thing that has it: "with stripes" is "striped"."""
 
     @property
     def noun(self) -> bool:
@@ -65,14 +71,26 @@ class Lexicon:
         for name in attributes:  # The label of a line copied from a form: "Gender: male".
             if words_of(name) not in entries:
                 self._entries.setdefault((*words_of(name), ":"), Entry(Role.FILLER))
-        for text in THINGS:
-            self._entries.setdefault(words_of(text), Entry(telling=True, thing=True))
         for word, meaning in SYNONYMS.items():
-            if (meaning,) in entries:
-                self._entries.setdefault((word,), entries[(meaning,)])
+            if words_of(meaning) in entries:
+                self._entries.setdefault(words_of(word), entries[words_of(meaning)])
+        for part, texts in THINGS.items():
+            for text in texts:
+                if not self.get(*words_of(text)):
+                    self._entries[words_of(text)] = Entry(telling=True, thing=True, part=part)
+        for text in DETAILS:
+            self._entries.setdefault(words_of(text), Entry()).detail = True
         self._longest = max(map(len, self._entries))
         self.words = frozenset(word for key in self._entries for word in key)
         """Every word that is an entry or a part of one."""
+
+    def implied_by(self, member: Term | Phrase) -> set[frozenset[Term]]:
+        """The clauses that need not be said beside it: a "white hat" is a hat, and a "red bag" some kind of bag."""
+        attribute = self.attributes[member.attribute] if isinstance(member, Term) else None
+        if not (attribute and attribute.implies_noun and attribute.nouns):
+            return set()
+        general = self._entries[words_of(attribute.nouns[0])]
+        return {frozenset(general.any_of), *(frozenset({term}) for term in general.states)}
 
     def get(self, *words: str) -> Entry | None:
         """The last word may be a plural."""

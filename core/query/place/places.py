@@ -8,11 +8,12 @@ from dataclasses import replace
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
 from passerby.core.query.description.vocabulary import Entry, Lexicon
-from passerby.core.query.english import PLACE_NOUNS, Role
+from passerby.core.query.english import PLACE_NOUNS, TIME_WORDS, Role
 from passerby.core.query.place.areas import area_names, cameras_in, key_of, region_of, tails
 from passerby.core.query.request import MapRegion
+from passerby.core.query.unsearched import SCENERY, SPOTS
 from passerby.core.text.spelling import meant
-from passerby.core.text.words import blank, tidy, words_of
+from passerby.core.text.words import blank, forms, tidy, words_of
 
 _NOT = r"(?P<not>(?:but )?(?:not|except|excluding|other than|(?<=cameras )but|(?<=where )but)(?: for)? )?"
 _AT = r"(?:at|on|from|in|near|by|inside|outside|around|across|through|between|entering|leaving)"
@@ -58,7 +59,16 @@ def place_names(cameras: Mapping[str, Camera], config: Config) -> list[str]:
 class Places:
     """Takes the places out of one query. Those listed together add up, and those said apart narrow each other."""
 
-    def __init__(self, cameras: Mapping[str, Camera], config: Config, vocabulary: Lexicon, notes: list[str]) -> None:
+    def __init__(
+        self,
+        cameras: Mapping[str, Camera],
+        config: Config,
+        vocabulary: Lexicon,
+        notes: list[str],
+        *,
+        is_statement: bool,
+    ) -> None:
+        self._is_statement = is_statement
         self.cameras: tuple[str, ...] | None = None
         self.regions: tuple[MapRegion, ...] = ()
         self.zones: tuple[str, ...] = ()
@@ -89,6 +99,7 @@ class Places:
     def take_rest(self, text: str) -> str:
         """Takes names that stand alone, and reports places that name nothing known."""
         text = self._take(text, marked=False)
+        self._note_names_read_as_words(text)
         text = re.sub(rf"(?i)\b(?:{_AT} )?(?:all|any|every)(?: of)?(?: the)? (?:cameras?|cams)\b", _blanked, text)
         words = r"(?P<name>(?:[^\s,.;]+ ){0,2}?[^\s,.;]+)"
         for pattern in (
@@ -99,7 +110,7 @@ class Places:
             start = 0
             while match := re.compile(pattern, re.IGNORECASE).search(text, start):
                 start = match.start() + 1
-                if not any(self._sense(word).role for word in words_of(match["name"])):
+                if not any(self._sense(word).role or self._is_on_the_person(word) for word in words_of(match["name"])):
                     self._take_unknown(match["name"], match[0])
                     text = blank(text, *match.span())
         return self._leave_out_scenery(text)
@@ -113,6 +124,22 @@ class Places:
             start = match.start() + 1
         return text
 
+    def _note_names_read_as_words(self, text: str) -> None:
+        for match in self._listing.finditer(text):
+            name, before = self._named(match["names"])[-1], text[: match.start()].rstrip()
+            is_apart = _ends_part(text, match.end()) and (match["at"] or not before or before[-1] in ",.;")
+            if (is_apart or self._is_filler(name)) and not before.count('"') % 2 and not name.isdigit():
+                kind = "camera" if _called(name, self._known) else "zone" if _called(name, self._zones) else "area"
+                self._notes.append(f'"{name}" was not read as the {kind}. To search only there, write "{kind} {name}".')
+
+    def _is_on_the_person(self, word: str) -> bool:
+        is_named = any(word in _runs(name) for name in self._names)
+        return not is_named and (self._sense(word).detail or not set(forms(word)).isdisjoint(SPOTS))
+
+    def _is_filler(self, name: str) -> bool:
+        """Whether the name is words that say nothing in a description, such as "clips"."""
+        return all(len(word) > 3 and self._sense(word).role is Role.FILLER for word in key_of(name))
+
     def _sense(self, word: str) -> Entry:
         return self._vocabulary.get(word) or Entry()
 
@@ -124,7 +151,7 @@ class Places:
 
     def _is_ordinary(self, name: str) -> bool:
         """Whether the name is also words of a description, or a bare number."""
-        return all(word.isdigit() or self._vocabulary.get(word) for word in key_of(name))
+        return all(word.isdigit() or not self._sense(word).free for word in key_of(name))
 
     def _is_marked(self, match: re.Match[str], text: str) -> bool:
         names = self._named(match["names"])
@@ -133,6 +160,8 @@ class Places:
             return not (self._is_ordinary(names[0]) and re.search(r"\ban? $", text[: match.start()], re.IGNORECASE))
         if not match["at"] or any(name.isdigit() for name in names) or self._describes(match, text):
             return False
+        if self._is_filler(names[0]) and _ends_part(text, match.end()):
+            return True
         if self._is_ordinary(names[-1]) and (after.thing or after.describes):
             return False
         return not self._is_ordinary(names[0]) or match["at"].lower() in ("at ", "on ", "from ")
@@ -141,7 +170,8 @@ class Places:
         """Whether the name is a part of the description: "logo on the back", "in office clothes", "in North Face"."""
         at, typed = match["at"].lower(), words_of(match["names"])
         before, after = (",", *words_of(text[: match.start()]))[-1], words_of(text[match.end() :])
-        if typed[-1] in _SIDES and ((at == "on " and self._sense(before).thing) or before in ("seen", "viewed")):
+        sense = self._sense(before)
+        if typed[-1] in _SIDES and ((at == "on " and (sense.thing or sense.detail)) or before in ("seen", "viewed")):
             return at in ("on ", "from ")
         is_worn = at == "in " and len(typed) == 1 and bool(after) and bool(self._sense(after[0]).binds)
         return is_worn or self._vocabulary.longest([typed[-1], *after])[0] > 1
@@ -150,8 +180,13 @@ class Places:
         """Whether a name without a marker is a place: "red jacket, lobby", but not "holding a garden hose"."""
         before = self._sense((",", *words_of(text[: match.start()]))[-1])
         after = self._sense(next(iter(words_of(text[match.end() :])), ","))
-        if any(map(self._is_ordinary, self._named(match["names"]))) or text[: match.start()].count('"') % 2:
+        names = self._named(match["names"])
+        if text[: match.start()].count('"') % 2:
             return False
+        if any(map(self._is_ordinary, names)):
+            return (
+                all(map(self._is_filler, names)) and _ends_part(text, match.end()) and before.role is not Role.ARTICLE
+            )
         if match["at"] and self._describes(match, text):
             return False
         opens = bool(match["not"]) or before.noun or before.role in (Role.COMMA, Role.FILLER, Role.PERSON)
@@ -182,6 +217,16 @@ class Places:
 
     def _narrow(self, region: MapRegion, typed: str) -> None:
         chosen = set(cameras_in([region], self._known, self._config))
+        is_elsewhere = self.cameras and chosen and chosen.isdisjoint(self.cameras)
+        if (
+            self._is_statement
+            and is_elsewhere
+            and len(self.regions) == 1
+            and not (region.negated or self.regions[0].negated)
+        ):
+            # "He came in at the lobby and was next seen at the gate."
+            region, self.regions, self.cameras = self.regions[0] + region, (), None
+            chosen = set(cameras_in([region], self._known, self._config))
         self.regions += (region,)
         self.cameras = tuple(name for name in (self._known if self.cameras is None else self.cameras) if name in chosen)
         if not self.cameras:
@@ -214,29 +259,60 @@ class Places:
             self.unknown += (typed,)
             self._notes.append(f'No camera or area is named "{name}", so that word was left out.')
         else:
-            raise UsageError(f'"{typed}" names no camera, area or zone. {self._advice(name)}')
+            self._leave_out(
+                name,
+                typed,
+                is_asked_for=not self._is_statement or not re.search(r"(?i) (?:area|zone)$|^at the .* camera$", typed),
+            )
+
+    def _leave_out(self, name: str, typed: str, *, is_asked_for: bool) -> None:
+        """A place that is asked for must exist. One that a witness only mentions need not."""
+        if is_asked_for:
+            raise UsageError(
+                f'"{typed}" names no camera, area or zone. {self._advice(name)} Or leave it out to search all.'
+            )
+        self.unknown += (typed,)
+        searched = "every camera is searched" if self.cameras is None else "it was left out"
+        self._notes.append(f'"{typed}" names no camera or area, so {searched}. {self._advice(name)}')
 
     def _leave_out_scenery(self, text: str) -> str:
         """A person's picture does not show "at the entrance", so as free text it would only blur the search."""
-        pattern = rf"\b{_AT} {_THE}(?P<name>(?:[\w']+ ){{0,2}}?{_PLACE_NOUN}(?: {_PLACE_NOUN})?(?: \d+| [b-z])?)\b(?!-)"
-        start = 0
-        while match := re.compile(pattern, re.IGNORECASE).search(text, start):
-            start = match.start() + 1
-            after = self._sense(next(iter(words_of(text[match.end() :])), ","))
-            if not after.thing and all(
-                self._sense(word).free for word in words_of(match["name"])[:-1] if word != "car"
-            ):
-                self.unknown += (match[0],)
-                searched = "every camera is searched" if self.cameras is None else "it was left out"
-                self._notes.append(
-                    f'"{match[0]}" names no camera or area, so {searched}. {self._advice(match["name"])}'
-                )
-                text = blank(text, *match.span())
-        spelt = {name.lower() for name in self._names}
-        for match in re.finditer(r"\b(?:at|near|from|in|on) (?:the )?(\w+)", text, re.IGNORECASE):
-            if self._sense(word := match[1].lower()).free and meant(word, spelt):
-                raise UsageError(f'"{match[0]}" names no camera, area or zone. {self._advice(word)}')
+        spelt = frozenset(name.lower() for name in self._names)
+        for slip in re.finditer(r"\b(?:at|near|from|in|on) (?:the )?(\w+)", text, re.IGNORECASE):
+            if self._sense(word := slip[1].lower()).free and meant(word, spelt):
+                self._leave_out(word, slip[0], is_asked_for=True)
+        for pattern in (
+            rf"\b{_AT} {_THE}(?P<name>(?:[\w']+ ){{0,2}}?{_PLACE_NOUN}(?: {_PLACE_NOUN})?(?: \d+| [b-z])?)\b(?!-)",
+            r"\b(?:at|near) (?:the )?(?P<name>(?:[^\W\d_]+ )??[^\W\d_]+(?: \d+)?)(?= *(?:[,.;]|$))",
+        ):
+            start = 0
+            while match := re.compile(pattern, re.IGNORECASE).search(text, start):
+                start = match.start() + 1
+                if self._is_a_place(match, text):
+                    # "Lying on the floor" and "sitting in the park" say what someone does.
+                    is_meant = not self._sense((",", *words_of(text[: match.start()]))[-1]).free
+                    is_meant &= not match[0].lower().startswith("on ") or match[0][-1].isdigit()
+                    is_meant &= words_of(match["name"])[-1] not in SCENERY.difference(PLACE_NOUNS)
+                    self._leave_out(
+                        match["name"],
+                        match[0],
+                        is_asked_for=is_meant and self.cameras is None and not self._is_statement,
+                    )
+                    text = blank(text, *match.span())
         return text
+
+    def _is_a_place(self, match: re.Match[str], text: str) -> bool:
+        words, before = words_of(match["name"]), text[: match.start()]
+        is_known = not set(words).isdisjoint(PLACE_NOUNS)
+        if self._sense(next(iter(words_of(text[match.end() :])), ",")).thing or before.count('"') % 2:
+            return False
+        if any(map(self._is_on_the_person, words)) and not (is_known and (len(words) > 1 or words[0] not in SPOTS)):
+            return False
+        if not is_known and (
+            words[-1] in TIME_WORDS or re.search(r"(?i)\b(?:look|star|glanc|point|wav)\w*( \w+)? $", before)
+        ):
+            return False
+        return all(self._sense(word).free for word in words[: len(words) - is_known] if word != "car")
 
     def _advice(self, name: str) -> str:
         if close := difflib.get_close_matches(name.lower(), self._names, 1, 0.75):
@@ -249,6 +325,10 @@ def _called(typed: str, names: Iterable[str]) -> list[str]:
     letters = "".join(_runs(typed))
     alike = [name for name in names if "".join(_runs(name)) == letters]
     return [typed] if typed in alike else [name for name in alike if _runs(name) == _runs(typed)] or alike
+
+
+def _ends_part(text: str, at: int) -> bool:
+    return text[at:].lstrip()[:1] in ("", ",", ".", ";")
 
 
 def _blanked(match: re.Match[str]) -> str:

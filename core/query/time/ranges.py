@@ -49,6 +49,26 @@ def read_time(text: str, zone: ZoneInfo, now: datetime, notes: list[str]) -> tup
     return when, spans
 
 
+def read_times_told(text: str, zone: ZoneInfo, now: datetime, notes: list[str]) -> tuple[When, list[tuple[int, int]]]:
+    """A statement may tell of several times that make no one range. The days that hold them all are then searched."""
+    try:
+        return read_time(text, zone, now, notes)
+    except UsageError:
+        spans = gather(text, now.astimezone(zone))[1]
+        told = "".join(char if any(start <= at < end for start, end in spans) else "\0" for at, char in enumerate(text))
+        times = [each.strip(" ,") for each in re.split(r"\0{3,}", told) if each.strip("\0")]
+        moments: list[datetime] = []
+        for each in times if len(times) > 1 else ():
+            with suppress(UsageError):
+                when = read_time(each.replace("\0", " "), zone, now, [])[0]
+                moments += [when.since, when.until - timedelta.resolution] if when.since and when.until else []
+        if not moments:
+            raise
+    first, last = (moment.astimezone(zone).date() for moment in (min(moments), max(moments)))
+    notes.append("Several times are given, so the whole of the days that hold them is searched.")
+    return When(hours_on(first, _MIDNIGHT, _MIDNIGHT, zone)[0], hours_on(last, _MIDNIGHT, _MIDNIGHT, zone)[1]), spans
+
+
 def parse_moment(text: str, zone: ZoneInfo, now: datetime, *, end: bool = False) -> datetime:
     """One moment, in UTC. A day or a part of one gives its start, or with `end` its end."""
     text = tidy(text)[:100]

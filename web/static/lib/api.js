@@ -16,9 +16,10 @@ export function media(url, parameters = {}) {
 
 export class Api {
   static Failure = class extends Error {
-    constructor({ code, message }) {
+    constructor({ code, message, without }) {
       super(message);
       this.code = code;
+      this.without = without;
     }
   };
 

@@ -162,7 +162,7 @@ export function searchView(app, parameters, signal) {
     const gaps = answer && (reading.since || reading.until || isRanked(reading)) && gapsInWords(app, answer.coverage);
     fill(
       notes,
-      failure && [problem(failure, run), h("div", linkButton("Start again", link("search")))],
+      failure && [problem(failure, run), waysOn(failure)],
       reading?.notes.map((text) => note(text)),
       gaps && warning(gaps),
     );
@@ -173,6 +173,12 @@ export function searchView(app, parameters, signal) {
         chipList,
         h("li.hint", "Type what a witness said, or use the filters. Add a time and a place if you know them."),
       );
+  }
+
+  /** The server has taken the refused words out, and checked that the rest passes. */
+  function waysOn({ without }) {
+    const search = without && button("Search without those words", () => go({ q: without }), { kind: "primary" });
+    return h("div.row", search, linkButton("Start again", link("search")));
   }
 
   function offer(text) {
