@@ -45,13 +45,13 @@ ROLES = {
         searching-for trying-to-find interested-in i-spotted we-spotted last-seen i im id ive we you youll please can
         could would any every each there theres who whos whose which that thats what it its they theyre them him this
         those these here as-well both then as photo photos picture pictures image images footage video videos clip clips
-        sighting sightings taken described described-as description matches to-match appears appeared appear appearing
-        seem to-be been be being does do did yes alert alert-me notify notify-me tell let-me-know when whenever if ever
-        only just for got sex: where everywhere anywhere something anything some-thing caller witness reports reported
-        says said say think thought believe guess remember recall notice noticed observed recognize recognise im-sure
-        i-am-sure im-certain i-am-certain as-far-as visible shown pictured viewed showing shows like such-as currently
-        still additionally even because so at-least at-all of-course age-unknown sex-unknown gender-unknown
-        height-unknown unknown-age unknown-sex unknown-gender
+        sighting sightings taken describe states stated afterwards described described-as description matches to-match
+        appears appeared appear appearing seem to-be been be being does do did yes alert alert-me notify notify-me tell
+        let-me-know when whenever if ever only just for got sex: where everywhere anywhere something anything some-thing
+        caller witness reports reported says said say think thought believe guess remember recall notice noticed
+        observed recognize recognise im-sure i-am-sure im-certain i-am-certain as-far-as visible shown pictured viewed
+        showing shows like such-as currently still additionally even because so at-least at-all of-course age-unknown
+        sex-unknown gender-unknown height-unknown unknown-age unknown-sex unknown-gender
     """),
     Role.ARTICLE: listed("""
         a an the his her their my our some one pair-of a-pair-of a-set-of a-piece-of several multiple many a-few another
@@ -151,7 +151,8 @@ THINGS: dict[Part, tuple[str, ...]] = {
         duffel-bag duffle-bag trash-bag cane stick crutch wheelchair pram stroller pushchair buggy baby-stroller
         baby-carriage baby-carrier baby-buggy trolley cart bike bicycle scooter skateboard motorbike motorcycle car van
         truck dog tool ladder knife gun vape cigarette balloon flag sign towel thing object item holding-hands
-        black-and-white-photo black-and-white-picture black-and-white-image black-and-white-footage
+        taking-photos taking-pictures black-and-white-photo black-and-white-picture black-and-white-image
+        black-and-white-footage
     """),
 }
 """Nouns that keep their colour to themselves, by the part of the body. "White shoes jeans" needs the list."""

@@ -9,7 +9,7 @@ from datetime import datetime
 from passerby.core.config import Camera, Config
 from passerby.core.errors import RefusedError, UsageError
 from passerby.core.query import shorthand
-from passerby.core.query.description.clauses import Formula, all_of, to_query
+from passerby.core.query.description.clauses import Clause, Formula, all_of, to_query
 from passerby.core.query.description.grammar import group
 from passerby.core.query.description.lexer import QUOTED, Word, check_term, lex
 from passerby.core.query.description.meaning import Reading, interpret
@@ -35,6 +35,7 @@ MAX_TRANSLATED = 3 * MAX_CHARACTERS
 MAX_MEMBERS = 256
 """Terms and phrases together. No statement of 1,000 characters comes near it."""
 MAX_REFUSALS = 12
+"""How many different ones are taken out of a query to offer the rest. Each costs a reading."""
 MAX_QUOTED_WORDS = 4
 _PASTED = 'The quotes around the whole query were ignored. To search for it as free text, put "with" before them.'
 _TIME_NAMES = frozenset({*WEEKDAYS, *MONTHS, *PARTS, *TIME_WORDS})
@@ -76,11 +77,7 @@ class Parser:
                 except RefusedError as again:
                     error = again
                 else:
-                    return (
-                        text
-                        if replace(request, notes=(), query=Query()) != Request() or request.query.clauses
-                        else None
-                    )
+                    return text if request.query.clauses or request.words.time or request.words.place else None
         return None
 
     def _parse(self, typed: str, now: datetime, cameras: Mapping[str, Camera], config: Config) -> Request:
@@ -117,15 +114,12 @@ class Parser:
         words = Wording(sentence, _taken(english, timeless), _taken(timeless, rest))
         refusals.check_traits(sentence)
         query = self._describe(sentence, notes, translated=translated)
-        self._check_size(query)
-        refusals.check_traits(f"{query.sentence} | {query.affirmed}")
-        if query.phrases:
-            typos = self._typos(phrase.text for phrase in query.phrases)
-            self._check_free_text([*(phrase.text for phrase in query.phrases), query.sentence], typos)
-            notes += [f'"{word}" is searched as free text. Did you mean "{fixed}"?' for word, fixed in typos.items()]
-            for phrase in query.phrases:
-                if TIME_WORDS.intersection(words_of(phrase.text)):
-                    notes.append(f'"{phrase.text}" was not read as a time, so it is searched as free text.')
+        self.check(query)
+        typos = self._typos(phrase.text for phrase in query.phrases)
+        notes += [f'"{word}" is searched as free text. Did you mean "{fixed}"?' for word, fixed in typos.items()]
+        for phrase in query.phrases:
+            if TIME_WORDS.intersection(words_of(phrase.text)):
+                notes.append(f'"{phrase.text}" was not read as a time, so it is searched as free text.')
         unique = tuple(dict.fromkeys(notes))
         where = places.cameras, places.zones
         return Request(
@@ -133,7 +127,7 @@ class Parser:
         )
 
     def check(self, query: Query) -> None:
-        """Holds a structured query to the same names, limits and refusals as a typed one."""
+        """Holds all that can reach a model to the limits and refusals, whether it was typed or came structured."""
         self._check_size(query)
         attributes = self._vocabulary.attributes
         for term in query.terms:
@@ -146,7 +140,9 @@ class Parser:
         if not all(texts):
             raise UsageError("A phrase is empty. Give it words or leave it out.")
         # Rankers embed the sentences themselves. Known words need no name lists.
-        for sentence in (tidy(_limited(each, MAX_TRANSLATED)) for each in (query.sentence, query.affirmed)):
+        for sentence in (
+            tidy(_limited(each, MAX_TRANSLATED)) for each in dict.fromkeys((query.sentence, query.affirmed))
+        ):
             refusals.check_traits(sentence)
             if any(word.entry.free for word in self._lex(sentence)):
                 texts.append(sentence)
@@ -168,6 +164,17 @@ class Parser:
             fallback += f":{member.shade}" if member.shade else ""
         return next((words for words in wordings if self._reads_as(words, member)), fallback)
 
+    def say_clause(self, clause: Clause) -> str:
+        """Alternatives by the one word that means just them, if there is one: "bag", "dark hair"."""
+        first = clause[0]
+        attribute = self._vocabulary.attributes.get(first.attribute) if isinstance(first, Term) else None
+        if attribute and isinstance(first, Term) and len(clause) > 1:
+            for value in (value for value in attribute.values if value.name == first.value):
+                own = (" ".join((word, *attribute.nouns[:1])) for word in value.words)
+                if words := next((each for each in (*value.broad_words, *own) if self._reads_as(each, *clause)), None):
+                    return words
+        return " or ".join(map(self.say, clause))
+
     def _wordings(self, term: Term) -> Iterator[str]:
         attribute = self._vocabulary.attributes.get(term.attribute)
         if attribute is None:
@@ -181,14 +188,14 @@ class Parser:
         for word in value.absent_words if value else ():
             yield f"not without {word}" if term.negated else f"no {word}"
 
-    def _reads_as(self, words: str, member: Term | Phrase) -> bool:
+    def _reads_as(self, words: str, *members: Term | Phrase) -> bool:
         try:
             query = self._describe(words, [], translated=False)
         except UsageError:
             return False
         if query.phrases and (self._slips(query, words) or shorthand.write_out(words, (), ()) != words):
             return False
-        return [tuple(map(_anywhere, clause)) for clause in query.clauses] == [(_anywhere(member),)]
+        return [set(map(_anywhere, clause)) for clause in query.clauses] == [set(map(_anywhere, members))]
 
     def _describe(self, text: str, notes: list[str], *, translated: bool) -> Query:
         words = settle(text, self._lex(text), self._vocabulary)
@@ -242,7 +249,8 @@ class Parser:
 
 
 def _anywhere(member: Term | Phrase) -> Term | Phrase:
-    return replace(member, part="person") if isinstance(member, Phrase) else member
+    """The same member, whatever its group and its part."""
+    return replace(member, group=None, part="person") if isinstance(member, Phrase) else replace(member, group=None)
 
 
 def _limited(text: str, limit: int = MAX_CHARACTERS) -> str:

@@ -89,7 +89,7 @@ def _rules() -> Iterator[Rule]:
     yield r"\bhigh[ -]viz\b", "hi-vis"
     yield r"\b3/4(?=[ -](?:length|sleeve|zip|coat|jacket|pants|trousers))", "three-quarter"
     yield r"\bany colou?r (?:but|except|other than)\b", "not"
-    yield r"(?:\b(?:\w+n'?t|not) carrying anything|\bcarrying nothing|\bempty[ -]handed)\b", "no bag"
+    yield r"(?:\b(?:\w+n'?t|not) carrying anything|\bcarrying:? nothing|\bempty[ -]handed)\b", "no bag"
     yield r"(?<!\S)@ ?(?=[a-z])", "at "
     yield r"\bcam(?:era)?s (\d+(?:(?:,|,? and|,? or) \d+\b(?! ?(?:[ap]m|to\b|[-:])))+)", _each_camera
 

@@ -52,7 +52,7 @@ VERBS_WITH_S = frozenset(form for verb in _VERBS for form in (f"{verb}s", f"{ver
 PARTICIPLES = frozenset(form for verb in _VERBS for end in ("ing", "ed") for form in _inflected(verb, end)) | frozenset(
     listed("""
         went gone came left ran stood sat fled took stole drove spoke told began bought paid swung strode jumped climbed
-        sprinted hit kicked saying pointing reaching raising opening
+        sprinted kept put changed hit kicked saying pointing reaching raising opening
     """)
 )
 POSES = frozenset(
@@ -133,10 +133,11 @@ _MANNERS = _either("""
 IDIOMS = {
     Unsearched.BUILD: _pattern(
         rf"{_either('heavy thick heavily thickly slightly solidly well')}[ -](?:set|built)",
-        r"(?:broad|narrow|wide)[ -]shoulder(?:s|ed)|(?:about )?my (?:own )?(?:height|size|age)",
+        r"(?:broad|narrow|wide)[ -]shoulder(?:s|ed)|(?:about )?my (?:own |\w+'s )?(?:height|size|age)",
     ),
     Unsearched.ACTION: _pattern(
         r"(?:north|south|east|west)[ -]?bound|in profile|on foot|side by side|\w+ed (?:me|us)",
+        r"at speed|direction of travel(?:: \w+)?|rode (?:off|away)",
         r"got (?:into|onto|out of|off|away)|alone|(?:by|on) (?:him|her|them)sel(?:f|ves)",
         rf"(?:back|side) (?:turned )?(?:to|towards?) (?:the )?{_WAY}|(?:front|back|side|rear) view",
         r"(?:away )?(?:from|towards?|(?<!up )to) (?:the )?(?:camera|viewer|behind|(?:left|right)(?! \w+s?\b(?<!to)))",

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from passerby.core.config import Config
 from passerby.core.errors import UsageError
-from passerby.core.query.description.vocabulary import Lexicon
+from passerby.core.query.description.vocabulary import Entry, Lexicon
+from passerby.core.query.english import Role
 from passerby.core.sdk import Attribute, Schema, Value
 from passerby.core.sdk.schema_rules import check_schema
 from passerby.core.search.answer import FREE_TEXT
@@ -79,10 +80,10 @@ class Subject:
         if set(values) == {"yes", "no"}:
             wordings = [name, *(_spoken(plain_name(word)) for word in extra)]
             entries = {word: self._vocabulary.get(*word.split()) for word in wordings}
-            return tuple(word for word, entry in entries.items() if not (entry and (entry.role or entry.describes)))
+            return tuple(word for word, entry in entries.items() if not entry or _is_unclaimed(entry) or entry.noun)
         word = _spoken(value)
         entry = self._vocabulary.get(*word.split())
-        is_free = entry is None or (entry.telling and not entry.binds)
+        is_free = entry is None or _is_unclaimed(entry) or (entry.telling and not entry.binds)
         alone = [word] if is_free and len(word) > 2 and word not in YES | NO | THE_REST and not word.isdigit() else []
         return (f"{word} {name}", f"{name} {word}", *alone)
 
@@ -117,3 +118,8 @@ class Subject:
         for label in labels:
             if not (is_plain and label in colours):
                 self.check(label)
+
+
+def _is_unclaimed(entry: Entry) -> bool:
+    """Whether the parser knows the word only to search for it as free text: "collar", "hooded"."""
+    return entry.free or entry.role is Role.STYLE

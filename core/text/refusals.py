@@ -79,8 +79,9 @@ _PERSON = _any(
             shopper pedestrian driver cop officer guard doctor nurse teacher waiter waitress cashier clerk employee
             staff courier visitor stranger intruder thief thieves robber burglar shoplifter attacker victim perp
             protester rider biker skater player passenger commuter resident neighbou?r friend girlfriend boyfriend
-            parent grandma grandpa granny chick gal fella fellow chap human gang crowd group jogger(?!s)
-            runner(?!s) hiker vendor beggar passerby civilian musician (?!german)\\w{3,}m[ae]n \\w{3,}ist
+            parent culprit perpetrator accomplice companion partner colleague grandmother grandfather grandma grandpa
+            granny chick gal fella fellow chap human gang crowd group jogger(?!s) runner(?!s) hiker vendor beggar
+            passerby civilian musician (?!german)\\w{3,}m[ae]n \\w{3,}ist
         """),
     )
 )

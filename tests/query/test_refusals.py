@@ -58,6 +58,7 @@ TRAITS = [
     "non-white",
     "Chinese looking man",
     "Indian dress",
+    "black accomplice",
     "man walking with an Asian woman",
     "They are black.",
 ]
@@ -80,6 +81,7 @@ NAMES = [
     "Harrison Ford",
     "Mercedes Garcia",
     "Jean Smith",
+    "looks like tiger woods",
     "Jerry",
     "Sarah Smith jacket",
 ]
@@ -240,6 +242,11 @@ def test_what_a_refusal_offers_passes_and_asks_for_no_colour_of_its_own(read, te
         read(f"{text}. Green shorts.")
     colours = {term.value for term in read(refusal.value.without).query.terms if term.attribute == "upper_color"}
     assert colours <= {"red"}  # Some of the queries name a red coat.
+
+
+def test_a_name_that_only_the_sentence_would_hold_is_refused(read):
+    with pytest.raises(RefusedError):
+        read("person with a hat or person with a hat and John Smith")
 
 
 def test_refusal_of_a_setting_offers_the_rest(reader_with):

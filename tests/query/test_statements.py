@@ -104,6 +104,11 @@ DETAILS = {
     "blue jeans and sneakers": "legs=blue; shoe_kind=sneakers",
     "red on top and blue on the bottom": "top=red; legs=blue",
     "The bag was big. It was red.": "bag=red; 'bag was big'",
+    "Her top was either red or blue.": "top=blue|top=red",
+    "His clothes were all dark.": "top=dark; legs=dark",
+    "Gender: man; Carrying: nothing": "gender=man; !backpack=yes; !handbag=yes",
+    "Shirt: striped, red; Hat: white": "pattern=striped; top=red; hat_color=white",
+    "He was 40.": "gender=man; age=adult",
     "had a hat on, which was red": "hat_color=red",
     "man missing his hat": "gender=man; !hat=yes",
     "a short man with short hair": "gender=man; hair=short",
@@ -142,6 +147,8 @@ def test_words_mean_what_they_say(read, text, expected):
         ("The woman wore red. The man wore blue.", "The man wore blue", "one at a time"),
         ("The woman wore red. Another woman had a hat.", "Another woman had a hat", "one at a time"),
         ("I was wearing a blue hat when I saw a woman in a red top.", "I was wearing a blue hat", "witness"),
+        ("A man reported that a woman wore red.", "A man reported that", "witness"),
+        ("woman in a red top whose child wore a hat", "child wore a hat", "one at a time"),
         ("The woman in red took my black bag.", "took my black bag", "Movement"),
         ("The woman wore red. I couldn't see if she had a hat.", "couldn't see if she had a hat", "unknown"),
         ("The woman wore red. Her shoes were not visible.", "Her shoes were not visible", "unknown"),
@@ -198,6 +205,26 @@ def test_affirmed_sentence_holds_nothing_that_is_ruled_out(read, text, affirmed)
 def test_a_wrapped_line_is_no_item_of_a_list(read):
     text = "The man was seen again later on, and at that point he was wearing no\r\nhat and a red top.\r\nWhite shoes."
     assert read(text).query == read(text.replace("\r\n", " ")).query
+
+
+def test_a_schemas_words_are_never_left_out(reader_with):
+    words = ("walking", "tall", "limp", "logo", "in profile", "hooded", "drunk")
+    read = reader_with(
+        (*SCHEMA, *(present(f"a{at}", "person", word.replace(" ", "-")) for at, word in enumerate(words)))
+    )
+    for at, word in enumerate(words):
+        assert read.looks(f"The man wore a red top, {word}.") == f"a{at}=yes; gender=man; top=red"
+    assert "a3=yes" in read.looks("shirt with a logo")
+
+
+@pytest.mark.parametrize(("text", "words"), [("a bag", "bag"), ("hat or dog", "hat or dog"), ("hat", "hat")])
+def test_alternatives_are_said_by_the_word_that_means_them(read, text, words):
+    (clause,) = read(text).query.clauses
+    assert read.parser.say_clause(clause) == words
+
+
+def test_the_time_of_another_sighting_narrows_nothing(read):
+    assert read("He wore the same hat as last week.").since is None
 
 
 def test_a_carried_child_stays_but_not_its_clothes(read):

@@ -21,6 +21,14 @@ def test_a_new_attribute_is_found_by_its_words_in_past_sightings(stored):
     assert stored.said("without a badge")[other] > 0.8
 
 
+def test_a_word_that_was_only_free_text_can_be_taught(stored):
+    wearer, other = stored.add(True), stored.add(False)
+    stored.teach_badge(words=["casual", "collar"])
+    for text in ("casual", "with a collar"):
+        said = stored.said(text)
+        assert said[wearer] > 0.8 > 0.2 > said[other]
+
+
 def test_it_is_unknown_where_the_part_that_it_is_told_from_is_hidden(stored):
     behind_counter, face_only = stored.add(True, parts=("person", "torso")), stored.add(True, parts=("person",))
     assert stored.teach_badge().lesson.part == "torso"

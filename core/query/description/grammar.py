@@ -75,7 +75,9 @@ def _attach_late_adjectives(items: list[NounGroup], adjectives_follow: bool) -> 
     kept: list[NounGroup] = []
     for index, item in enumerate(items):
         before = kept[-1] if kept else NounGroup()
-        roles = set(item.roles) - {Role.FILLER}
+        roles = set(item.roles) - {Role.FILLER, Role.EITHER}
+        if roles == {Role.IS, Role.ALL_OVER} and item.links[-1].text == "all":  # "His clothes were all dark."
+            roles = {Role.IS}
         if item.refers_back:  # "He had a bag. It was red."
             roles -= {Role.COMMA, Role.AND, Role.BUT}
         direct, bare = roles <= {Role.IS}, not before.adjectives
@@ -112,8 +114,9 @@ def _says_in_what(item: NounGroup, before: NounGroup) -> bool:
     said = {term.attribute for word in before.adjectives if not word.entry.shade for term in word.entry.describes}
     is_open = said.isdisjoint(term.attribute for word in item.adjectives for term in word.entry.describes)
     links = [link for link in item.links if link.role is not Role.FILLER]
-    is_listed = all(link.role is Role.COMMA and link.text for link in links) and not before.adjectives
-    return is_listed or (is_open and [link.text for link in links] in (["in"], ["of"]))
+    is_listed = all(link.role is Role.COMMA and link.text for link in links)
+    is_listed &= all(word.start > before.nouns[-1].start for word in before.adjectives)  # "Hair: short, brown".
+    return is_open and (is_listed or [link.text for link in links] in (["in"], ["of"]))
 
 
 def _shared_adjectives(item: NounGroup, before: NounGroup) -> list[Word]:

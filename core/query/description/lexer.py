@@ -30,9 +30,8 @@ _AMOUNT = (
 _DECADE = rf"(?:(?:early|mid|late)[ -])?(?:[1-9]0'?s|{'|'.join(DECADES)})\b"
 _DECADES = re.compile(rf"(?:in (?:his |her |their )?)?{_DECADE}(?: ?(?:-|/|to|or) ?{_DECADE})?", re.IGNORECASE)
 _AGED = re.compile(rf"aged?:? (?:about )?{_AMOUNT}(?:[ -](?:years?|yrs?)(?: old)?)?\b", re.IGNORECASE)
-_BARE_AGE = re.compile(
-    rf"(?:(?<=, )|(?<='s )|(?<=about )|(?=over |under ))(?=(?:[a-z]+ )?\d){_AMOUNT}(?=[,;]|\.?$)", re.IGNORECASE
-)
+_BEFORE_AGE = "|".join(f"(?<={word} )" for word in (",", "'s", "about", "maybe", "probably", "he was", "he is"))
+_BARE_AGE = re.compile(rf"(?:{_BEFORE_AGE}|(?=over |under ))(?=(?:[a-z]+ )?\d){_AMOUNT}(?=[,;]|\.(?!\d)|$)", re.I)
 _AGE_OF_PERSON = re.compile(rf"(?=\d\d\b){_AMOUNT}(?![\w'%]|[.:]\d| (?:met|yard|feet|ft|k?m\b))", re.IGNORECASE)
 _WEIGHT = re.compile(r"(?:weight:? |weighing )?\d\d\d?(?: ?- ?\d\d\d?)? ?(?:lbs?|pounds|kgs?|kilos|stone)\b", re.I)
 _HEIGHT = re.compile(

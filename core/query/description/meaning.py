@@ -240,7 +240,8 @@ class _Person:
             left.pop(0)
         while left and left[-1].role in JOINERS:
             left.pop()
-        details = [free(self.reading.text, item.details[0].start, item.details[-1].end)] if item.details else []
+        said = [word for word in item.details if word.text != ":"]
+        details = [free(self.reading.text, said[0].start, said[-1].end)] if said else []
         return bound, stated, [(Phrase(_text(left + item.nouns + details), part=self._part(item)),)]
 
     def _part(self, item: NounGroup) -> Part:

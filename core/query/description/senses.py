@@ -37,6 +37,8 @@ def settle(text: str, words: Sequence[Word], vocabulary: Lexicon) -> list[Word]:
             entry = Entry(Role.PREPOSITION)
         elif word.text in ("except", "apart from", "other than") and _is_all_one_colour(settled):
             entry = Entry(Role.WITH)  # "All in black except for white shoes".
+        elif is_told and word.entry.describes and word.entry.states and after.entry.thing and not after.takes(word):
+            entry = Entry(Role.STYLE)  # "A ginger beard" says nothing of the hair.
         elif _only_qualifies(words[at:], verb, is_told):
             entry = Entry(Role.STYLE)
         else:
@@ -86,8 +88,8 @@ def _detail(word: Word, before: Word, rest: Sequence[Word], verb: Word, vocabula
         return noun if is_shown and after.text != "by" else word.entry
     leads_on = bool(after.entry.thing or after.entry.describes) or after.entry.detail or after.role is Role.STYLE
     leads_on |= after.entry.free and beyond.entry.thing
-    if word.entry.noun or (leads_on and not word.text.endswith("s")):
-        return word.entry if word.entry.noun or word.entry.describes else Entry(Role.STYLE)
+    if leads_on and not word.text.endswith("s"):
+        return word.entry if word.entry.describes else Entry(Role.STYLE)
     if word.entry.describes and before.role in (Role.IS, Role.WEAR):
         return word.entry
     return noun

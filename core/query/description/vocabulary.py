@@ -79,7 +79,8 @@ class Lexicon:
                 if not self.get(*words_of(text)):
                     self._entries[words_of(text)] = Entry(telling=True, thing=True, part=part)
         for text in DETAILS:
-            self._entries.setdefault(words_of(text), Entry()).detail = True
+            entry = self._entries.setdefault(words_of(text), Entry())
+            entry.detail = not entry.noun
         self._longest = max(map(len, self._entries))
         self.words = frozenset(word for key in self._entries for word in key)
         """Every word that is an entry or a part of one."""

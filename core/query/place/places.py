@@ -13,7 +13,7 @@ from passerby.core.query.place.areas import area_names, cameras_in, key_of, regi
 from passerby.core.query.request import MapRegion
 from passerby.core.query.unsearched import SCENERY, SPOTS
 from passerby.core.text.spelling import meant
-from passerby.core.text.words import blank, forms, tidy, words_of
+from passerby.core.text.words import blank, forms, listed, tidy, words_of
 
 _NOT = r"(?P<not>(?:but )?(?:not|except|excluding|other than|(?<=cameras )but|(?<=where )but)(?: for)? )?"
 _AT = r"(?:at|on|from|in|near|by|inside|outside|around|across|through|between|entering|leaving)"
@@ -22,6 +22,14 @@ _KIND = r"(?:cameras?|cams?|areas?|zones?)"
 _PLACE_NOUN = f"(?:{'|'.join(PLACE_NOUNS)})"
 _AND = r"(?:,? (?:and|or|to|&) |, ?| ?/ ?)"
 _SIDES = ("back", "front", "side", "left", "right", "rear")
+_NO_PLACES = (*TIME_WORDS, *listed("speed first times once random best most length gunpoint knifepoint"))
+_LOOKING = re.compile(r"\b(?:look|star|glanc|point|wav)\w*(?: \w+)? $", re.IGNORECASE)
+_UNKNOWN_PLACES = (
+    re.compile(
+        rf"\b{_AT} {_THE}(?P<name>(?:[\w']+ ){{0,2}}?{_PLACE_NOUN}(?: {_PLACE_NOUN})?(?: \d+| [b-z])?)\b(?!-)", re.I
+    ),
+    re.compile(r"\b(?:at|near) (?:the )?(?P<name>(?:[^\W\d_]+ )??[^\W\d_]+(?: \d+)?)(?= *(?:[,.;]|$))", re.I),
+)
 _SHORT = {"camera": "cam", "channel": "ch"}
 _METRES = {"km": 1000, "ki": 1000, "mi": 1609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 _WITHIN = (
@@ -281,38 +289,33 @@ class Places:
         for slip in re.finditer(r"\b(?:at|near|from|in|on) (?:the )?(\w+)", text, re.IGNORECASE):
             if self._sense(word := slip[1].lower()).free and meant(word, spelt):
                 self._leave_out(word, slip[0], is_asked_for=True)
-        for pattern in (
-            rf"\b{_AT} {_THE}(?P<name>(?:[\w']+ ){{0,2}}?{_PLACE_NOUN}(?: {_PLACE_NOUN})?(?: \d+| [b-z])?)\b(?!-)",
-            r"\b(?:at|near) (?:the )?(?P<name>(?:[^\W\d_]+ )??[^\W\d_]+(?: \d+)?)(?= *(?:[,.;]|$))",
-        ):
+        for pattern in _UNKNOWN_PLACES:
             start = 0
-            while match := re.compile(pattern, re.IGNORECASE).search(text, start):
+            while match := pattern.search(text, start):
                 start = match.start() + 1
                 if self._is_a_place(match, text):
-                    # "Lying on the floor" and "sitting in the park" say what someone does.
-                    is_meant = not self._sense((",", *words_of(text[: match.start()]))[-1]).free
-                    is_meant &= not match[0].lower().startswith("on ") or match[0][-1].isdigit()
-                    is_meant &= words_of(match["name"])[-1] not in SCENERY.difference(PLACE_NOUNS)
-                    self._leave_out(
-                        match["name"],
-                        match[0],
-                        is_asked_for=is_meant and self.cameras is None and not self._is_statement,
-                    )
+                    self._leave_out(match["name"], match[0], is_asked_for=self._is_asked_for(match, text))
                     text = blank(text, *match.span())
         return text
 
     def _is_a_place(self, match: re.Match[str], text: str) -> bool:
+        """It is none in "in the chest area", "at dusk" or "looking at the display"."""
         words, before = words_of(match["name"]), text[: match.start()]
         is_known = not set(words).isdisjoint(PLACE_NOUNS)
         if self._sense(next(iter(words_of(text[match.end() :])), ",")).thing or before.count('"') % 2:
             return False
         if any(map(self._is_on_the_person, words)) and not (is_known and (len(words) > 1 or words[0] not in SPOTS)):
             return False
-        if not is_known and (
-            words[-1] in TIME_WORDS or re.search(r"(?i)\b(?:look|star|glanc|point|wav)\w*( \w+)? $", before)
-        ):
+        if not is_known and (words[-1] in _NO_PLACES or _LOOKING.search(before)):
             return False
         return all(self._sense(word).free for word in words[: len(words) - is_known] if word != "car")
+
+    def _is_asked_for(self, match: re.Match[str], text: str) -> bool:
+        """It only sets the scene in "on the stairs", "near a tree" and "sitting in the park"."""
+        last, before = words_of(match["name"])[-1], (",", *words_of(text[: match.start()]))[-1]
+        is_ground = match[0].lower().startswith("on ") and not last.isdigit()
+        is_scene = is_ground or last in SCENERY.difference(PLACE_NOUNS) or self._sense(before).free
+        return not (is_scene or self._is_statement) and self.cameras is None
 
     def _advice(self, name: str) -> str:
         if close := difflib.get_close_matches(name.lower(), self._names, 1, 0.75):

@@ -39,7 +39,7 @@ class _Placed(NamedTuple):
 def gather(text: str, now: datetime) -> tuple[list[Said], list[tuple[int, int]]]:
     """Also gives where in the text each was said."""
     text = "".join(char.lower() if char.isascii() else "x" if char.isalnum() else char for char in text)
-    pieces = [piece for piece in find_pieces(text, now) if not _is_label(text, piece)]
+    pieces = [piece for piece in find_pieces(text, now) if not (_is_label(text, piece) or _is_compared(text, piece))]
     while True:
         placed = _place(text, pieces)
         any_sure = not all(piece.weak for piece in pieces)
@@ -63,6 +63,11 @@ def _is_label(text: str, piece: Piece) -> bool:
     if not (piece.weak and rest[0].isdigit()) or re.match(r"\d\d?-\d[\d:]* ?[ap]m", rest):
         return False
     return before.endswith(_LABELS) or bool(_PERSON.search(before) and re.match(r"(?:1[3-9]|2\d)\b(?!\.\d)", rest))
+
+
+def _is_compared(text: str, piece: Piece) -> bool:
+    """Whether it is the time of another sighting, as in "the same coat as last week"."""
+    return bool(re.search(r"\bsame [^,.;]*\bas (?:on )?$", text[: piece.start]))
 
 
 def _place(text: str, pieces: list[Piece]) -> list[_Placed]:

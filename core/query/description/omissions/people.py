@@ -5,7 +5,9 @@ from passerby.core.query.description.omissions.statement import OWNERS, Found, S
 from passerby.core.query.english import DECADES, HANDLING, Role
 from passerby.core.query.unsearched import PARTICIPLES, RELATIONS, SMALL_CHILDREN, Unsearched
 from passerby.core.text.person_names import find_name
+from passerby.core.text.words import listed
 
+_REPORTING = listed("saw noticed observed reported reports said says stated states described")
 _OBJECT_LINKS = (Role.WITH, Role.CARRY, Role.PREPOSITION)
 
 
@@ -19,6 +21,11 @@ def witness(words: Statement, at: int) -> Found:
     if words[at].text in ("my", "our") and words[at - 1].role not in VERBS and words.has_subject:
         head = words.head(at)
         return (at, head + 1, Unsearched.WITNESS) if head and not words[head].is_person else None
+    if not words.has_subject and (named := _person_at(words, at)):  # "A woman reported that a man".
+        verb = at + len(named)
+        told = verb + 1 + (words[verb + 1].text == "that")
+        if words[verb].text in _REPORTING and words[told].role is Role.ARTICLE and _person_at(words, told):
+            return at, told, Unsearched.WITNESS
     if words[at].text not in ("i", "we", "i'm", "im") or words[at].is_quoted:
         return None
     verb = words.over(at + 1, lambda word: word.role is Role.IS)
@@ -46,10 +53,10 @@ def someone_else(words: Statement, at: int) -> Found:
     genders = [term for each in named for term in each.entry.genders][:1]
     differs = bool(genders and words.gender and genders != words.gender)
     is_small = not said.isdisjoint(SMALL_CHILDREN)
-    is_object = (
-        link.role in _OBJECT_LINKS or link.text in HANDLING or (at > 0 and words.reasons[at - 1] is Unsearched.ACTION)
-    )
-    is_set_apart = word.text in OWNERS or not said.isdisjoint({"another", "other", "second"})
+    is_object = link.role in _OBJECT_LINKS or link.text in HANDLING
+    is_object |= link.text == "for" and words[at - 2].role in (None, Role.STYLE)
+    is_object |= at > 0 and words.reasons[at - 1] is Unsearched.ACTION
+    is_set_apart = word.text in OWNERS or link.text == "whose" or not said.isdisjoint({"another", "other", "second"})
     is_subject_again = word.text in ("the", "this", "that") and not differs and not is_small
     is_new_topic = differs and (link.ends_sentence or link.text in ("see", "saw"))
     if not (is_set_apart or is_new_topic or (is_object and not is_subject_again)):

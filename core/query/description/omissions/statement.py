@@ -76,4 +76,5 @@ class Statement:
         gap = self[at - 1].end
         starts = (gap + one.start() for one in re.finditer(r"\b\w", self.text[gap : self[at].start + 1]))
         match = next(filter(None, (pattern.match(self.text, start) for start in starts)), None)
-        return self.until(at, lambda end: self[end].start >= match.end()) if match and not self[at].is_quoted else None
+        is_open = not (self[at].is_quoted or self[at].entry.states)  # A schema's or a lesson's words win.
+        return self.until(at, lambda end: self[end].start >= match.end()) if match and is_open else None
