@@ -49,6 +49,8 @@ class Feed:
     """Which of them `read` is to give. The core fills it in."""
     belongs_to: str | None = None
     """The location of a photo that shows the same moment. If that is indexed, this feed is passed over."""
+    start_is_on_clock: bool = False
+    """For a guess that was read from the camera's own clock, so that the correction of that clock applies."""
 
 
 @dataclass(frozen=True)

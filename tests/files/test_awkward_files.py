@@ -277,7 +277,8 @@ def indexed(people, tmp_path_factory):
     for name in ("a.CR2", "b.cr2", ".hidden.mp4", "notes"):
         (folder / name).write_bytes(b"text")
     (folder / "link").symlink_to(top)
-    (top / "passerby.toml").write_text(SETTINGS)
+    write_recording(folder / "shed_20000101_000010.mp4", people[2:])
+    (top / "passerby.toml").write_text(SETTINGS + "[cameras.shed]\nclock_offset_s = 851609040")
     with Passerby(top / "data", top / "passerby.toml") as site:
         summary, results = site.index(folder, detector="scout"), {}
         for result in site.search(limit=200).results:
@@ -300,6 +301,11 @@ def test_two_recorders_ch01_are_two_cameras_and_gate_in_any_case_is_one(indexed)
 def test_no_hour_or_day_is_a_camera(indexed):
     assert {"wyze", "Porch_00"} <= indexed[1].cameras
     assert not any(map(str.isdecimal, indexed[1].cameras))
+
+
+def test_a_cameras_clock_is_corrected_even_where_its_time_is_a_guess(indexed):
+    result = indexed[2]["shed_20000101_000010.mp4"][0]
+    assert (abs(result.start - MOMENT).total_seconds() < 2, result.start_is_guess) == (True, True)
 
 
 def test_a_live_photo_is_one_result(indexed):

@@ -80,7 +80,8 @@ def inspect(
         elif frames > MOST_PAGES:
             raise SourceError(f"{location}: it has {frames:,} pages, and the limit is {MOST_PAGES:,}. Split it.")
     named = read_path(path)
-    start_us, is_guess = settle((beside, named.hint, taken, named.claim), modified_s, 0, timezone)
+    said = beside, named.hint, taken, named.claim
+    start_us, is_guess = settle(said, modified_s, 0, timezone)
     file.seek(0)
     return Feed(
         location,
@@ -91,6 +92,7 @@ def inspect(
         detector=None if is_film else "detr",
         latitude=latitude,
         longitude=longitude,
+        start_is_on_clock=any(isinstance(one, Claim) for one in said),
     )
 
 

@@ -21,7 +21,7 @@ from passerby.core.sdk import (
 )
 
 from . import packets, tags
-from .clocks import ZONE_STEP_S, settle
+from .clocks import ZONE_STEP_S, Claim, settle
 from .content import content_kind, kind_of
 from .path_cameras import camera_of
 from .path_times import read_path
@@ -101,6 +101,7 @@ class Files:
             latitude=latitude,
             longitude=longitude,
             stamp=stamp,
+            start_is_on_clock=any(isinstance(one, Claim) for one in said),
             streams=len(videos),
             belongs_to=self._still_of(path, start_us, LIVE_PHOTO_TAG in tagged) if is_live_photo else None,
         )
