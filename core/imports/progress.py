@@ -29,6 +29,10 @@ class Summary:
     done_bytes: float = 0
 
 
+def list_kinds(kinds: Counter[str]) -> str:
+    return ", ".join(f"{kind} ({number:,})" for kind, number in kinds.most_common())
+
+
 @dataclass
 class Tally:
     """One input's share of the run's progress."""

@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias
 
 from passerby.core.errors import InputFailure, PasserbyError, UsageError
 from passerby.core.imports.importer import Importer
-from passerby.core.imports.progress import Summary
+from passerby.core.imports.progress import Summary, list_kinds
 from passerby.core.supervisor import Supervisor, Task
 from passerby.core.viewer import Viewer
 
@@ -136,6 +136,8 @@ class ImportQueue:
         job.state = "failed" if job.summary.failures else "done"
         for failure in job.summary.failures if job.id not in self.jobs else ():
             log.warning("%s", failure)
+        if job.summary.passed_over and job.id not in self.jobs:
+            log.warning("%s: passed over %s", job.name, list_kinds(job.summary.passed_over))
         return 0
 
     def _drop_unused(self, path: Path) -> None:

@@ -96,9 +96,9 @@ def make_plan(
     set_by_user = earlier and not earlier.start_is_guess and earlier.clock_offset_us is None
     if "start_us" in chosen:
         chosen |= {"start_is_guess": False, "clock_offset_us": None}
-    elif not feed.start_is_guess and not set_by_user:
-        offset_us = settings.clock_offset_us
-        chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": False, "clock_offset_us": offset_us}
+    elif not set_by_user and (not feed.start_is_guess or (feed.start_is_on_clock and (options.again or not earlier))):
+        offset_us, is_guess = settings.clock_offset_us, feed.start_is_guess
+        chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": is_guess, "clock_offset_us": offset_us}
     resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
     # A copy does not take the place of a file that is still there, which may be an upload that erasure must find.
     is_there = earlier and _has_stamp(earlier.location, earlier.stamp)

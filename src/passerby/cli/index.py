@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from passerby.cli.commands import DONE, FAILED, Commands
 from passerby.cli.terminal import clock, count, say, warn
 from passerby.core.errors import UsageError
+from passerby.core.imports.progress import Summary, list_kinds
 
 if TYPE_CHECKING:
-    from passerby.core.imports.progress import Summary
     from passerby.core.site import Passerby
 
 LOG_EVERY_S = 10
@@ -111,6 +111,6 @@ def report(summary: Summary, took_s: float) -> None:
         skipped = count(summary.skipped, "file")
         say(f"Skipped {skipped} indexed before, under this name or another. To replace those sightings, add --again.")
     if summary.passed_over:
-        say(f"Passed over: {', '.join(f'{kind} ({number:,})' for kind, number in summary.passed_over.most_common())}.")
+        say(f"Passed over: {list_kinds(summary.passed_over)}.")
     if summary.failures:
         say(f"{count(len(summary.failures), 'input')} failed.")
