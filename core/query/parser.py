@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 
 from passerby.core.config import Camera, Config
 from passerby.core.errors import RefusedError, UsageError
 from passerby.core.query import shorthand
-from passerby.core.query.description.clauses import Clause, Formula, all_of, to_query
+from passerby.core.query.description.clauses import Clause, Formula, all_of, is_hint, to_query
 from passerby.core.query.description.grammar import group
 from passerby.core.query.description.lexer import QUOTED, Word, check_term, lex
 from passerby.core.query.description.meaning import Reading, interpret
@@ -152,7 +153,7 @@ class Parser:
             self._check_free_text(texts, self._typos(texts))
 
     def say(self, member: Term | Phrase) -> str:
-        """Plain words that are read back as this one term or phrase."""
+        """Plain words that are read back as this one term or phrase, or else with what it entails."""
         member = replace(member, group=None)
         if isinstance(member, Phrase):
             wordings = [f"no {member.text}" if member.negated else member.text]
@@ -162,7 +163,8 @@ class Parser:
             wordings = list(self._wordings(member))
             fallback = f"{'not ' * member.negated}{member.attribute}={member.value}"
             fallback += f":{member.shade}" if member.shade else ""
-        return next((words for words in wordings if self._reads_as(words, member)), fallback)
+        exact = (words for words in wordings if self._reads_as(words, member))
+        return next(chain(exact, (words for words in wordings if self._entails(words, member))), fallback)
 
     def say_clause(self, clause: Clause) -> str:
         """Alternatives by the one word that means just them, if there is one: "bag", "dark hair"."""
@@ -189,13 +191,22 @@ class Parser:
             yield f"not without {word}" if term.negated else f"no {word}"
 
     def _reads_as(self, words: str, *members: Term | Phrase) -> bool:
+        return self._said_clauses(words) == [set(map(_anywhere, members))]
+
+    def _entails(self, words: str, member: Term | Phrase) -> bool:
+        """Whether the words add only terms of other attributes, as "jeans" adds trousers."""
+        said = [each for clause in self._said_clauses(words) for each in clause]
+        attributes = [each.attribute for each in said if isinstance(each, Term)]
+        return member in said and len(set(attributes)) == len(said)
+
+    def _said_clauses(self, words: str) -> list[set[Term | Phrase]]:
         try:
             query = self._describe(words, [], translated=False)
         except UsageError:
-            return False
+            return []
         if query.phrases and (self._slips(query, words) or shorthand.write_out(words, (), ()) != words):
-            return False
-        return [set(map(_anywhere, clause)) for clause in query.clauses] == [set(map(_anywhere, members))]
+            return []
+        return [set(map(_anywhere, clause)) for clause in query.clauses if not is_hint(clause)]
 
     def _describe(self, text: str, notes: list[str], *, translated: bool) -> Query:
         words = settle(text, self._lex(text), self._vocabulary)

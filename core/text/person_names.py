@@ -139,7 +139,7 @@ def _is_first_name(word: str, ordinary: Container[str]) -> bool:
 def _start_a_name(word: str, after: str, capitals: bool, ordinary: Container[str]) -> bool:
     names = _names()
     if word in _TITLES:
-        return after not in ordinary or after in names.last
+        return after not in ordinary or after in names.last or not is_english(after)
     if word in names.everyday or word in _ALSO_WORDS:
         surname = after in names.last
         return capitals and surname if after in ordinary else surname or capitals or not is_english(after)

@@ -227,6 +227,13 @@ def test_the_time_of_another_sighting_narrows_nothing(read):
     assert read("He wore the same hat as last week.").since is None
 
 
+def test_a_word_for_several_kinds_is_denied_with_care(reader_with):
+    loose = kind("top_kind", "torso", hoodie="hoodie jacket", jacket="jacket coat")
+    read = reader_with([*(each for each in SCHEMA if each.name != loose.name), loose])
+    assert read.looks("not wearing a red jacket") == "!top=red"
+    assert read.looks("hoodie, no jacket") == "!top_kind=jacket; top_kind=hoodie"
+
+
 def test_a_carried_child_stays_but_not_its_clothes(read):
     assert read.looks("woman holding a baby in a red top") == "'holding a baby'; gender=woman"
     assert read.looks("woman with a baby in a pram") == "'with a baby'; gender=woman; pram=yes"

@@ -205,6 +205,11 @@ class _Person:
         bound, stated, phrase = self._parts(item)
         if not (bound or stated or phrase):
             phrase = [(Phrase(_text(item.nouns), part=self._part(item)),)]
+        stated = stated if item.personal else [each for each in stated if not is_hint(each)] or stated
+        # A loose word such as "jacket" neither weakens "no red jacket", nor rules out the hoodie that is asked for.
+        wanted = {term for other in self._wanted(item) for noun in other.nouns for term in noun.entry.states}
+        loose = [tuple(term for term in each if term not in wanted) or each for each in stated if len(each) > 1]
+        stated = [each for each in stated if len(each) == 1] + ([] if bound else loose)
         # "No red backpack" has nothing against backpacks, and the phrase already holds the noun.
         return negation(all_of([bound, phrase or stated]))
 
@@ -250,6 +255,8 @@ class _Person:
         return parts.pop() if len(parts) == 1 else "person"
 
     def _hints(self, item: NounGroup, stated: set[str]) -> list[Term]:
+        if item.stated and not item.personal and not self._is_plain(item):
+            return []  # Each hint would double the conditions of "t-shirt or hoodie".
         others = self._wanted(item) if Role.OR not in item.roles else []
         if any(other.binds & item.binds for other in others):
             return []  # A t-shirt under a jacket shows no short sleeves.
