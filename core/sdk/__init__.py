@@ -10,6 +10,7 @@ from passerby.core.sdk import archives
 from passerby.core.sdk.arrays import Box, Floats, Image
 from passerby.core.sdk.attributes import (
     Attribute,
+    Comparer,
     Describer,
     Part,
     Probe,
@@ -48,6 +49,7 @@ __all__ = [
     "CameraName",
     "Candidates",
     "Checkpoint",
+    "Comparer",
     "Cost",
     "Describer",
     "Detections",

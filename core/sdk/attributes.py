@@ -118,11 +118,12 @@ class Describer(Protocol):
 
 @dataclass(frozen=True)
 class Probe:
-    """The probability that a phrase holds is the logistic of `scale * cosine(vector, person vector) + bias`."""
+    """It measures `scale * cosine(vector, the part's vector) + bias`. For a phrase, that is the log-odds of it."""
 
     vector: Floats
     scale: float
     bias: float
+    part: Part = "person"
 
 
 @runtime_checkable
@@ -134,3 +135,17 @@ class TextEncoder(Protocol):
 
     def probe(self, phrase: str) -> Probe:
         """A test for something that no attribute covers, such as "umbrella"."""
+
+
+@runtime_checkable
+class Comparer(TextEncoder, Protocol):
+    """A text encoder that knows how ordinary people look to it. They are the same on every site."""
+
+    def probe_part(self, phrase: str, part: Part) -> Probe:
+        """Like `probe`, for a phrase that describes this part."""
+
+    def probe_sentence(self, sentence: str) -> Probe:
+        """It measures the likeness to a whole description, in standard deviations above ordinary people."""
+
+    def probe_example(self, vector: Floats, part: Part) -> Probe:
+        """It measures the likeness to one sighting's part, in the same way."""

@@ -10,7 +10,7 @@ from passerby.core.sdk import Attribute, Floats, Part, Probe, Readings, Runtime,
 
 from .features import BODY_REGIONS, body_features, face_features
 from .heads import FITTED, SMALL_FACE_PX, Crop, Head, logistic
-from .phrases import make_probe
+from .phrases import Probes
 from .schema import ATTRIBUTES
 from .towers import CHECKPOINT, WIDTH, TextTower, VisionTower
 
@@ -57,8 +57,20 @@ class SiglipDescriber:
         return self._text(text)
 
     def probe(self, phrase: str) -> Probe:
-        with np.load(FITTED) as fitted:
-            return make_probe(self._text, phrase, fitted["neutral"], fitted["ordinary"].astype(np.float32))
+        return self.probe_part(phrase, "person")
+
+    def probe_part(self, phrase: str, part: Part) -> Probe:
+        return self._probes.phrase(phrase, part)
+
+    def probe_sentence(self, sentence: str) -> Probe:
+        return self._probes.sentence(sentence)
+
+    def probe_example(self, vector: Floats, part: Part) -> Probe:
+        return self._probes.example(vector, part)
+
+    @cached_property
+    def _probes(self) -> Probes:
+        return Probes(self.embed)
 
     def _read(self, view: View, features: dict[Crop, Floats]) -> Floats:
         read = {attribute.name: self._read_one(attribute, view, features) for attribute in ATTRIBUTES}
