@@ -8,6 +8,7 @@ A result is right when its box overlaps, at that frame, the true box of a person
 import argparse
 import csv
 import tempfile
+from itertools import permutations
 from pathlib import Path
 
 import av
@@ -17,6 +18,10 @@ from mot_scores import MATCH_IOU, by_frame
 from passerby import Passerby
 from passerby.core.geometry import iou
 from passerby.core.search.answer import Result
+
+WITNESS = "woman in a red jacket"
+EVERYDAY = ("tall", "slim", "walking", "holding papers", "heading left", "no glasses")
+ABSENT = ("dog", "bicycle", "pram", "guitar", "ladder", "wheelchair")
 
 
 def report(site: Passerby, folder: Path) -> None:
@@ -41,6 +46,27 @@ def report(site: Passerby, folder: Path) -> None:
             right = [number for number in likely if number in wanted]
             first = "nobody is" if not wanted else "yes" if person(results[0]) in wanted else "no"
             print(f"| {row['query']} | {first} | {len(likely)} | {len(right)} | {len(set(right))} of {len(wanted)} |")
+
+    print(f"\n| {WITNESS}, ... | Likely | The same as without |\n|---|---|---|")
+    plain = likely_for(site, WITNESS)
+    for more in EVERYDAY:
+        found = likely_for(site, f"{WITNESS}, {more}")
+        print(f"| {more} | {len(found)} | {'yes' if found == plain else 'no'} |")
+    print("\nLikely, of things that nobody has:", {thing: len(likely_for(site, f"with a {thing}")) for thing in ABSENT})
+
+    people = {result.id: person(result) for result in site.search(limit=2000).results}
+    alike = {example: likely_for(site, like=example) - {example} for example in people}
+    same = [
+        other in alike[one] for one, other in permutations(people, 2) if people[one] and people[one] == people[other]
+    ]
+    print(
+        f"More like this: {np.mean(list(map(len, alike.values()))):.1f} of {len(people) - 1} others are likely on "
+        f"average, and {sum(same)} of {len(same)} sightings of the same track"
+    )
+
+
+def likely_for(site: Passerby, text: str = "", **options: object) -> set[str]:
+    return {result.id for result in site.search(text, limit=2000, **options).results if result.likely}
 
 
 def main() -> None:

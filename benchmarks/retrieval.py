@@ -13,6 +13,7 @@ import tempfile
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from passerby.core.search.answer import Result
 
 ALWAYS_SAID = ("gender", "hair_length", "sleeves", "lower_kind", "upper_color", "lower_color")
 CARRIED = {"hat": "a hat", "backpack": "a backpack", "shoulder_bag": "a shoulder bag", "handbag": "a handbag"}
+COLOURS = ("upper_color", "lower_color")
 RANKERS = ("sentence", "tfidf", "product", "pairwise", "likelihood")
 MARKED = 10
 
@@ -135,6 +137,33 @@ def report_likely(gallery: Gallery) -> None:
     print("| mean | {:.2f} | {:.2f} |".format(*np.mean(rows, axis=0)))
 
 
+def report_negation(gallery: Gallery) -> None:
+    """Each query is typed as it is, and again with a phrase that says nothing, which brings in the whole sentence."""
+    everyone = gallery.search()
+    worn = set(zip(*(gallery.column(everyone, name).tolist() for name in COLOURS), strict=True))
+    tops = sorted({top for top, _ in worn} - {""})
+    negations = [
+        (f"{top} shirt, without {words}", (("upper_color", top), (name, "no")), (("upper_color", top), (name, "yes")))
+        for top, (name, words) in product(tops, CARRIED.items())
+    ]
+    bindings = [
+        (f"{top} shirt and {legs} bottoms", *(tuple(zip(COLOURS, x, strict=True)) for x in ((top, legs), (legs, top))))
+        for top, legs in sorted(worn)
+        if top and legs and top != legs and (legs, top) in worn
+    ]
+    print("\n| Test | Queries | Right before its opposite, % | Likely: right, % | Opposite, % |\n|---|---|---|---|---|")
+    for (name, queries), ending in product((("Negation", negations), ("Colours", bindings)), ("", ', "pedestrian"')):
+        rows = []
+        for text, *descriptions in queries:
+            results = gallery.search(text + ending)
+            right, opposite = (np.flatnonzero(gallery.relevant(results, each)) for each in descriptions)
+            if len(right) and len(opposite):
+                likely = np.array([result.likely for result in results])
+                rows.append(((right[:, None] < opposite).mean(), likely[right].mean(), likely[opposite].mean()))
+        figures = " | ".join(f"{100 * figure:.1f}" for figure in np.mean(rows, axis=0))
+        print(f"| {name}{', with free text' * bool(ending)} | {len(rows)} | {figures} |", flush=True)
+
+
 def report_feedback(gallery: Gallery) -> None:
     """The marked results are left out of both rankings, and so are queries with no other relevant crop."""
     rows = []
@@ -158,18 +187,22 @@ def report_feedback(gallery: Gallery) -> None:
 
 def report_alike(gallery: Gallery) -> None:
     """Each person's view 0 is the example, and their view 1 is to be found."""
-    everyone, found = gallery.search(), []
+    everyone, found, likely = gallery.search(), [], []
     for example, view, person in zip(everyone, *(gallery.column(everyone, n) for n in ("view", "person")), strict=True):
         if view == "0":
-            results = gallery.site.search(like=example.id, limit=21).results
-            others = [result for result in results if result.id != example.id]
-            found.append(gallery.column(others[:20], "person") == person)
+            answer = gallery.site.search(like=example.id, limit=200)
+            others = [result for result in answer.results if result.id != example.id]
+            same = gallery.column(others, "person") == person
+            found.append(same[:20])
+            likely.append((np.any(same & [result.likely for result in others]), answer.likely / answer.total))
     first, page = 100 * np.mean(found, axis=0)[0], 100 * np.any(found, axis=1).mean()
-    print(f"\nMore like this: the other view is first for {first:.0f}% and in the top 20 for {page:.0f}%")
+    print(f"\nMore like this: the other view is first for {first:.0f}% and in the top 20 for {page:.0f}%.", end=" ")
+    print("It is likely for {:.0f}%, and so are {:.1f}% of all crops.".format(*100 * np.mean(likely, axis=0)))
 
 
 def main() -> None:
-    reports = (report_reading, report_rankers, report_calibration, report_likely, report_feedback, report_alike)
+    reports = [report_reading, report_rankers, report_calibration, report_likely]
+    reports += [report_negation, report_feedback, report_alike]
     named = {report.__name__.removeprefix("report_"): report for report in reports}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds market1501-dev.zip")

@@ -14,6 +14,7 @@ import sqlite3
 import tempfile
 import time
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from unittest.mock import patch
 
@@ -25,7 +26,7 @@ from passerby import Passerby
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.options import Search
 from passerby.core.search.ranking import candidates, likely
-from passerby.core.search.ranking.shortlist import SHORTLIST
+from passerby.core.search.ranking.shortlist import ByRanker
 from passerby.core.store.packing import PROBABILITY, pack_vector, to_us
 from passerby.plugins.rankers.likelihood import LEAST
 
@@ -54,19 +55,26 @@ def clause_sql(clause, everyone, attributes, unseen):
 
 def score_sql(query, everyone, attributes):
     """The `likelihood` ranker. SQL is given each term's prevalence, and no attribute comes twice."""
-    logs, weights, supports = [], [], []
+    logs, supports, rarities, is_likely = [], [], [], []
     for clause in query.clauses:
-        ratio, weight = 1, 1
+        ratio = 1
         if len(clause) == 1:
             here, anywhere = np.clip([everyone.prevalence(*clause), everyone.base_rate(*clause)], LEAST, 1 - LEAST)
-            ratio, weight = here / (1 - here) * (1 - anywhere) / anywhere, np.sqrt(1 - here)
-        held, seen = (clause_sql(clause, everyone, attributes, unseen) for unseen in (True, False))
-        logs.append(f"{weight} * ln(1 + ({1 + LEAST} - {held}) / ({ratio} * ({LEAST} + {held})))")
-        weights.append(weight)
-        supports.append(seen)
-    is_likely = [f"{seen} >= {likely.FAILING}" for seen in supports]
-    is_likely.append(f"{' * '.join(supports)} >= {likely.bar(len(supports))}")
-    return f"exp(-({' + '.join(logs)}) / {sum(weights)}) + iif({' AND '.join(is_likely)}, 1, 0)"
+            ratio = np.sqrt(here / (1 - here) * (1 - anywhere) / anywhere)
+        held = clause_sql(clause, everyone, attributes, unseen=True)
+        logs.append(f"ln(1 + ({1 + LEAST} - {held}) / ({ratio} * ({LEAST} + {held})))")
+    for clause in likely.Criteria(query, everyone).clauses:
+        plain = [term if term.negated else replace(term, shade=None) for term in clause.members]
+        shaded, held = (clause_sql(terms, everyone, attributes, unseen=False) for terms in (clause.members, plain))
+        columns = " + ".join(f'"{term.attribute}={term.value}"' for term in plain)
+        seen = f"({columns} IS NOT NULL OR {held} >= {likely.HOLDS})"
+        is_likely.append(f"(NOT {seen} OR {held} >= {clause.least})")
+        supports.append(f"iif({seen}, ln({held} * {shaded}) / 2, 0)")
+        rarities.append(f"{seen} * {clause.rarity}")
+    rarity = " + ".join(rarities)
+    bar = f"min({likely.BAR} - {likely.PER_RARITY} * ({rarity}), ln({likely.HOLDS}))"
+    is_likely += [f"{rarity} > 0", f"{' + '.join(supports)} >= {bar}"]
+    return f"exp(-({' + '.join(logs)}) / {len(logs)}) + iif({' AND '.join(is_likely)}, 1, 0)"
 
 
 def plain_table(rows, codes, columns):
@@ -158,13 +166,15 @@ def real(folders):
             synthetic.add_feeds(database, source, size)
             synthetic.add_sightings(database, source, np.arange(size), size, synthetic.PARTS)
         numbers = np.arange(1, size + 1) * synthetic.EVENTS_PER_SIGHTING
-        halves = [Vectors(site.store, site.registry.active_describers) for _ in range(2)]
+        halves = [Vectors(site.store, site.registry) for _ in range(2)]
         # The large store's shortlist as a multiple of what is wanted, and as a share of the store.
-        lengths = SHORTLIST // TOP, round(size * SHORTLIST / LARGE)
+        lengths = ByRanker.shortlist // TOP, round(size * ByRanker.shortlist / LARGE)
         print(f"{size:,} real vectors. How often the exact best is among the first {lengths[0]} and {lengths[1]}:")
         for part, vectors in source.vectors.items():
             examples = range(0, size, size // 100)
-            queries = [halves[0].probe(thing).vector for thing in THINGS] if part == "person" else vectors[examples]
+            queries = (
+                [halves[0].probe(thing, part).vector for thing in THINGS] if part == "person" else vectors[examples]
+            )
             ranks, correlations = [], []
             for at, query in enumerate(queries):
                 exact, estimated = vectors @ query, np.zeros(size)

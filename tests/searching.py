@@ -32,6 +32,23 @@ class KnowsUmbrellas(Wordless):
         return Probe(UMBRELLA, 10, -5)
 
 
+class KnowsParts(KnowsUmbrellas):
+    """Every sentence suits the third axis, and an example is five deviations from those who share nothing with it."""
+
+    def __init__(self):
+        self.sentences = []
+
+    def probe_part(self, phrase, part):
+        return replace(self.probe(phrase), part=part)
+
+    def probe_sentence(self, sentence):
+        self.sentences.append(sentence)
+        return Probe(np.eye(8)[2], 4, 0)
+
+    def probe_example(self, vector, part):
+        return Probe(vector, 10, -5, part)
+
+
 class Site:
     def __init__(self, folder, describers=None, **settings):
         self.config = Config.model_validate({"timezone": "Europe/Berlin"} | settings)

@@ -23,7 +23,7 @@ from passerby.core.store.store import Store
 def try_rule(store: Store, searcher: Searcher, reading: ReadRule, limit: int) -> Trial:
     request, cameras = reading.request, searcher.cameras(reading.viewer)
     # Paths are read later, and only of those who look right.
-    ranking = searcher.rank_all(replace(request, zones=()), reading.viewer)
+    ranking = searcher.rank_all(replace(request, zones=()), reading.viewer, reading.example)
     fired, newest = Counter[str](), deque[int](maxlen=limit)
     for place, camera in _firing(store, reading, ranking, cameras):
         fired[camera] += 1

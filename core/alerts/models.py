@@ -40,7 +40,7 @@ class Rule(BaseModel):
     cooldown_s: Seconds = 0
     """How long it stays quiet on a camera after an alert there."""
     sensitivity: Sensitivity = "normal"
-    """`normal` alerts on what a search calls likely, `low` only on clear matches, `high` on doubtful ones too."""
+    """`normal` alerts on likely matches if enough was seen, `low` only on clear ones, `high` on doubtful ones too."""
 
     @property
     def search(self) -> Search:

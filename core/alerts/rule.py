@@ -13,10 +13,10 @@ from passerby.core.alerts.models import Hours, Rule
 from passerby.core.config import Camera
 from passerby.core.errors import DiskFullError, UsageError
 from passerby.core.query.request import Request, Weekly
-from passerby.core.sdk.arrays import Mask, Numbers
+from passerby.core.sdk.arrays import Floats, Mask, Numbers
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import weekly_spans_us
-from passerby.core.search.ranking.likely import FAILING
+from passerby.core.search.ranking.likely import DOUBTFUL
 from passerby.core.search.results import Ranking
 from passerby.core.search.zones import in_zones
 from passerby.core.store.events import WatchSaved
@@ -47,6 +47,8 @@ class ReadRule:
     viewer: Viewer
     """As far as its maker could see."""
     zone: ZoneInfo
+    example: int | None
+    """The number of the sighting whose clothing it looks for."""
 
     def check_ahead(self, now: datetime) -> None:
         if self.request.cameras == ():
@@ -58,14 +60,13 @@ class ReadRule:
             )
 
     def fitting(self, ranking: Ranking) -> Mask:
-        """Which candidates look right. What could not be seen fits at no sensitivity."""
-        weakest = np.ones(len(ranking.likely), np.float32)
-        for clause in ranking.query.clauses:
-            seen = [np.nan_to_num(ranking.candidates.observed(member)) for member in clause]
-            weakest = np.minimum(weakest, np.max(seen, axis=0))
+        """Which candidates look right. An absence that could not be seen fits at no sensitivity."""
+        probabilities = ranking.criteria.probabilities(ranking.candidates)
+        weakest: Floats = np.nan_to_num(probabilities).min(axis=0, initial=1)
         if self.rule.sensitivity == "low":
             return ranking.likely & (weakest >= CLEAR)
-        return ranking.likely | ((self.rule.sensitivity == "high") & (weakest >= FAILING))
+        likely = ranking.likely & ranking.criteria.is_confirmed(probabilities)
+        return likely | ((self.rule.sensitivity == "high") & (weakest >= DOUBTFUL))
 
     def stays(self, store: Store, numbers: Numbers, cameras: Mapping[str, Camera]) -> Numbers:
         """When these sightings were in the place, had been there long enough, and the watch was on."""
@@ -109,9 +110,8 @@ class RuleReader:
         try:
             if removed := set(meaning.configured) - self._searcher.configured().keys():
                 raise UsageError(f"There is no camera named {min(removed)!r} any more.")
-            if rule.search.like:
-                self._store.sightings.require(rule.search.like, viewer)
-            return ReadRule(rule, self._searcher.renew(meaning.request, viewer), viewer, self._zone)
+            example = self._store.sightings.require(like, viewer).number if (like := rule.search.like) else None
+            return ReadRule(rule, self._searcher.renew(meaning.request, viewer), viewer, self._zone, example)
         except UsageError as error:
             raise UsageError(f"{error} Put that back, or change what the watch asks for.") from None
 

@@ -101,7 +101,7 @@ class Watcher:
         store, reading, numbers = self._store, watch.reading, np.array([change.number])
         if reading.request.cameras is not None and change.camera not in reading.request.cameras:
             return False
-        ranking = self._searcher.judge(reading.request.query, numbers)
+        ranking = self._searcher.judge(reading.request.query, numbers, reading.example)
         if not reading.fitting(ranking).any() or store.alerts.get(sighting=change.number, watch=watch.name):
             watch.settled[change.id] = change.described
             return False

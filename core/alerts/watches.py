@@ -126,7 +126,8 @@ def read_alert(row: Record) -> Alert:
 
 
 def _named(alert: Alert, watch: str | None) -> Alert:
-    sighting = alert.sighting if watch else alert.sighting.model_copy(update={"matches": []})
+    unexplained: dict[str, object] = {"matches": [], "failed": [], "unconfirmed": [], "resemblance": None}
+    sighting = alert.sighting if watch else alert.sighting.model_copy(update=unexplained)
     return alert.model_copy(update={"watch": watch, "sighting": sighting})
 
 

@@ -120,6 +120,9 @@ class _Candidates:
     def apply(self, function: Callable[[Floats], Floats], *alternatives: Term | Phrase) -> Floats:
         return function(self.probability())
 
+    def agreement(self, query: Query) -> Floats | None:
+        return self._probabilities * 3
+
     def likely(self, query: Query) -> NDArray[np.bool_]:
         return self._probabilities > 0.5
 

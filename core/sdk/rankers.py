@@ -29,6 +29,12 @@ class Candidates(Protocol):
     def apply(self, function: Callable[[Floats], Floats], *alternatives: Term | Phrase) -> Floats:
         """An element-wise function of `probability`. It is far quicker than calling the function on that array."""
 
+    def agreement(self, query: Query) -> Floats | None:
+        """How well the whole sentence suits the picture, in standard deviations above ordinary people; 0 if unseen.
+
+        It is None unless the query has free text beside other clauses, so attributes alone need no text model.
+        """
+
     def likely(self, query: Query) -> NDArray[np.bool_]:
         """Whether the candidate probably matches, as the answer will say."""
 
@@ -61,4 +67,7 @@ class BoundedRanker(Ranker, Protocol):
     """
 
     def costs(self, query: Query, candidates: Candidates, score: float) -> list[Cost]:
-        """One for each of the query's clauses. No candidate whose costs add up to more than 1 gets this score."""
+        """One for each of the query's clauses. No candidate whose costs add up to more than 1 gets this score.
+
+        Those of clauses with free text are taken to be 0.
+        """

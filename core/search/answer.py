@@ -1,11 +1,15 @@
 """What a search answers. The command line, the Python API, HTTP and alerts all give these as they are."""
 
 from datetime import datetime, time
+from typing import Literal, TypeAlias
+
+from pydantic import Field
 
 from passerby.core.public import Public
 from passerby.core.query.request import Wording
 from passerby.core.viewer import Location
 
+Verdict: TypeAlias = Literal["fits", "fits_as_seen", "fails", "unseen"]
 FREE_TEXT = "text"
 """Stands in a match's `attribute` when its `value` is a phrase that was searched as free text."""
 
@@ -19,6 +23,8 @@ class ReadTerm(Public):
     """Terms and phrases joined by "or" share a number."""
     words: str
     """The term in plain words."""
+    implied: bool = False
+    """Whether it was only inferred, or is what the example wears. It then rules nobody out."""
 
 
 class ReadPhrase(Public):
@@ -74,7 +80,15 @@ class Result(Public):
     score: float
     """From 0 to 1. Results are ordered by it."""
     likely: bool
-    """Whether it probably matches. Never true when a part of the description could not be seen or clearly fails."""
+    """Whether it probably matches, as far as could be seen."""
+    verdict: Verdict | None = None
+    """`fits` and `fits_as_seen` are likely. `unseen` shows too little to tell. Null in alerts of earlier releases."""
+    failed: list[str] = Field(default=[])
+    """The terms that rule it out, in plain words."""
+    unconfirmed: list[str] = Field(default=[])
+    """Those that could not be seen or are in doubt."""
+    resemblance: float | None = None
+    """The share of ordinary people who look less like the whole sentence, or the example. Null if not compared."""
     source: Location
     """The file or URL, or `camera://` and the name of a live camera."""
     page: str | None = None
@@ -115,6 +129,16 @@ class Coverage(Public):
     gap_s: float
 
 
+class Obstacle(Public):
+    """The term that kept most people from being likely."""
+
+    words: str
+    share: float
+    """Of the sightings, those that it kept out."""
+    unseen: bool
+    """Whether that was mostly because it could not be seen."""
+
+
 class Answer(Public):
     query: ReadQuery
     ranker: str
@@ -122,6 +146,10 @@ class Answer(Public):
     """The sightings inside the time and place. All of them can be paged through."""
     likely: int
     """How many of them probably match."""
+    obstacle: Obstacle | None
+    """Given when there are sightings, and none is likely."""
+    exact: bool
+    """False when there were too many to compare every picture. A match can then be missed, and a note says so."""
     next: str | None
     """The cursor for the next page."""
     coverage: list[Coverage]

@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from passerby.core.config import Camera
+from passerby.core.errors import UsageError
 from passerby.core.query.parser import Parser
 from passerby.core.query.place.areas import seen_from
 from passerby.core.query.request import Request
@@ -28,11 +29,12 @@ from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
 from passerby.core.search.options import Search, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, digest
-from passerby.core.search.ranking.candidates import IndexedCandidates, SearchData
+from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
 from passerby.core.search.ranking.feedback import POOL, description_key, rerank
-from passerby.core.search.ranking.shortlist import ByRanker, Order, shortlist
+from passerby.core.search.ranking.likely import Criteria
+from passerby.core.search.ranking.shortlist import ByRanker, shortlist
 from passerby.core.search.ranking.similar import Likeness, clothing_terms
-from passerby.core.search.results import Ranking, read_query, read_results
+from passerby.core.search.results import Ranking, read_obstacle, read_query, read_results
 from passerby.core.store.events import Marked
 from passerby.core.store.queries.sightings import no_sighting
 from passerby.core.store.store import Store
@@ -43,6 +45,10 @@ T = TypeVar("T")
 ANYONE = Query()
 SLOWEST_RANKED_PER_S = 20_000
 OTHER_MODEL = "Sightings that another model described could not be compared. Run `passerby describe` to include them."
+ESTIMATED = (
+    f"With over {MOST_COMPARED:,} sightings, only the most promising pictures were compared exactly. A match can be "
+    "missed, and the number of likely ones is an estimate. Narrow the time or place for an exact answer."
+)
 
 
 @dataclass(frozen=True)
@@ -131,13 +137,21 @@ class Searcher:
             rows = rows[: np.searchsorted(rows, np.searchsorted(table.number, cursor.newest, side="right"))]
         elif len(rows):
             cursor = cursor.model_copy(update={"newest": int(table.number[rows[-1]])})
-        ranking, likely, marks, notes = self._ranked(asked, table, rows, cursor.count + search.limit + 1)
+        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
+        ranking, likely, marks = self._ranked(asked, table, everyone, cursor.count + search.limit + 1)
+        count_likely = int(np.count_nonzero(likely))
+        obstacle = read_obstacle(ranking.criteria, everyone, self._say) if len(rows) and not count_likely else None
+        notes = [ESTIMATED] * everyone.is_estimated
+        if everyone.lacks_vectors and self._store.bulk.other_layouts(self._data.vectors.encoder):
+            notes.append(OTHER_MODEL)
         places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
         return Answer(
             query=self.explain(replace(request, notes=(*request.notes, *notes)), search.like),
             ranker=search.ranker or self._registry.ranker,
             total=len(rows),
-            likely=int(np.count_nonzero(likely)),
+            likely=count_likely,
+            obstacle=obstacle,
+            exact=not everyone.is_estimated,
             next=following.encode() if following else None,
             coverage=read_coverage(self._store, request, asked.cameras, self._zone, asked.now),
             results=read_results(self._store, ranking, places, marks, self._say),
@@ -147,7 +161,11 @@ class Searcher:
         asked, table = self._ask(search, viewer), self._index.current()
         rows = self._filters.rows(asked.request, table, asked.cameras, viewer)
         coverage = read_coverage(self._store, asked.request, asked.cameras, self._zone, asked.now)
-        return count(table.start_us[rows], self._ranked(asked, table, rows, 1)[1], asked.request, coverage, self._zone)
+        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
+        counts = count(
+            table.start_us[rows], self._ranked(asked, table, everyone, 1)[1], asked.request, coverage, self._zone
+        )
+        return counts.model_copy(update={"exact": not everyone.is_estimated})
 
     def mark(self, search: Search, sighting: str, right: bool | None, viewer: Viewer) -> None:
         """Say that a sighting is right or wrong for a description, or with None take that back."""
@@ -160,20 +178,21 @@ class Searcher:
             return result
         raise no_sighting(sighting)
 
-    def judge(self, query: Query, numbers: Numbers) -> Ranking:
+    def judge(self, query: Query, numbers: Numbers, example: int | None = None) -> Ranking:
         """For watches. It waits neither for the index nor for other searches' texts."""
-        table = self._index.apart(numbers, self._follow_lessons())
-        data = SearchData(self._data.attributes, None, self._watch_vectors)
-        return self._rank(query, IndexedCandidates(data, table, np.flatnonzero(table.present)))
+        return self._rank(query, self._apart(numbers), example)
 
-    def rank_all(self, request: Request, viewer: Viewer) -> Ranking:
-        """All inside the time and place, as a watch judges them."""
+    def rank_all(self, request: Request, viewer: Viewer, example: int | None = None) -> Ranking:
+        """All inside the time and place who may fit, as a watch judges them."""
         table = self._index.current()
         rows = self._filters.rows(request, table, self.cameras(viewer), viewer)
-        return self._rank(request.query, IndexedCandidates(self._data, table, rows))
+        everyone = IndexedCandidates(self._data, table, rows)
+        return self._rank(
+            request.query, everyone.subset(Criteria(request.query, everyone).plausible(everyone)), example
+        )
 
     def results(self, ranking: Ranking, places: Numbers) -> list[Result]:
-        return read_results(self._store, ranking, places, self._marks(ranking.query, None), self._say)
+        return read_results(self._store, ranking, places, self._marks(ranking.criteria.query, None), self._say)
 
     def _follow_lessons(self) -> list[Lesson]:
         with self._learning:
@@ -182,8 +201,8 @@ class Searcher:
                 self._data = replace(
                     self._data, attributes={x: every[x] for x in every if is_turned_on(every[x], config)}
                 )
-                self._parser = Parser(self._data.attributes, config)
-                self._say, self._lessons = lru_cache(1024)(self._parser.say), lessons
+                self._parser = parser = Parser(self._data.attributes, config)
+                self._say, self._lessons = lru_cache(1024)(lambda *terms: parser.say_clause(terms)), lessons
         return lessons
 
     def _ask(self, search: Search, viewer: Viewer, now: datetime | None = None) -> _Asked:
@@ -206,42 +225,69 @@ class Searcher:
         numbers = {group: number for number, group in enumerate(groups, first)} if taken else {}
         added = [replace(term, group=numbers[term.group]) if term.group in numbers else term for term in terms]
         sentence = ", ".join(filter(None, [query.sentence, *map(self._say, added)]))
-        return Query(tuple(dict.fromkeys([*query.terms, *added])), query.phrases, sentence)
+        affirmed = [
+            self._say(term) for term in added if not (term.negated or term.implied or self._data.is_absence(term))
+        ]
+        kept = [term for term in query.terms if not (term.implied and term in added)]
+        return replace(
+            query,
+            terms=tuple(dict.fromkeys([*kept, *added])),
+            sentence=sentence,
+            affirmed=", ".join(filter(None, [query.affirmed, *affirmed])),
+        )
 
     def _ranked(
-        self, asked: _Asked, table: Table, rows: Numbers, depth: int
-    ) -> tuple[Ranking, Mask, dict[int, bool], list[str]]:
-        """A ranking that holds the best `depth`, which of all rows are likely, the marks that moved both, and notes."""
+        self, asked: _Asked, table: Table, everyone: IndexedCandidates, depth: int
+    ) -> tuple[Ranking, Mask, dict[int, bool]]:
+        """A ranking that holds the best `depth`, which of all are likely, and the marks that moved both."""
         query, like = asked.request.query, asked.search.like
-        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
-        name = asked.search.ranker or self._registry.ranker
-        by_ranker = ByRanker(self._registry.rankers[name], name, query)
-        order: Order = Likeness(self._one(like, asked.viewer), asked.said, everyone) if like else by_ranker
+        example = self._one(like, asked.viewer) if like else None
+        order = self._order(query, everyone, example, asked.search.ranker or self._registry.ranker)
         marks = self._marks(asked.said, like)
         marked = locate(table.number, sorted(marks))
         if asked.viewer.is_limited:
             marked = marked[self._index.on_cameras(table.camera[marked], list(asked.cameras))]
         depth += POOL + len(marked) if len(marked) else 0
-        rank = partial(shortlist, everyone, query, order, depth, locate(rows, marked))
-        places, ranking = rank() if like else self._in_time(by_ranker, everyone, rank)
-        if len(marked) and len(rows):
+        rank = partial(shortlist, everyone, order, depth, locate(everyone.rows, marked))
+        places, ranking = self._in_time(order, everyone, rank)
+        if len(marked) and len(everyone):
             ranking = rerank(ranking, IndexedCandidates(self._data, table, marked), marks)
-        likely = everyone.likely(query)
+        likely = order.criteria.likely(everyone)
         likely[places] = ranking.likely
-        is_partial = self._store.bulk.other_layouts(self._data.vectors.encoder) and everyone.lacks_vectors()
-        return ranking, likely, marks, [OTHER_MODEL] if is_partial else []
+        return ranking, likely, marks
 
-    def _rank(self, query: Query, candidates: IndexedCandidates) -> Ranking:
-        name = self._registry.rankers.name_for("default")
-        order = ByRanker(self._registry.rankers[name], name, query)
+    def _rank(self, query: Query, candidates: IndexedCandidates, example: int | None = None) -> Ranking:
+        worn = None if example is None else self._apart(np.array([example]))
+        if worn is not None and not len(worn):
+            raise UsageError("The sighting that it takes for an example is gone.")
+        order = self._order(query, candidates, worn, self._registry.rankers.name_for("default"))
         scores = self._in_time(order, candidates, partial(order.score, candidates))
-        return Ranking(query, candidates, scores, candidates.likely(query))
+        return Ranking(order.criteria, candidates, scores, order.criteria.likely(candidates))
 
-    def _in_time(self, order: ByRanker, candidates: IndexedCandidates, rank: Callable[[], T]) -> T:
-        """Comparing with words is not the ranker's work, and the text encoder has a deadline of its own."""
-        order.compare(candidates)
+    def _order(
+        self, query: Query, candidates: IndexedCandidates, example: IndexedCandidates | None, ranker: str
+    ) -> ByRanker | Likeness:
+        by_ranker = ByRanker(self._registry.rankers[ranker], ranker, Criteria(query, candidates))
+        return by_ranker if example is None else Likeness(example, query)
+
+    def _in_time(self, order: ByRanker | Likeness, candidates: IndexedCandidates, rank: Callable[[], T]) -> T:
+        """Encoding words is not the ranker's work, and the text encoder has a deadline of its own."""
+        if isinstance(order, Likeness):
+            return rank()
+        vectors = candidates.data.vectors
+        if len(candidates):
+            for phrase in order.query.phrases:
+                vectors.probe(phrase.text, phrase.part)
+            vectors.probe_sentence(order.query)
         deadline = self._deadlines.setdefault(order.name, Deadline(f"ranker {order.name}"))
-        return deadline.call(rank, len(candidates) / SLOWEST_RANKED_PER_S, candidates.data.vectors.encoding.locked)
+        return deadline.call(
+            rank, len(candidates) * (1 + len(order.query.phrases)) / SLOWEST_RANKED_PER_S, vectors.is_busy
+        )
+
+    def _apart(self, numbers: Numbers) -> IndexedCandidates:
+        table = self._index.apart(numbers, self._follow_lessons())
+        data = SearchData(self._data.attributes, None, self._watch_vectors)
+        return IndexedCandidates(data, table, np.flatnonzero(table.present))
 
     def _marks(self, query: Query, like: str | None) -> dict[int, bool]:
         return {row.sighting: row.right for row in self._store.marks.find(search=description_key(query, like))}

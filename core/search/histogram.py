@@ -28,6 +28,8 @@ class Histogram(Public):
     bins: list[Bin]
     """Of one round width, across the asked time or else the footage. Empty when there is neither."""
     coverage: list[Coverage]
+    exact: bool = True
+    """False when `likely` is an estimate, as in the answer."""
 
 
 def count(start_us: Numbers, likely: Mask, request: Request, coverage: list[Coverage], zone: ZoneInfo) -> Histogram:

@@ -8,48 +8,51 @@ from passerby.core.sdk import Candidates, Cost, Floats, Phrase, Query, Scores, T
 
 LEAST = 1e-3
 """Readers err, so no probability is taken to be nearer to 0 or 1 than this."""
+PHRASE_LEAST = 0.02
+"""Free text often misses what is there, so a low reading says little against anyone."""
+PHRASE_WEIGHT, SENTENCE_WEIGHT = 0.6, 1.2
+MOST_AGREEMENT = 6
 
 
 class LikelihoodRanker:
-    """A product of probabilities, adapted to the people who are being searched.
+    """Adds up the evidence of each term, of each phrase and of the whole sentence.
 
     Likely matches score above a half, and all others below.
     """
 
     def score(self, query: Query, candidates: Candidates) -> Scores:
-        settings = zip(query.clauses, _settings(query, candidates), strict=True)
-        total = sum(candidates.apply(partial(_evidence, *setting), *clause) for clause, setting in settings)
-        scores: Scores = (np.exp(total) + candidates.likely(query)) / 2
+        total = sum(candidates.apply(_weigher(clause, candidates), *clause) for clause in query.clauses)
+        if (agreement := candidates.agreement(query)) is not None:
+            total = total + SENTENCE_WEIGHT * np.minimum(agreement - MOST_AGREEMENT, 0)
+        scores: Scores = (np.exp(total / len(query.clauses)) + candidates.likely(query)) / 2
         return scores
 
     def costs(self, query: Query, candidates: Candidates, score: float) -> list[Cost]:
-        """A clause costs its share of the least total evidence that can give the score."""
+        """No evidence is above 0, so a clause costs its share of the least total that can give the score."""
         product = 2 * score - (score > 0.5)
-        least_total = np.log(product) if 0 < product < 1 else -np.inf
-        return [partial(_evidence, ratio, weight / least_total) for ratio, weight in _settings(query, candidates)]
+        least_total = len(query.clauses) * np.log(product) if 0 < product < 1 else -np.inf
+        return [_weigher(clause, candidates, 1 / least_total) for clause in query.clauses]
 
 
-def _settings(query: Query, candidates: Candidates) -> list[tuple[float, float]]:
-    """With weights that add up to one."""
-    settings = [_adapt(clause, candidates) for clause in query.clauses]
-    weights = sum(weight for _, weight in settings)
-    return [(odds_ratio, weight / weights) for odds_ratio, weight in settings]
-
-
-def _adapt(clause: tuple[Term | Phrase, ...], candidates: Candidates) -> tuple[float, float]:
-    """What to multiply a clause's odds by, and its weight.
+def _weigher(clause: tuple[Term | Phrase, ...], candidates: Candidates, scale: float = 1) -> Cost:
+    """From a clause's probability to its evidence.
 
     Probabilities are calibrated to base rates. Where nearly everyone wears short sleeves, a reading of long ones is
-    more often a mistake: Bayes' rule corrects the odds for that. Such a term also singles out fewer people.
+    more often a mistake. Bayes' rule corrects the odds for that, but only by half, as the prevalence is a reading too.
     """
     match clause:
         case [Term() as term]:
             here, anywhere = np.clip([candidates.prevalence(term), candidates.base_rate(term)], LEAST, 1 - LEAST)
-            return float(here / (1 - here) * (1 - anywhere) / anywhere), float(np.sqrt(1 - here))
+            return partial(_evidence, float(np.sqrt(here / (1 - here) * (1 - anywhere) / anywhere)), LEAST, scale)
+        case [Phrase(negated=False)]:
+            return partial(_evidence, 1, PHRASE_LEAST, PHRASE_WEIGHT * scale)
+        case [Phrase()]:
+            # A reading that would speak for the phrase speaks as much against its denial.
+            return partial(_evidence, 2 * PHRASE_LEAST, LEAST, scale)
         case _:
-            return 1, 1
+            return partial(_evidence, 1, LEAST, scale)
 
 
-def _evidence(odds_ratio: float, weight: float, probability: Floats) -> Floats:
-    held = odds_ratio * (LEAST + probability)
-    return weight * np.log(held / (held + LEAST + 1 - probability))
+def _evidence(odds_ratio: float, least: float, weight: float, probability: Floats) -> Floats:
+    held = odds_ratio * (least + probability)
+    return weight * np.log(held / (held + least + 1 - probability))

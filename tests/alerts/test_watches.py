@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from searching import PLAIN, UMBRELLA, KnowsUmbrellas
 from sqlalchemy import select
 from stores import JPEG, add_feed, add_sighting, projections
 from viewers import seeing
@@ -19,6 +20,7 @@ from passerby.core.alerts.topics import level
 from passerby.core.alerts.watcher import Watcher
 from passerby.core.alerts.watches import SavedWatches
 from passerby.core.config import Camera
+from passerby.core.search.options import Search
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.packing import pack_probabilities
@@ -103,6 +105,68 @@ def test_sensitivity_sets_how_sure_a_match_must_be(site, feed, sensitivity, coun
     watch(site, sensitivity=sensitivity)
     sightings = [add_sighting(site.store, feed, {"upper_color=red": p}, at_s=1 - p) for p in (0.95, 0.6, 0.25, 0.05)]
     assert fired(site) == sightings[:count]
+
+
+WITNESS = "woman with long hair, red jacket, blue shorts and a backpack"
+SEEN = dict.fromkeys(["gender=woman", "hair_length=long", "lower_color=blue", "lower_kind=shorts", "backpack=yes"], 0.9)
+
+
+@pytest.mark.parametrize(
+    ("query", "is_likely", "fires"),
+    [
+        (f'{WITNESS}, "holding papers"', True, True),
+        (f"{WITNESS}, glasses", True, True),
+        (f"{WITNESS}, no glasses", True, False),
+        (f"{WITNESS}, no hat", True, False),
+        ("woman in a red jacket, glasses", True, False),
+        ('woman in a red jacket, with a "dog"', True, False),
+        ('with a "dog"', False, False),
+    ],
+)
+def test_a_watch_does_without_a_detail_only_if_the_rest_singles_someone_out_and_never_without_an_absence(
+    site, feed, query, is_likely, fires
+):
+    site.registry.active_describers = {"siglip": KnowsUmbrellas()}
+    watch(site, query)
+    her = add_sighting(site.store, feed, RED | SEEN, vectors={"person": PLAIN})
+    assert (site.search(query).likely, fired(site)) == (is_likely, [her] * fires)
+    assert site.watches.test(Rule(query=query)).count == fires
+
+
+def test_a_watch_for_one_object_fires_for_whoever_has_it(site, feed):
+    site.registry.active_describers = {"siglip": KnowsUmbrellas()}
+    watch(site, 'with a "dog"')
+    _, with_it = (add_sighting(site.store, feed, RED, vectors={"person": x}) for x in (PLAIN, UMBRELLA))
+    assert fired(site) == [with_it]
+
+
+@pytest.mark.parametrize("sensitivity", ["low", "normal", "high"])
+def test_a_watch_for_an_example_needs_its_likeness_and_not_only_its_colour(site, feed, sensitivity):
+    site.registry.active_describers = {"siglip": KnowsUmbrellas()}
+    coat, other = ({"torso": x, "legs": x} for x in (UMBRELLA, PLAIN))
+    example = add_sighting(site.store, add_feed(site.store), RED, vectors=coat)
+    watch(site, Search(like=example), sensitivity=sensitivity)
+    same, _ = (add_sighting(site.store, feed, RED, vectors=each) for each in (coat, other))
+    assert fired(site) == [same]
+
+
+def test_an_alert_from_before_there_were_verdicts_still_opens(site, feed):
+    sighting = add_sighting(site.store, feed, RED)
+    old = {"verdict", "failed", "unconfirmed", "resemblance"}
+    result = site.search("red jacket").results[0].model_dump(mode="json", exclude=old)
+    del result["matches"][0]["implied"]
+    about = {"alert": "a", "watch": "w", "camera": "lobby", "at_us": 0, "picture": f"{sighting}/view"}
+    site.store.append([e.AlertRaised(sighting=sighting, result=result, **about)])
+    (alert,) = site.watches.alerts()
+    assert (alert.sighting.likely, alert.sighting.verdict, alert.sighting.matches[0].words) == (True, None, "red top")
+
+
+def test_a_hidden_watch_does_not_show_its_words_in_a_verdict(site, feed):
+    watch(site, f"{WITNESS}, glasses")
+    add_sighting(site.store, feed, RED | SEEN)
+    assert len(fired(site)) == 1
+    assert site.watches.alerts()[0].sighting.unconfirmed == ["glasses"]
+    assert "glasses" not in watches_of(site, ["lobby"]).alerts()[0].model_dump_json()
 
 
 def test_imports_rebuilds_and_people_from_before_the_watch_never_alert(site, feed):

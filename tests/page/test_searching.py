@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
-from browsing import press, search, visit
+from browsing import check_accessibility, press, search, visit
 from playwright.sync_api import expect
 from stores import JPEG, NOON, add_feed, add_sighting
 from viewers import OWNER
@@ -88,6 +88,22 @@ def test_the_keyboard_alone_completes_opens_marks_and_selects(world, sign_in):
         assert pictures.namelist() == [f"001-lobby-{second}.jpg", f"002-lobby-{other}.jpg"]
     press(page, "Rank again by your marks")
     expect(page.locator(".tile.likely")).to_have_count(1)
+
+
+def test_results_say_why_they_fit_or_not_and_an_empty_answer_names_its_obstacle(world, sign_in):
+    feed, red = add_feed(world.store), {"upper_color=red": 0.9, "upper_color=yellow": 0.01}
+    world.filmed(world.video(), values=red)
+    for hat in (0.01, 0.99):
+        add_sighting(world.store, feed, red | {"hat=yes": hat})
+    page = sign_in()
+    search(page, "red jacket, no hat")
+    expect(page.locator(".tile .verdict")).to_have_text(["Fits", "Not confirmed: no hat", "Fails on: no hat"])
+    check_accessibility(page)
+    page.locator(".tile .open").nth(1).click()
+    expect(page.get_by_role("dialog")).to_contain_text("Fits as far as could be seen")
+    page.keyboard.press("Escape")
+    search(page, "yellow jacket")
+    expect(page.get_by_text("“yellow top” ruled out 100% of the sightings")).to_be_visible()
 
 
 def test_more_like_this_is_one_chip_that_can_be_taken_out(world, sign_in):

@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from searching import Site
 from viewers import OWNER
 
 from passerby.core.errors import UsageError
+from passerby.core.sdk import Schema
 from passerby.core.search.options import Search
 
 RED = "upper_color=red"
@@ -35,6 +39,18 @@ def test_marks_bring_up_those_like_the_right_ones_under_any_wording(site, crowd)
     assert [result.score for result in answer.results] == sorted((r.score for r in answer.results), reverse=True)
 
 
+@pytest.mark.parametrize("ranker", ["likelihood", "product"])
+@pytest.mark.parametrize("right", [True, False])
+def test_a_mark_hands_nobody_the_score_of_another(site, ranker, right):
+    first, again = (site.add({RED: p}, vectors=wearing(COAT, seed)) for seed, p in enumerate((0.99, 0.95)))
+    in_black = [site.add({RED: 0.01 * seed}, vectors=wearing(SHIRT, seed)) for seed in range(1, 6)]
+    before = {result.id: result.score for result in site.search("red jacket", ranker=ranker).results}
+    site.searcher.mark(Search(q="red jacket"), first, right, OWNER)
+    after = {result.id: result.score for result in site.search("red jacket", ranker=ranker).results}
+    assert before[again] <= after[again] <= before[first]
+    assert max(map(after.get, in_black)) <= max(map(before.get, in_black)) < 0.1
+
+
 def test_marks_touch_no_other_description_and_can_be_taken_back(site, crowd):
     before, other = site.search("red jacket"), site.search("red jacket and hat")
     site.searcher.mark(Search(q="red jacket"), crowd[1][0], True, OWNER)
@@ -55,12 +71,34 @@ def test_marks_work_where_there_are_no_vectors(site):
     assert site.ids("red jacket") == [weak, strong]
 
 
+def test_marks_work_where_there_are_no_attributes(tmp_path):
+    site = Site(tmp_path, {"none": SimpleNamespace(schema=Schema("made-up", ()))})
+    older, newer = site.add(), site.add(at_s=9)
+    site.searcher.mark(Search(), newer, False, OWNER)
+    assert (site.searcher.attributes, site.ids()) == ({}, [older, newer])
+    site.store.close()
+
+
 @pytest.mark.usefixtures("database")
 def test_more_like_this_finds_the_same_clothes_on_other_cameras(site, crowd):
     example = site.add({RED: 0.9}, "roof", vectors=wearing(COAT, 99))
     answer = site.search(like=example, camera=["lobby", "dock"])
     assert {result.id for result in answer.results[:5]} == set(crowd[1])
     assert [(term.attribute, term.value) for term in answer.query.terms] == [("upper_color", "red")]
+
+
+def test_more_like_this_calls_likely_those_who_look_alike_and_not_all_in_that_colour(site, crowd):
+    example, in_blue = site.add({RED: 0.9}, "roof", vectors=wearing(COAT, 99)), {RED: 0.01, "upper_color=blue": 0.99}
+    # What the example wears is read with doubt in this one, which is no reason to rule it out.
+    doubtful = site.add({RED: 0.35}, vectors=wearing(COAT, 98))
+    blue = site.add(in_blue, vectors={"torso": SHIRT, "legs": SHIRT})
+    no_clothes = site.add({"beard=yes": 0.9})
+    others = [site.add({RED: 0.9}, vectors={"torso": SHIRT, "legs": FACE}) for _ in range(5)]
+    results = {result.id: result for result in site.search(like=example, limit=99).results}
+    assert all(results[each].likely and results[each].score > 0.5 for each in (example, doubtful, *crowd[1]))
+    assert all(results[each].failed == ["dressed like the example"] for each in (blue, *others))
+    assert all(results[each].score < 0.5 for each in (blue, no_clothes, *others))
+    assert results[no_clothes].verdict == "unseen"
 
 
 def test_words_overrule_the_example(site, crowd):

@@ -22,7 +22,7 @@ def test_each_colour_counts_only_on_its_own_garment(site, ranker):
 
 @pytest.mark.parametrize("ranker", BY_ATTRIBUTES)
 @pytest.mark.parametrize("words", ["hat", "without a hat"])
-def test_what_was_not_seen_ranks_between_yes_and_no_and_is_never_likely(site, words, ranker):
+def test_what_was_not_seen_ranks_between_yes_and_no_and_alone_is_not_likely(site, words, ranker):
     yes, unseen, no = (site.add({HAT: p, "hat=no": 1 - p}) for p in (0.98, np.nan, 0.02))
     results = site.search(words, ranker=ranker).results
     assert [result.id for result in results] == ([yes, unseen, no] if words == "hat" else [no, unseen, yes])
@@ -39,7 +39,6 @@ def test_a_long_description_keeps_its_likely_matches_but_one_failing_term_rules_
     terms = [Term(*column.split("=")) for column in columns]
     fair = site.add(dict.fromkeys(columns, 0.7))
     site.add(dict.fromkeys(columns, 0.99) | {RED: 0.05})
-    site.add(dict.fromkeys(columns[1:], 0.99))
     answer = site.search(terms=terms)
     assert (answer.likely, answer.results[0].id, answer.results[0].likely) == (1, fair, True)
 
@@ -87,7 +86,8 @@ def test_free_text_joins_the_other_terms_and_explains_itself(site):
     no_vector = site.add({RED: 0.9})
     answer = site.search("red jacket with an umbrella")
     evidence = {result.id: result.matches[-1] for result in answer.results}
-    assert (answer.query.text, answer.likely, answer.results[0].id) == ("umbrella", 1, both)
+    assert (answer.query.text, answer.results[0].id) == ("umbrella", both)
+    assert [result.verdict for result in answer.results] == ["fits", "fits_as_seen", "fits_as_seen", "fails"]
     assert (evidence[both].value, evidence[no_vector].probability) == ("umbrella", None)
     assert evidence[both].probability > 0.9
     assert site.ids("red jacket without an umbrella")[0] == red_only

@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from searching import KnowsUmbrellas, Site, Wordless
+from searching import KnowsParts, Site, Wordless
 from sqlalchemy import select
 from stores import NOON, add_feed, add_sighting
 from viewers import OWNER
@@ -33,6 +34,7 @@ HAT, PARTS = "hat=yes", ("person", "torso", "legs")
 COLUMNS = [HAT, "backpack=yes", "handbag=yes", "gender=woman", "lower_kind=shorts", "lower_kind=skirt"]
 COLUMNS += ["upper_color=red", "upper_color=blue", "upper_color=dark"]
 TRAITS = ["hat", "no backpack", "bag", "woman", "shorts or skirt", "navy top", "not a navy top", "red top", "mask"]
+TRAITS += ["red and blue top", "t-shirt", '"kite"', 'without "yoyo"']
 
 
 @pytest.fixture(autouse=True)
@@ -222,7 +224,10 @@ def test_the_index_keeps_up_when_it_outgrows_its_room_and_when_the_disk_is_full(
     assert not saved(site)
 
 
-class KnowsThings(KnowsUmbrellas):
+class KnowsThings(KnowsParts):
+    def probe_sentence(self, sentence):
+        return replace(self.probe(sentence), bias=1)
+
     def probe(self, phrase):
         vector = np.random.default_rng(list(phrase.encode())).normal(size=96)
         return Probe(vector / np.linalg.norm(vector), 20, -3)
@@ -255,6 +260,7 @@ def test_sifting_changes_no_answer(crowd, monkeypatch, traits, ranker, place, li
         return crowd.search(", ".join(traits), ranker=ranker, **place, **more)
 
     monkeypatch.setattr(t, "BLOCK", 2048)
+    monkeypatch.setattr(candidates, "MOST_COMPARED", 10**9)
     whole, first = search(10**9, limit=2 * limit), search(0, limit=limit)
     assert (first.total, first.likely) == (whole.total, whole.likely)
     assert first.results + search(0, limit=limit, cursor=first.next).results == whole.results
@@ -263,8 +269,8 @@ def test_sifting_changes_no_answer(crowd, monkeypatch, traits, ranker, place, li
 @pytest.mark.parametrize("search", [{"q": "umbrella"}, {"q": "woman, no kite"}, {"q": "kite", "camera": ["dock"]}, {}])
 def test_a_shortlist_from_the_bits_finds_what_comparing_every_vector_finds(crowd, monkeypatch, search):
     monkeypatch.setattr(t, "BLOCK", 2048)
-    monkeypatch.setattr(shortlist, "SHORTLIST", 150)
-    monkeypatch.setattr(alike, "SHORTLIST", 250)
+    monkeypatch.setattr(shortlist.ByRanker, "shortlist", 150)
+    monkeypatch.setattr(alike.Likeness, "shortlist", 250)
     monkeypatch.setattr(alike, "PROMISING", 2)
     monkeypatch.setattr(candidates, "FEWEST_SIFTED", 0)
     search = search or {"like": crowd.ids()[1]}

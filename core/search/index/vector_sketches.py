@@ -50,7 +50,7 @@ class Sketches:
         self._load = partial(store.bulk.vectors, encoder, part, width=size)
         self._bits = min(BITS[part], size + -size % WORD_BITS)
         self._snapshot = IndexSnapshot(store, part, (encoder, size, self._bits), self._read)
-        self._lock = threading.Lock()
+        self.loading = threading.Lock()
         self._blocks: dict[int, _Block] = {}
         self._position = 0
         self._decoder, self._fitted_among = np.zeros((0, 0), np.float32), 0
@@ -64,7 +64,7 @@ class Sketches:
         names = np.arange(numbers[0] // t.BLOCK, numbers[-1] // t.BLOCK + 2)
         edges = np.searchsorted(numbers, names * t.BLOCK)
         spans = {int(names[at]): slice(edges[at], edges[at + 1]) for at in np.flatnonzero(np.diff(edges))}
-        with self._lock:
+        with self.loading:
             self._follow()
             for name in sorted(spans.keys() - self._blocks.keys()):
                 self._blocks[name] = _Block(**self._snapshot.get(name))  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ import numpy as np
 
 from passerby.core.errors import PasserbyError, UsageError
 from passerby.core.registry import Registry
-from passerby.core.sdk import Floats, Part, SlowToLoad, TextEncoder
+from passerby.core.sdk import Comparer, Floats, Part, Probe, Query, SlowToLoad, TextEncoder
 from passerby.core.sdk.arrays import Numbers, batches
 from passerby.core.search.deadline import Deadline
 from passerby.core.search.index.vector_sketches import BITS, Sketches
@@ -20,6 +20,8 @@ from passerby.core.store.store import Store
 T = TypeVar("T")
 CACHED_TEXTS = 12_000
 """Enough for the phrases of all watches."""
+USUAL_COSINE, USUAL_SPREAD = 0.5, 0.1
+"""Between two people, for a plugin that does not say."""
 READERS, READ_AT_ONCE = 4, 256
 """A shortlist lies all over the store, and a disk answers several requests at once."""
 
@@ -31,11 +33,28 @@ class Vectors:
         self._store, self._plugin = store, registry.active_describers.get(registry.encoder)
         self.encoder = Encoder(registry.encoder, self._plugin.schema.model if self._plugin else None)
         self.embed = lru_cache(CACHED_TEXTS)(lambda text: self._encode(self.text_encoder(text).embed, text))
-        self.probe = lru_cache(CACHED_TEXTS)(lambda text: self._encode(self.text_encoder(text).probe, text))
+        self.probe = lru_cache(CACHED_TEXTS)(self._probe_phrase)
+        self._probe_sentence = lru_cache(CACHED_TEXTS)(self._encode)
         self._installed, self.is_closed = registry.describers, False
         self.encoding = threading.Lock()
         self._deadline = Deadline(f"text encoder {registry.encoder}")
         self._sketches: dict[tuple[Part, int], Sketches] = {}
+
+    def is_busy(self) -> bool:
+        """Whether a text is being encoded or sketches loaded, which is no ranker's fault."""
+        return self.encoding.locked() or any(each.loading.locked() for each in list(self._sketches.values()))
+
+    def probe_sentence(self, query: Query) -> Probe | None:
+        """Attributes alone need no text model, and a lone phrase is its own sentence."""
+        has_text = any(not phrase.negated for phrase in query.phrases)
+        if has_text and query.affirmed and len(query.clauses) > 1 and isinstance(self._plugin, Comparer):
+            return self._probe_sentence(self._plugin.probe_sentence, query.affirmed)
+        return None
+
+    def probe_example(self, vector: Floats, part: Part) -> Probe:
+        if isinstance(self._plugin, Comparer):
+            return self._plugin.probe_example(vector, part)
+        return Probe(vector, 1 / USUAL_SPREAD, -USUAL_COSINE / USUAL_SPREAD, part)
 
     def sketches(self, part: Part, size: int) -> Sketches:
         return self._sketches.setdefault((part, size), Sketches(self._store, self.encoder, part, size))
@@ -66,6 +85,12 @@ class Vectors:
                 f"Leave those words out, or add {self._installed.name_for('default')} to the `attributes` setting."
             )
         return self._plugin
+
+    def _probe_phrase(self, text: str, part: Part) -> Probe:
+        encoder = self.text_encoder(text)
+        return self._encode(
+            partial(encoder.probe_part, part=part) if isinstance(encoder, Comparer) else encoder.probe, text
+        )
 
     def _encode(self, encode: Callable[[str], T], text: str) -> T:
         with self.encoding:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
 
-from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Query, Term, Value
+from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Probe, Query, Term, Value
 from passerby.core.sdk.arrays import Codes, Mask, Numbers
 from passerby.core.search.index.table import Index, Table, locate
 from passerby.core.search.index.vectors import Vectors
-from passerby.core.search.ranking import likely
+from passerby.core.search.ranking.likely import HOLDS, Criteria
 from passerby.core.search.ranking.prune import Bound, affordable
 from passerby.core.store.packing import PROBABILITY
 
@@ -22,6 +22,8 @@ SAMPLE = 10_000
 """Enough candidates to take a mean over."""
 MOST_COMPARED = 10_000
 """Up to this many, every candidate's own vector is read."""
+MOST_KEPT = 16
+"""Arrays of estimated cosines, each of which may hold millions."""
 MOST_PRECISE = 250_000
 """Up to this many get 64 bits, since in 32 two of the best may tie by rounding."""
 FEWEST_SIFTED = 10_000
@@ -39,80 +41,92 @@ class SearchData:
     """Without it, every value is taken to be as common as its base rate."""
     vectors: Vectors
 
+    def is_absence(self, term: Term) -> bool:
+        """Whether its value says that something is not there."""
+        values = attribute.values if (attribute := self.attributes.get(term.attribute)) else ()
+        return term.value == "no" or any(value.absent_words for value in values if value.name == term.value)
+
 
 class IndexedCandidates:
     def __init__(self, data: SearchData, table: Table, rows: Numbers, *, may_estimate: bool = False) -> None:
         """`rows` ascend."""
         self.data = data
         self.is_estimated = False
-        """Whether any cosine so far came from sketches."""
-        self._may_estimate = may_estimate and len(rows) > MOST_COMPARED
+        """Whether any cosine so far came from sketches. For the whole, those of its subsets count too."""
+        self.lacks_vectors = False
+        """Whether any was passed over in a comparison, likewise."""
+        self.may_estimate = may_estimate and len(rows) > MOST_COMPARED
         self._table = table
-        self._rows = rows
+        self.rows = rows
         self._whole: IndexedCandidates | None = None
         self._columns: dict[str, Codes] = {}
         self._cosines: dict[tuple[Part, bytes], Floats] = {}
-        self._likely: dict[Query, Mask] = {}
         self._prevalences: dict[Term, float] = {}
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows)
 
     @cached_property
     def numbers(self) -> Numbers:
-        return self._table.number.take(self._rows)
+        return self._table.number.take(self.rows)
 
     def start_us(self, places: Numbers | slice) -> Numbers:
-        return self._table.start_us[self._rows[places]]
+        return self._table.start_us[self.rows[places]]
 
     def subset(self, places: Numbers | slice, *, exact: bool = False) -> "IndexedCandidates":
         """It keeps the `prevalence` of the whole. With `exact`, it keeps no estimate and makes none."""
-        subset = IndexedCandidates(self.data, self._table, self._rows[places])
+        subset = IndexedCandidates(self.data, self._table, self.rows[places])
         subset._whole = self._whole or self
-        if not exact:
-            subset._may_estimate, subset.is_estimated = self._may_estimate, self.is_estimated
-        if not (exact and self.is_estimated):
+        subset.may_estimate = self.may_estimate and not exact
+        if not (exact and self.may_estimate):
             subset._cosines = {key: cosines[places] for key, cosines in self._cosines.items()}
         return subset
 
-    def affordable(self, query: Query, costs: Sequence[Cost], *, seen: bool = False) -> Numbers | slice:
+    def affordable(
+        self, clauses: Sequence[Sequence[Term | Phrase]], costs: Sequence[Cost], unseen: float | None = None
+    ) -> Numbers | slice:
         """The places of all whose clauses' costs add up to no more than 1, and of some others.
 
-        With `seen`, what could not be seen is taken not to hold.
+        `unseen` stands in for the base rate of what could not be seen. Free text costs nothing, so no vector is read.
         """
-        if len(self) < FEWEST_SIFTED:
+        terms = [[member for member in clause if isinstance(member, Term)] for clause in clauses]
+        priced = [
+            (own, cost) for own, clause, cost in zip(terms, clauses, costs, strict=True) if len(own) == len(clause)
+        ]
+        if len(self) < max(FEWEST_SIFTED, 1) or not priced:
             return slice(None)
         # Where few rows lie between the candidates, sifting those too costs less than picking the candidates out.
-        run = slice(self._rows[0], self._rows[-1] + 1)
-        is_close = not query.phrases and run.stop - run.start < SPARSEST_RUN * len(self)
-        bounds = [
-            [self._bound(member, run if is_close else None, 0 if seen else self._prior(member)) for member in clause]
-            for clause in query.clauses
-        ]
-        passing = affordable(bounds, costs)
+        run = slice(self.rows[0], self.rows[-1] + 1)
+        is_close = run.stop - run.start < SPARSEST_RUN * len(self)
+        bounds = [[self._bound(term, run if is_close else None, unseen) for term in own] for own, _ in priced]
+        passing = affordable(bounds, [cost for _, cost in priced])
         if is_close and np.count_nonzero(passing) < len(self) // MOST_LOCATED:
-            return locate(self._rows, run.start + np.flatnonzero(passing))
-        places = np.flatnonzero(np.pad(passing, (run.start, 0)).take(self._rows) if is_close else passing)
+            return locate(self.rows, run.start + np.flatnonzero(passing))
+        places = np.flatnonzero(np.pad(passing, (run.start, 0)).take(self.rows) if is_close else passing)
         return places if 2 * len(places) < len(self) else slice(None)
 
     def cosines(self, vector: Floats, part: Part) -> Floats:
         """NaN for one that lacks the part."""
-        key, vectors = (part, vector.tobytes()), self.data.vectors
-        if key not in self._cosines and self._may_estimate and len(self):
-            self._cosines[key] = vectors.sketches(part, len(vector)).cosines(vector, self.numbers, self._table.number)
-            self.is_estimated = True
-        elif key not in self._cosines:
-            self._cosines[key] = vectors.cosines(vector, part, self.numbers)
-        return self._cosines[key]
+        key, vectors, whole = (part, vector.tobytes()), self.data.vectors, self._whole or self
+        if key in self._cosines or not len(self):
+            return self._cosines.get(key, np.zeros(0, np.float32))
+        if self.may_estimate:
+            cosines = vectors.sketches(part, len(vector)).cosines(vector, self.numbers, self._table.number)
+            self.is_estimated = whole.is_estimated = True
+        else:
+            cosines = vectors.cosines(vector, part, self.numbers)
+        whole.lacks_vectors |= bool(np.isnan(cosines).any())
+        if not self.may_estimate or len(self._cosines) < MOST_KEPT:
+            self._cosines[key] = cosines
+        return cosines
 
-    def lacks_vectors(self) -> bool:
-        """Whether any was passed over in the comparisons so far."""
-        return any(np.isnan(cosines).any() for cosines in self._cosines.values())
+    def measure(self, probe: Probe) -> Floats:
+        """NaN for one that lacks the part."""
+        return probe.scale * self.cosines(probe.vector, probe.part) + probe.bias
 
-    def log_odds(self, phrase: Phrase) -> Floats:
-        """That it holds, without its negation; NaN for a sighting with no vector."""
-        probe = self.data.vectors.probe(phrase.text)
-        return probe.scale * self.cosines(probe.vector, "person") + probe.bias
+    def agreement(self, query: Query) -> Floats | None:
+        probe = self.data.vectors.probe_sentence(query)
+        return np.nan_to_num(self.measure(probe)) if probe else None
 
     def probability(self, *alternatives: Term | Phrase) -> Floats:
         return self.apply(lambda probability: probability, *alternatives)
@@ -121,26 +135,22 @@ class IndexedCandidates:
         return self.apply(lambda probability: np.log(np.maximum(probability, LEAST)), *alternatives)
 
     def apply(self, function: Callable[[Floats], Floats], *alternatives: Term | Phrase) -> Floats:
-        return self._evaluate(function, alternatives, self._prior)
+        return self._evaluate(function, alternatives, self.prior)
 
-    def observed(self, member: Term | Phrase) -> Floats:
+    def observed(self, *alternatives: Term | Phrase) -> Floats:
         """Like `probability`, but NaN where it could not be seen."""
-        return self._evaluate(lambda probability: probability, [member], lambda _: np.nan)
+        return self.observe(lambda probability: probability, *alternatives)
+
+    def observe(self, function: Callable[[Floats], Floats], *alternatives: Term | Phrase) -> Floats:
+        """An element-wise function of `observed`. One alternative that was seen to hold is enough."""
+        if len(alternatives) == 1:
+            return self._evaluate(function, alternatives, lambda _: np.nan)
+        seen = self._evaluate(lambda probability: probability, alternatives, lambda _: 0.0)
+        is_hidden = reduce(np.logical_or, (self.observe(np.isnan, member) for member in alternatives))
+        return function(np.where(np.logical_and(is_hidden, seen < HOLDS), np.nan, seen))
 
     def likely(self, query: Query) -> Mask:
-        if query not in self._likely:
-            shared = [self._shared_attribute(clause) for clause in query.clauses]
-            sharing = [shared.count(attribute) if attribute else 1 for attribute in shared]
-            costs = [partial(likely.cost, sharing=count, clauses=len(sharing)) for count in sharing]
-            places = self.affordable(query, costs, seen=True) if costs else slice(None)
-            some = self if isinstance(places, slice) else self.subset(places)
-            product = np.ones(len(some), np.float32)
-            for clause, count in zip(query.clauses, sharing, strict=True):
-                # What could not be seen speaks neither for a term nor for its negation.
-                product *= some._evaluate(partial(likely.support, sharing=count), clause, lambda _: 0.0)
-            self._likely[query] = np.zeros(len(self), np.bool_)
-            self._likely[query][places] = product >= likely.bar(len(sharing))
-        return self._likely[query]
+        return Criteria(query, self).likely(self)
 
     def base_rate(self, term: Term) -> float:
         value = self._value(term)
@@ -153,7 +163,7 @@ class IndexedCandidates:
             return np.full(len(self), self.base_rate(term), np.float32)
         rates = self.data.index.frequencies(f"{term.attribute}={term.value}", value.base_rate)
         rates *= self._shade_rate(term)
-        return (1 - rates if term.negated else rates).take(self._table.period.take(self._rows))
+        return (1 - rates if term.negated else rates).take(self._table.period.take(self.rows))
 
     def prevalence(self, term: Term) -> float:
         if self._whole:
@@ -170,10 +180,22 @@ class IndexedCandidates:
     def similarity(self, sentence: str) -> Floats:
         return np.nan_to_num(self.cosines(self.data.vectors.embed(sentence), "person"), nan=-1)
 
-    def _bound(self, member: Term | Phrase, run: slice | None, unseen: float) -> Bound:
+    def prior(self, member: Term | Phrase) -> float:
+        if isinstance(member, Term):
+            return self.base_rate(member)
+        return 1 - PHRASE_BASE_RATE if member.negated else PHRASE_BASE_RATE
+
+    def shared_attribute(self, clause: Sequence[Term | Phrase]) -> str | None:
+        """The attribute of a clause that asks for one of several values which can hold at once."""
+        match clause:
+            case [Term(negated=False) as term] if attribute := self.data.attributes.get(term.attribute):
+                return None if attribute.exclusive else attribute.name
+            case _:
+                return None
+
+    def _bound(self, member: Term, run: slice | None, unseen: float | None) -> Bound:
         """For the candidates, or for a run of the table's rows. A shade can only lower its colour's probability."""
-        if isinstance(member, Phrase):
-            return Bound.of_log_odds(self.log_odds(member), member.negated, unseen)
+        unseen = self.prior(member) if unseen is None else unseen
         name = f"{member.attribute}={member.value}"
         most = (1 - PROBABILITY * (not member.shade)) if member.negated else PROBABILITY
         return Bound(self._table.column(name)[run] if run else self._codes(name), np.nan_to_num(most, nan=unseen))
@@ -209,7 +231,8 @@ class IndexedCandidates:
 
     def _holds(self, member: Term | Phrase, read: Callable[[str], Floats]) -> Floats:
         if isinstance(member, Phrase):
-            held: Floats = 1 / (1 + np.exp(-np.clip(self.log_odds(member), -30, 30)))
+            log_odds = self.measure(self.data.vectors.probe(member.text, member.part))
+            held: Floats = 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
         else:
             held = read(f"{member.attribute}={member.value}")
             if member.shade:
@@ -218,13 +241,8 @@ class IndexedCandidates:
 
     def _codes(self, column: str) -> Codes:
         if column not in self._columns:
-            self._columns[column] = self._table.column(column).take(self._rows)
+            self._columns[column] = self._table.column(column).take(self.rows)
         return self._columns[column]
-
-    def _prior(self, member: Term | Phrase) -> float:
-        if isinstance(member, Term):
-            return self.base_rate(member)
-        return 1 - PHRASE_BASE_RATE if member.negated else PHRASE_BASE_RATE
 
     def _value(self, term: Term) -> Value | None:
         attribute = self.data.attributes.get(term.attribute)
@@ -237,14 +255,6 @@ class IndexedCandidates:
     def _shade_rate(self, term: Term) -> float:
         attribute = self.data.attributes.get(term.attribute)
         return _share_of_a_shade(attribute) if attribute and term.shade else 1.0
-
-    def _shared_attribute(self, clause: Sequence[Term | Phrase]) -> str | None:
-        """The attribute of a clause that asks for one of several values which can hold at once."""
-        match clause:
-            case [Term(negated=False) as term] if attribute := self.data.attributes.get(term.attribute):
-                return None if attribute.exclusive else attribute.name
-            case _:
-                return None
 
     def _excludes_others(self, term: Term) -> bool:
         attribute = self.data.attributes.get(term.attribute)

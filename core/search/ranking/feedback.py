@@ -1,7 +1,6 @@
 """Relevance feedback: results marked right or wrong re-rank the same description."""
 
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -17,10 +16,8 @@ from passerby.core.search.results import Ranking
 
 POOL = 1000
 """How many of the best results are re-ranked, which keeps the cost apart from the size of the store."""
-LEVEL_RANKS = 10
-"""The first ranks count as nearly level."""
-STRENGTH = 2 * math.log(POOL / LEVEL_RANKS)
-"""The double of a right result gets half a unit of evidence, which this makes enough to cross the whole pool."""
+STRENGTH = 4
+"""The double of a right result gets half a unit of evidence, which this makes enough to come nearly first."""
 WRONG = -0.2
 """As in Rocchio's method: a wrong result says less than a right one, since there are many ways to be wrong."""
 MOST_EXAMPLES = 500
@@ -40,13 +37,13 @@ def rerank(ranking: Ranking, marked: IndexedCandidates, marks: Mapping[int, bool
     """Put right ones first and wrong ones last, and move the rest by whom they resemble."""
     candidates, scores, likely = ranking.candidates, ranking.scores.copy(), ranking.likely.copy()
     right = np.array([marks[number] for number in marked.numbers.tolist()])
-    order = best(scores, POOL, candidates.start_us)
-    pool = np.sort(order)
+    pool = np.sort(best(scores, POOL, candidates.start_us))
     newest = np.arange(len(marked))[-MOST_EXAMPLES:]
-    evidence = _evidence(candidates.subset(pool), marked.subset(newest), right[newest])[np.searchsorted(pool, order)]
-    # Working on ranks, and handing the same scores out again, suits any ranker's scale.
-    merit = STRENGTH * evidence - np.log(np.arange(len(order)) + LEVEL_RANKS)
-    scores[order[np.argsort(-merit, kind="stable")]] = scores[order]
+    pull = np.tanh(STRENGTH * _evidence(candidates.subset(pool), marked.subset(newest), right[newest]))
+    # Each score moves from where it was towards an end of its own kind's range, which suits any ranker's scale.
+    for kind in (likely[pool], ~likely[pool]):
+        if len(own := scores[pool[kind]]):
+            scores[pool[kind]] += np.abs(pull[kind]) * (np.where(pull[kind] > 0, own.max(), own.min()) - own)
 
     for verdict, score in ((True, max(1, scores.max())), (False, min(0, scores.min()))):
         places = locate(candidates.numbers, marked.numbers[right == verdict])
@@ -73,7 +70,7 @@ def _evidence(pool: IndexedCandidates, examples: IndexedCandidates, right: Mask)
 
 def _centre(features: Floats) -> Floats:
     """The direction in which each row differs from the usual; none for a row of NaN."""
-    seen = ~np.isnan(features[:, 0])
+    seen = ~np.isnan(features).any(axis=1)
     centred = np.nan_to_num(features - features[seen].sum(axis=0) / max(int(seen.sum()), 1))
     directions: Floats = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-3)
     return directions

@@ -9,7 +9,6 @@ import numpy as np
 
 from passerby.core.sdk import Cost, Floats
 from passerby.core.sdk.arrays import Codes, Mask, Numbers
-from passerby.core.store.packing import LOG_ODDS, PROBABILITY, UNKNOWN
 
 BUDGET = 254
 """A cost of 1. Sums stop at the byte above."""
@@ -28,15 +27,6 @@ class Bound:
     codes: Codes
     probabilities: Floats
     """For each of the 256 codes."""
-
-    @classmethod
-    def of_log_odds(cls, log_odds: Floats, negated: bool, unseen: float) -> "Bound":
-        """Each code stands for all that lies below its own probability and above that of the code before."""
-        steps = np.clip((log_odds - float(LOG_ODDS[0])) / float(LOG_ODDS[1] - LOG_ODDS[0]) + 1, 0, UNKNOWN - 1)
-        steps[np.isnan(steps)] = UNKNOWN
-        edges = PROBABILITY[: UNKNOWN - 1]
-        most = np.append(1, 1 - edges) if negated else np.append(edges, 1)
-        return cls(steps.astype(np.uint8), np.append(most, unseen))
 
 
 def affordable(clauses: Sequence[Sequence[Bound]], costs: Sequence[Cost]) -> Mask:

@@ -1,20 +1,18 @@
 """Narrows many candidates to the few that can come first, so that only those need an exact score."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from passerby.core.errors import PasserbyError
-from passerby.core.sdk import BoundedRanker, Floats, Query, Ranker
+from passerby.core.sdk import BoundedRanker, Floats, Ranker
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
 from passerby.core.search.ranking.candidates import IndexedCandidates
+from passerby.core.search.ranking.likely import Criteria
 from passerby.core.search.results import Ranking
 
-SHORTLIST = 3000
-"""How many of the best by estimated cosines with words are compared exactly."""
 SPARE = 4
 """For later pages, a shortlist is at least this many times as long as what is needed."""
 SAMPLED = 16
@@ -23,8 +21,12 @@ SLACK = 1e-5
 
 
 class Order(Protocol):
-    def compare(self, candidates: IndexedCandidates) -> int:
-        """Take the cosines, which subsets then share. Gives how many to take again, if they were estimated."""
+    criteria: Criteria
+    shortlist: int
+    """How many of the best by estimated cosines are compared exactly."""
+
+    @property
+    def uses_vectors(self) -> bool: ...
 
     def score(self, candidates: IndexedCandidates) -> Floats: ...
 
@@ -32,32 +34,30 @@ class Order(Protocol):
         """Ascending places that include the best `depth`, or a slice of all."""
 
 
-def shortlist(
-    everyone: IndexedCandidates, query: Query, order: Order, depth: int, also: Numbers
-) -> tuple[Numbers, Ranking]:
+def shortlist(everyone: IndexedCandidates, order: Order, depth: int, also: Numbers) -> tuple[Numbers, Ranking]:
     """The places of some that include the best `depth` and those at `also`, and their exact ranking."""
-    wide, contenders = max(order.compare(everyone), SPARE * depth), everyone
-    places = order.contenders(everyone, wide if everyone.is_estimated else depth)
+    wide, contenders = max(order.shortlist, SPARE * depth), everyone
+    places = order.contenders(everyone, wide if everyone.may_estimate and order.uses_vectors else depth)
     if not isinstance(places, slice):
         places = np.union1d(places, also) if len(also) else places
         contenders, also = everyone.subset(places), locate(places, also)
     scores = order.score(contenders)
-    chosen = np.union1d(best(scores, wide if contenders.is_estimated else depth, contenders.start_us), also)
+    chosen = np.union1d(best(scores, wide if everyone.is_estimated else depth, contenders.start_us), also)
     few = contenders.subset(chosen, exact=True)
-    ranking = Ranking(query, few, order.score(few) if contenders.is_estimated else scores[chosen], few.likely(query))
+    scores = order.score(few) if everyone.is_estimated else scores[chosen]
+    ranking = Ranking(order.criteria, few, scores, order.criteria.likely(few))
     return chosen if isinstance(places, slice) else places[chosen], ranking
 
 
-@dataclass(frozen=True)
 class ByRanker:
-    ranker: Ranker
-    name: str
-    query: Query
+    shortlist = 3000
 
-    def compare(self, candidates: IndexedCandidates) -> int:
-        for phrase in self.query.phrases if len(candidates) else ():
-            candidates.log_odds(phrase)
-        return SHORTLIST
+    def __init__(self, ranker: Ranker, name: str, criteria: Criteria) -> None:
+        self.ranker, self.name, self.criteria, self.query = ranker, name, criteria, criteria.query
+
+    @property
+    def uses_vectors(self) -> bool:
+        return bool(self.query.phrases)
 
     def score(self, candidates: IndexedCandidates) -> Floats:
         if not self.query.clauses or not len(candidates):
@@ -79,4 +79,4 @@ class ByRanker:
         if len(scores) < depth:  # Some changed a moment ago.
             return slice(None)
         bar = float(np.partition(scores, -depth)[-depth])
-        return candidates.affordable(self.query, self.ranker.costs(self.query, candidates, bar - SLACK))
+        return candidates.affordable(self.query.clauses, self.ranker.costs(self.query, candidates, bar - SLACK))

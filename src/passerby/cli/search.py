@@ -71,6 +71,9 @@ def show(answer: Answer, zone: ZoneInfo) -> None:
     if unlisted := answer.coverage[CAMERAS_LISTED:]:
         say(f"and {count(len(unlisted), 'more camera')}, which --json lists")
     say(f"{answer.likely:,} likely of {count(answer.total, 'sighting')}")
+    if obstacle := answer.obstacle:
+        how = "could not be seen in" if obstacle.unseen else "ruled out"
+        say(f'"{obstacle.words}" {how} {obstacle.share:.0%} of them, more than any other term.')
     show_results(answer.results, zone)
 
 
@@ -83,7 +86,7 @@ def show_reading(query: ReadQuery, zone: ZoneInfo) -> None:
 def show_results(results: list[Result], zone: ZoneInfo) -> None:
     if results:
         say()
-        header = ("score", "likely", "camera", "time", "id", "source", "evidence")
+        header = ("score", "likely", "camera", "time", "id", "source", "verdict", "evidence")
         table(header, (row(result, zone) for result in results))
     if any(result.start_is_guess for result in results):
         say("\n~ marks a time that is a guess.")
@@ -119,8 +122,23 @@ def row(result: Result, zone: ZoneInfo) -> tuple[str, ...]:
         + (f" at {clock(result.offset)}" if result.end > result.start else "")
         + (" ({:.5f}, {:.5f})".format(*result.location) if result.location else "")
         + (f" from {result.page}" if result.page else ""),
+        verdict(result),
         ", ".join(map(evidence, result.matches)),
     )
+
+
+def verdict(result: Result) -> str:
+    match result.verdict:
+        case "fits":
+            return "fits" * bool(result.matches or result.resemblance)
+        case "fits_as_seen":
+            return f"fits as far as could be seen (not confirmed: {', '.join(result.unconfirmed)})"
+        case "fails":
+            return f"fails on {', '.join(result.failed)}" if result.failed else "marked wrong"
+        case "unseen":
+            return f"cannot tell (not seen: {', '.join(result.unconfirmed)})"
+        case None:
+            return ""
 
 
 def evidence(match: Match) -> str:

@@ -1,6 +1,7 @@
 // Sightings as tiles under headings. It is one stop for Tab: arrows move, Enter opens and Space selects.
 import { media, path } from "../lib/api.js";
 import { h, set } from "../lib/dom.js";
+import { verdictOf } from "../lib/verdict.js";
 import { iconButton } from "./controls.js";
 import { crop } from "./crop.js";
 import { outline } from "./outline.js";
@@ -93,6 +94,7 @@ export class Grid {
     const { onOpen, onSelect, onMark } = this.#options;
     const name = `${result.camera}, ${clock.moment(result.start)}`;
     const mark = (right) => () => onMark(result, result.mark === right ? null : right);
+    const verdict = this.isRanked && verdictOf(result);
     const open = h(
       "button.open",
       { type: "button", tabindex: this.#tiles.size ? -1 : 0, onclick: (event) => this.#onClick(event, result, onOpen) },
@@ -101,11 +103,12 @@ export class Grid {
         "span.caption",
         h("strong", result.camera),
         h("span", result.start_is_guess && "~ ", clock.moment(result.start)),
+        verdict && h("span.verdict", { "data-tone": verdict.tone, title: verdict.title }, verdict.terms || verdict.title),
       ),
     );
     const tile = h(
       result.likely && this.isRanked ? "div.tile.likely" : "div.tile",
-      { "data-id": result.id },
+      { "data-id": result.id, "data-verdict": result.verdict },
       open,
       onSelect &&
         h("input.tick", {

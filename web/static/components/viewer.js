@@ -2,6 +2,7 @@
 import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
 import { fill, h, isTyping, latest, refill, set } from "../lib/dom.js";
+import { verdictOf } from "../lib/verdict.js";
 import { duration, percent } from "../lib/words.js";
 import { collect } from "./collect.js";
 import { button, field, iconButton, linkButton } from "./controls.js";
@@ -13,6 +14,8 @@ import { player } from "./player.js";
 
 const CONVINCING = 0.5;
 const FAILING = 0.2;
+
+const isJudged = (result) => result.matches.length > 0 || Boolean(result.resemblance);
 
 /**
  * `results` gives the list to step through, which may grow. `search` gives the search that found a result.
@@ -69,7 +72,7 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
       panel,
       summary(app, result),
       result.start_is_guess && note("The file does not say when it was made, so this time is a guess."),
-      result.matches.length > 0 && evidence(result),
+      isJudged(result) && evidence(result),
       onMark && h("div.pair", marker(true, "Right", "check"), marker(false, "Wrong", "close")),
       h(
         "div.actions",
@@ -143,6 +146,7 @@ async function correctTime({ api, clock, redraw }, result) {
 
 function summary({ clock }, result) {
   const seconds = (new Date(result.end) - new Date(result.start)) / 1000;
+  const verdict = isJudged(result) && verdictOf(result);
   return h(
     "div.summary",
     crop(media(result.thumbnail), "The person"),
@@ -151,17 +155,18 @@ function summary({ clock }, result) {
       h("h2", result.camera),
       h("p", clock.day(result.start)),
       h("p", clock.time(result.start), seconds >= 1 && h("span.muted", ` · ${duration(seconds)} in view`)),
-      result.matches.length > 0 &&
-        result.likely !== null &&
-        (result.likely ? h("span.pill.good", "Likely match") : h("span.pill", "Not a likely match")),
+      verdict && h(verdict.tone ? `span.pill.${verdict.tone}` : "span.pill", verdict.title),
+      verdict?.terms && h("p.muted", verdict.terms),
     ),
   );
 }
 
-function evidence({ matches }) {
-  const rows = matches.map(({ words, probability, group }) => {
-    const verdict =
-      probability === null ? "unseen" : probability >= CONVINCING ? "good" : probability >= FAILING ? "unsure" : "bad";
+function evidence({ matches, resemblance, failed }) {
+  const rows = matches.map(({ attribute, words, probability, group, negated, implied }) => {
+    // These rule nobody out by being weak.
+    const isWeak = (implied || (attribute === "text" && !negated)) && !failed.includes(words);
+    const doubt = isWeak ? "unseen" : probability >= FAILING ? "unsure" : "bad";
+    const verdict = probability === null ? "unseen" : probability >= CONVINCING ? "good" : doubt;
     const isAlternative = group !== null && matches.find((other) => other.group === group).words !== words;
     return h(
       `li.${verdict}`,
@@ -171,7 +176,9 @@ function evidence({ matches }) {
       h("span.bar", { css: { "--share": percent(probability ?? 0) } }),
     );
   });
-  return h("section", h("h3", "Evidence"), h("ul.evidence", rows));
+  const beaten = `${Math.min(Math.floor(resemblance * 1000) / 10, 99.9)}%`;
+  const whole = resemblance !== null && h("p.muted.whole", `As a whole, a closer match than ${beaten} of ordinary people.`);
+  return h("section", h("h3", "Evidence"), h("ul.evidence", rows), whole);
 }
 
 /** The address comes from an imported list or another system, so only the web's own schemes are linked. */

@@ -6,6 +6,7 @@ import { editWatch } from "../components/watch.js";
 import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
 import { fill, h, latest, pause, set } from "../lib/dom.js";
+import { obstacleInWords } from "../lib/verdict.js";
 import { count, duration, percent, summing } from "../lib/words.js";
 import { searchBox } from "../search/box.js";
 import { chips } from "../search/chips.js";
@@ -163,6 +164,7 @@ export function searchView(app, parameters, signal) {
     fill(
       notes,
       failure && [problem(failure, run), waysOn(failure)],
+      answer?.obstacle && note(obstacleInWords(answer.obstacle)),
       reading?.notes.map((text) => note(text)),
       gaps && warning(gaps),
     );
