@@ -84,7 +84,7 @@ def _rules() -> Iterator[Rule]:
     yield r"\bb ?[/&] ?w\b", "black and white"
     yield r"\bs/s\b", "short-sleeved"
     yield r"\bl/s\b", "long-sleeved"
-    yield r"\b(?:with no|without|no) sleeves\b", "sleeveless"
+    yield r"\b(?:with no|without|no)[ -]sleeve[sd]?\b", "sleeveless"
     yield r"\bhood (?:(?:is|was|pulled|turned) )+(up|down)\b", r"hood \1"
     yield r"\bhigh[ -]viz\b", "hi-vis"
     yield r"\b3/4(?=[ -](?:length|sleeve|zip|coat|jacket|pants|trousers))", "three-quarter"

@@ -105,8 +105,9 @@ BODY_PARTS = _plurals(BODY)
 SPOTS = (
     *BODY,
     *listed("""
-        hair neck chest waist stomach torso ankle calf calves shin thigh bicep ear chin cheek nose mouth forehead lap
-        pocket front top bottom middle center centre end tip sleeve left right other
+        hair neck chest waist waistline hemline neckline collarbone throat belly nape crown temple stomach torso ankle
+        calf calves shin thigh bicep ear chin cheek nose mouth forehead lap pocket front top bottom middle center centre
+        end tip sleeve left right other
     """),
 )
 _SIDE = _either("left right upper lower front back other mid near far")

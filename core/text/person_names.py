@@ -102,7 +102,7 @@ def find_name(text: str, ordinary: Container[str]) -> str | None:
     for likeness in _LIKENESS.finditer(line):
         at = line.count(" ", 0, likeness.start(1))
         is_thing = re.search(r"\b(?:what|that|which|it|something) $", line[: likeness.start()])
-        is_word = is_thing and is_english(likeness[1]) and not typed[at].istitle()
+        is_word = is_thing and not typed[at].istitle()
         if not (is_word or likeness[1] in _NO_NAME_FOLLOWS or likeness[1] in ordinary or words[at] == ","):
             return " ".join([likeness[0], *filter(str.istitle, typed[at + 1 : at + 2])])
     for make in re.finditer(rf"\b(?:{_MAKES})\b(?: (\w+))?", line):  # "Ford Transit", and not "Mercedes Smith".

@@ -54,9 +54,9 @@ _NATIONALITY = listed("""
 _NATIONAL_THINGS = listed("""
     shirt t-shirt jersey jacket hat flag football soccer shepherd bulldog terrier hound braid plait fries eagle apparel
     print takeaway takeout food restaurant army-knife car bike motorcycle heel tuxedo hoodie sweater sweatshirt cap
-    scarf boot shoe sandal clog belt leather wool silk cuff collar coat knot twist bun manicure lantern fan umbrella
-    poodle mastiff spaniel setter collie rugby hockey cricket team airline bread stick pastry wrench guitar door window
-    supermarket shop store grocery bakery cafe embassy
+    shorts jeans trousers pants sock scarf boot shoe sandal clog belt leather wool silk cuff collar coat knot twist bun
+    manicure lantern fan umbrella poodle mastiff spaniel setter collie rugby hockey cricket team airline bread stick
+    pastry wrench guitar door window supermarket shop store grocery bakery cafe embassy
 """)
 _SCRIPT = listed("character writing lettering letter text symbol script word calligraphy numeral logo pattern design")
 """Any script may be on a shirt."""
@@ -107,7 +107,8 @@ _BUILD = _any(
 _GOODS = _any(
     listed("""
         stroller carriage carrier buggy seat blue pink shirt t-shirt top jacket coat vest hoodie dress skirt jeans pants
-        shorts suit uniform costume outfit hat cap helmet boot shoe bag logo mask sweater sweatshirt
+        shorts suit uniform costume outfit hat cap helmet boot shoe bag logo mask sock sneaker trousers slacks leggings
+        glove sweater sweatshirt
     """)
 )
 _PLAINLY_PERSON = _any(listed("(?:wo)?m[ae]n (?:fe)?males? guys? lady person people"))
@@ -150,6 +151,7 @@ _HARMLESS_AFTER = _any(
     (
         rf"(?:(?<=arabic)|(?<=asian)) {_any(_SCRIPT)}s?\b",
         r"(?:(?<=asian)|(?<=african)|(?<=oriental)) (?:print|restaurant|supermarket|food)s?\b",
+        r"(?<=race) (?:track|course|day|suit|helmet|horse|bike)s?\b",
         rf"(?:(?<=blacks)|(?<=whites)) {_GOODS}s?\b",
         r"(?<=skin) (?:colou?red|toned?) (?:tights|stockings|leggings|shoes|heels|top|dress|bag)\b",
     )

@@ -31,8 +31,8 @@ def settle(text: str, words: Sequence[Word], vocabulary: Lexicon) -> list[Word]:
             entry = vocabulary.get(word.text.split()[-1]) or word.entry
         elif word.entry.detail:
             entry = _detail(word, before, words[at + 1 : at + 3], verb, vocabulary)
-        elif word.text == "short" and _is_shorts(settled, after):
-            entry = vocabulary.get("shorts") or word.entry
+        elif word.text in ("short", "jean", "slack") and _lacks_its_s(settled, after, words):
+            entry = vocabulary.get(f"{word.text}s") or word.entry
         elif word.text == "inside" and is_told and before.entry.thing:  # "With a white shirt inside".
             entry = Entry(Role.PREPOSITION)
         elif word.text in ("except", "apart from", "other than") and _is_all_one_colour(settled):
@@ -69,13 +69,14 @@ def _is_all_one_colour(settled: Sequence[Word]) -> bool:
     return any(word.role is Role.ALL_OVER and after.is_modifier for word, after in pairwise(said))
 
 
-def _is_shorts(settled: Sequence[Word], after: Word) -> bool:
-    """Reads "a white shirt and blue short", and not "her hair is black, short"."""
+def _lacks_its_s(settled: Sequence[Word], after: Word, words: Sequence[Word]) -> bool:
+    """Reads "a white shirt and blue short", and not "her hair is black, short" or "a pink short and blue pants"."""
     link = next((word for word in reversed(settled) if not word.is_modifier), EDGE)
     is_last = after.ends_sentence or after.role in (Role.WITH, Role.AND) or after.text == ","
     is_led = link.role in (Role.WITH, Role.WEAR, Role.AND) or link.text.endswith("pair of")
+    is_said = any(word.text.endswith(("pants", "trousers", "jeans", "shorts", "skirt")) for word in words)
     is_worn = any(word.role is Role.WEAR for word in settled)
-    return is_last and is_led and is_worn and bool(settled[-1].entry.describes)
+    return is_last and is_led and is_worn and not is_said and bool(settled[-1].entry.describes)
 
 
 def _detail(word: Word, before: Word, rest: Sequence[Word], verb: Word, vocabulary: Lexicon) -> Entry:
@@ -103,6 +104,8 @@ def _only_qualifies(rest: Sequence[Word], verb: Word, is_told: bool) -> bool:
         is_adjective = word.text in ("old", "older", "mens", "womens", "ladies") or word.text.endswith("'s")
         is_worn = verb.role in (Role.WEAR, Role.CARRY) or (is_adjective and (verb.role in VERBS or verb.is_modifier))
         return is_worn and head is not None and rest[head].entry.thing
+    if word.text in ("sleeve", "bottom") and (after.entry.detail or (after.entry.thing and word.text == "bottom")):
+        return is_told  # "Yellow sleeve trim".
     is_same_garment = bool(word.entry.binds) and word.entry.binds <= after.entry.binds
     if not (word.entry.thing and after.entry.thing) or is_same_garment:
         return False

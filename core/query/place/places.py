@@ -314,7 +314,8 @@ class Places:
         """It only sets the scene in "on the stairs", "near a tree" and "sitting in the park"."""
         last, before = words_of(match["name"])[-1], (",", *words_of(text[: match.start()]))[-1]
         is_ground = match[0].lower().startswith("on ") and not last.isdigit()
-        is_scene = is_ground or last in SCENERY.difference(PLACE_NOUNS) or self._sense(before).free
+        is_named = last in PLACE_NOUNS or " the " in match[0].lower() or not match["name"].islower() or last.isdigit()
+        is_scene = is_ground or not is_named or last in SCENERY.difference(PLACE_NOUNS) or self._sense(before).free
         return not (is_scene or self._is_statement) and self.cameras is None
 
     def _advice(self, name: str) -> str:

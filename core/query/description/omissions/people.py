@@ -109,11 +109,11 @@ def printed_name(words: Statement, at: int) -> Found:
     if not words[at].entry.free or (words[at - 1].entry.free and words[at - 1].text not in ("says", "saying", "reads")):
         return None
     end = words.over(at, lambda word: word.entry.free)
-    article = words[words.back(at, lambda word: word.is_modifier or word.entry.thing) - 1]
+    article = words.back(at, lambda word: word.is_modifier or word.entry.thing) - 1
     is_shown = words[at - 1].text in ("says", "saying", "reads", "word", "words") or words[end].text == "on it"
-    is_brand = article.text in ("a", "an") and words[end].entry.thing
+    is_brand = words[article].text in ("a", "an") and (words[end].entry.thing or words[article - 1].role is Role.WEAR)
     if not (is_shown or is_brand) or words[end - 1].text.endswith("'s"):
         return None
-    said = words.text[words[at].start : words[end if is_brand else end - 1].end]
+    said = words.text[words[at].start : words[end if words[end].entry.thing else end - 1].end]
     start = words.back(at, lambda word: word.text in ("says", "saying", "reads", "that", "which"))
     return (start, end, Unsearched.NAME) if find_name(f"a {said}", words.vocabulary.words) else None
