@@ -50,6 +50,8 @@ class ReadQuery(Public):
     """The words that were searched as free text."""
     phrases: list[ReadPhrase]
     """The same words, phrase by phrase."""
+    groups: dict[int, str] = Field(default={})
+    """The words for each group of terms as a whole, such as "bag" for a backpack, a shoulder bag or a handbag."""
     like: str | None
     """The sighting whose clothing was searched for."""
     cameras: list[str] | None

@@ -34,10 +34,12 @@ class Ranking:
 
 def read_query(request: Request, like: str | None, zone: ZoneInfo, say: Say) -> ReadQuery:
     query, weekly = request.query, request.weekly
+    groups = {term.group for term in query.terms if term.group is not None} - {each.group for each in query.phrases}
     return ReadQuery(
         terms=[_read(term, say) for term in query.terms],
         text=", ".join(_read(phrase, say).words for phrase in query.phrases) or None,
         phrases=[ReadPhrase(text=phrase.text, negated=phrase.negated, group=phrase.group) for phrase in query.phrases],
+        groups={group: say(*(term for term in query.terms if term.group == group)) for group in sorted(groups)},
         like=like,
         cameras=None if request.cameras is None else list(request.cameras),
         zones=list(request.zones),

@@ -98,6 +98,7 @@ def reading(query: ReadQuery, zone: ZoneInfo) -> str:
     clauses: dict[tuple[int | None, str], list[str]] = {}
     for group, words in members:
         clauses.setdefault((group, words if group is None else ""), []).append(words)
+    clauses |= {(group, ""): [words] for group, words in query.groups.items()}
     parts = [" + ".join(" or ".join(clause) for clause in clauses.values()) or "anyone"]
     parts += [f"from {local(query.since, zone)}"] if query.since else []
     parts += [f"until {local(query.until, zone)}"] if query.until else []

@@ -13,11 +13,12 @@ export function clausesOf(reading) {
     const key = member.group ?? member;
     clauses.set(key, [...(clauses.get(key) ?? []), member]);
   }
-  return [...clauses.values()];
+  // A clause that is changed is a new list, and so loses the one word that meant it.
+  return [...clauses].map(([group, clause]) => Object.assign(clause, { words: reading.groups[group] }));
 }
 
 export function wordsOf(clause) {
-  return clause.map((member) => member.words).join(" or ");
+  return clause.words ?? clause.map((member) => member.words).join(" or ");
 }
 
 /** The text of a search, with the parts that are given replaced. */
@@ -37,7 +38,9 @@ export function isValue(term, attribute, value) {
 /** Several values of one attribute become alternatives. Opposites replace each other. */
 export function toggleValue(clauses, attribute, value) {
   const without = (isGone) =>
-    clauses.map((clause) => clause.filter((term) => !isGone(term))).filter((clause) => clause.length);
+    clauses
+      .map((clause) => (clause.some(isGone) ? clause.filter((term) => !isGone(term)) : clause))
+      .filter((clause) => clause.length);
   if (clauses.flat().some((term) => isValue(term, attribute, value)))
     return without((term) => isValue(term, attribute, value));
   const term = { attribute: attribute.name, value: value.name, words: value.phrase };
@@ -57,5 +60,5 @@ export function toggleShade(clauses, attribute, shade) {
     const value = attribute.values.find((each) => isValue(term, attribute, each));
     return value ? { ...term, words: isSet ? value.phrase : `${shade} ${value.phrase}` } : term;
   };
-  return clauses.map((clause) => clause.map(shaded));
+  return clauses.map((clause) => (clause.some((term) => shaded(term) !== term) ? clause.map(shaded) : clause));
 }
