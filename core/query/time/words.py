@@ -1,6 +1,7 @@
 """Finds the pieces of a time in a query: days, times of day and stretches that end now."""
 
 import re
+from calendar import monthrange
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -9,7 +10,7 @@ from typing import TypeAlias
 from passerby.core.errors import UsageError
 from passerby.core.query.english import NUMBERS
 from passerby.core.query.time.clock import DAY
-from passerby.core.text.words import listed
+from passerby.core.text.words import listed, tidy
 
 WEEKDAYS = listed("monday tuesday wednesday thursday friday saturday sunday")
 MONTHS = listed("january february march april may june july august september october november december")
@@ -194,6 +195,18 @@ def _other_hours(match: re.Match[str]) -> Stretch:
 def _length(count: str, unit: str) -> timedelta:
     unit_s = next(size for name, size in _UNITS_S.items() if unit.startswith(name))
     return timedelta(seconds=unit_s * (_VAGUE.get(count) or NUMBERS.get(count) or float(count or 1)))
+
+
+def moment_ago(text: str, now: datetime) -> datetime | None:
+    """Of words such as "3 days ago", which a search reads as that whole day. Months are the calendar's."""
+    if not (match := re.search(rf"(?<![\w.])({_COUNT}) ?({_UNIT}) ago\W*$", tidy(text).lower())):
+        return None
+    length = _length(match[1], match[2])
+    months = length / _length("", match[2]) * {"mo": 1, "ye": 12}.get(match[2][:2], 0)
+    if not months or months % 1:
+        return now - length
+    year, month = divmod(12 * now.year + now.month - 1 - int(months), 12)
+    return now.replace(year=year, month=month + 1, day=min(now.day, monthrange(year, month + 1)[1]))
 
 
 def _ago(match: re.Match[str], now: datetime) -> Meaning:
