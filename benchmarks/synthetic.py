@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from passerby.core.store.packing import UNKNOWN, to_us
+from passerby.core.store.packs import padded
 from passerby.core.store.store import Store
 
 CAMERAS, DAYS, DAY_US = 100, 30, 86_400 * 10**6
@@ -125,9 +126,13 @@ def add_sightings(database, real, places, size, parts):
     insert(database, "descriptions", sighting=numbers, plugin="siglip", layout=real.layout[0], probabilities=codes)
     if parts:
         keys = [f"{name}{part:>09}" for name in ids for part in sorted(parts)]
-        data = [vector for row in zip(*map(vectors.get, sorted(parts)), strict=True) for vector in row]
-        insert(database, "blobs", key=keys, sighting=[key[:16] for key in keys], data=data)
-        owners = np.repeat(numbers, len(parts)).tolist()
+        packs = [padded(b"".join(row)) for row in zip(*map(vectors.get, sorted(parts)), strict=True)]
+        owners, width = np.repeat(numbers, len(parts)).tolist(), len(vectors[parts[0]][0])
+        starts = [len(packs[0]) + 1 - width * later for later in range(len(parts), 0, -1)] * len(ids)
+        insert(database, "packs", id=numbers, data=packs)
+        insert(
+            database, "packed", key=keys, sighting=[k[:16] for k in keys], pack=owners, start=starts, size_bytes=width
+        )
         insert(database, "vectors", sighting=owners, plugin="siglip", part=sorted(parts) * len(ids), blob=keys)
 
 

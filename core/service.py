@@ -87,6 +87,8 @@ class Service:
             for task in Housekeeping(site.writer, site.config.retention).tasks:
                 start(task, once_a_site=True)
             start(Task("audit trail", self._catch_up_audit))
+            if site.store.database.is_shared:
+                start(Task("erasing uploads", self._sweep_uploads))
             start(Task("search index", self._prepare_search))
             self.imports.resume_uploads({token.name: token.viewer(site.cameras) for token in site.tokens.all()})
             if self.startup:
@@ -163,6 +165,11 @@ class Service:
     async def _catch_up_audit(self) -> float:
         await asyncio.to_thread(self._site.store.audit.catch_up)
         return 4 * POLL_S
+
+    async def _sweep_uploads(self) -> float:
+        """Another node may have erased one that lies here."""
+        await asyncio.to_thread(self._site.store.uploads.sweep)
+        return 10 * POLL_S
 
     async def _prepare_search(self) -> float:
         steps = self._site.searcher.prepare()

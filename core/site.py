@@ -13,7 +13,7 @@ import platformdirs
 
 from passerby.core.access.tokens import ApiTokens
 from passerby.core.alerts.watches import SavedWatches
-from passerby.core.cameras.settings import CameraSettings
+from passerby.core.cameras.settings import CameraSettings, remember_places
 from passerby.core.config import Camera, Config, checked, load_config
 from passerby.core.errors import PasserbyError
 from passerby.core.imports.importer import Importer, StrPath
@@ -30,11 +30,11 @@ from passerby.core.search.options import Search
 from passerby.core.store.store import Store
 from passerby.core.teaching.applying import AppliedLessons
 from passerby.core.teaching.teacher import Outcome, Teacher
-from passerby.core.upkeep.backup import back_up, restore
+from passerby.core.upkeep.backup import Restored, back_up, restore
 from passerby.core.upkeep.clock import RetentionClock
 from passerby.core.upkeep.erasure import Erasure, erase, read_selection
 from passerby.core.upkeep.redescribing import Redescribing
-from passerby.core.upkeep.retention import Expired, expire
+from passerby.core.upkeep.retention import Due, Expired, expire
 from passerby.core.viewer import Viewer
 
 
@@ -47,6 +47,7 @@ class Passerby:
         # `Path.exists` raises in a folder that may not be read, which the store explains.
         self.config = load_config(self.config_path) if config or os.access(self.config_path, os.F_OK) else Config()
         self.store, self.viewer = Store(folder, self.config), Viewer.local()
+        remember_places(self.store, self.config.cameras)
         if self.store.was_migrated and self.store.watches.get():
             with suppress(PasserbyError):
                 self.watches.list()  # which stores their meanings, before the site can change
@@ -150,18 +151,24 @@ class Passerby:
         scope = read_selection(self.config.timezone, sighting, camera, since, until)
         return erase(self.store, scope, self.viewer, preview=preview)
 
-    def expire(self, *, trust_clock: bool = False) -> Expired:
-        """Apply the terms of retention now."""
-        return expire(self.store, self.config.retention, RetentionClock(self.store).now_us(trust_clock))
+    def expire(self, *, trust_clock: bool = False, announce: Callable[[Due], None] | None = None) -> Expired:
+        """Apply the terms of retention now. `announce` is told of each part before it goes."""
+        return expire(self.store, self.config.retention, RetentionClock(self.store).now_us(trust_clock), announce)
 
     def backup(self, folder: StrPath) -> None:
         back_up(self.store, self.config_path, Path(folder).expanduser())
         self.audit("backup", shown(os.fspath(folder)))
 
-    def restore(self, folder: StrPath) -> None:
-        """The store must be empty. Open the site again afterwards, to read the restored settings."""
-        restore(self.store, Path(folder).expanduser())
+    def restore(self, folder: StrPath, *, previous: StrPath | None = None) -> Restored:
+        """The store must be empty. Open the site again afterwards, to read the restored settings.
+
+        `previous` is the data folder that the backup was made of, if that has been moved.
+        """
+        restored = restore(self.store, Path(folder).expanduser(), Path(previous).expanduser() if previous else None)
         self.audit("restore", shown(os.fspath(folder)))
+        with Passerby(self.store.folder, self.config_path if self.config_path.exists() else None) as site:
+            site.expire()
+        return restored
 
     def describe(self, progress: Callable[[], object] = lambda: None) -> int:
         """Describe stored sightings with the models in use that have not seen them. Gives their number."""

@@ -2,13 +2,13 @@
 
 import secrets
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 from sqlalchemy import select
 
 from passerby.core.store import events as e
-from passerby.core.store import tables as t
 from passerby.core.store.events import Blob
 from passerby.core.store.packing import pack_probabilities, pack_vector, to_us
 from passerby.core.store.projections import PROJECTIONS
@@ -55,9 +55,9 @@ def add_sighting(store, feed, values, *, at_s=0, seconds=5, box=(100, 100, 140, 
 
 
 def kept_clip(store, sighting):
-    wanted = select(t.blobs.c.data.label("mp4"), t.clips.c.start_offset_us).where(t.clips.c.blob == t.blobs.c.key)
-    with store.read() as connection:
-        return connection.execute(wanted.where(t.blobs.c.sighting == sighting)).first()
+    row = store.sightings.get(id=sighting)
+    clip = row and store.clips.get(sighting=row.number)
+    return clip and SimpleNamespace(mp4=store.sightings.blob(clip.blob), start_offset_us=clip.start_offset_us)
 
 
 def projections(store):

@@ -1,17 +1,23 @@
 """Answers that are pictures, video or downloads."""
 
+import errno
+import os
 import tempfile
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
 from aiohttp import web
 
+from passerby.core.errors import DiskFullError
 from passerby.core.text.filenames import safe_name
 
 JPEG = "image/jpeg"
 ZIP = "application/zip"
+IN_MEMORY_BYTES = 64 * 2**20
+"""A smaller zip needs no room on the disk."""
 
 
 def jpeg(data: bytes) -> web.Response:
@@ -37,13 +43,20 @@ def ranged(request: web.Request, data: bytes, content_type: str) -> web.Response
 
 async def zipped(folder: Path, name: str, write: Callable[[IO[bytes]], Awaitable[None]]) -> web.Response:
     # It has no name, so nothing is left behind for erasure to miss. The response closes it.
-    file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+    file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(folder))  # noqa: SIM115
     try:
         await write(file)
+        is_small = file.seek(0, os.SEEK_END) <= IN_MEMORY_BYTES
         file.seek(0)
-    except BaseException:
-        file.close()
+    except BaseException as error:
+        with suppress(OSError):
+            file.close()
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFullError("The server's disk has no room for this zip. Free some, or choose fewer.") from None
         raise
+    if is_small:  # aiohttp would ask for a descriptor, and so move it to the disk.
+        with file:
+            return web.Response(body=file.read(), content_type=ZIP, headers=attachment(name))
     return web.Response(body=file, content_type=ZIP, headers=attachment(name))
 
 

@@ -10,6 +10,7 @@ from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.public import Public
 from passerby.core.store.packing import from_us, now_us
 from passerby.core.store.queries.base import Record
+from passerby.core.store.removals import Removal
 from passerby.core.store.store import Store
 from passerby.core.text.names import check_name
 from passerby.core.viewer import ROLES, Role, Viewer, levels_of
@@ -76,6 +77,8 @@ class ApiTokens:
     def revoke(self, name: str) -> None:
         """It stops working at once, and so do its browsers and links."""
         with self._store.write():
-            if not self._store.tokens.drop(name=name):
+            if (row := self._store.tokens.get(name=name)) is None:
                 raise NotFoundError(f"There is no token named {name!r}. `passerby token list` shows them.")
+            self._store.tokens.drop(name=name)
             self._store.sessions.drop(token=name)
+            self._store.removals.add([Removal(token_hash=row.hash)])

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from passerby.core.alerts.models import Hours, Rule
+from passerby.core.cameras.settings import RemovedCamera
 from passerby.core.config import Camera
 from passerby.core.errors import DiskFullError, UsageError
 from passerby.core.query.request import Request, Weekly
@@ -102,18 +103,27 @@ class RuleReader:
             request = replace(request, weekly=_weekly(self._searcher, rule.schedule, saved))
         named = {camera for region in request.regions for camera in region.cameras}
         return WatchMeaning(
-            name=name, request=request, configured=tuple(sorted(named & self._searcher.configured().keys()))
+            name=name,
+            request=request,
+            configured=tuple(sorted((named - self._removed()) & self._searcher.configured().keys())),
         )
 
     def apply(self, rule: Rule, meaning: WatchMeaning, viewer: Viewer) -> ReadRule:
         """To the site as it is now. It raises if anything that the watch names is gone."""
         try:
-            if removed := set(meaning.configured) - self._searcher.configured().keys():
+            gone = self._removed()
+            if removed := set(meaning.configured) - (self._searcher.configured().keys() - gone):
                 raise UsageError(f"There is no camera named {min(removed)!r} any more.")
             example = self._store.sightings.require(like, viewer).number if (like := rule.search.like) else None
-            return ReadRule(rule, self._searcher.renew(meaning.request, viewer), viewer, self._zone, example)
+            request = self._searcher.renew(meaning.request, viewer)
+            if request.cameras and any(region.areas for region in request.regions) and gone >= set(request.cameras):
+                raise UsageError(f"There is no camera named {min(request.cameras)!r} any more.")
+            return ReadRule(rule, request, viewer, self._zone, example)
         except UsageError as error:
             raise UsageError(f"{error} Put that back, or change what the watch asks for.") from None
+
+    def _removed(self) -> set[str]:
+        return {name for name, camera in self._searcher.configured().items() if isinstance(camera, RemovedCamera)}
 
     def load(self, row: Record) -> ReadRule:
         """A stored watch. One from before meanings were stored gets its own here."""

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import SecretStr
@@ -18,6 +20,13 @@ from passerby.core.viewer import CameraUrl, Viewer
 
 URL_FIELDS = {"url": "cameras", "sub_url": "sub_streams"}
 """The settings that may hold a password, and their keys in the secrets file."""
+PLACE = {"area", "location"}
+REMEMBERED = "remembered"
+"""Marks a row that only holds the place of a camera that was removed, or that the config file may cease to name."""
+
+
+class RemovedCamera(Camera):
+    """It keeps its place while it has footage, which the users of its area may still see."""
 
 
 class CameraEntry(Public):
@@ -47,19 +56,28 @@ class CameraSettings:
 
     def cameras(self) -> dict[str, Camera]:
         """With their passwords."""
-        rows = self._store.cameras.find()
-        kept = self._read_urls() if rows else {}
-        own = {name: settings | {field: urls.get(name) for field, urls in kept.items()} for name, settings in rows}
+        rows = {row.name: row.settings for row in self._store.cameras.find()}
+        own = {name: settings for name, settings in rows.items() if REMEMBERED not in settings}
+        kept = self._read_urls() if own else {}
+        own = {name: own[name] | {field: urls.get(name) for field, urls in kept.items()} for name in own}
         every = self._configured | {name: self._merged(name, Camera(**settings)) for name, settings in own.items()}
+        for name in sorted(rows.keys() - every.keys()):
+            if self._store.feeds.get(camera=name):
+                every[name] = RemovedCamera(**{field: rows[name].get(field) for field in PLACE})
         return {name: camera for name, camera in every.items() if self._viewer.sees(name)}
 
     def entries(self) -> list[CameraEntry]:
         """Every camera that has settings or footage, fit to be shown."""
         return [self._entry(name, camera) for name, camera in sorted(self._known().items())]
 
+    def entry(self, name: str) -> CameraEntry:
+        if (camera := self._known().get(name)) is None:
+            raise _no_camera(name)
+        return self._entry(name, camera)
+
     def add(self, name: str, camera: Camera) -> CameraEntry:
         with self._store.write():
-            if check_name("camera", name) in self.cameras():
+            if self._is_set_up(check_name("camera", name)):
                 raise UsageError(f"There is a camera named {name!r} already. Change it, or choose another name.")
             return self._save(name, camera, "camera.add")
 
@@ -76,15 +94,21 @@ class CameraSettings:
             return self._save(name, old.model_copy(update=given), "camera.change")
 
     def remove(self, name: str) -> None:
-        """Its sightings stay."""
+        """Its sightings stay, and so does its place."""
         if name in self._configured:
             raise UsageError(f"{name}: the config file names this camera. Remove it there, and start again.")
         with self._store.write():
-            if name not in self.cameras():
+            if not self._is_set_up(name):
                 raise _no_camera(name)
-            self._store.cameras.drop(name=name)
+            if place := _place(self.cameras()[name]):
+                self._store.cameras.put(name=name, settings=place | {REMEMBERED: True})
+            else:
+                self._store.cameras.drop(name=name)
             self._store.audit.note(self._viewer.name, "camera.remove", name)
             self._keep_urls(name, Camera())
+
+    def _is_set_up(self, name: str) -> bool:
+        return not isinstance(self.cameras().get(name, RemovedCamera()), RemovedCamera)
 
     def _merged(self, name: str, own: Camera) -> Camera:
         if base := self._configured.get(name):
@@ -103,7 +127,7 @@ class CameraSettings:
             own = camera
             self._check(name, camera)
         settings = own.model_dump(mode="json", exclude=set(URL_FIELDS), exclude_defaults=True)
-        self._store.cameras.put(name=name, settings=settings)
+        self._store.cameras.put(name=name, settings=settings | _place(camera))
         entry = self._entry(name, self._merged(name, own))
         self._store.audit.note(self._viewer.name, action, entry.model_dump_json(exclude_none=True))
         self._keep_urls(name, own)
@@ -148,6 +172,25 @@ class CameraSettings:
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(self._secrets)
+
+
+def remember_places(store: Store, configured: Mapping[str, Camera]) -> None:
+    """So that a camera's footage stays in its area when the config file no longer names the camera."""
+
+    def changes() -> dict[str, dict[str, Any]]:
+        rows = {row.name: row.settings for row in store.cameras.find()}
+        old = {name: rows.get(name, {REMEMBERED: True}) for name in configured}
+        new = {name: {k: x for k, x in old[name].items() if k not in PLACE} | _place(configured[name]) for name in old}
+        return {name: settings for name, settings in new.items() if settings != old[name]}
+
+    if configured and changes():
+        with suppress(StoreError), store.write():
+            for name, settings in changes().items():
+                store.cameras.put(name=name, settings=settings)
+
+
+def _place(camera: Camera) -> dict[str, Any]:
+    return camera.model_dump(mode="json", include=PLACE, exclude_none=True)
 
 
 def _urls_of(camera: Camera) -> dict[str, str]:

@@ -20,7 +20,7 @@ UPLOADED = "uploads"
 
 class CameraNames:
     def __init__(self, store: Store, registry: Registry, configured: Iterable[str]) -> None:
-        self._store, self._sources, self._uploads = store, registry.sources, store.uploads.resolve()
+        self._store, self._sources, self._uploads = store, registry.sources, store.uploads.folder
         self._known = dict.fromkeys([*configured, *store.feeds.cameras()])
         self._spellings = {_plain(name): name for name in reversed(self._known)}
         self._holder = cache(self._find_holder)

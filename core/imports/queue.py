@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import secrets
-import shutil
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,6 +15,8 @@ from typing import Any, Literal, TypeAlias
 from passerby.core.errors import InputFailure, PasserbyError, UsageError
 from passerby.core.imports.importer import Importer
 from passerby.core.imports.progress import Summary, list_kinds
+from passerby.core.passwords import shown
+from passerby.core.store.uploads import TICKET
 from passerby.core.supervisor import Supervisor, Task
 from passerby.core.viewer import Viewer
 
@@ -25,8 +26,6 @@ REMEMBERED_JOBS = 1000
 ATTEMPTS = 3
 """For a job that fails as a whole, as when the store or a model is away."""
 IDLE_S = 3600
-TICKET = ".job.json"
-"""Lies beside an upload until it is indexed, so that a restart takes the job up again."""
 
 
 @dataclass(eq=False)
@@ -70,20 +69,34 @@ class ImportQueue:
         return sum(job.state == "waiting" for job in list(self.jobs.values()))
 
     def resume_uploads(self, owners: Mapping[str, Viewer]) -> None:
-        """One whose token has been revoked may add to its own camera, and change nothing else."""
-        for ticket in sorted(self._store.uploads.glob(f"*/{TICKET}")):
-            name, file, owner, options = json.loads(ticket.read_bytes())
+        """One whose token has been revoked may add to its own camera, and change nothing else.
+
+        One that the store does not know, as after a restore, is indexed like a new one, and so kept or dropped.
+        """
+        uploads = self._store.uploads
+        uploads.sweep_parts()
+        uploads.sweep()
+        known = uploads.feeds()
+        for folder in uploads.folders():
+            try:
+                name, file, owner, options = json.loads((folder / TICKET).read_bytes())
+            except (FileNotFoundError, ValueError):
+                if folder.name in known:
+                    continue
+                name = file = min((path.name for path in folder.glob("[!.]*")), default="")
+                owner, options = "", {}
             camera = options.get("camera")
             viewer = owners.get(owner) or Viewer(owner, "operator", (), camera and frozenset([camera]))
-            self.add(ImportJob(name, [str(ticket.with_name(file))], viewer, options, uploaded=True))
+            self.add(ImportJob(name, [str(folder / file)], viewer, options, uploaded=True))
+
+    def keep_upload(self, path: Path, owner: Viewer, name: str, options: dict[str, Any]) -> ImportJob:
+        """Of a file that has been received whole. From here on it outlasts a crash."""
+        path.with_name(TICKET).write_text(json.dumps([name, path.name, owner.name, options]))
+        return ImportJob(name, [str(self._store.uploads.keep(path.parent) / path.name)], owner, options, uploaded=True)
 
     def add(self, job: ImportJob) -> None:
         for old in [old.id for old in self.jobs.values() if old.is_over][:-REMEMBERED_JOBS]:
             del self.jobs[old]
-        if job.uploaded:
-            draft = (path := Path(job.paths[0])).with_name(f"{TICKET}.new")
-            draft.write_text(json.dumps([job.name, path.name, job.owner.name, job.options]))
-            draft.replace(path.with_name(TICKET))
         self.jobs[job.id] = job
         self.line_up("imports", job)
 
@@ -119,7 +132,7 @@ class ImportQueue:
         try:
             job.summary = await job.running
             if job.uploaded:
-                await asyncio.to_thread(self._drop_unused, Path(job.paths[0]))
+                await asyncio.to_thread(self._drop_unused, job.paths[0])
         except asyncio.CancelledError:
             if not job.is_over or any(each.cancelling() for each in [asyncio.current_task()] if each):
                 raise
@@ -140,8 +153,12 @@ class ImportQueue:
             log.warning("%s: passed over %s", job.name, list_kinds(job.summary.passed_over))
         return 0
 
-    def _drop_unused(self, path: Path) -> None:
-        if self._store.feeds.inside(path.resolve().parent):
-            path.with_name(TICKET).unlink(missing_ok=True)
-        else:
-            shutil.rmtree(path.parent)
+    def _drop_unused(self, path: str) -> None:
+        """Also one of which everything was erased while it was being read."""
+        uploads = self._store.uploads
+        if (upload := uploads.id_of(shown(path)) or "") in uploads.feeds(upload):
+            (uploads.folder / upload / TICKET).unlink(missing_ok=True)
+            uploads.forget_erased(upload)
+            uploads.sweep()
+        elif upload:
+            uploads.remove(upload)

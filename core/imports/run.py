@@ -1,9 +1,10 @@
 """Indexes files: each once, several at a time, and from where an interrupted run stopped."""
 
 import asyncio
+import secrets
 from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,20 +12,23 @@ from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.config import Camera
 from passerby.core.errors import InputFailure, PluginError, SourceError
 from passerby.core.imports.camera_names import CameraNames
+from passerby.core.imports.copies import Copies, head_of
 from passerby.core.imports.inputs import InputFile, find_inputs
 from passerby.core.imports.progress import Summary, Tally
 from passerby.core.imports.reader import FileJob, Reader
-from passerby.core.imports.resume import IndexOptions, Plan, earlier_part, grow, is_done, make_plan
+from passerby.core.imports.rerun import Rerun
+from passerby.core.imports.resume import IndexOptions, Plan, is_done, make_plan
 from passerby.core.imports.split_file import SplitFile
 from passerby.core.ingest.describe import Batch
 from passerby.core.ingest.writer import SightingWriter
-from passerby.core.passwords import path_of, shown
+from passerby.core.passwords import shown
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed, archives
+from passerby.core.sdk import Feed
 from passerby.core.sdk.folders import with_stream
 from passerby.core.store import events as e
 from passerby.core.store.database import Lock
 from passerby.core.store.queries.base import Record
+from passerby.core.store.queries.erased_spans import concealed
 
 FEEDS_PER_WORKER = 6
 """More feeds than workers are under way, so that some are being described while others are read."""
@@ -66,7 +70,7 @@ class ImportRun:
             for task in (loading, *lanes):
                 task.cancel()
             await asyncio.gather(loading, *lanes, return_exceptions=True)
-        while await asyncio.to_thread(self._store.database.move_pictures):
+        while self._store.database.is_shared and await asyncio.to_thread(self._store.blob_files.move):
             pass
         return self._summary
 
@@ -148,13 +152,11 @@ class ImportRun:
         if feed.kind == "live":
             raise SourceError("this is a live stream, which has no end. Give it to `passerby serve`.")
         fingerprint = feed.fingerprint or shown(feed.location)
-        if part := await asyncio.to_thread(earlier_part, self._store, feed):
-            async with self._store.database.lock("file", part):
-                await self._store.disk_space.wait_for(lambda: grow(self._store, part, feed))
+        head = await asyncio.to_thread(head_of, feed)
         # Keeps out another copy of the file in this run, and another process.
-        async with self._store.database.lock("file", fingerprint) as lock:
+        async with self._store.database.lock("file", head or fingerprint) as lock:
             plan = await self._store.disk_space.wait_for(
-                lambda: self._plan(item, replace(feed, fingerprint=fingerprint))
+                lambda: self._plan(item, replace(feed, fingerprint=fingerprint), head)
             )
             if plan is None:
                 return None
@@ -164,32 +166,35 @@ class ImportRun:
         self._summary.cameras.add(plan.started.camera)
         return plan
 
-    def _plan(self, item: InputFile, feed: Feed) -> Plan | None:
+    def _plan(self, item: InputFile, feed: Feed, head: str | None) -> Plan | None:
         """None for a file that is indexed already."""
         earlier = self._store.feeds.get(fingerprint=feed.fingerprint)
         if earlier and not self._options.viewer.sees(earlier.camera):
             # The viewer may neither change that footage nor learn of it, so the copy becomes a feed of its own.
-            return self._plan(item, replace(feed, fingerprint=f"{feed.fingerprint}\n{self._options.known.camera}"))
+            return self._plan(
+                item, replace(feed, fingerprint=f"{feed.fingerprint}\n{self._options.known.camera}"), head
+            )
         if not earlier and self._store.sightings.get(clip_url=feed.fingerprint):
             return None
-        if earlier and not earlier.finished:
-            self._follow(item, earlier)
-        if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
-            self._update(item, feed, earlier)
+        copies = Copies(self._store, feed, head, self._options.viewer)
+        tombstone = None if earlier else copies.tombstone()
+        if tombstone and tombstone.upload and tombstone.fingerprint == concealed(feed.fingerprint or ""):
+            if self._store.uploads.id_of(shown(feed.location)):
+                raise SourceError("this file was erased from the site, so it is not stored again.")
             return None
-        return make_plan(item, feed, earlier, self._options, self._cameras)
+        is_original = bool(earlier and copies.follow(earlier))
+        earlier = self._store.feeds.get(id=earlier.id) if earlier else copies.grow()
+        if not earlier and copies.is_part_of_another():
+            return None
+        if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
+            self._update(item.known.start_us if is_original else None, feed, earlier)
+            return None
+        name = tombstone.feed if tombstone else secrets.token_hex(8)
+        return make_plan(item, feed, earlier, self._options, self._cameras, name, head)
 
-    def _follow(self, item: InputFile, earlier: Record) -> bool:
-        """Note a file that has moved. False for a copy, whose original is still in its place."""
-        if (location := shown(item.location)) != earlier.location:
-            if "://" in earlier.location or archives.exists(path_of(earlier.location)):
-                return False
-            self._store.append([e.FeedMoved(feed=earlier.id, location=location)])
-        return True
-
-    def _update(self, item: InputFile, feed: Feed, earlier: Record) -> None:
-        """Follow a file that has moved, or that gets a time from a manifest or, having had none, from a new name."""
-        start_us, offset_us = item.known.start_us if self._follow(item, earlier) else None, None
+    def _update(self, start_us: int | None, feed: Feed, earlier: Record) -> None:
+        """Follow a file that gets a time from a manifest or, having had none, from a new name."""
+        offset_us = None
         if start_us is None and earlier.start_is_guess and not feed.start_is_guess:
             offset_us = self._cameras.get(earlier.camera, Camera()).clock_offset_us
             start_us = feed.start_us + offset_us
@@ -202,22 +207,21 @@ class ImportRun:
         started = plan.started
         camera = self._cameras.get(started.camera, Camera())
         options = AnalysisOptions.of(camera, self._registry.config, resume_us=plan.resume_us)
-        begun, until_us = False, plan.resume_us
+        rerun, until_us = None, plan.resume_us
         parts = SplitFile(self._reader, FileJob(feed, started, options), self._share)
-        async with aclosing(parts.batches()) as batches:
+        async with aclosing(parts.batches()) as batches, AsyncExitStack() as stack:
             async for batch in batches:
                 if not lock.is_held():
                     raise SourceError("the database lost touch with this import. Run it again to go on from here.")
-                if not begun:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
-                    await self._store.disk_space.wait_for(lambda: plan.begin(self._store))
-                    begun = True
-                await self._writer.write_when_room(started.feed, batch)
-                self._summary.sightings += sum(isinstance(event, e.TrackStarted) for event in batch.events)
+                if rerun is None:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
+                    kept = await self._store.disk_space.wait_for(lambda: plan.begin(self._store))
+                    rerun = await stack.enter_async_context(Rerun(self._writer, started, kept, self._summary))
+                await rerun.write(batch)
                 if step := batch.analysed:
                     self._summary.footage_s += max(step.until_us - max(until_us, step.since_us), 0) / 1e6
                     until_us = step.until_us
                     tally.reach((until_us + parts.ahead_us) / feed.duration_us if feed.duration_us else 0)
-        if not begun:
+        if rerun is None:
             raise SourceError("it holds no picture that can be read")
         await self._writer.write_when_room(started.feed, Batch([e.FeedFinished(feed=started.feed)]))
         if feed.kind == "recording":

@@ -65,7 +65,7 @@ class FolderRunner(Runner):
         problems += [file.problem for file in self._files.values() if file.problem]
         self._enter("impaired" if problems else "live", "; ".join(list(dict.fromkeys(problems))[:3]) or None)
         due = [path for path, file in self._files.items() if file.due_s <= time.monotonic()]
-        self._job = ImportJob(self.name, due, Viewer.local(), {"camera": self.name}) if due else None
+        self._job = ImportJob(self.name, due, Viewer.local(), {"camera": self.name, "expires": True}) if due else None
         if self._job:
             self._queue.line_up(f"imports of {self.name}", self._job)
 

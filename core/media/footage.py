@@ -67,7 +67,7 @@ class Footage:
 
 def read_footage(store: Store, row: Record) -> Footage:
     """Of a sighting's row."""
-    feed, clip = feed_of(store.feeds.find(id=row.feed)[0]), store.clips.get(sighting=row.number)
+    feed, clip = feed_of(store, store.feeds.find(id=row.feed)[0]), store.clips.get(sighting=row.number)
     return Footage(
         sighting=row.id,
         number=row.number,
@@ -84,7 +84,8 @@ def read_footage(store: Store, row: Record) -> Footage:
     )
 
 
-def feed_of(row: Record) -> Feed:
+def feed_of(store: Store, row: Record) -> Feed:
     read_us = row.last_us - row.start_us if row.finished and row.last_us is not None else None
-    same = {name: getattr(row, name) for name in ("location", "kind", "start_us", "start_is_guess", "stamp", "source")}
+    same = {name: getattr(row, name) for name in ("kind", "start_us", "start_is_guess", "stamp", "source")}
+    same["location"] = store.uploads.current(row.location)
     return Feed(fingerprint=content_of(row.fingerprint), stream=stream_of(row.fingerprint), read_us=read_us, **same)

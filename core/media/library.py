@@ -66,7 +66,7 @@ class Library:
         """Of the camera's newest file."""
         if (row := await asyncio.to_thread(self._store.feeds.newest_file, camera)) is None:
             raise NotFoundError(f"There is no picture from {camera!r} yet. Check its health, or give it footage.")
-        return await self._make(feed_of(row), None, cutting.still, 0, CAMERA_PICTURE_PX)
+        return await self._make(feed_of(self._store, row), None, cutting.still, 0, CAMERA_PICTURE_PX)
 
     async def _make(self, feed: Feed, footage: Footage | None, job: WorkerJob[bytes], *arguments: object) -> bytes:
         erased_at = await asyncio.to_thread(self._store.erasure.last_position)

@@ -23,17 +23,17 @@ def stamp_of(path: Path) -> str:
 
 def fingerprint_of(path: Path, stamp: str) -> str:
     """The SHA-256 of as much as the file held when it had this stamp, since a recorder may still be writing it."""
-    return next(_digests(path, [_size_bytes(stamp)]))
+    return next(_digests(path, [size_in(stamp)]))
 
 
 def first_part(path: Path, stamps: Mapping[str, str]) -> str | None:
     """Of fingerprints that were taken with these stamps, that of the longest with which the file still begins."""
-    known = sorted(stamps, key=lambda fingerprint: _size_bytes(stamps[fingerprint]))
-    found = _digests(path, [_size_bytes(stamps[fingerprint]) for fingerprint in known])
+    known = sorted(stamps, key=lambda fingerprint: size_in(stamps[fingerprint]))
+    found = _digests(path, [size_in(stamps[fingerprint]) for fingerprint in known])
     return next(reversed([old for old, new in zip(known, found, strict=True) if content_of(old) == new]), None)
 
 
-def _size_bytes(stamp: str) -> int:
+def size_in(stamp: str) -> int:
     return int(stamp.split(":")[1])
 
 

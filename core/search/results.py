@@ -79,7 +79,7 @@ def read_results(store: Store, ranking: Ranking, places: Numbers, marks: Mapping
             start_is_guess=row.start_is_guess,
             score=float(f"{ranking.scores[place]:.6g}"),
             **reasons[at],
-            source=row.location,
+            source=store.uploads.current(row.location),
             page=row.page,
             location=None if row.latitude is None else (row.latitude, row.longitude),
             offset=row.view_offset_us / 1e6,

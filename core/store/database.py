@@ -3,7 +3,7 @@
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.resources import files
 from typing import Self
@@ -12,7 +12,11 @@ from sqlalchemy import Connection, Engine, inspect
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from passerby.core.errors import PasserbyError, StoreError
+from passerby.core.store import tables as t
+from passerby.core.store.events import Blob
+from passerby.core.store.prepared import run
 
+NEW_BLOB = t.blobs.insert()
 WAIT_FOR_WRITER_S = READ_DEADLINE_S = 60
 LOCK_POLL_S = 0.05
 SCAN_DEADLINE_S = 86_400
@@ -99,13 +103,16 @@ class Database(ABC):
         except DatabaseError as error:
             raise self.explained(error.orig) from error
 
-    def move_pictures(self) -> bool:
-        """Move a few pictures to the place that `blobs` names. Says whether there may be more."""
-        return False
+    def add_blobs(self, connection: Connection, blobs: Iterable[Blob]) -> None:
+        for blob in blobs:
+            run(connection, NEW_BLOB, **vars(blob))
 
-    def fetched(self, data: bytes) -> bytes:
-        """A blob's bytes, which `move_pictures` may have moved."""
-        return data
+    def drop_blobs(self, connection: Connection, field: str, values: Sequence[str]) -> None:
+        """By their `key` or `sighting`."""
+        connection.execute(t.blobs.delete().where(t.blobs.c[field].in_(values)))
+
+    def finish_migration(self) -> None:  # noqa: B027
+        """Do what a migration left because it is too much for one transaction."""
 
     def opening(self) -> AbstractContextManager[object]:
         """Held while the tables are checked and made."""

@@ -47,11 +47,14 @@ class FeedStarted(Event):
     page: str | None = None
     stamp: str | None = None
     source: str | None = None
+    head: str | None = None
+    expires: bool = False
 
     @model_validator(mode="before")
     @classmethod
-    def _without_url(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return given | {"location": live_location(given["camera"])} if given["kind"] == "live" else given
+    def _of_a_camera(cls, given: dict[str, Any]) -> dict[str, Any]:
+        is_live = given["kind"] == "live"
+        return given | {"location": live_location(given["camera"]), "expires": True} if is_live else given
 
 
 class FeedRetimed(Event):
@@ -69,6 +72,8 @@ class FeedMoved(Event):
     type = "feed.moved"
     feed: str
     location: Location
+    stamp: str | None = None
+    """None leaves it as it was."""
 
 
 class FeedGrown(Event):
@@ -78,6 +83,7 @@ class FeedGrown(Event):
     feed: str
     fingerprint: str | None
     stamp: str | None
+    head: str | None = None
 
 
 class Covered(Event):
@@ -99,7 +105,7 @@ class FeedRewound(Event):
 
 
 class FeedBlanked(Event):
-    """Something was erased from a stretch, both ends included. `bars` says who may not be found there again."""
+    """Something was erased from a stretch. `bars` says who may not be found there again."""
 
     type = "feed.blanked"
     feed: str
@@ -107,12 +113,31 @@ class FeedBlanked(Event):
     until_offset_us: int
     bars: str
 
+    def overlaps(self, first_offset_us: int, last_offset_us: int) -> bool:
+        """Whoever arrives only as the stretch ends was not in it, unless it is a single moment."""
+        is_early = first_offset_us < self.until_offset_us or first_offset_us == self.since_offset_us
+        return is_early and last_offset_us >= self.since_offset_us
+
 
 class BlanksLifted(Event):
-    """The user asked for the whole file to be indexed again."""
+    """Earlier versions wrote it when the user asked for the whole file to be indexed again."""
 
     type = "feed.blanks_lifted"
     feed: str
+
+
+class FileErased(Event):
+    """Stands for a feed of which only the blanks are left. If its file is met again, that takes over its id and blanks.
+
+    With `upload`, the id of the upload that held it if any did, all of it was erased and it is not taken again.
+    """
+
+    type = "file.erased"
+    feed: str
+    fingerprint: str
+    stamp: str | None = None
+    head: str | None = None
+    upload: str | None = None
 
 
 class FeedFinished(Event):

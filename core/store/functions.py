@@ -12,6 +12,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from passerby.core.sdk.arrays import Numbers
+from passerby.core.store import tables as t
 
 PG_VECTOR = "ARRAY(SELECT (get_byte({0}, generate_series(0, length({0}) - 1)) # 128) - 128)::vector"
 
@@ -48,6 +49,15 @@ class CosineDistance(_Spelt):
     inherit_cache = True
     sqlite = "vec_distance_cosine(vec_int8({}), vec_int8({}))"
     postgresql = f"({PG_VECTOR} <=> {PG_VECTOR.format('{1}')})"
+
+
+class _BlobBytes(_Spelt):
+    inherit_cache = True
+    sqlite, postgresql = "blobs.size_bytes", "length({})"
+
+
+BLOB_BYTES = _BlobBytes(t.blobs.c.data)
+"""The size of a row of `blobs`, without reading its data."""
 
 
 class _Each(_Spelt):

@@ -16,6 +16,7 @@ PROBABILITY = np.append(1 / (1 + np.exp(-LOG_ODDS)), np.nan).astype(np.float32)
 LOOK = np.dtype([("offset_us", "<i8"), ("frame", "<i8"), ("box_xyxy", "<f4", 4)])
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+DAY_US = 86_400_000_000
 ALWAYS_US = 2**61
 """Later than any time, with room to add or take away another."""
 

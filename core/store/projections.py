@@ -15,7 +15,8 @@ from passerby.core.store.prepared import run
 
 OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.marks, t.labels, t.case_items)
 """The projections whose `sighting` column holds a sighting's number."""
-PROJECTIONS = (t.feeds, t.coverage, t.blanks, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
+OF_FEEDS = (t.feeds, t.coverage, t.blanks, t.erased_files)
+PROJECTIONS = (*OF_FEEDS, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
 NEW_SIGHTING, NEW_PATH, NEW_VECTOR = t.sightings.insert(), t.paths.insert(), t.vectors.insert()
 PLACE = select(t.feeds.c.camera, t.feeds.c.start_us).where(t.feeds.c.id == bindparam("feed"))
@@ -62,6 +63,13 @@ def drop(connection: Connection, table: Table, *conditions: ColumnElement[bool])
     connection.execute(table.delete().where(*conditions))
 
 
+def move_sightings(connection: Connection, feed: str, position: int, shift_us: int, **values: Any) -> None:
+    row = t.sightings.c
+    values |= {"start_us": row.start_us + shift_us, "end_us": row.end_us + shift_us, "changed": position}
+    connection.execute(t.sightings.update().where(row.feed == feed).values(values))
+    drop(connection, t.snapshots, t.snapshots.c.block.in_(select(row.number // t.BLOCK).where(row.feed == feed)))
+
+
 @singledispatch
 def project(event: e.Event, position: int, connection: Connection) -> None:
     raise NotImplementedError(event.type)
@@ -69,28 +77,27 @@ def project(event: e.Event, position: int, connection: Connection) -> None:
 
 @project.register
 def _feed_started(event: e.FeedStarted, position: int, connection: Connection) -> None:
+    for _, start_us in run(connection, PLACE, feed=event.feed):  # Some sightings outlive a new analysis.
+        move_sightings(connection, event.feed, position, event.start_us - start_us, camera=event.camera)
     put(connection, t.feeds, id=event.feed, resume_offset_us=0, finished=False, **event.model_dump(exclude={"feed"}))
     run(connection, UNCOVER, feed=event.feed)
 
 
 @project.register
 def _feed_moved(event: e.FeedMoved, position: int, connection: Connection) -> None:
-    change_feed(connection, event.feed, location=event.location)
+    change_feed(connection, event.feed, **event.model_dump(exclude={"feed"}, exclude_none=True))
 
 
 @project.register
 def _feed_grown(event: e.FeedGrown, position: int, connection: Connection) -> None:
-    change_feed(connection, event.feed, fingerprint=event.fingerprint, stamp=event.stamp, finished=False)
+    change_feed(connection, event.feed, finished=False, **event.model_dump(exclude={"feed"}))
 
 
 @project.register
 def _feed_retimed(event: e.FeedRetimed, position: int, connection: Connection) -> None:
     shift_us = event.start_us - place_of(connection, event.feed)[1]
     change_feed(connection, event.feed, start_is_guess=False, **event.model_dump(exclude={"feed"}))
-    row = t.sightings.c
-    moved = {"start_us": row.start_us + shift_us, "end_us": row.end_us + shift_us, "changed": position}
-    connection.execute(t.sightings.update().where(row.feed == event.feed).values(moved))
-    drop(connection, t.snapshots, t.snapshots.c.block.in_(select(row.number // t.BLOCK).where(row.feed == event.feed)))
+    move_sightings(connection, event.feed, position, shift_us)
     # Not in place: a stretch could move onto the key of another that has yet to move.
     stretches = t.coverage.delete().where(t.coverage.c.feed == event.feed).returning(t.coverage)
     for old in connection.execute(stretches).mappings().all():
@@ -124,6 +131,11 @@ def _feed_blanked(event: e.FeedBlanked, position: int, connection: Connection) -
 @project.register
 def _blanks_lifted(event: e.BlanksLifted, position: int, connection: Connection) -> None:
     drop(connection, t.blanks, t.blanks.c.feed == event.feed)
+
+
+@project.register
+def _file_erased(event: e.FileErased, position: int, connection: Connection) -> None:
+    put(connection, t.erased_files, **event.model_dump())
 
 
 @project.register

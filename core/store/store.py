@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from passerby.core.config import Config
 from passerby.core.errors import DiskFullError, StoreError, UsageError
 from passerby.core.store import tables as t
+from passerby.core.store.blob_files import BlobFiles
 from passerby.core.store.database import READ_DEADLINE_S, SCAN_DEADLINE_S, Database
 from passerby.core.store.disk_space import DiskSpace
 from passerby.core.store.events import Blob, Event, SightingEvent, event_types
@@ -18,14 +19,17 @@ from passerby.core.store.prepared import run
 from passerby.core.store.projections import PROJECTIONS, project
 from passerby.core.store.queries import alerts, audit, bulk, cases, erased_spans, erasure, expiry, feeds, joins, lessons
 from passerby.core.store.queries.base import Condition, OwnRows, Rows
+from passerby.core.store.queries.budgets import Budgets
 from passerby.core.store.queries.log import Log
+from passerby.core.store.queries.reanalysis import Reanalysis
 from passerby.core.store.queries.sightings import Sightings
+from passerby.core.store.removals import Removals
 from passerby.core.store.sqlite import FILE, Sqlite
+from passerby.core.store.uploads import Uploads
 
-UPLOADS = "uploads"
 UNWIPED = "unwiped"
 """The row of `followers` that is there while the files may hold bytes of what was deleted."""
-NEW_EVENT, NEW_BLOB = t.events.insert().inline(), t.blobs.insert()
+NEW_EVENT = t.events.insert().inline()
 
 
 def open_database(folder: Path, config: Config | None) -> Database:
@@ -37,7 +41,7 @@ def open_database(folder: Path, config: Config | None) -> Database:
         raise UsageError(
             "database: PostgreSQL needs an extra. In passerby's folder, run `pip install '.[postgres]'`."
         ) from None
-    return Postgres(config.database.get_secret_value(), config.blobs.get_secret_value() if config.blobs else None)
+    return Postgres(config.database.get_secret_value())
 
 
 class _Transaction(threading.local):
@@ -52,7 +56,7 @@ class Store:
     """
 
     def __init__(self, folder: Path, config: Config | None = None) -> None:
-        self.folder, self.uploads, self.disk_space = folder, folder / UPLOADS, DiskSpace(folder)
+        self.folder, self.disk_space = folder, DiskSpace(folder)
         self.path = folder / FILE
         """Of the database, if that is SQLite."""
         self.log, self.audit, self.bulk, self.feeds = Log(self), audit.Audit(self), bulk.Bulk(self), feeds.Feeds(self)
@@ -61,7 +65,9 @@ class Store:
         self.expiry, self.lessons = expiry.Expiry(self), lessons.LessonRows(self, t.lessons)
         self.alerts, self.cases = alerts.AlertRows(self, t.alerts), cases.CaseRows(self, t.cases)
         self.watches, self.clips, self.layouts = (Rows(self, table) for table in (t.watches, t.clips, t.layouts))
-        self.marks, self.labels = Rows(self, t.marks), Rows(self, t.labels)
+        self.marks, self.labels, self.erased_files = (Rows(self, x) for x in (t.marks, t.labels, t.erased_files))
+        self.uploads, self.removals = Uploads(self), Removals(self)
+        self.budgets, self.reanalysis = Budgets(self), Reanalysis(self)
         self.tokens, self.sessions, self.cameras = (OwnRows(self, table) for table in (t.tokens, t.sessions, t.cameras))
         self.followers, self.nodes = OwnRows(self, t.followers), OwnRows(self, t.nodes)
         self.snapshots, self.supports, self.examples = (OwnRows(self, x) for x in (t.snapshots, t.supports, t.examples))
@@ -72,6 +78,7 @@ class Store:
             opening = self.database.opening()
         except OSError as error:
             raise StoreError(f"{folder}: {error.strerror}. Choose another data folder.") from None
+        self.blob_files = BlobFiles(self, config.blobs.get_secret_value() if config and config.blobs else None)
         with opening:
             # SQLite needs a little room even to read. A first attempt that finds none gives up the reserve.
             with suppress(DiskFullError), self.read():
@@ -81,6 +88,10 @@ class Store:
             if self.was_migrated:
                 with self.write() as connection:
                     self.database.migrate(connection)
+                    if self.position():  # Earlier versions kept the names of erased uploads.
+                        self.followers.put(name=erased_spans.UPLOADS_OWED, position=0)
+            self.database.finish_migration()
+        self.removals.catch_up()
 
     def close(self) -> None:
         self.database.close()
@@ -106,8 +117,7 @@ class Store:
 
     def append(self, events: Iterable[Event], blobs: Iterable[Blob] = ()) -> None:
         with self.write() as connection:
-            for blob in blobs:
-                run(connection, NEW_BLOB, **vars(blob))
+            self.database.add_blobs(connection, blobs)
             for event in events:
                 about = event.sighting if isinstance(event, SightingEvent) else None
                 kind = {"type": event.type, "version": event.version}
@@ -146,8 +156,13 @@ class Store:
         self.followers.put(name=UNWIPED, position=self.position())
 
     def wipe(self) -> None:
-        """Overwrite what is left in the files of anything deleted, and give its space back."""
+        """Rid the files of anything deleted, and give its space back."""
+        if (position := self.log.place(erased_spans.UPLOADS_OWED)) is not None:
+            self.uploads.forget_erased()
+            self.followers.drop(name=erased_spans.UPLOADS_OWED, position=position)
         if (position := self.log.place(UNWIPED)) is not None:
+            self.uploads.sweep()
+            self.blob_files.sweep()
             self.database.wipe()
             self.followers.drop(name=UNWIPED, position=position)
 

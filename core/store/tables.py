@@ -15,12 +15,15 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     func,
     select,
     text,
 )
 
-metadata = MetaData()
+from passerby.core.store.packs import Erasable
+
+metadata, sqlite_only = MetaData(), MetaData()
 
 # 64 bits in both databases. SQLite makes a key the row's own id only if its type is spelt INTEGER.
 Position = BigInteger().with_variant(Integer(), "sqlite")
@@ -38,12 +41,33 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
+# On SQLite this is a view of `packed` and `packs`, so it is changed only through `Database`.
 blobs = Table(
     "blobs",
     metadata,
     Column("key", Text, primary_key=True),
     Column("sighting", Text, nullable=False, index=True),
     Column("data", LargeBinary, nullable=False),
+)
+
+packs = Table(
+    "packs",
+    sqlite_only,
+    Column("id", Integer, primary_key=True),
+    # See `packs.padded`.
+    Column("data", LargeBinary, nullable=False),
+)
+
+# Where in its pack each blob lies. `start` counts from 1.
+packed = Table(
+    "packed",
+    sqlite_only,
+    Column("key", Text, primary_key=True),
+    Column("sighting", Text, nullable=False, index=True),
+    Column("pack", Integer, nullable=False),
+    Column("start", Integer, nullable=False),
+    Column("size_bytes", Integer, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 feeds = Table(
@@ -67,6 +91,12 @@ feeds = Table(
     Column("page", Text),
     Column("stamp", Text),
     Column("source", Text),
+    # A digest of a recording's first bytes, which its shorter and longer copies share.
+    Column("head", Text),
+    Index("ix_feeds_head", "head", "kind", "finished"),
+    # Whether retention applies to it.
+    Column("expires", Boolean, nullable=False, server_default=false()),
+    Index("ix_feeds_expires", "camera", "start_us", sqlite_where=text("expires = 1"), postgresql_where=text("expires")),
     # A B-tree of PostgreSQL's refuses a long path or URL.
     Index("ix_feeds_location", "location", postgresql_using="hash"),
 )
@@ -90,6 +120,17 @@ blanks = Table(
     Column("bars", Text, primary_key=True),
     Column("until_offset_us", BigInteger, nullable=False),
     sqlite_with_rowid=False,
+)
+
+# See `events.FileErased`.
+erased_files = Table(
+    "erased_files",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("feed", Text, nullable=False),
+    Column("stamp", Text),
+    Column("head", Text, index=True),
+    Column("upload", Text),
 )
 
 sightings = Table(
@@ -267,7 +308,7 @@ snapshots = Table(
     # A digest of the settings that `data` depends on.
     Column("recipe", Text, nullable=False),
     # A safetensors file.
-    Column("data", LargeBinary, nullable=False),
+    Column("data", Erasable, nullable=False),
 )
 
 tokens = Table(
@@ -338,7 +379,7 @@ supports = Table(
     Column("place", Integer, primary_key=True),
     Column("sighting", Position, index=True),
     Column("fingerprint", Text, index=True),
-    Column("vector", LargeBinary, nullable=False),
+    Column("vector", Erasable, nullable=False),
 )
 
 # What the attribute plugins read in pictures given as examples, so that each is encoded once. It holds no pixels.
@@ -347,16 +388,30 @@ examples = Table(
     metadata,
     Column("fingerprint", Text, primary_key=True),
     Column("reader", Text, nullable=False),
-    Column("readings", LargeBinary, nullable=False),
+    Column("readings", Erasable, nullable=False),
 )
 
-# The blobs that may have a file in the place that the `blobs` setting names.
+# The blobs that may have a file. See `blob_files.py`.
 shelved = Table(
     "shelved",
     metadata,
     Column("key", Text, primary_key=True),
     Column("sighting", Text, nullable=False, index=True),
     Column("size_bytes", Integer, nullable=False),
+    # The blob has been deleted, and the file has yet to be.
+    Column("is_spent", Boolean, nullable=False, server_default=false()),
+    Index("ix_shelved_is_spent", "key", sqlite_where=text("is_spent = 1"), postgresql_where=text("is_spent")),
+)
+
+# What each sighting that may expire takes. It is kept up only while retention has a budget.
+sizes = Table(
+    "sizes",
+    metadata,
+    Column("sighting", Position, primary_key=True, autoincrement=False),
+    Column("camera", Text, nullable=False),
+    Column("end_us", BigInteger, nullable=False, index=True),
+    Column("size_bytes", BigInteger, nullable=False),
+    Index("ix_sizes_camera_end", "camera", "end_us"),
 )
 
 # The `serve` processes that share a database. A row counts while its node holds the lock of its name.

@@ -2,11 +2,10 @@
 
 import time
 
-from passerby.core.store.packing import now_us
+from passerby.core.store.packing import DAY_US, now_us
+from passerby.core.store.removals import CLOCK
 from passerby.core.store.store import Store
 
-CLOCK = "clock"
-DAY_US = 86_400_000_000
 BELIEVED_LEAP_US = DAY_US
 CATCH_UP_PACE = 2
 """A longer leap may be a wrong clock or a long stop. Either way, retention follows it at this multiple of real time."""

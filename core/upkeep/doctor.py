@@ -85,6 +85,8 @@ def _store(site: Examined) -> Iterator[Check]:
         return
     count, size_mb = store.bulk.count(), store.database.size_bytes() / 1e6
     yield Check("store", "ok", f"{store.database.name} is sound. Sightings: {count:,}, in {size_mb:,.1f} MB.")
+    if lost := sum(not (store.folder / path).exists() for path in store.blob_files.own_files()):
+        yield Check("store", "warning", f"Files of clips that are gone: {lost:,}. Copy clips/ from a backup.")
     if store.log.place(UNWIPED) is not None:
         yield Check("store", "warning", "Its files may hold bytes of deleted sightings. Run `passerby expire`.")
     if not store.database.is_shared and store.path.stat().st_mode & store.folder.stat().st_mode & 0o044:

@@ -1,20 +1,22 @@
 """Erases what a user asks to have forgotten."""
 
-import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.public import Public
-from passerby.core.query.time.ranges import parse_span
-from passerby.core.sdk.folders import content_of
+from passerby.core.query.time.narrow import parse_narrow_span
+from passerby.core.sdk import archives
 from passerby.core.store.queries.erasure import ErasureScope
 from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
 
 
 class Erasure(Public):
+    since: datetime | None
+    until: datetime | None
+    """The stretch of time as it was read. Null is an open end."""
     sightings: int
     in_cases: int
     """How many of them are in a case, from which they go too."""
@@ -26,7 +28,7 @@ class Erasure(Public):
 def read_selection(
     zone: ZoneInfo, sighting: str | None, camera: str | None, since: datetime | str | None, until: datetime | str | None
 ) -> ErasureScope:
-    first, last = parse_span(since, until, zone, datetime.now(UTC))
+    first, last = parse_narrow_span(since, until, zone, datetime.now(UTC))
     chosen = ErasureScope(sighting=sighting, camera=camera, since=first, until=last)
     if chosen == ErasureScope():
         raise UsageError("Say what to erase: a sighting, a camera, or a time with since or until.")
@@ -42,26 +44,19 @@ def erase(store: Store, scope: ErasureScope, viewer: Viewer, *, preview: bool) -
     if scope.camera is not None and not store.feeds.get(camera=scope.camera):
         raise NotFoundError(f"Nothing is stored for a camera named {scope.camera!r}. See `passerby camera list`.")
     sightings, in_cases = store.erasure.count(scope)
+    found = Erasure(since=scope.since, until=scope.until, sightings=sightings, in_cases=in_cases)
     if preview:
-        return Erasure(sightings=sightings, in_cases=in_cases)
+        return found
     store.audit.add(viewer.name, "erase", f"{scope.model_dump_json(exclude_none=True)}: {sightings}")
-    removed, kept = _drop_uploads(store, *store.erasure.erase_scope(scope))
+    uploads = {
+        feed.id: str(archives.on_disk(Path(store.uploads.current(feed.location))))
+        for feeds in store.uploads.feeds().values()
+        for feed in feeds
+    }
+    touched = store.erasure.erase_scope(scope)
     store.wipe()
-    return Erasure(sightings=sightings, in_cases=in_cases, uploads_removed=tuple(removed), uploads_kept=tuple(kept))
-
-
-def _drop_uploads(store: Store, touched: set[str], emptied: set[str]) -> tuple[list[str], list[str]]:
-    """Only files that passerby itself was sent. Users' own are never touched."""
-    removed, kept, uploads = [], [], store.uploads.resolve()
-    for feed in store.feeds.inside(uploads):
-        path = Path(feed.location)
-        if (feed.id not in touched and feed.id not in emptied) or path.parent.parent != uploads or not path.exists():
-            continue
-        # A file that is cut short is never finished.
-        is_read = feed.finished or store.database.lock("file", content_of(feed.fingerprint) or "").is_free()
-        if feed.id in emptied or (is_read and not store.sightings.get(feed=feed.id)):
-            shutil.rmtree(path.parent)
-            removed.append(feed.location)
-        else:
-            kept.append(feed.location)
-    return removed, kept
+    left = {feed.id for feeds in store.uploads.feeds().values() for feed in feeds}
+    removed, kept = (
+        tuple(sorted({uploads[feed] for feed in some})) for some in (uploads.keys() - left, touched & left & {*uploads})
+    )
+    return found.model_copy(update={"uploads_removed": removed, "uploads_kept": kept})

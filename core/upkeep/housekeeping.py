@@ -8,8 +8,9 @@ from contextlib import suppress
 from passerby.core.config import Retention
 from passerby.core.errors import DiskFullError
 from passerby.core.ingest.writer import SightingWriter
+from passerby.core.store.packing import DAY_US
 from passerby.core.supervisor import Task
-from passerby.core.upkeep.clock import DAY_US, RetentionClock, doubt
+from passerby.core.upkeep.clock import RetentionClock, doubt
 from passerby.core.upkeep.redescribing import ASKED, Redescribing
 from passerby.core.upkeep.retention import expire, terms_in_words
 
@@ -63,4 +64,7 @@ class Housekeeping:
         return POLL_S
 
     async def _move_pictures(self) -> float:
-        return 0 if await asyncio.to_thread(self._store.database.move_pictures) else POLL_S
+        with suppress(DiskFullError):  # They are safe where they are.
+            if not self._store.disk_space.lack() and await asyncio.to_thread(self._store.blob_files.move):
+                return 0
+        return POLL_S

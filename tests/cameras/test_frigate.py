@@ -124,6 +124,8 @@ async def test_a_person_in_frigate_alerts_once_and_links_back(make_site, broker,
 
     frigate.events = past("1.5-abc", start_s)
     assert (await site.index_async(f"{frigate.url}/events")).skipped == 1
+    site.erase(camera="porch")
+    assert (await site.index_async(f"{frigate.url}/events")).skipped == 1
 
 
 def test_past_events_are_indexed_once_over_several_pages(make_site, frigate, monkeypatch):

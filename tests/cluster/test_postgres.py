@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from postgres import PASSWORD
+from serving import running
 from sqlalchemy import select
 from stores import JPEG, add_feed, add_sighting
+from traces import until
 
 from passerby import UsageError
 from passerby.cli import main
@@ -102,7 +104,7 @@ def test_pictures_move_to_the_blob_store_are_read_from_any_node_and_go_with_thei
     first, second = (open_site(name, database=url, blobs=place) for name in "ab")
     feed = add_feed(first.store)
     gone, kept = (add_sighting(first.store, feed, HAT, vectors={"person": np.ones(8)}) for _ in range(2))
-    while first.store.database.move_pictures():
+    while first.store.blob_files.move():
         pass
 
     def files():
@@ -126,11 +128,11 @@ def test_a_cache_in_front_of_the_blob_store_is_refused(open_site):
 def test_a_share_that_is_not_mounted_loses_no_picture_and_erasure_does_not_claim_to_be_done(url, open_site, tmp_path):
     site = open_site("a", database=url, blobs=str(share := tmp_path / "share"))
     early = add_sighting(site.store, feed := add_feed(site.store), HAT)
-    site.store.database.move_pictures()
+    site.store.blob_files.move()
     share.rename(tmp_path / "away")
     share.mkdir()
     late = add_sighting(site.store, feed, HAT)
-    for action in (site.store.database.move_pictures, lambda: site.erase(sighting=early)):
+    for action in (site.store.blob_files.move, lambda: site.erase(sighting=early)):
         with pytest.raises(StoreError, match="Check that place"):
             action()
     assert site.thumbnail(late) == JPEG
@@ -163,3 +165,13 @@ def test_the_documented_statements_rid_the_servers_files_of_an_erased_sighting(p
     for sql in statements.splitlines():
         postgres.execute(sql, name)
     assert holding() == set()
+
+
+def test_an_upload_that_is_erased_on_another_node_goes_where_it_lies(url, open_site):
+    first, second = (open_site(name, database=url) for name in "ab")
+    (upload := first.store.uploads.folder / "0123456789abcdef/a.mp4").parent.mkdir(parents=True)
+    upload.touch()
+    sighting = add_sighting(first.store, add_feed(first.store, location=str(upload)), HAT)
+    with running(first):
+        assert second.erase(sighting=sighting).uploads_removed == (str(upload),)
+        until(lambda: not upload.parent.exists())

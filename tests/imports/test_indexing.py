@@ -3,13 +3,14 @@ import os
 import shutil
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from servers import until
 from stores import projections
 
 from passerby import UsageError
-from passerby.core.imports.queue import ImportJob, ImportQueue
+from passerby.core.imports.queue import ImportQueue
 from passerby.core.supervisor import Supervisor
 
 
@@ -128,9 +129,9 @@ def test_a_copy_indexed_again_leaves_the_sightings_with_the_first_file(site, cli
 
 
 async def test_an_upload_that_was_waiting_at_a_stop_is_indexed_at_the_next_start(site, clip):
-    (folder := site.store.folder / "uploads/one").mkdir(parents=True)
     first = ImportQueue(site.importer, Supervisor(site.store.folder))
-    first.add(ImportJob("a.mp4", [shutil.copy(clip, folder)], site.viewer, {"camera": "gate"}, uploaded=True))
+    with site.store.uploads.receiving() as folder:
+        first.add(first.keep_upload(Path(shutil.copy(clip, folder)), site.viewer, "a.mp4", {"camera": "gate"}))
     await first.aclose()
     assert results(site) == []
 
@@ -139,4 +140,4 @@ async def test_an_upload_that_was_waiting_at_a_stop_is_indexed_at_the_next_start
         (job,) = second.jobs.values()
         await until(lambda: job.state == "done", 120)
     assert {result.camera for result in results(site)} == {"gate"}
-    assert [path.name for path in folder.iterdir()] == [clip.name]
+    assert [path.name for path in folder.with_suffix("").iterdir()] == [clip.name]

@@ -12,7 +12,7 @@ def test_a_failing_task_shows_on_every_view(world, sign_in, monkeypatch):
     def broken():
         raise StoreError("the <b>disk</b> hiccuped")
 
-    monkeypatch.setattr(world.store.database, "move_pictures", broken)
+    monkeypatch.setattr(world.store.blob_files, "move", broken)
     until(lambda: any(task.problem for task in world.server.service.supervisor.health()))
     page = sign_in()
     for view in ("Search", "Cameras"):

@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import select
+from sqlalchemy import MetaData, select
 from sqlalchemy.exc import NoResultFound
 from stores import add_feed, add_sighting, projections
 
@@ -20,8 +20,13 @@ from passerby.core.store.store import Store
 
 @pytest.mark.usefixtures("database")
 def test_migrations_make_the_tables_that_the_code_uses(tmp_path):
-    with Store(tmp_path).read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), t.metadata) == []
+    store, tables = Store(tmp_path), MetaData()
+    own = [] if store.database.is_shared else t.sqlite_only.tables.values()
+    for table in (*t.metadata.tables.values(), *own):
+        if store.database.is_shared or table is not t.blobs:
+            table.to_metadata(tables)
+    with store.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables) == []
 
 
 @pytest.mark.usefixtures("database")

@@ -24,7 +24,7 @@ outside, clip = Path(sys.argv[1]), sys.argv[2]
 folder, filler, log = outside / "data", outside / "data/filler", outside / "serve.log"
 (folder / "passerby.toml").write_text(f'attributes = ["paint"]\n[cameras.door]\nurl = "act://{outside}/cue"')
 with Passerby(folder) as site:
-    token = site.tokens.add("guard", "viewer")
+    token = site.tokens.add("guard", "operator")
 
 with serve(folder):
     until(lambda: "Serving on" in log.read_text())
@@ -54,3 +54,19 @@ with Passerby(folder) as site, site.store.read() as connection:
 fill(filler)
 subprocess.run(command(folder, "search", "red jacket"), check=True)
 subprocess.run(command(folder, "erase", "--camera", "door", "--yes"), check=True)
+
+# Now another program has taken the reserve's room too.
+(folder / "reserve").unlink(missing_ok=True)
+log.write_text("")
+fill(filler)
+subprocess.run(command(folder, "search", "red jacket"), check=True)
+with serve(folder):
+    until(lambda: "For a new sign-in link" in log.read_text())
+    client = Client(log.read_text().partition("Serving on ")[2].split()[0].rstrip("/"), token)
+    found = client.ok("GET", "/api/search", camera="campus")["results"]
+    zipped = client.get("/api/pictures", params={"sighting": found[0]["id"], "show": "people"})
+    assert zipped.content.startswith(b"PK"), zipped.text
+    subprocess.run(command(folder, "search", "red jacket"), check=True)
+    filler.unlink()
+    until(lambda: client.ok("GET", "/api/search", camera="door")["total"])
+    subprocess.run(command(folder, "erase", "--camera", "campus", "--yes"), check=True)

@@ -18,6 +18,8 @@ from passerby.core.store import tables as t
 from passerby.core.upkeep.models import ModelFiles
 from passerby.core.upkeep.redescribing import ASKED
 
+UPLOAD = "uploads/0123456789abcdef/a.mp4"
+
 
 def doctor(site, capsys):
     status = main(["doctor", "--json", "--data", str(site.store.folder)])
@@ -25,7 +27,7 @@ def doctor(site, capsys):
 
 
 def test_a_backup_made_during_ingest_restores_to_a_whole_store(site, tmp_path):
-    (upload := site.store.folder / "uploads/abc/a.mp4").parent.mkdir(parents=True)
+    (upload := site.store.folder / UPLOAD).parent.mkdir(parents=True)
     upload.write_text("video")
     site.tokens.add("a", "viewer")
     feed, stop = add_feed(site.store, location=str(upload)), threading.Event()
@@ -47,7 +49,7 @@ def test_a_backup_made_during_ingest_restores_to_a_whole_store(site, tmp_path):
         assert early <= stored_ids(restored.store) <= stored_ids(site.store)
         assert rebuilds_alike(restored.store)
         assert restored.config.attributes == site.config.attributes
-        assert restored.search("red jacket").results[0].source == str(tmp_path / "new/uploads/abc/a.mp4")
+        assert restored.search("red jacket").results[0].source == str(tmp_path / "new" / UPLOAD)
         with restored.store.read() as connection:
             assert connection.scalars(select(t.tokens.c.name)).all() == ["a"]
         assert restored.erase(camera="lobby").uploads_removed
@@ -90,7 +92,7 @@ def test_doctor_finds_damage_a_dead_broker_and_a_network_share(make_site, capsys
     site = make_site(f'[mqtt]\nurl = "mqtt://127.0.0.1:{free_port()}"')
     add_person(site.store, add_feed(site.store))
     with site.store.write() as connection:
-        connection.execute(t.blobs.delete())
+        connection.execute(t.packed.delete())
     mount = namedtuple("mount", "mountpoint fstype")
     monkeypatch.setattr(
         "psutil.disk_partitions", lambda all: [mount("/", "ext4"), mount(str(site.store.folder), "nfs4")]

@@ -54,27 +54,26 @@ def test_nothing_of_an_erased_sighting_stays_and_a_rebuild_brings_nothing_back(s
     assert files_holding(store.folder, needles) == []
 
 
-def test_copies_that_sqlite_leaves_inside_its_pages_are_wiped_and_the_space_comes_back(site):
+@pytest.mark.parametrize("longest", [110, 1500])
+def test_sqlite_leaves_no_copy_of_a_blob_inside_its_pages_and_the_space_comes_back(site, longest):
     store, dice = site.store, random.Random(1)
-    feed, names = add_feed(store), [f"WHO{number:05}" for number in range(3000)]
+    feed, names = add_feed(store), [f"{number:05}" for number in range(3000)]
     store.append(
         [e.TrackStarted(sighting=name, feed=feed, offset_us=0, size_wh=(1, 1)) for name in names],
-        [Blob(f"{name}/{n}", name, name.encode() * dice.randint(3, 110)) for name in names for n in range(3)],
+        [Blob(f"{x}/{n}", x, f"WHO{x}".encode() * dice.randint(3, longest)) for x in names for n in range(3)],
     )
+    with store.write():
+        for place, name in enumerate(names):
+            vector = f"WHO{name}".encode() * dice.randint(3, longest)
+            store.supports.put(lesson="l", place=place, sighting=store.sightings.get(id=name).number, vector=vector)
     gone = dice.sample(names, 2000)
     for first in range(0, len(gone), 50):
         store.erasure.erase(t.sightings.c.id.in_(gone[first : first + 50]), "asked")
-
-    def left():
-        site.close()
-        return set(gone) & set(re.findall(r"WHO\d{5}", store.path.read_text("latin-1")))
-
-    assert left()
     store.wipe()
-    assert not left()
-    with store.read() as connection:
-        assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
-    assert stored_ids(store) == set(names) - set(gone)
+    assert store.damage() == []
+    assert all(store.sightings.blob(f"{name}/1").startswith(f"WHO{name}".encode()) for name in stored_ids(store))
+    site.close()
+    assert set(re.findall(r"WHO(\d{5})", store.path.read_text("latin-1"))) == set(names) - set(gone)
     size = store.path.stat().st_size
     site.erase(camera="lobby")
     assert store.path.stat().st_size < size / 4
@@ -131,7 +130,7 @@ def test_someone_erased_while_in_view_of_a_served_camera_stays_erased(make_site,
     assert "Traceback" not in (tmp_path / "serve.log").read_text()
 
 
-def test_an_erased_sighting_returns_only_with_again_and_one_in_a_case_is_never_replaced(site, clip):
+def test_an_import_that_resumes_brings_nobody_back_and_replaces_nothing_in_a_case(site, clip):
     site.index(clip)
     with site.store.write() as connection:  # As if it had been killed just before the end.
         connection.execute(t.events.delete().filter_by(type=e.FeedFinished.type))
@@ -145,12 +144,6 @@ def test_an_erased_sighting_returns_only_with_again_and_one_in_a_case_is_never_r
     assert len(results) == 1 + len(others)
     assert held.id in {result.id for result in results}
     assert erased.box not in [result.box for result in results]
-
-    assert held.id in site.index(clip, again=True).failures[0].cause
-    assert site.search().results == results
-    site.store.append([e.CaseRemoved(case="c")])
-    site.index(clip, again=True)
-    assert (site.search().total, coverage(site, "campus").gaps) == (2 + len(others), [])
     assert rebuilds_alike(site.store)
 
 

@@ -1,7 +1,7 @@
 """Uploads, indexing of the server's own files, and how those jobs are going."""
 
 import asyncio
-import secrets
+import json
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -80,22 +80,20 @@ async def upload(call: Call, query: Upload) -> Job:
     await asyncio.to_thread(_check, call, query)
     if call.request.content_type.startswith("multipart/"):
         raise UsageError("Send the file itself as the body, not a form: `curl --data-binary @FILE`.")
-    path = call.site.store.uploads / secrets.token_hex(8) / safe_name(query.name)
     # A list would have the server read its own files, fetch URLs and name cameras for the sender.
-    if path.suffix.lower() in manifest.SUFFIXES:
+    if Path(name := safe_name(query.name)).suffix.lower() in manifest.SUFFIXES:
         raise UsageError(
             "Only a clip, a photo or a zip can be uploaded. Index a list with `passerby index` on the server."
         )
-    await asyncio.to_thread(path.parent.mkdir, mode=0o700, parents=True)
-    try:
-        await _receive(call.request, path)
-    except BaseException:
-        shutil.rmtree(path.parent)
-        raise
-    await asyncio.to_thread(call.audit, "upload", query.model_dump_json(exclude_none=True))
-    return _start(
-        call, queue.ImportJob(query.name, [str(path)], call.viewer, query.model_dump(exclude={"name"}), uploaded=True)
-    )
+    store, imports, options = call.site.store, call.server.service.imports, query.model_dump(exclude={"name"})
+    _check_room(store.folder, call.request.content_length or 0, call.request.content_length or 0)
+    with store.uploads.receiving() as folder:
+        await _receive(call.request, folder / name)
+        # By its id, since its name must be able to go with it.
+        noted = {"upload": folder.stem} | query.model_dump(exclude={"name"}, exclude_none=True)
+        await asyncio.to_thread(call.audit, "upload", json.dumps(noted))
+        job = await asyncio.to_thread(imports.keep_upload, folder / name, call.viewer, query.name, options)
+    return _start(call, job)
 
 
 @route("POST", "/api/jobs", "admin", whole_site=True, status=202)
@@ -143,21 +141,21 @@ def _check_path(path: Path) -> None:
         raise UsageError(f"{path}: {error.strerror}. Give a file or folder that the server can read.") from None
 
 
-async def _receive(request: web.Request, path: Path) -> None:
-    def check_room(total_bytes: int, more_bytes: int) -> None:
-        if total_bytes > LARGEST_UPLOAD_BYTES:
-            cause = f"An upload may hold {LARGEST_UPLOAD_BYTES / 2**30:g} GiB. Index a larger file by its path."
-        elif shutil.disk_usage(path.parent).free - more_bytes < SPARE_DISK_BYTES:
-            cause = "The server's disk has no room for this file. Free some, and send it again."
-        else:
-            return
-        raise web.HTTPRequestEntityTooLarge(LARGEST_UPLOAD_BYTES, total_bytes, text=cause)
+def _check_room(folder: Path, total_bytes: int, more_bytes: int) -> None:
+    if total_bytes > LARGEST_UPLOAD_BYTES:
+        cause = f"An upload may hold {LARGEST_UPLOAD_BYTES / 2**30:g} GiB. Index a larger file by its path."
+    elif shutil.disk_usage(folder).free - more_bytes < SPARE_DISK_BYTES:
+        cause = "The server's disk has no room for this file. Free some, and send it again."
+    else:
+        return
+    raise web.HTTPRequestEntityTooLarge(LARGEST_UPLOAD_BYTES, total_bytes, text=cause)
 
-    check_room(request.content_length or 0, request.content_length or 0)
+
+async def _receive(request: web.Request, path: Path) -> None:
     with await asyncio.to_thread(path.open, "xb") as file:
         try:
             while chunk := await asyncio.wait_for(request.content.read(CHUNK_BYTES), STALLED_S):
-                check_room(file.tell() + len(chunk), len(chunk))
+                _check_room(path.parent, file.tell() + len(chunk), len(chunk))
                 await asyncio.to_thread(file.write, chunk)
         except TimeoutError:
             raise web.HTTPRequestTimeout(text=f"Nothing came for {STALLED_S} s. Send the file again.") from None

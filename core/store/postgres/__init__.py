@@ -13,7 +13,6 @@ from passerby.core.errors import DiskFullError, SourceError, StoreError, UsageEr
 from passerby.core.passwords import PASSWORD, Login, mask
 from passerby.core.store import tables as t
 from passerby.core.store.database import WAIT_FOR_WRITER_S, Database, Lock
-from passerby.core.store.postgres.blob_files import BlobFiles
 from passerby.core.store.postgres.locks import Locks, key_of
 
 SILENT_WRITER_S = 15
@@ -32,7 +31,7 @@ class _TextDumper(StrDumperUnknown):
 class Postgres(Database):
     is_shared = True
 
-    def __init__(self, url: str, blobs: str | None) -> None:
+    def __init__(self, url: str) -> None:
         self._url = url.strip()
         self.name = mask(self._url)
         self._addresses = _readings(self._url)
@@ -45,7 +44,6 @@ class Postgres(Database):
             hide_parameters=True,
         )
         self._locks = Locks(self._connect, self.explained)
-        self._files = BlobFiles(self, blobs)
 
     @contextmanager
     def reading(self, connection: Connection, deadline_s: float) -> Iterator[None]:
@@ -75,15 +73,8 @@ class Postgres(Database):
 
     def wipe(self) -> None:
         """The rows' space is reused. It is not overwritten at once, and the server's own log is out of reach."""
-        self._files.sweep()
         with self.connection() as connection:
             connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) {', '.join(t.metadata.tables)}")
-
-    def move_pictures(self) -> bool:
-        return self._files.move()
-
-    def fetched(self, data: bytes) -> bytes:
-        return self._files.fetched(data)
 
     def damage(self, connection: Connection) -> list[str]:
         """The server checks its own pages as it reads them."""

@@ -9,7 +9,7 @@ from sqlalchemy import Integer, cast, func, select
 from passerby.core.sdk import Floats, Part
 from passerby.core.sdk.arrays import Codes, Numbers
 from passerby.core.store import tables as t
-from passerby.core.store.functions import CosineDistance, HexJoined, joined, listed, unlisted
+from passerby.core.store.functions import BLOB_BYTES, CosineDistance, HexJoined, joined, listed, unlisted
 from passerby.core.store.packing import pack_vector, unpack_vectors
 from passerby.core.store.queries.base import ROW, Queries, Wanted
 from passerby.core.store.queries.sightings import FIRST_US, LAST_US, SHOWN
@@ -85,14 +85,14 @@ class Bulk(Queries):
 
     def width(self, encoder: Encoder, part: Part, numbers: Numbers | None = None) -> int:
         """Of the newest such vector, or 0."""
-        wanted = self._of_vectors(select(func.length(BLOB.data)), encoder, part, numbers)
+        wanted = self._of_vectors(select(BLOB_BYTES), encoder, part, numbers)
         return self._value(wanted.order_by(VECTOR.sighting.desc()).limit(1)) or 0
 
     def vectors(self, encoder: Encoder, part: Part, numbers: Numbers, width: int) -> Floats:
         """Of unit length, and NaN for a sighting that lacks one."""
         wanted = self._of_vectors(select(VECTOR.sighting, BLOB.data), encoder, part, numbers)
         vectors = np.full((len(numbers), width), np.nan, np.float32)
-        if found := self._rows(wanted.where(func.length(BLOB.data) == width)):
+        if found := self._rows(wanted.where(BLOB_BYTES.in_([width]))):
             sightings, packed = zip(*found, strict=True)
             vectors[np.searchsorted(numbers, sightings)] = unpack_vectors(b"".join(packed), width)
         return vectors
@@ -100,7 +100,7 @@ class Bulk(Queries):
     def cosines(self, encoder: Encoder, part: Part, numbers: Numbers, vector: Floats) -> Floats:
         distance = func.coalesce(CosineDistance(BLOB.data, pack_vector(vector)), 1)
         wanted = self._of_vectors(select(joined(VECTOR.sighting), joined(distance)), encoder, part, numbers)
-        ((sightings, distances),) = self._rows(wanted.where(func.length(BLOB.data) == len(vector)))
+        ((sightings, distances),) = self._rows(wanted.where(BLOB_BYTES.in_([len(vector)])))
         cosines = np.full(len(numbers), np.nan, np.float32)
         cosines[np.searchsorted(numbers, unlisted(sightings))] = 1 - np.fromstring(distances or "", sep=",")
         return cosines

@@ -1,7 +1,7 @@
 """Deletes sightings from the log, with all that is stored about them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 
 from sqlalchemy import func, select, true
@@ -11,7 +11,7 @@ from passerby.core.public import Public
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.packing import ALWAYS_US, now_us, span_us
-from passerby.core.store.queries.base import FEED, ROW, Condition, Queries, Record
+from passerby.core.store.queries.base import FEED, ROW, Condition, Queries
 from passerby.core.store.queries.erased_spans import EVERYONE
 from passerby.core.store.queries.feeds import COVERED_UNTIL_US
 from passerby.core.store.queries.sightings import IN_A_CASE, WHOLE, with_pieces
@@ -42,35 +42,20 @@ class Erasures(Queries):
         passes = select(func.count(WHOLE.distinct())).where(_inside(scope))
         return self._value(passes) or 0, self._value(passes.where(IN_A_CASE)) or 0
 
-    def erase_scope(self, scope: ErasureScope) -> tuple[set[str], set[str]]:
-        """Gives the feeds that lost a sighting, and those whose whole time was erased."""
+    def erase_scope(self, scope: ErasureScope) -> set[str]:
+        """Gives the feeds that lost a sighting."""
         (since_us, until_us), touched = scope.span_us, set[str]()
-        emptied = set() if scope.sighting is not None else self._blank_time(scope)
+        if scope.sighting is None:
+            self._blank_time(scope)
 
         def blank(batch: Condition) -> None:
             touched.update(self._values(select(ROW.feed).where(batch)))
+            self._store.erased_spans.bar_linked(batch)
             beyond = true() if scope.sighting is not None else (ROW.start_us < since_us) | (ROW.end_us >= until_us)
-            self._store.append(self._store.erased_spans.of(batch & beyond))
+            self._store.erased_spans.add(self._store.erased_spans.of(batch & beyond))
 
         self.erase_in_batches(_inside(scope), "asked", blank)
-        return touched, emptied
-
-    def erase_from(self, feed: str, since_us: int | None, reason: str) -> None:
-        """What a file's analysis is about to find again, less what is in a case."""
-        stale = _begun(feed, since_us) & ~IN_A_CASE
-        # Erasing a piece would take the pieces in other files with it.
-        if self._value(select(ROW.id).where(stale, ROW.whole.is_not(None))):
-            self._store.joins.part(feed)
-        self.erase(stale, reason)
-
-    def held_from(self, feed: str, since_us: int | None) -> Sequence[Record]:
-        """What `erase_from` leaves."""
-        return self._rows(select(t.sightings).where(_begun(feed, since_us), IN_A_CASE))
-
-    def bar_starts(self, sightings: list[str]) -> None:
-        """So that they are not found a second time. Their time still counts as searched."""
-        spans = self._store.erased_spans.of(ROW.id.in_(sightings))
-        self._store.append(span.model_copy(update={"until_offset_us": span.since_offset_us}) for span in spans)
+        return touched
 
     def erase_in_batches(self, which: Condition, reason: str, before: Callable[[Condition], None] | None = None) -> int:
         """Gives the number erased. Erasing needs room for the write-ahead log, so on a full disk batches shrink."""
@@ -100,7 +85,8 @@ class Erasures(Queries):
                 numbers, ids = zip(
                     *sorted(self._rows(select(ROW.number, ROW.id).where(with_pieces(chosen)))), strict=True
                 )
-                for table, keys in ((t.events, ids), (t.blobs, ids), (t.taught, numbers), (t.supports, numbers)):
+                self._store.blob_files.drop("sighting", ids)
+                for table, keys in ((t.events, ids), (t.taught, numbers), (t.supports, numbers)):
                     self._drop(table, table.c.sighting.in_(keys))
                 # What lessons keep of their files goes too, unless those are only being indexed again.
                 files = select(FEED.fingerprint).where(FEED.id.in_(select(ROW.feed).where(ROW.number.in_(numbers))))
@@ -114,9 +100,9 @@ class Erasures(Queries):
     def last_position(self) -> int | None:
         return self._value(select(func.max(t.erasures.c.position)))
 
-    def _blank_time(self, scope: ErasureScope) -> set[str]:
+    def _blank_time(self, scope: ErasureScope) -> None:
         """A camera's time still to come is not erased. What an import has yet to read is."""
-        (first_us, last_us), emptied = scope.span_us, set()
+        (first_us, last_us), blanks = scope.span_us, []
         feeds = select(FEED.id, FEED.kind, FEED.finished, FEED.start_us, COVERED_UNTIL_US).where(
             FEED.start_us < last_us
         )
@@ -127,10 +113,8 @@ class Erasures(Queries):
                 since_us, until_us = max(first_us, start_us), min(last_us, end_us)
                 if since_us <= until_us:
                     span = {"since_offset_us": since_us - start_us, "until_offset_us": until_us - start_us}
-                    self._store.append([e.FeedBlanked(feed=name, bars=EVERYONE, **span)])
-                if (since_us, until_us) == (start_us, end_us):
-                    emptied.add(name)
-        return emptied
+                    blanks.append(e.FeedBlanked(feed=name, bars=EVERYONE, **span))
+            self._store.erased_spans.add(blanks)
 
 
 def _inside(scope: ErasureScope) -> Condition:
@@ -138,7 +122,3 @@ def _inside(scope: ErasureScope) -> Condition:
     for column, value in ((ROW.id, scope.sighting), (ROW.camera, scope.camera)):
         chosen &= true() if value is None else column == value
     return chosen
-
-
-def _begun(feed: str, since_us: int | None) -> Condition:
-    return (ROW.feed == feed) & (true() if since_us is None else ROW.start_us >= since_us)

@@ -1,11 +1,10 @@
 """Files, photos and connections to cameras. An archive of photos has millions."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import false, func, select
 
 from passerby.core.config import Place
 from passerby.core.errors import NotFoundError
@@ -47,11 +46,15 @@ class Feeds(Rows):
         files = self._all.where(FEED.camera == camera, FEED.kind != "live").order_by(FEED.start_us.desc())
         return next(iter(self._rows(files.limit(1))), None)
 
-    def inside(self, folder: Path) -> Sequence[Record]:
-        return self._rows(self._all.where(FEED.location.contains(f"{folder}/", autoescape=True)))
+    def beginning_alike(self, head: str | None, location: str) -> Sequence[Record]:
+        """Recordings that may be a shorter or longer copy of one. Very short ones and older ones have no `head`."""
+        alike = (FEED.location == location) | (FEED.head == head if head else false())
+        cut_short = select(FEED.id).where(FEED.head.is_(None), ~FEED.finished, FEED.kind == "recording")
+        return self._rows(self._all.where(alike | FEED.id.in_(cut_short), FEED.stamp.is_not(None)))
 
     def locations_with_sightings(self) -> list[str]:
-        return self._values(select(FEED.location).where(FEED.id.in_(select(t.sightings.c.feed))), SCAN_DEADLINE_S)
+        stored = self._values(select(FEED.location).where(FEED.id.in_(select(t.sightings.c.feed))), SCAN_DEADLINE_S)
+        return list(map(self._store.uploads.current, stored))
 
     def retime(self, moves: Sequence[e.FeedRetimed]) -> None:
         """Files that now meet others are joined to them, and those that no longer do are parted."""
@@ -62,10 +65,20 @@ class Feeds(Rows):
             for move in moves:
                 self._store.joins.join(move.feed)
 
+    def at(self, location: str) -> Sequence[Record]:
+        """Those that were read from a file there, which may be an upload whose data folder has moved."""
+        uploads = self._store.uploads
+        if (rows := self.find(location=location)) or not (upload := uploads.id_of(location)):
+            return rows
+        return [row for row in uploads.feeds(upload).get(upload, ()) if uploads.current(row.location) == location]
+
     def set_start(self, location: str, start_us: int) -> None:
+        """Of several files that have lain there in turn, it means the last."""
         with self._store.write():
-            if not (feeds := [row.id for row in self.find(location=location) if row.kind != "live"]):
+            if not (rows := [row for row in self.at(location) if row.kind != "live"]):
                 raise NotFoundError(f"{location} is not indexed. Give the path that a search shows as its source.")
+            last = max(rows, key=lambda row: int((row.stamp or "0").rpartition(":")[2]))
+            feeds = [row.id for row in rows if row.stamp == last.stamp]
             self.retime([e.FeedRetimed(feed=feed, start_us=start_us, clock_offset_us=None) for feed in feeds])
 
     def correct_clock(self, camera: str, offset_us: int) -> int:

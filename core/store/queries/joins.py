@@ -63,6 +63,8 @@ class Joins(Queries):
         """The piece with the best view stands for them all."""
         best = max(pieces, key=lambda piece: piece.view_quality or 0)
         for piece in pieces:
+            if piece is not best:
+                self._store.reanalysis.hand_over(piece, best.id)
             whole = best.number if pieces[1:] else None
             lead_us = piece.start_us - pieces[0].start_us if piece is best else 0
             trail_us = max(other.end_us for other in pieces) - piece.end_us if piece is best else 0

@@ -38,4 +38,5 @@ class LessonRows(OwnRows):
     def sweep(self) -> None:
         """Delete what belongs to lessons that were replaced, removed or interrupted."""
         for table in (t.taught, t.supports):
-            self._drop(table, table.c.lesson.not_in(select(t.lessons.c.id)))
+            if self._drop(table, table.c.lesson.not_in(select(t.lessons.c.id))):
+                self._store.owe_wipe()

@@ -98,7 +98,7 @@ class Sightings(Rows):
 
     def blob(self, key: str | None) -> bytes | None:
         data = key and self._value(select(t.blobs.c.data).filter_by(key=key))
-        return self._store.database.fetched(data) if data else None
+        return self._store.blob_files.fetched(data) if data else None
 
     def layouts(self, number: int) -> Sequence[Record]:
         """Those of its descriptions."""

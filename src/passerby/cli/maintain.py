@@ -15,6 +15,7 @@ from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
     from passerby.core.site import Passerby
+    from passerby.core.upkeep.retention import Due
 
 
 def declare(commands: Commands) -> None:
@@ -29,7 +30,9 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--trust-clock", action="store_true", help="believe a clock that has moved by more than a day")
     parser = commands.add("backup", backup)
     parser.add_argument("folder", nargs="?", metavar="FOLDER", help="new or empty (default: a new one here)")
-    commands.add("restore", restore).add_argument("folder", metavar="FOLDER", help="what `backup` made")
+    parser = commands.add("restore", restore)
+    parser.add_argument("folder", metavar="FOLDER", help="what `backup` made")
+    parser.add_argument("--previous", metavar="FOLDER", help="the data folder that it was made of, if that has moved")
     commands.add("rebuild", rebuild)
     parser = commands.add("describe", describe)
     parser.add_argument("--background", action="store_true", help="leave the work to `serve`")
@@ -38,15 +41,27 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--download", action="store_true", help="get all that are missing, as for an offline site")
 
 
+def exactly(site: Passerby, moment: datetime) -> str:
+    return moment.astimezone(site.config.timezone).isoformat(" ", "seconds")
+
+
 def erase(site: Passerby, arguments: Namespace) -> int:
     """Erase sightings for good, with all that is stored about them."""
     which = {name: getattr(arguments, name) for name in ("sighting", "camera", "since", "until")}
-    if not arguments.yes:
-        found = site.erase(**which, preview=True)
-        held = f", {found.in_cases:,} of them in a case" if found.in_cases else ""
-        print(
-            f"Erase {count(found.sightings, 'sighting')}{held}, for good? [y/N] ", end="", file=sys.stderr, flush=True
-        )
+    found = site.erase(**which, preview=True)
+    which |= {"since": found.since, "until": found.until}  # "An hour ago" must not move while the question waits.
+    since = exactly(site, found.since) if found.since else "the beginning"
+    until = exactly(site, found.until) if found.until else "the end"
+    cameras = "every camera" if arguments.camera is None else arguments.camera
+    stretch = f" from {since} until {until}" if arguments.sighting is None or found.since or found.until else ""
+    held = f", {found.in_cases:,} of them in a case" if found.in_cases else ""
+    what = (
+        count(found.sightings, "sighting") + (f" of {cameras}" if arguments.sighting is None else "") + stretch + held
+    )
+    if arguments.yes:
+        warn(f"Erasing {what}.")
+    else:
+        print(f"Erase {what}, for good? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise UsageError("Nothing was erased. To erase without being asked, add --yes.")
     done = site.erase(**which)
@@ -65,7 +80,10 @@ def expire(site: Passerby, arguments: Namespace) -> int:
     """Apply the terms of retention now, as `serve` does by itself."""
     from passerby.core.upkeep.clock import doubt
 
-    expired = site.expire(trust_clock=arguments.trust_clock)
+    def announce(due: Due) -> None:
+        warn(f"{due.camera}: erasing {count(due.count, due.what)} from before {exactly(site, due.until)}.")
+
+    expired = site.expire(trust_clock=arguments.trust_clock, announce=announce)
     say(f"Erased {count(expired.sightings, 'sighting')} and {count(expired.clips, 'clip')}.")
     if problem := doubt(site.store):
         warn(problem)
@@ -73,7 +91,7 @@ def expire(site: Passerby, arguments: Namespace) -> int:
 
 
 def backup(site: Passerby, arguments: Namespace) -> int:
-    """Copy the store, its settings and its uploads, also while it is being served."""
+    """Copy the store, its settings, clips and uploads, also while it is being served."""
     folder = arguments.folder or f"passerby-backup-{datetime.now(site.config.timezone):%Y%m%d-%H%M%S}"
     site.backup(folder)
     say(f"Backed up to {folder}. It holds the cameras' passwords, and `erase` does not reach it.")
@@ -82,8 +100,16 @@ def backup(site: Passerby, arguments: Namespace) -> int:
 
 def restore(site: Passerby, arguments: Namespace) -> int:
     """Put a backup into a data folder that holds no store yet."""
-    site.restore(arguments.folder)
-    say(f"Restored into {site.store.folder}. Erase again whatever was erased since the backup.")
+    done = site.restore(arguments.folder, previous=arguments.previous)
+    say(f"Restored into {site.store.folder}, without {count(done.erased, 'sighting')} erased since the backup.")
+    if not done.is_complete:
+        warn(
+            "The data folder that the backup was made of was not found, so not all that was erased or revoked since "
+            "is known. Every token and browser is locked out. If you have that folder, restore anew with --previous "
+            "FOLDER. If not, erase again what was erased, and only then make new tokens."
+        )
+    if done.revoked:
+        say(f"Revoked tokens: {', '.join(done.revoked)}.")
     return DONE
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, Commands
 from passerby.cli.terminal import say, warn
+from passerby.core.errors import DiskFullError
 
 if TYPE_CHECKING:
     from passerby.core.site import Passerby
@@ -61,8 +62,11 @@ async def run(site: Passerby, arguments: Namespace) -> None:
             if not address.is_loopback:
                 warn("Other machines can reach this server, and it does not encrypt. Put a TLS proxy in front of it.")
             say(f"Serving on {url}")
-            if code := await asyncio.to_thread(server.guard.sessions.first_link):
-                say(f"Sign in, once and within an hour: {sign_in_link(url, code)}")
+            try:
+                if code := await asyncio.to_thread(server.guard.sessions.first_link):
+                    say(f"Sign in, once and within an hour: {sign_in_link(url, code)}")
+            except DiskFullError as error:
+                warn(f"{error} Until then, only tokens and browsers that are signed in already can search.")
             say(f"For a new sign-in link, run `{link_command(site, arguments, url)}`.")
             sys.stdout.flush()
             await stop.wait()
