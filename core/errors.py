@@ -34,6 +34,10 @@ class NotFoundError(UsageError):
     """The request names something that does not exist, or that the user may not see."""
 
 
+class ConflictError(UsageError):
+    """Someone else has changed what the request would overwrite."""
+
+
 class PluginError(PasserbyError):
     """A plugin raised, hung or took its worker down."""
 

@@ -8,15 +8,18 @@ from typing import Any
 
 from aiohttp import web
 
+from passerby.core.alerts.models import Rule
 from passerby.core.alerts.watches import SavedWatches
 from passerby.core.cameras.settings import CameraSettings
-from passerby.core.config import Config
+from passerby.core.cases.cases import Case
+from passerby.core.config import Camera, Config
 from passerby.core.errors import NotFoundError
 from passerby.core.media.library import Library
 from passerby.core.query.place.areas import seen_from
 from passerby.core.service import Service
 from passerby.core.site import Passerby
 from passerby.core.viewer import Viewer
+from passerby.web.edits import Edits
 from passerby.web.guard import Guard
 from passerby.web.search_queue import SearchQueue
 from passerby.web.traffic import Traffic
@@ -37,6 +40,9 @@ class Server:
     """How many event streams each token has open."""
     last_searches: dict[str, str] = field(default_factory=dict)
     """What each token last searched for, until it asks for a histogram."""
+    cases: Edits = field(default_factory=lambda: Edits("case", Case))
+    cameras: Edits = field(default_factory=lambda: Edits("camera", Camera))
+    watches: Edits = field(default_factory=lambda: Edits("watch", Rule))
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
 

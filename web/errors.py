@@ -6,7 +6,7 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from passerby.core.errors import NotFoundError, PasserbyError, RefusedError, SourceError, UsageError
+from passerby.core.errors import ConflictError, NotFoundError, PasserbyError, RefusedError, SourceError, UsageError
 from passerby.core.passwords import mask
 from passerby.core.public import Public
 
@@ -25,13 +25,14 @@ CODES = {
     500: "internal",
     503: "unavailable",
 }
-STATUSES = ((NotFoundError, 404), (UsageError, 400), (SourceError, 409), (PasserbyError, 503))
+STATUSES = ((NotFoundError, 404), (ConflictError, 409), (UsageError, 400), (SourceError, 409), (PasserbyError, 503))
+OWN_CODES: dict[type, str] = {RefusedError: "refused", ConflictError: "conflict"}
 KEPT_HEADERS = ("Allow", "Content-Range", "Retry-After", "WWW-Authenticate")
 
 
 class Fault(Public):
     code: str
-    """For programs: the word for the status, or `refused` for what passerby will not do."""
+    """For programs: the word for the status, `refused` for what passerby will not do, or `conflict`."""
     message: str
     """For people: the thing, the cause and the next step."""
     without: str | None = None
@@ -52,8 +53,8 @@ async def explain_failures(request: web.Request, handler: Handler) -> web.Stream
         return response
     except PasserbyError as error:
         status = next(status for kind, status in STATUSES if isinstance(error, kind))
-        refusal = ("refused", error.without) if isinstance(error, RefusedError) else ()
-        return _failure(status, str(error), *refusal)
+        without = error.without if isinstance(error, RefusedError) else None
+        return _failure(status, str(error), OWN_CODES.get(type(error)), without)
     except (web.RequestPayloadError, ConnectionError):
         return _failure(400, "The request's body is cut short or damaged. Send it again.")
     except Exception:

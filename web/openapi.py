@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
-from pydantic_core.core_schema import TupleSchema, UnionSchema
+from pydantic_core.core_schema import TimeSchema, TupleSchema, UnionSchema
 
 from passerby.web.errors import Failure
 from passerby.web.route import Route
@@ -28,6 +28,10 @@ class PlainTypes(GenerateJsonSchema):
         if members := array.pop("prefixItems", None):
             array["items"] = {key: rule for key, rule in members[0].items() if all(m.get(key) == rule for m in members)}
         return array
+
+    def time_schema(self, schema: TimeSchema) -> Json:
+        """The format "time" would need an offset, and these are on the site's clock."""
+        return TEXT | {"pattern": r"^\d\d:\d\d(:\d\d(\.\d+)?)?$"}
 
     def union_schema(self, schema: UnionSchema) -> Json:
         union = super().union_schema(schema)

@@ -16,6 +16,7 @@ from passerby.core.text.names import check_name
 from passerby.core.viewer import Viewer
 
 MOST_ITEMS = 500
+MOST_NOTE_CHARACTERS = 100_000
 
 
 class Finding(Public):
@@ -61,15 +62,16 @@ class CaseFiles:
         self._store.append([saved])
         return self.get(case)
 
-    def change(self, case: str, name: str, note: str) -> FullCase:
+    def heading(self, case: str) -> Case:
+        return _case(self._row(case), len(self._items(case)))
+
+    def change(self, case: str, name: str, note: str | None = None) -> None:
         with self._store.write():
-            fields = self._row(case)._asdict() | {"case": case, "name": check_name("case", name), "note": note}
-            self._store.append([e.CaseSaved.model_validate(fields)])
-        return self.get(case)
+            fields = self._row(case)._asdict() | {"case": case, "name": check_name("case", name)}
+            self._store.append([e.CaseSaved.model_validate(fields | ({} if note is None else {"note": note}))])
 
     def remove(self, case: str) -> None:
-        with self._store.write():
-            self._store.append([e.CaseRemoved(case=self._row(case).id)])
+        self._store.cases.remove(self._row(case).id)
 
     def all(self) -> list[Case]:
         """The newest first."""
@@ -91,14 +93,17 @@ class CaseFiles:
         return FullCase(**dict(_case(row, len(items))), items=items)
 
     def collect(self, case: str, sighting: str, search: Search, note: str) -> None:
-        """Collecting it again replaces its note and search."""
+        """Collecting it again only adds to its note. Who found it first, and how, stays on record."""
         store, search = self._store, search.model_copy(update={"cursor": None})
         request = self._searcher.read(search, self._viewer)
         reading = self._searcher.explain(request, search.like)
         matches = self._searcher.sighting(sighting, self._viewer, request.query).matches
         with store.write():
             held, row = store.cases.items(self._row(case).id), store.sightings.require(sighting, self._viewer)
-            if sum(item.sighting != row.number for item in held) >= MOST_ITEMS:
+            if old := next((item for item in held if item.id == sighting or item.sighting == row.number), None):
+                self._add_note(old, note)
+                return
+            if len(held) >= MOST_ITEMS:
                 raise UsageError(f"A case holds at most {MOST_ITEMS} sightings. Open another.")
             models = {"detector": store.feeds.find(id=row.feed)[0].detector}
             models |= {layout.plugin: layout.model for layout in store.sightings.layouts(row.number)}
@@ -112,6 +117,14 @@ class CaseFiles:
             self._row(case)
             pieces = self._store.sightings.pieces(self._store.sightings.require(sighting, self._viewer).number)
             self._store.append(e.Discarded(case=case, sighting=piece.id) for piece in pieces)
+
+    def _add_note(self, item: Record, note: str) -> None:
+        signed = note if item.author == self._viewer.name else f"{self._viewer.name}: {note}"
+        if note.strip() and not any(f"\n{text}\n" in f"\n{item.note}\n" for text in (note, signed)):
+            if len(longer := f"{item.note}\n{signed}".lstrip("\n")) > MOST_NOTE_CHARACTERS:
+                raise UsageError(f"A sighting's notes hold {MOST_NOTE_CHARACTERS:,} characters. Use the case's note.")
+            piece = self._store.sightings.find(number=item.sighting)[0].id
+            self._store.append([e.Collected.model_validate(item._asdict() | {"sighting": piece, "note": longer})])
 
     def _row(self, case: str) -> Record:
         row = self._store.cases.get(id=case)

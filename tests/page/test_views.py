@@ -188,3 +188,27 @@ def test_the_page_works_under_a_sub_path(world, sign_in):
         page.locator(".tile .open").click()
         expect(page.locator("video")).to_have_js_property("paused", False)
         page.close()
+
+
+def test_two_tabs_overwrite_neither_a_zone_nor_a_note_unseen(world, sign_in):
+    world.filmed(world.video())
+    page, other = sign_in(expected=["status of 409"]), world.client("admin")
+    page.goto(f"{world.url}/#/camera?name=lobby")
+    press(page, "Draw a zone")
+    other.ok("PATCH", "/api/cameras/lobby", {"zones": {"door": [[0, 0], [1, 0], [1, 1]]}})
+    for _ in range(3):
+        page.keyboard.press("Enter")
+    page.get_by_label("Name").fill("till")
+    press(page, "Save")
+    expect(page.locator(".shapes li")).to_have_text(["door", "till"])
+
+    case = other.ok("POST", "/api/cases", {"name": "theft"})["id"]
+    page.goto(f"{world.url}/#/case?id={case}")
+    for field, typed, note in (("Name", "burglary", "newer"), ("Note", "mine", "newest")):
+        press(page, "Change the case")
+        other.ok("PUT", f"/api/cases/{case}", {"name": other.ok("GET", f"/api/cases/{case}")["name"], "note": note})
+        page.get_by_label(field).fill(typed)
+        press(page, "Save")
+        expect(page.locator("p.quote" if field == "Name" else "dialog")).to_contain_text(note)
+    press(page, "Save")
+    expect(page.locator("p.quote")).to_have_text("mine")

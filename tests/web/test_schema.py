@@ -70,13 +70,13 @@ def test_a_client_generated_from_the_file_gets_every_body_and_plain_types(world)
     answers = [a for path in described["paths"].values() for call in path.values() for a in call["responses"].values()]
     assert all(body["schema"] for answer in answers for body in answer.get("content", {}).values())
     assert schemas["Search"]["properties"]["since"]["anyOf"] == [{"type": "string"}, {"type": "null"}]
-    assert schemas["Camera"]["properties"]["location"]["anyOf"][0]["items"] == {"type": "number"}
+    assert schemas["CameraChange"]["properties"]["location"]["anyOf"][0]["items"] == {"type": "number"}
 
 
 def test_a_client_that_sends_the_files_defaults_changes_only_what_it_was_told_to(world):
     client, mask = world.client("admin"), [[0, 0], [1, 0], [1, 1]]
     client.ok("POST", "/api/cameras", {"name": "dock", "masks": [mask], "clips": False})
-    fields = client.ok("GET", "/api/openapi.json")["components"]["schemas"]["Camera"]["properties"]
+    fields = client.ok("GET", "/api/openapi.json")["components"]["schemas"]["CameraChange"]["properties"]
     defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
     changed = client.ok("PATCH", "/api/cameras/dock", defaults | {"area": "harbour"})
     assert (changed["area"], changed["masks"], changed["clips"]) == ("harbour", [mask], False)

@@ -5,11 +5,12 @@ import asyncio
 from aiohttp import web
 
 from passerby.core.cameras.settings import URL_FIELDS, CameraEntry
-from passerby.core.config import Camera
+from passerby.core.config import Camera, checked
 from passerby.core.health import BrokerHealth, CameraHealth, TaskHealth
 from passerby.core.public import Public
 from passerby.core.query.place.areas import area_names
 from passerby.web.call import Call
+from passerby.web.edits import Edit
 from passerby.web.files import JPEG, jpeg
 from passerby.web.guard import require_whole_site
 from passerby.web.route import route
@@ -32,6 +33,10 @@ class Cameras(Public):
     """What `serve` does in the background."""
 
 
+class CameraChange(Camera, Edit):
+    pass
+
+
 class NewCamera(Camera):
     name: str
 
@@ -42,10 +47,12 @@ def list_cameras(call: Call) -> Cameras:
     health, site = call.server.service.health(call.viewer), call.site
     states = {camera.name: camera for camera in health.cameras}
     pictured = {*site.store.feeds.cameras("recording", "photo"), *(x.name for x in health.cameras if x.last_frame)}
+    for entry in (entries := call.camera_settings.entries()):
+        call.server.cameras.shown(call.viewer.name, entry.name, entry)
     return Cameras(
         cameras=[
             CameraStatus(**dict(entry), health=states.get(entry.name), has_picture=entry.name in pictured)
-            for entry in call.camera_settings.entries()
+            for entry in entries
         ],
         areas=area_names(site.searcher.cameras(call.viewer), call.config),
         broker=health.broker,
@@ -61,7 +68,7 @@ def add_camera(call: Call, body: NewCamera) -> CameraEntry:
 
 
 @route("PATCH", "/api/cameras/{camera}", "admin")
-def change_camera(call: Call, camera: str, body: Camera) -> CameraEntry:
+def change_camera(call: Call, camera: str, body: CameraChange) -> CameraEntry:
     """Change the fields that are given, such as `zones` and `masks`.
 
     Only an admin of the whole site may give `url`, `sub_url` or `area`, which decide who sees what.
@@ -69,12 +76,18 @@ def change_camera(call: Call, camera: str, body: Camera) -> CameraEntry:
     call.check_camera(camera)
     if body.model_fields_set & {*URL_FIELDS, "area"}:
         require_whole_site(call.viewer)
-    return call.camera_settings.change(camera, body)
+    settings, edits, token = call.camera_settings, call.server.cameras, call.viewer.name
+    wanted = body.model_dump(mode="json", exclude={"was"}, exclude_unset=True)
+    wanted |= {name: url.get_secret_value() for name in URL_FIELDS if (url := getattr(body, name))}
+    with call.site.store.write():
+        changes = edits.settle(token, camera, wanted, body.was, settings.entry(camera))
+        edits.saved(token, camera, entry := settings.change(camera, checked(Camera, changes)))
+    return entry
 
 
 @route("DELETE", "/api/cameras/{camera}", "admin")
 def remove_camera(call: Call, camera: str) -> None:
-    """Stop following a camera and forget its settings. Its sightings stay."""
+    """Stop following a camera and forget its settings. Its sightings stay, in its area."""
     call.check_camera(camera)
     call.camera_settings.remove(camera)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from aiohttp import web
 from pydantic import Field
@@ -12,15 +12,21 @@ from passerby.core.cases.export import Export
 from passerby.core.public import Public
 from passerby.core.search.options import Search
 from passerby.web.call import Call
+from passerby.web.edits import Edit
 from passerby.web.files import ZIP, zipped
 from passerby.web.route import Input, route
 
+C = TypeVar("C", bound=Case)
 Note = Annotated[str, Field(max_length=10_000)]
 
 
 class Heading(Input):
     name: str
     note: Note = ""
+
+
+class CaseChange(Heading, Edit):
+    """A note that is left out stays."""
 
 
 class Reason(Input):
@@ -37,28 +43,36 @@ def cases_of(call: Call) -> CaseFiles:
     return CaseFiles(call.site.store, call.site.searcher, call.viewer)
 
 
+def shown(call: Call, case: C) -> C:
+    call.server.cases.shown(call.viewer.name, case.id, case)
+    return case
+
+
 @route("GET", "/api/cases", "viewer")
 def list_cases(call: Call) -> Cases:
     """List the cases, newest first."""
-    return Cases(cases=cases_of(call).all())
+    return Cases(cases=[shown(call, case) for case in cases_of(call).all()])
 
 
 @route("POST", "/api/cases", "operator", status=201)
 def open_case(call: Call, body: Heading) -> FullCase:
     """Open a case."""
-    return cases_of(call).open(body.name, body.note)
+    return shown(call, cases_of(call).open(body.name, body.note))
 
 
 @route("GET", "/api/cases/{case}", "viewer")
 def get_case(call: Call, case: str) -> FullCase:
     """Give a case with its sightings."""
-    return cases_of(call).get(case)
+    return shown(call, cases_of(call).get(case))
 
 
 @route("PUT", "/api/cases/{case}", "operator")
-def change_case(call: Call, case: str, body: Heading) -> FullCase:
+def change_case(call: Call, case: str, body: CaseChange) -> FullCase:
     """Replace a case's name and note."""
-    return cases_of(call).change(case, body.name, body.note)
+    cases, wanted = cases_of(call), body.model_dump(exclude={"was"}, exclude_unset=True)
+    with call.site.store.write():
+        cases.change(case, **call.server.cases.settle(call.viewer.name, case, wanted, body.was, cases.heading(case)))
+    return shown(call, cases.get(case))
 
 
 @route("DELETE", "/api/cases/{case}", "operator")
@@ -70,7 +84,7 @@ def remove_case(call: Call, case: str) -> None:
 
 @route("PUT", "/api/cases/{case}/sightings/{sighting}", "operator", searches=True)
 def collect(call: Call, case: str, sighting: str, body: Reason) -> None:
-    """Put a sighting into a case."""
+    """Put a sighting into a case. If it is there already, a new note is added to the old one."""
     cases_of(call).collect(case, sighting, body.search, body.note)
 
 

@@ -6,14 +6,25 @@ from aiohttp import web
 from pydantic import Field
 
 from passerby.core.alerts.models import Alert, Rule, SavedWatch, Trial, Watch
+from passerby.core.config import checked
 from passerby.core.public import Public
 from passerby.web.call import Call
+from passerby.web.edits import Edit
 from passerby.web.files import JPEG, jpeg
 from passerby.web.route import Input, Position, route
 
 
 class Watches(Public):
     watches: list[SavedWatch]
+
+
+class RuleChange(Rule, Edit):
+    pass
+
+
+def shown(call: Call, watch: SavedWatch) -> SavedWatch:
+    call.server.watches.shown(call.viewer.name, watch.name, watch)
+    return watch
 
 
 class AlertPage(Input):
@@ -31,27 +42,27 @@ class Alerts(Public):
 @route("GET", "/api/watches", "viewer")
 def list_watches(call: Call) -> Watches:
     """List the watches."""
-    return Watches(watches=call.watches.list())
+    return Watches(watches=[shown(call, watch) for watch in call.watches.list()])
 
 
 @route("POST", "/api/watches", "operator", status=201)
 def add_watch(call: Call, body: Watch) -> SavedWatch:
     """Alert from now on when someone matches."""
-    return call.watches.save(body)
+    return shown(call, call.watches.save(body))
 
 
 @route("GET", "/api/watches/{watch}", "viewer")
 def get_watch(call: Call, watch: str) -> SavedWatch:
     """Give one watch."""
-    return call.watches.get(watch)
+    return shown(call, call.watches.get(watch))
 
 
 @route("PUT", "/api/watches/{watch}", "operator")
-def replace_watch(call: Call, watch: str, body: Rule) -> SavedWatch:
+def replace_watch(call: Call, watch: str, body: RuleChange) -> SavedWatch:
     """Replace a watch's rule."""
-    watches = call.watches
-    watches.get(watch)
-    return watches.save(Watch(name=watch, **dict(body)), replace=True)
+    wanted = body.model_dump(mode="json", exclude={"was"})
+    rule = call.server.watches.settle(call.viewer.name, watch, wanted, body.was, call.watches.get(watch))
+    return shown(call, call.watches.save(checked(Watch, rule | {"name": watch}), replace=True))
 
 
 @route("DELETE", "/api/watches/{watch}", "operator")

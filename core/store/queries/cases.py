@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from sqlalchemy import func, select
 
 from passerby.core.store import tables as t
-from passerby.core.store.queries.base import ROW, Record, Rows
+from passerby.core.store.database import SCAN_DEADLINE_S
+from passerby.core.store.events import CaseRemoved
+from passerby.core.store.functions import JsonField, listed
+from passerby.core.store.queries.base import EVENT, ROW, Record, Rows
 from passerby.core.store.queries.sightings import PIECE
 
 
@@ -17,3 +21,18 @@ class CaseRows(Rows):
             PIECE.number == t.case_items.c.sighting, ROW.number == func.coalesce(PIECE.whole, PIECE.number)
         )
         return self._rows(held.order_by(ROW.start_us))
+
+    def remove(self, case: str) -> None:
+        """Its name and notes leave the log too."""
+        its = EVENT.type.startswith("case.") & (JsonField(EVENT.data, "case") == case)
+        with self._store.read(SCAN_DEADLINE_S):
+            opened = self._value(select(func.min(EVENT.position)).where(EVENT.sighting.is_(None), its)) or 0
+            newest, positions = (
+                self._store.position(),
+                self._values(select(EVENT.position).where(EVENT.position >= opened, its)),
+            )
+        with self._store.write():
+            self._drop(t.events, EVENT.position > newest, its)
+            self._drop(t.events, EVENT.position.in_(listed(np.array(positions, np.int64))))
+            self._store.append([CaseRemoved(case=case)])
+            self._store.owe_wipe()

@@ -1,6 +1,7 @@
 // A camera's picture, health and settings.
 import { path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { editing } from "../lib/edits.js";
 import { count, percent } from "../lib/words.js";
 import { field } from "./controls.js";
 import { formDialog } from "./dialog.js";
@@ -36,18 +37,21 @@ export function healthInWords({ clock }, { health }) {
   return [h("p.muted", facts.filter(Boolean).join(" · ")), health.problem && h("p.trouble", health.problem)];
 }
 
+export async function loadCamera(api, { name }) {
+  return (await api.get("cameras")).cameras.find((camera) => camera.name === name);
+}
+
 /** Adds a camera, or changes the one given. Promises whether it was saved. */
 export function editCamera({ api, can }, areas, camera = null) {
   const text = (name, value, more) => h("input", { name, value, autocomplete: "off", spellcheck: "false", ...more });
   const number = String.raw`\s*-?\d+(\.\d+)?\s*`;
+  const change = camera && editing(api, "PATCH", path`cameras/${camera.name}`, camera, () => loadCamera(api, camera));
 
   function submit({ name, url, sub_url, area, location, clips }) {
     const settings = { location: location.trim() ? location.split(",").map(Number) : null, clips: Boolean(clips) };
     if (can("admin", true))
       for (const [key, value] of Object.entries({ url, sub_url, area })) settings[key] = value.trim() || null;
-    return camera
-      ? api.send("PATCH", path`cameras/${camera.name}`, settings)
-      : api.send("POST", "cameras", { name, ...settings });
+    return camera ? change(settings) : api.send("POST", "cameras", { name, ...settings });
   }
 
   return formDialog(

@@ -2,6 +2,7 @@
 import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
 import { fill, h, latest, pause } from "../lib/dom.js";
+import { editing } from "../lib/edits.js";
 import { count, duration, hours } from "../lib/words.js";
 import { field, select } from "./controls.js";
 import { crop } from "./crop.js";
@@ -42,7 +43,7 @@ export async function editWatch(app, watch) {
     cooldown: seconds(watch.cooldown_s),
   };
   const rule = () => ({
-    query: { ...search, q: inputs.q.value },
+    query: inputs.q.value === search.q ? watch.query : { ...search, q: inputs.q.value },
     sensitivity: inputs.sensitivity.value,
     schedule: (inputs.schedule.value === schedule ? watch.schedule : inputs.schedule.value) || null,
     zones: ticks.filter((tick) => tick.checked).map((tick) => tick.value),
@@ -68,10 +69,9 @@ export async function editWatch(app, watch) {
     }
   }
 
+  const change = editing(api, "PUT", path`watches/${watch.name}`, watch);
   const submit = () =>
-    watch.name
-      ? api.send("PUT", path`watches/${watch.name}`, rule())
-      : api.send("POST", "watches", { name: inputs.name.value, ...rule() });
+    watch.name ? change(rule()) : api.send("POST", "watches", { name: inputs.name.value, ...rule() });
   tryOut();
   const saved = await formDialog(
     { title: watch.name ? "Change watch" : "New watch", action: "Save watch", submit },

@@ -1,5 +1,5 @@
 // One camera: its health and settings, and the zones and masks drawn on its picture.
-import { cameraPicture, editCamera, healthInWords, healthPill } from "../components/camera.js";
+import { cameraPicture, editCamera, healthInWords, healthPill, loadCamera } from "../components/camera.js";
 import { button, field, heading, iconButton, linkButton } from "../components/controls.js";
 import { confirmRemoval } from "../components/dialog.js";
 import { empty, note, problem } from "../components/notices.js";
@@ -38,16 +38,29 @@ export async function cameraView(app, parameters, signal) {
   let draft = null;
   const canvas = polygons(cameraPicture(app, camera), () => (saving.disabled = draft.corners.length < FEWEST_CORNERS));
 
+  /** The server keeps what others have drawn meanwhile. After a clash, the page goes on from their shapes. */
   async function save(all) {
-    const ofKind = (wanted) => all.filter(({ kind }) => kind === wanted);
-    const zones = Object.fromEntries(ofKind("zone").map(({ name, corners }) => [name, corners]));
-    if (Object.keys(zones).length < ofKind("zone").length)
+    const fields = settingsOf(all);
+    if (Object.keys(fields.zones).length + fields.masks.length < all.length)
       throw new Error("There is a zone of that name already. Choose another.");
-    shapes = shapesOf(await api.send("PATCH", route, { zones, masks: ofKind("mask").map(({ corners }) => corners) }));
+    try {
+      shapes = shapesOf(await api.send("PATCH", route, { ...fields, was: settingsOf(shapes) }));
+    } catch (error) {
+      if (error.code === "conflict") shapes = shapesOf(await loadCamera(api, camera));
+      throw error;
+    }
+  }
+
+  function without({ kind, name, corners }) {
+    const isIt = (other) => (kind === "zone" ? other.name === name : `${other.corners}` === `${corners}`);
+    return shapes.filter((other) => other.kind !== kind || !isIt(other));
   }
 
   async function erase(shape) {
-    await save(shapes.filter((other) => other !== shape));
+    await save(without(shape)).catch((error) => {
+      list(shape.kind);
+      throw error;
+    });
     if (shapes.some(({ kind, corners }) => kind === shape.kind && `${corners}` === `${shape.corners}`)) {
       app.toast(`The config file sets ${shape.name}. Remove it there, and start passerby again.`, { isProblem: true });
     }
@@ -81,21 +94,27 @@ export async function cameraView(app, parameters, signal) {
 
   function draw(shape) {
     draft = structuredClone(shape);
-    const all = [...shapes.filter((other) => other !== shape), draft];
+    let replaced = shape;
     const name = h("input", { value: shape.name, required: true, maxlength: 200, placeholder: "entrance" });
     const trouble = h("div");
 
     async function onsubmit(event) {
       event.preventDefault();
       draft.name = name.value.trim();
-      await save(all).then(
-        () => list(shape.kind),
-        (error) => fill(trouble, problem(error)),
-      );
+      try {
+        await save([...without(replaced), draft]);
+        list(shape.kind);
+      } catch (error) {
+        if (error.code === "conflict") {
+          if (shapes.some(({ kind, name }) => kind === "zone" && name === draft.name)) replaced = { ...draft };
+          canvas.show([...shapes, draft], draft);
+        }
+        fill(trouble, problem(error));
+      }
     }
 
     saving.disabled = draft.corners.length < FEWEST_CORNERS;
-    canvas.show(all, draft);
+    canvas.show([...without(shape), draft], draft);
     fill(
       panel,
       h(
@@ -120,7 +139,7 @@ export async function cameraView(app, parameters, signal) {
   }
 
   async function remove() {
-    const consequence = "It is no longer followed, and its settings are forgotten. Its sightings stay.";
+    const consequence = "It is no longer followed, and its settings are forgotten. Its sightings stay, in its area.";
     if (await confirmRemoval(`Remove ${camera.name}?`, consequence, () => api.send("DELETE", route)))
       location.hash = link("cameras");
   }
@@ -143,6 +162,14 @@ export async function cameraView(app, parameters, signal) {
       note("The config file names this camera, so its other settings are changed there."),
   );
   return { element };
+}
+
+function settingsOf(shapes) {
+  const ofKind = (wanted) => shapes.filter(({ kind }) => kind === wanted);
+  return {
+    zones: Object.fromEntries(ofKind("zone").map(({ name, corners }) => [name, corners])),
+    masks: ofKind("mask").map(({ corners }) => corners),
+  };
 }
 
 function shapesOf({ zones, masks }) {

@@ -7,13 +7,14 @@ import { openViewer } from "../components/viewer.js";
 import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { editing } from "../lib/edits.js";
 import { count } from "../lib/words.js";
 import { stateOf } from "../search/state.js";
 import { reword } from "../search/wording.js";
 
 /** Opens a case, or changes the one given. Promises it, if it was saved. */
 export function editCase({ api }, old = null) {
-  const submit = (fields) => (old ? api.send("PUT", path`cases/${old.id}`, fields) : api.send("POST", "cases", fields));
+  const submit = old ? editing(api, "PUT", path`cases/${old.id}`, old) : (fields) => api.send("POST", "cases", fields);
   return formDialog(
     { title: old ? "Change case" : "New case", action: "Save", submit },
     field(
