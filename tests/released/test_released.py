@@ -1,6 +1,12 @@
 """Each file here is a store as a release wrote it, of drawn figures. They are never made again."""
 
 import gzip
+import json
+import random
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,8 +15,10 @@ from stores import projections
 from passerby import Passerby
 from passerby.core.cases.cases import CaseFiles
 
+STORES = sorted(Path(__file__).parent.glob("*.db.gz"))
 
-@pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("*.db.gz")), ids=lambda path: path.name)
+
+@pytest.mark.parametrize("stored", STORES, ids=lambda path: path.name)
 def test_a_released_store_opens_whole(stored, tmp_path):
     (tmp_path / "passerby.db").write_bytes(gzip.decompress(stored.read_bytes()))
     with Passerby(tmp_path) as site:
@@ -31,3 +39,27 @@ def test_a_released_store_opens_whole(stored, tmp_path):
         cases = CaseFiles(site.store, site.searcher, token.viewer(site.cameras))
         (case,) = cases.all()
         assert (token.name, case.name, len(cases.get(case.id).items)) == ("desk", "Drawn figures", 1)
+
+
+@pytest.mark.parametrize("stored", STORES[:2], ids=lambda path: path.name)
+def test_kills_all_through_the_migration_lose_no_event_picture_or_clip(stored, tmp_path):
+    (path := tmp_path / "passerby.db").write_bytes(gzip.decompress(stored.read_bytes()))
+    with closing(sqlite3.connect(path)) as old, old:
+        for number, sighting in old.execute("SELECT number, id FROM sightings").fetchall():
+            kept = json.dumps({"sighting": sighting, "blob": (key := f"clip {number}"), "start_offset_us": 0})
+            old.execute("INSERT INTO blobs VALUES (?, ?, ?)", (key, sighting, random.Random(number).randbytes(30_000)))
+            old.execute("INSERT INTO clips VALUES (?, ?, 0)", (number, key))
+            event = old.execute("INSERT INTO events VALUES (NULL, 'track.clip_kept', 1, 0, ?, ?)", (sighting, kept))
+            old.execute("UPDATE sightings SET changed = ? WHERE id = ?", (event.lastrowid, sighting))
+        blobs, events = dict(old.execute("SELECT key, data FROM blobs")), old.execute("SELECT * FROM events").fetchall()
+
+    subprocess.run([sys.executable, Path(__file__).with_name("killed_migration.py"), tmp_path, "7"], check=True)
+
+    with Passerby(tmp_path) as site:
+        assert {key: site.store.sightings.blob(key) for key in blobs} == blobs
+        with site.store.read() as connection:
+            assert connection.exec_driver_sql("SELECT * FROM events").all()[: len(events)] == events
+        assert (site.store.damage(), len(list(tmp_path.glob("clips/*/*")))) == ([], 3)
+        opened = projections(site.store)
+        site.rebuild()
+        assert projections(site.store) == opened
