@@ -111,6 +111,9 @@ class Database(ABC):
         """By their `key` or `sighting`."""
         connection.execute(t.blobs.delete().where(t.blobs.c[field].in_(values)))
 
+    def rewrite_if_small(self) -> None:  # noqa: B027
+        """Clear away older copies of deleted rows too, where that is quick."""
+
     def finish_migration(self) -> None:  # noqa: B027
         """Do what a migration left because it is too much for one transaction."""
 

@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 FILE = "passerby.db"
 KEPT_LOG_BYTES = REPACKED_BYTES = 16 * 2**20
+REWRITTEN_BYTES = 128 * 2**20
+"""Writers wait for a second or two while a file of this size is rewritten."""
 KEPT_STATEMENTS = 1000
 """Once pysqlite3's cache is full, new statements push each other out, and appending takes twice as long."""
 PATIENCE_S = 90
@@ -125,6 +127,12 @@ class Sqlite(Database):
                 is_left = size_bytes >= REPACKED_BYTES
                 emptying = f"DELETE FROM unpacked WHERE rowid <= {last}" if is_left else "DROP TABLE unpacked"
                 connection.exec_driver_sql(emptying)
+
+    def rewrite_if_small(self) -> None:
+        if self.size_bytes() <= REWRITTEN_BYTES:
+            with suppress(DiskFullError), self.connection() as connection:
+                connection.exec_driver_sql("VACUUM")
+            self.wipe()
 
     def wipe(self) -> None:
         """Deleting has zeroed the pages. Their older images lie in the write-ahead log until that is emptied."""
