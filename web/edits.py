@@ -16,8 +16,6 @@ from passerby.web.route import Input
 
 Fields: TypeAlias = Mapping[str, Any]
 REMEMBERED = 50_000
-SHOWN_CHARACTERS = 200
-"""Of a value that is no text."""
 
 
 class Edit(Input):
@@ -92,7 +90,6 @@ def _merged(wanted: Fields, was: Fields, now: Fields, clashes: dict[str, Any], i
 
 
 def _in_words(name: str, value: object) -> str:
-    shown = json.dumps(value, ensure_ascii=False)
-    if value is None:
-        return f"its {name} is gone"
-    return f"its {name} is now {shown if isinstance(value, str) or len(shown) <= SHOWN_CHARACTERS else 'another'}"
+    if isinstance(value, dict | list):
+        return f"its {name} changed"
+    return f"its {name} is " + ("gone" if value is None else f"now {json.dumps(value, ensure_ascii=False)}")
