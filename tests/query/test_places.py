@@ -81,7 +81,7 @@ def test_zone(read):
         ("within 100 m of 152, 13", "point on the map"),
         ("near the north entrance", "Choose from: lobby"),
         ("at gate 9", "Choose from: lobby, gate-3"),
-        ("in the car park", "leave it out to search all"),
+        ("in the car park", "every camera, leave it out"),
         ("at the observatory", "names no camera"),
         ("not at the till", "zone by itself"),
     ],

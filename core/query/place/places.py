@@ -277,7 +277,7 @@ class Places:
         """A place that is asked for must exist. One that a witness only mentions need not."""
         if is_asked_for:
             raise UsageError(
-                f'"{typed}" names no camera, area or zone. {self._advice(name)} Or leave it out to search all.'
+                f'"{typed}" names no camera, area or zone. {self._advice(name)} To search every camera, leave it out.'
             )
         self.unknown += (typed,)
         searched = "every camera is searched" if self.cameras is None else "it was left out"
