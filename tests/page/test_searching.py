@@ -101,6 +101,7 @@ def test_results_say_why_they_fit_or_not_and_an_empty_answer_names_its_obstacle(
     check_accessibility(page)
     page.locator(".tile .open").nth(1).click()
     expect(page.get_by_role("dialog")).to_contain_text("Fits as far as could be seen")
+    assert page.locator(".evidence li", has_text="not visible").bounding_box()["width"] > 100
     page.keyboard.press("Escape")
     search(page, "yellow jacket")
     expect(page.get_by_text("“yellow top” ruled out 100% of the sightings")).to_be_visible()

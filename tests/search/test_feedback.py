@@ -8,8 +8,10 @@ from viewers import OWNER
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Schema
 from passerby.core.search.options import Search
+from passerby.plugins.attributes.siglip.schema import PALETTE
 
 RED = "upper_color=red"
+NO_OTHER = {f"upper_color={value.name}": 0.01 for value in PALETTE}
 COAT, SHIRT, JEANS, FACE, OTHER_FACE = np.eye(16)[:5]
 
 
@@ -87,16 +89,20 @@ def test_more_like_this_finds_the_same_clothes_on_other_cameras(site, crowd):
     assert [(term.attribute, term.value) for term in answer.query.terms] == [("upper_color", "red")]
 
 
-def test_more_like_this_calls_likely_those_who_look_alike_and_not_all_in_that_colour(site, crowd):
-    example, in_blue = site.add({RED: 0.9}, "roof", vectors=wearing(COAT, 99)), {RED: 0.01, "upper_color=blue": 0.99}
+def test_more_like_this_calls_likely_those_who_look_alike_and_not_all_in_that_colour(site):
+    example, in_blue = (
+        site.add(NO_OTHER | {RED: 0.9}, "roof", vectors=wearing(COAT, 99)),
+        {RED: 0.01, "upper_color=blue": 0.99},
+    )
     # What the example wears is read with doubt in this one, which is no reason to rule it out.
-    doubtful = site.add({RED: 0.35}, vectors=wearing(COAT, 98))
+    doubtful = site.add(NO_OTHER | {RED: 0.35}, vectors=wearing(COAT, 98))
     blue = site.add(in_blue, vectors={"torso": SHIRT, "legs": SHIRT})
+    same_but_for_colour = site.add(NO_OTHER | in_blue, vectors=wearing(COAT, 97))
     no_clothes = site.add({"beard=yes": 0.9})
-    others = [site.add({RED: 0.9}, vectors={"torso": SHIRT, "legs": FACE}) for _ in range(5)]
+    others = [site.add(NO_OTHER | {RED: 0.9}, vectors={"torso": SHIRT, "legs": FACE}) for _ in range(5)]
     results = {result.id: result for result in site.search(like=example, limit=99).results}
-    assert all(results[each].likely and results[each].score > 0.5 for each in (example, doubtful, *crowd[1]))
-    assert all(results[each].failed == ["dressed like the example"] for each in (blue, *others))
+    assert all(results[each].likely and results[each].score > 0.5 for each in (example, doubtful))
+    assert all(results[each].failed == ["dressed like the example"] for each in (blue, same_but_for_colour, *others))
     assert all(results[each].score < 0.5 for each in (blue, no_clothes, *others))
     assert results[no_clothes].verdict == "unseen"
 

@@ -105,7 +105,9 @@ class Likeness:
             for term, share in zip(choices, own / own.sum(), strict=True):
                 shared += candidates.apply(partial(_root, share), term)
                 total += candidates.apply(partial(np.add, LEAST), term)
-            overlap += np.log(shared / np.sqrt(total))
+            agreement = np.log(shared / np.sqrt(total))
+            # One clear difference, such as red against black, outweighs the same scene and the same trousers.
+            overlap += agreement - 2 * agreement**2
         return overlap
 
 

@@ -165,12 +165,12 @@ function evidence({ matches, resemblance, failed }) {
   const rows = matches.map(({ attribute, words, probability, group, negated, implied }) => {
     // These rule nobody out by being weak.
     const isWeak = (implied || (attribute === "text" && !negated)) && !failed.includes(words);
-    const doubt = isWeak ? "unseen" : probability >= FAILING ? "unsure" : "bad";
-    const verdict = probability === null ? "unseen" : probability >= CONVINCING ? "good" : doubt;
+    const doubt = isWeak ? "unknown" : probability >= FAILING ? "unsure" : "bad";
+    const verdict = probability === null ? "unknown" : probability >= CONVINCING ? "good" : doubt;
     const isAlternative = group !== null && matches.find((other) => other.group === group).words !== words;
     return h(
       `li.${verdict}`,
-      icon({ unseen: "minus", good: "check", unsure: "info", bad: "close" }[verdict]),
+      icon({ unknown: "minus", good: "check", unsure: "info", bad: "close" }[verdict]),
       h("span", isAlternative && h("span.muted", "or "), words),
       h("strong", probability === null ? "not visible" : percent(probability)),
       h("span.bar", { css: { "--share": percent(probability ?? 0) } }),
