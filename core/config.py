@@ -26,6 +26,8 @@ Place = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Outline = Annotated[list[tuple[Fraction, Fraction]], Field(min_length=3)]
 """A polygon inside a picture, as fractions of its width and height."""
+Line = tuple[tuple[Fraction, Fraction], tuple[Fraction, Fraction]]
+"""Its two ends, likewise. Inward is to the left of the way from the first to the second."""
 Filter = Literal["posters", "foreground", "torso", "variance", "chroma"]
 USUAL_FILTERS: tuple[Filter, ...] = ("posters",)
 
@@ -69,6 +71,7 @@ class Camera(Section):
     clock_offset_s: Annotated[float, Field(ge=-2e9, le=2e9)] = 0
     """Added to the times that the camera's files give: 90 for a clock that is 90 s slow."""
     zones: dict[str, Outline] = {}
+    lines: dict[str, Line] = {}
     masks: list[Outline] = []
     filters: list[Filter] = list(USUAL_FILTERS)
     clips: bool = True
