@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from pydantic import BaseModel
 
+from passerby.core.cameras.settings import DRAWN
 from passerby.core.errors import ConflictError
 from passerby.web.route import Input
 
@@ -70,7 +71,7 @@ class Edits:
 
 
 def _merged(wanted: Fields, was: Fields, now: Fields, clashes: dict[str, Any], inside: str = "") -> dict[str, Any]:
-    """A camera's zones merge by name, and its masks by outline."""
+    """A camera's zones and lines merge by name, and its masks by outline."""
     fields = dict(wanted)
     for name in filter(lambda name: name in was and name in now, wanted):
         sides = mine, old, theirs = wanted[name], was[name], now[name]
@@ -78,9 +79,11 @@ def _merged(wanted: Fields, was: Fields, now: Fields, clashes: dict[str, Any], i
             continue
         if mine == old:
             fields[name] = theirs
-        elif name == "zones" and all(isinstance(side, dict) for side in sides):
-            own, before, others = ({zone: side.get(zone) for zone in {**theirs, **mine}} for side in sides)
-            fields[name] = {zone: x for zone, x in _merged(own, before, others, clashes, "zone ").items() if x}
+        elif name in DRAWN and all(isinstance(side, dict) for side in sides):
+            own, before, others = ({shape: side.get(shape) for shape in {**theirs, **mine}} for side in sides)
+            fields[name] = {
+                shape: x for shape, x in _merged(own, before, others, clashes, f"{DRAWN[name]} ").items() if x
+            }
         elif name == "masks" and not inside and isinstance(old, list):
             kept = [mask for mask in theirs if mask in mine or mask not in old]
             fields[name] = kept + [mask for mask in mine if mask not in old and mask not in kept]

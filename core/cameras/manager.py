@@ -43,7 +43,7 @@ class CameraManager:
         self._tasks: dict[Runner, asyncio.Task[None]] = {}
 
     async def follow(self, cameras: Mapping[str, Camera]) -> None:
-        """Areas and zones play no part in the analysis, so a camera is not restarted for them."""
+        """Areas, zones and lines play no part in the analysis, so a camera is not restarted for them."""
         wanted = {name: camera for name, camera in cameras.items() if camera.url}
         stale = [each for name, each in self.runners.items() if _core(each.settings) != _core(wanted.get(name))]
         await asyncio.gather(*map(self._stop, stale))
@@ -72,4 +72,4 @@ class CameraManager:
 
 
 def _core(camera: Camera | None) -> object:
-    return camera and camera.model_dump(exclude={"area", "location", "zones", "clock_offset_s"})
+    return camera and camera.model_dump(exclude={"area", "location", "zones", "lines", "clock_offset_s"})

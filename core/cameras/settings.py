@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from passerby.core.config import Camera, Filter, Outline, Place
+from passerby.core.config import Camera, Filter, Line, Outline, Place
 from passerby.core.errors import NotFoundError, SourceError, StoreError, UsageError
 from passerby.core.passwords import mask_url
 from passerby.core.public import Public
@@ -23,6 +23,10 @@ URL_FIELDS = {"url": "cameras", "sub_url": "sub_streams"}
 PLACE = {"area", "location"}
 REMEMBERED = "remembered"
 """Marks a row that only holds the place of a camera that was removed, or that the config file may cease to name."""
+REMOVED_AT = "removed_at"
+"""In such a row: the position of the log at which a user removed the camera."""
+DRAWN = {"zones": "zone", "lines": "line"}
+"""The settings that hold shapes by name, and what one of each is called."""
 
 
 class RemovedCamera(Camera):
@@ -38,12 +42,16 @@ class CameraEntry(Public):
     location: Place | None
     detector: str | None
     zones: dict[str, Outline]
+    lines: dict[str, Line]
+    """Inward is to the left of the way from the first point to the second, as seen on the screen."""
     masks: list[Outline]
     filters: list[Filter]
     clips: bool
     """Whether a short clip of each live sighting is kept."""
     in_config: bool
-    """Whether the config file names it. If so, only more zones and masks can be given to it here."""
+    """Whether the config file names it. If so, only more zones, lines and masks can be given to it here."""
+    removed: bool
+    """Whether only its footage is left. Adding it again, or importing more sightings for it, ends that."""
 
 
 class CameraSettings:
@@ -62,8 +70,8 @@ class CameraSettings:
         own = {name: own[name] | {field: urls.get(name) for field, urls in kept.items()} for name in own}
         every = self._configured | {name: self._merged(name, Camera(**settings)) for name, settings in own.items()}
         for name in sorted(rows.keys() - every.keys()):
-            if self._store.feeds.get(camera=name):
-                every[name] = RemovedCamera(**{field: rows[name].get(field) for field in PLACE})
+            if (place := {x: rows[name][x] for x in PLACE & rows[name].keys()}) and self._store.feeds.get(camera=name):
+                every[name] = RemovedCamera(**place)
         return {name: camera for name, camera in every.items() if self._viewer.sees(name)}
 
     def entries(self) -> list[CameraEntry]:
@@ -98,10 +106,11 @@ class CameraSettings:
         if name in self._configured:
             raise UsageError(f"{name}: the config file names this camera. Remove it there, and start again.")
         with self._store.write():
-            if not self._is_set_up(name):
+            if (camera := self._known().get(name)) is None:
                 raise _no_camera(name)
-            if place := _place(self.cameras()[name]):
-                self._store.cameras.put(name=name, settings=place | {REMEMBERED: True})
+            if (place := _place(camera)) or self._store.feeds.get(camera=name):
+                marks = {REMEMBERED: True, REMOVED_AT: self._store.position()}
+                self._store.cameras.put(name=name, settings=place | marks)
             else:
                 self._store.cameras.drop(name=name)
             self._store.audit.note(self._viewer.name, "camera.remove", name)
@@ -110,17 +119,26 @@ class CameraSettings:
     def _is_set_up(self, name: str) -> bool:
         return not isinstance(self.cameras().get(name, RemovedCamera()), RemovedCamera)
 
+    def _is_removed(self, name: str) -> bool:
+        row = None if name in self._configured else self._store.cameras.get(name=name)
+        position = row.settings.get(REMOVED_AT) if row else None
+        return position is not None and not self._store.bulk.has_imported(name, position)
+
     def _merged(self, name: str, own: Camera) -> Camera:
         if base := self._configured.get(name):
-            return base.model_copy(update={"zones": own.zones | base.zones, "masks": base.masks + own.masks})
+            drawn = {field: getattr(own, field) | getattr(base, field) for field in DRAWN}
+            return base.model_copy(update=drawn | {"masks": base.masks + own.masks})
         return own
 
     def _known(self) -> dict[str, Camera]:
         return dict.fromkeys(filter(self._viewer.sees, self._store.feeds.cameras()), Camera()) | self.cameras()
 
     def _save(self, name: str, camera: Camera, action: str) -> CameraEntry:
-        for zone in camera.zones:
-            check_name("zone", zone)
+        for field, kind in DRAWN.items():
+            for shape in getattr(camera, field):
+                check_name(kind, shape)
+        if points := [line for line, (first, second) in camera.lines.items() if first == second]:
+            raise UsageError(f"{name}: both ends of the line {points[0]!r} are the same point. Move one of them.")
         if base := self._configured.get(name):
             own = _additions(name, base, camera)
         else:
@@ -147,7 +165,7 @@ class CameraSettings:
 
     def _entry(self, name: str, camera: Camera) -> CameraEntry:
         fields: dict[str, Any] = dict(camera) | {field: mask_url(url) for field, url in _urls_of(camera).items()}
-        return CameraEntry(name=name, in_config=name in self._configured, **fields)
+        return CameraEntry(name=name, in_config=name in self._configured, removed=self._is_removed(name), **fields)
 
     def _read_urls(self) -> dict[str, dict[str, str]]:
         """By setting, then by camera."""
@@ -198,13 +216,16 @@ def _urls_of(camera: Camera) -> dict[str, str]:
 
 
 def _additions(name: str, base: Camera, camera: Camera) -> Camera:
-    """The zones and masks that a camera has beyond those of the config file."""
-    fixed = [field for field, value in base if field not in ("zones", "masks") and getattr(camera, field) != value]
-    fixed += [f"zone {zone}" for zone, outline in base.zones.items() if camera.zones.get(zone, outline) != outline]
+    """The zones, lines and masks that a camera has beyond those of the config file."""
+    fixed = [field for field, value in base if field not in (*DRAWN, "masks") and getattr(camera, field) != value]
+    added: dict[str, Any] = {}
+    for field, kind in DRAWN.items():
+        given, configured = getattr(camera, field), getattr(base, field)
+        fixed += [f"{kind} {shape}" for shape, points in configured.items() if given.get(shape, points) != points]
+        added[field] = {shape: points for shape, points in given.items() if shape not in configured}
     if fixed:
         raise UsageError(f"{name}: the config file sets its {', '.join(fixed)}. Change that there, and start again.")
-    zones = {zone: outline for zone, outline in camera.zones.items() if zone not in base.zones}
-    return Camera(zones=zones, masks=[outline for outline in camera.masks if outline not in base.masks])
+    return Camera(**added, masks=[outline for outline in camera.masks if outline not in base.masks])
 
 
 def _no_camera(name: str) -> NotFoundError:

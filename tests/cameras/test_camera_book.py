@@ -4,8 +4,10 @@ import stat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stores import add_feed, add_sighting
 
 from passerby import NotFoundError, UsageError
+from passerby.cli import main
 from passerby.core.config import Camera
 from passerby.core.errors import StoreError
 from passerby.core.passwords import Login, mask
@@ -62,6 +64,40 @@ def test_a_camera_of_the_config_file_takes_zones_and_masks_and_nothing_else(make
         with pytest.raises(UsageError, match="config file"):
             refused()
     assert not (site.store.folder / "secrets.json").exists()
+
+
+def test_lines_are_drawn_and_removed_from_the_command_line(make_site, capsys):
+    site = make_site("[cameras.hall]\nlines.door = [[0.2, 0.9], [0.8, 0.9]]")
+
+    def change(words):
+        return main(["camera", "change", "hall", "--data", str(site.store.folder), *words.split()])
+
+    assert [change(f"--line {name} 0 0.5 1 0.5") for name in ("mat", "step")] == [0, 0]
+    assert change("--remove-line step") == 0
+    refused = {
+        "--line door 0 0 1 1": "config file sets its line door",
+        "--remove-line door": "config file sets its line door",
+        "--remove-line gate": "no line named 'gate'",
+        "--line dot 1 1 1 1": "same point",
+        "--line far 0 0 640 480": "less than or equal to 1",
+    }
+    for words, why in refused.items():
+        assert (change(words), why in capsys.readouterr().err) == (2, True)
+    assert site.camera_book.entry("hall").lines == {"door": ((0.2, 0.9), (0.8, 0.9)), "mat": ((0, 0.5), (1, 0.5))}
+
+
+def test_a_camera_with_footage_counts_as_removed_until_more_is_imported(make_site):
+    site = make_site()
+    book, feed = site.camera_book, add_feed(site.store, "shop")
+    add_sighting(site.store, feed, {})
+    assert not book.entry("shop").removed
+    book.remove("shop")
+    book.remove("shop")
+    assert book.entry("shop").removed
+    add_sighting(site.store, feed, {})
+    assert not book.entry("shop").removed
+    book.remove("shop")
+    assert not book.add("shop", Camera()).removed
 
 
 @pytest.mark.parametrize("url", ["admin:hunter2@cam/stream", "rtps://admin:hunter2@cam/x", "rtsp://admin:hunter2", ""])

@@ -49,6 +49,13 @@ def test_edits_that_say_what_they_are_based_on_merge_unless_they_clash(two):
     clash = ann.patch("/api/cameras/shop", json={"zones": was["zones"] | {"till": DESK}, "was": was})
     assert (clash.status_code, "zone till" in clash.text) == (409, True)
 
+    was, across, down = {"lines": {}}, [[0, 0.5], [1, 0.5]], [[0.5, 0], [0.5, 1]]
+    bob.ok("PATCH", "/api/cameras/shop", {"lines": {"gate": across}, "was": was})
+    both = ann.ok("PATCH", "/api/cameras/shop", {"lines": {"kerb": down}, "was": was})
+    assert both["lines"] == {"gate": across, "kerb": down}
+    clash = ann.patch("/api/cameras/shop", json={"lines": {"gate": down}, "was": was})
+    assert (clash.status_code, "line gate" in clash.text) == (409, True)
+
     was = {"query": "anyone", "cooldown_s": 0, "dwell_s": 0}
     ann.ok("POST", "/api/watches", {"name": "w", **was})
     bob.ok("PUT", "/api/watches/w", was | {"cooldown_s": 9, "was": was})

@@ -43,7 +43,7 @@ class NewCamera(Camera):
 
 @route("GET", "/api/cameras", "viewer")
 def list_cameras(call: Call) -> Cameras:
-    """List the cameras with their areas, places, zones, masks and health."""
+    """List the cameras with their areas, places, zones, lines, masks and health."""
     health, site = call.server.service.health(call.viewer), call.site
     states = {camera.name: camera for camera in health.cameras}
     pictured = {*site.store.feeds.cameras("recording", "photo"), *(x.name for x in health.cameras if x.last_frame)}
@@ -69,7 +69,7 @@ def add_camera(call: Call, body: NewCamera) -> CameraEntry:
 
 @route("PATCH", "/api/cameras/{camera}", "admin")
 def change_camera(call: Call, camera: str, body: CameraChange) -> CameraEntry:
-    """Change the fields that are given, such as `zones` and `masks`.
+    """Change the fields that are given, such as `zones`, `lines` and `masks`.
 
     Only an admin of the whole site may give `url`, `sub_url` or `area`, which decide who sees what.
     """

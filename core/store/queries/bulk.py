@@ -11,7 +11,7 @@ from passerby.core.sdk.arrays import Codes, Numbers
 from passerby.core.store import tables as t
 from passerby.core.store.functions import BLOB_BYTES, CosineDistance, HexJoined, joined, listed, unlisted
 from passerby.core.store.packing import pack_vector, unpack_vectors
-from passerby.core.store.queries.base import ROW, Queries, Wanted
+from passerby.core.store.queries.base import FEED, ROW, Queries, Wanted
 from passerby.core.store.queries.sightings import FIRST_US, LAST_US, SHOWN
 from passerby.core.store.tables import NEWEST
 
@@ -43,6 +43,11 @@ class Bulk(Queries):
 
     def count(self) -> int:
         return self._value(select(func.count()).select_from(t.sightings)) or 0
+
+    def has_imported(self, camera: str, after: int) -> bool:
+        """Whether a file has given the camera a sighting since a position."""
+        wanted = select(ROW.number).where(ROW.number > after, ROW.camera == camera, FEED.id == ROW.feed)
+        return self._value(wanted.where(FEED.kind != "live").limit(1)) is not None
 
     def blocks(self) -> Iterator[int]:
         """Those that hold a sighting."""

@@ -10,10 +10,12 @@ from passerby.cli.commands import DONE, Commands
 from passerby.cli.terminal import say, table
 
 if TYPE_CHECKING:
-    from passerby.core.config import Camera
+    from passerby.core.config import Camera, Line
     from passerby.core.site import Passerby
 
 URL_HELP = "such as rtsp://host/stream, or - to read one that holds a password from standard input"
+LINE = ("NAME", "X1", "Y1", "X2", "Y2")
+LINE_HELP = "a line to cross, in fractions of the picture; drawn from left to right, inward is up"
 
 
 def declare(commands: Commands) -> None:
@@ -26,15 +28,20 @@ def declare(commands: Commands) -> None:
         parser.add_argument("--area", metavar="NAME")
         parser.add_argument("--location", type=float, nargs=2, metavar=("LATITUDE", "LONGITUDE"))
         parser.add_argument("--detector", metavar="NAME")
+        parser.add_argument("--line", dest="drawn", action="append", nargs=5, default=[], metavar=LINE, help=LINE_HELP)
+    changing.add_argument("--remove-line", action="append", default=[], metavar="NAME")
     group.add("list", show_all)
     group.add("remove", remove, makes_files=True).add_argument("name", metavar="NAME")
 
 
-def settings(arguments: Namespace) -> Camera:
+def settings(arguments: Namespace, kept: dict[str, Line] | None = None) -> Camera:
+    """`kept` are the lines that those given are added to."""
     from passerby.core.config import Camera, checked
 
     given = {name: value for name in Camera.model_fields if (value := getattr(arguments, name, None)) is not None}
     typed = {name: sys.stdin.readline().strip() for name in ("url", "sub_url") if given.get(name) == "-"}
+    if arguments.drawn or kept is not None:
+        given["lines"] = (kept or {}) | {name: (ends[:2], ends[2:]) for name, *ends in arguments.drawn}
     return checked(Camera, given | typed)
 
 
@@ -46,7 +53,17 @@ def add(site: Passerby, arguments: Namespace) -> int:
 
 def change(site: Passerby, arguments: Namespace) -> int:
     """Change some of a camera's settings."""
-    site.camera_book.change(arguments.name, settings(arguments))
+    from passerby.core.errors import UsageError
+
+    entry = site.camera_book.entry(arguments.name)
+    lines = dict(entry.lines)
+    for name in arguments.remove_line:
+        if not lines.pop(name, None):
+            raise UsageError(f"{entry.name} has no line named {name!r}. `passerby camera list` shows its lines.")
+    is_drawing = arguments.drawn or arguments.remove_line
+    changed = site.camera_book.change(entry.name, settings(arguments, lines if is_drawing else None))
+    if fixed := changed.lines.keys() & set(arguments.remove_line) - {name for name, *_ in arguments.drawn}:
+        raise UsageError(f"{entry.name}: the config file sets its line {min(fixed)}. Remove it there, and start again.")
     return DONE
 
 
@@ -59,8 +76,11 @@ def remove(site: Passerby, arguments: Namespace) -> int:
 def show_all(site: Passerby, arguments: Namespace) -> int:
     """List the cameras."""
     if entries := site.camera_book.entries():
-        rows = ((entry.name, entry.url or "", entry.area or "", ", ".join(entry.zones)) for entry in entries)
-        table(("name", "url", "area", "zones"), rows)
+        rows = (
+            (x.name, "(removed)" if x.removed else x.url or "", x.area or "", ", ".join(x.zones), ", ".join(x.lines))
+            for x in entries
+        )
+        table(("name", "url", "area", "zones", "lines"), rows)
     else:
         say("There are no cameras. Add one with `passerby camera add NAME URL`.")
     return DONE
