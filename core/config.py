@@ -1,6 +1,7 @@
 """The settings in `passerby.toml`."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -16,6 +17,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
@@ -104,6 +106,23 @@ class Mqtt(Section):
     home_assistant: bool = True
 
 
+class Notify(Section):
+    url: SecretStr
+    """Any URL of Apprise's."""
+
+
+def target_name(name: str) -> str:
+    """The message does not repeat it, since it may be a URL with its secret."""
+    if not re.fullmatch(r"\w[\w -]{0,63}", name):
+        raise ValueError(
+            "give a target's name, such as phone for [notify.phone] in passerby.toml, where its URL stands"
+        )
+    return name
+
+
+TargetName = Annotated[str, AfterValidator(target_name)]
+
+
 class Terms(Section):
     """How much is kept of what a live camera saw. `inf` days means until it is erased."""
 
@@ -139,6 +158,8 @@ class Config(Section):
     database: SecretStr | None = None
     blobs: SecretStr | None = None
     mqtt: Mqtt | None = None
+    notify: dict[str, Notify] = {}
+    public_url: Annotated[str, Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")] | None = None
     retention: Retention = Retention()
     cameras: dict[str, Camera] = {}
     areas: dict[str, MapArea] = {}
@@ -146,6 +167,14 @@ class Config(Section):
     plugins: Annotated[
         dict[str, Annotated[dict[str, Any], BeforeValidator(lower_keys)]], BeforeValidator(lower_keys)
     ] = {}
+
+    @field_validator("notify", mode="before")
+    @classmethod
+    def _targets_have_names(cls, given: object) -> object:
+        """Before their fields are checked, whose errors would repeat a URL that was put in a name's place."""
+        for name in given if isinstance(given, dict) else ():
+            target_name(name)
+        return given
 
     @model_validator(mode="after")
     def _blobs_can_be_shared(self) -> "Config":

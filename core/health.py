@@ -9,6 +9,7 @@ from passerby.core.public import Public
 from passerby.core.viewer import Cause
 
 CameraState = Literal["connecting", "live", "impaired", "down", "ended"]
+WatchState = Literal["watching", "paused", "impaired", "stopped", "ended"]
 
 
 class CameraHealth(Public):
@@ -19,6 +20,8 @@ class CameraHealth(Public):
     """When it entered that state."""
     problem: Cause = None
     last_frame: datetime | None = None
+    picture_at: datetime | None = None
+    """When the camera's picture was taken."""
     frames: int = 0
     """Received since the service started."""
     dropped_frames: int = 0

@@ -56,7 +56,7 @@ class Service:
         self._manager = CameraManager(self._runner)
         self._node = ClusterNode(store) if store.database.is_shared else SingleNode(store)
         self._watcher = Watcher(store, site.searcher, site.config)
-        self._delivery = Delivery(store, site.config.mqtt, self._lane) if site.config.mqtt else None
+        self._delivery = Delivery(store, site.config, site.config.mqtt, self._lane) if site.config.mqtt else None
         self._exit = AsyncExitStack()
 
     async def __aenter__(self) -> Self:

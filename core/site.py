@@ -12,6 +12,7 @@ from typing import Any, Self
 import platformdirs
 
 from passerby.core.access.tokens import ApiTokens
+from passerby.core.alerts.inbox import Inbox
 from passerby.core.alerts.watches import SavedWatches
 from passerby.core.cameras.settings import CameraSettings, remember_places
 from passerby.core.config import Camera, Config, checked, load_config
@@ -84,6 +85,10 @@ class Passerby:
     @cached_property
     def watches(self) -> SavedWatches:
         return SavedWatches(self.store, self.searcher, self.config, self.viewer)
+
+    @property
+    def inbox(self) -> Inbox:
+        return self.watches.inbox
 
     @cached_property
     def teacher(self) -> Teacher:

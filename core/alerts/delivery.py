@@ -5,16 +5,18 @@ import hashlib
 import logging
 import socket
 from contextlib import suppress
+from functools import partial
 
 import aiomqtt
 
 from passerby.core.alerts import home_assistant
 from passerby.core.alerts.models import Alert
 from passerby.core.alerts.topics import MqttTopics
-from passerby.core.alerts.watches import read_alert
+from passerby.core.alerts.wording import read_alert
 from passerby.core.broker import Broker
-from passerby.core.config import Mqtt
+from passerby.core.config import Config, Mqtt
 from passerby.core.health import BrokerHealth
+from passerby.core.store.queries.outbox import BROKER
 from passerby.core.store.store import Store
 from passerby.core.supervisor import Lane, Task
 
@@ -28,9 +30,9 @@ BATCH = 50
 
 
 class Delivery:
-    def __init__(self, store: Store, settings: Mqtt, lane: Lane) -> None:
+    def __init__(self, store: Store, config: Config, settings: Mqtt, lane: Lane) -> None:
         self.task = Task("alert delivery", self._connect, LONGEST_WAIT_S)
-        self._store, self._settings, self._lane = store, settings, lane
+        self._store, self._settings, self._config, self._lane = store, settings, config, lane
         self._broker, self._topics = Broker(settings), MqttTopics(settings.prefix)
         # The same after a restart, so that the broker sends the will of the dead session before this one starts.
         # Nodes that share a database take turns under one name.
@@ -41,7 +43,7 @@ class Delivery:
         self._announced: dict[str, str] = {}
 
     def health(self) -> BrokerHealth:
-        waiting = self._store.alerts.count_waiting()
+        waiting = self._store.outbox.count(BROKER)
         return BrokerHealth(connected=self._is_connected, problem=self._problem, waiting=waiting)
 
     async def _connect(self) -> float | None:
@@ -79,11 +81,11 @@ class Delivery:
             if self._settings.home_assistant:
                 await self._announce(client)
             while waiting := await self._lane.run(self._waiting):
-                for watch, alert, picture in waiting:
+                for key, watch, alert, picture in waiting:
                     # The picture first, so that it is there when an automation reacts to the alert.
                     await client.publish(self._topics.pictures(watch), picture, 1)
                     await client.publish(self._topics.alerts(watch), alert.model_dump_json(), 1)
-                    await self._lane.run(self._store.alerts.delivered, alert.position)
+                    await self._lane.run(partial(self._store.outbox.drop, id=key))
             if is_last:
                 return
             self.task.works()
@@ -112,8 +114,12 @@ class Delivery:
                 self._announced[topic] = payload
                 await client.publish(topic, payload, 1, retain=True)
 
-    def _waiting(self) -> list[tuple[str, Alert, bytes | None]]:
+    def _waiting(self) -> list[tuple[int, str, Alert, bytes | None]]:
         """The alert of an erased sighting is gone, and so is never sent."""
         with self._store.read():
-            rows = self._store.alerts.waiting(BATCH)
-            return [(row.watch, read_alert(row), self._store.sightings.blob(row.picture)) for row in rows]
+            rows = {x.id: self._store.alerts.at(x.alert) for x in self._store.outbox.waiting(BROKER, BATCH)}
+            return [
+                (key, row.watch, read_alert(row, row.watch, self._config), self._store.sightings.blob(row.picture))
+                for key, row in rows.items()
+                if row
+            ]

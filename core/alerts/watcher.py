@@ -19,7 +19,9 @@ from passerby.core.config import Camera, Config
 from passerby.core.errors import PluginError, UsageError
 from passerby.core.search.engine import Searcher
 from passerby.core.store.events import AlertRaised
+from passerby.core.store.packing import now_us
 from passerby.core.store.queries.base import Record
+from passerby.core.store.queries.outbox import BROKER
 from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
 
@@ -102,7 +104,7 @@ class Watcher:
         if reading.request.cameras is not None and change.camera not in reading.request.cameras:
             return False
         ranking = self._searcher.judge(reading.request.query, numbers, reading.example)
-        if not reading.fitting(ranking).any() or store.alerts.get(sighting=change.number, watch=watch.name):
+        if not reading.fitting(ranking).any() or store.alerts.has_alerted(watch.name, change.number):
             watch.settled[change.id] = change.described
             return False
         stays = reading.stays(store, numbers, self._site[0])
@@ -119,12 +121,14 @@ class Watcher:
                 return False
             about = {"alert": secrets.token_hex(12), "watch": watch.name, "sighting": row.id, "camera": row.camera}
             alert = AlertRaised(at_us=at_us, picture=row.thumbnail, result=results[0].model_dump(mode="json"), **about)
-            store.alerts.add(alert, to_outbox=bool(self._config.mqtt))
+            store.alerts.add(alert, [BROKER] if self._config.mqtt else [])
         return True
 
     def _is_spent(self, watch: _Armed, change: Record, at_us: int) -> bool:
-        """Whether it has alerted for the sighting, or is still quiet on that camera. Only alerts start a cooldown."""
+        """Whether it has alerted for the sighting, is paused or is cooling down. Only alerts start a cooldown."""
+        if (pause := self._store.pauses.get(watch=watch.name)) and min(at_us, now_us()) < pause.until_us:
+            return True
         alerts, cooldown_us = self._store.alerts, round(watch.reading.rule.cooldown_s * 1e6)
         latest_us = alerts.latest_us(watch.name, change.camera) if cooldown_us else None
         awake_us = watch.saved_us if latest_us is None else max(watch.saved_us, latest_us + cooldown_us)
-        return at_us < awake_us or alerts.get(sighting=change.number, watch=watch.name) is not None
+        return at_us < awake_us or alerts.has_alerted(watch.name, change.number)

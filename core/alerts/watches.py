@@ -1,16 +1,21 @@
-"""Saves watches and lists their alerts."""
+"""Saves, pauses and lists watches."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from passerby.core.alerts.backtest import try_rule
-from passerby.core.alerts.models import Alert, Rule, SavedWatch, Trial, Watch
+from passerby.core.alerts.false_alerts import teaching
+from passerby.core.alerts.inbox import Inbox, no_watch
+from passerby.core.alerts.models import Rule, SavedWatch, Trial, Watch
+from passerby.core.alerts.pausing import read_end
 from passerby.core.alerts.rule import RuleReader, WatchMeaning
 from passerby.core.alerts.topics import MqttTopics
 from passerby.core.config import Config
-from passerby.core.errors import NotFoundError, PasserbyError, UsageError
+from passerby.core.errors import PasserbyError, UsageError
+from passerby.core.health import WatchState
 from passerby.core.search.engine import Searcher
-from passerby.core.store.events import WatchRemoved, WatchSaved
-from passerby.core.store.packing import from_us, now_us
+from passerby.core.store.events import WatchPaused, WatchRemoved, WatchSaved
+from passerby.core.store.packing import ALWAYS_US, from_us, now_us, to_us
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
 from passerby.core.text.names import check_name
@@ -23,13 +28,21 @@ class SavedWatches:
     """As one viewer sees them: those that were made for its areas, or for fewer."""
 
     def __init__(self, store: Store, searcher: Searcher, config: Config, viewer: Viewer) -> None:
-        self._store, self._searcher, self._viewer = store, searcher, viewer
+        self._store, self._searcher, self._config, self._viewer = store, searcher, config, viewer
         self._rules = RuleReader(store, searcher, config.timezone)
         self._topics = MqttTopics(config.mqtt.prefix) if config.mqtt else MqttTopics()
+        self.inbox = Inbox(store, config, viewer, self._visible)
+        self.alerts, self.picture = self.inbox.find, self.inbox.picture
 
     def save(self, watch: Watch, *, replace: bool = False) -> SavedWatch:
         """It takes effect at once, in a running `serve` too. Whoever replaces it, it keeps to its maker's cameras."""
         name, saved_us, old = check_name("watch", watch.name), now_us(), self._visible().get(watch.name)
+        if unknown := set(watch.notify) - self._config.notify.keys():
+            known = ", ".join(sorted(self._config.notify)) or "none yet"
+            raise UsageError(
+                f"There is no notification target named {min(unknown)!r}. An admin adds one to passerby.toml, "
+                f"as [notify.NAME] with its `url`. The site has: {known}."
+            )
         maker = self._rules.maker(old) if old else self._viewer
         meaning = self._rules.understand(_typed_name(old) if old else name, watch, maker, saved_us)
         if old and old.meaning and replace:
@@ -51,6 +64,7 @@ class SavedWatches:
                 allowed=None if maker.cameras is None else tuple(sorted(maker.cameras)),
                 areas=maker.areas,
                 meaning=meaning.model_dump(mode="json"),
+                asked_us=old.asked_us or old.saved_us if old and _asks_the_same(old, watch) else None,
             )
             self._store.append([saved])
             self._store.audit.note(self._viewer.name, "watch.save", watch.model_dump_json(exclude_defaults=True))
@@ -65,30 +79,28 @@ class SavedWatches:
             self._store.append([WatchRemoved(name=self._row(name).name)])
             self._store.audit.note(self._viewer.name, "watch.remove", name)
 
+    def pause(self, name: str, until: str | datetime | None = None) -> SavedWatch:
+        """Until it is resumed, or until a time such as "7am" or "2 hours". An edit leaves it paused."""
+        end = None if until is None else read_end(until, self._config.timezone, from_us(now_us()))
+        with self._store.write():
+            self._store.append([WatchPaused(name=self._row(name).name, until_us=to_us(end) if end else ALWAYS_US)])
+            self._store.audit.note(self._viewer.name, "watch.pause", f"{name} until {end.isoformat()}" if end else name)
+        return self.get(name)
+
+    def resume(self, name: str) -> SavedWatch:
+        """Those who are in view alert now. Those who came and went meanwhile never do."""
+        with self._store.write():
+            pause = self._store.pauses.get(watch=self._row(name).name)
+            if pause and pause.until_us > now_us():
+                self._store.append([WatchPaused(name=pause.watch, until_us=now_us())])
+                self._store.audit.note(self._viewer.name, "watch.resume", name)
+        return self.get(name)
+
     def test(self, rule: Rule, *, limit: int = 20) -> Trial:
         """Replay it over the stored footage. This raises no alert."""
         self._store.audit.add(self._viewer.name, "watch.test", rule.model_dump_json(exclude_defaults=True))
         reading = self._rules.apply(rule, self._rules.understand("", rule, self._viewer, now_us()), self._viewer)
         return try_rule(self._store, self._searcher, reading, limit)
-
-    def alerts(
-        self, *, after: int | None = None, before: int | None = None, watch: str | None = None, limit: int = 100
-    ) -> list[Alert]:
-        """With `after`, those that follow that position, oldest first. Without it, the newest first."""
-        viewer, keys = self._viewer, None if watch is None else [watch]
-        if not viewer.is_limited:
-            return [read_alert(row) for row in self._store.alerts.page(after, before, limit, watch=keys)]
-        names = {row.name: name for name, row in self._visible().items()}
-        keys = keys and [key for key, name in names.items() if name == watch]
-        rows = self._store.alerts.page(after, before, limit, watch=keys, camera=viewer.cameras)
-        return [_named(read_alert(row), names.get(row.watch)) for row in rows]
-
-    def picture(self, alert: str) -> bytes:
-        """The JPEG that was the sighting's best view when the alert was raised."""
-        row = self._store.alerts.get(id=alert)
-        if not (row and self._viewer.sees(row.camera) and (jpeg := self._store.sightings.blob(row.picture))):
-            raise NotFoundError(f"There is no alert {alert!r}. Its sighting may have been erased.")
-        return jpeg
 
     def list(self) -> list[SavedWatch]:
         return [self._saved(name, row) for name, row in sorted(self._visible().items())]
@@ -104,35 +116,46 @@ class SavedWatches:
 
     def _row(self, name: str) -> Record:
         if (row := self._visible().get(name)) is None:
-            raise NotFoundError(f"There is no watch named {name!r}. `passerby watch list` shows them all.")
+            raise no_watch(name)
         return row
 
     def _saved(self, name: str, row: Record) -> SavedWatch:
-        reading, problem = None, None
+        store, now, reading = self._store, from_us(now_us()), None
+        trouble, pause = store.troubles.get(watch=row.name), store.pauses.get(watch=row.name)
+        state: WatchState = trouble.state if trouble else "watching"
+        problem, rule = trouble.problem if trouble else None, None
         try:
             rule = self._rules.load(row)
-            rule.check_ahead(from_us(now_us()))
+            rule.check_ahead(now)
             reading = self._searcher.explain(rule.request, rule.rule.search.like)
         except PasserbyError as error:
-            problem = str(error)
-        topic = None if self._viewer.is_limited else self._topics.alerts(row.name)
-        state = {"saved": from_us(row.saved_us), "topic": topic, "reading": reading, "problem": problem}
-        return SavedWatch(name=name, allowed=row.allowed, **row.settings | state)
-
-
-def read_alert(row: Record) -> Alert:
-    picture, at = f"/api/alerts/{row.id}/picture", from_us(row.at_us)
-    return Alert(id=row.id, watch=row.watch, sighting=row.result, at=at, position=row.position, picture=picture)
-
-
-def _named(alert: Alert, watch: str | None) -> Alert:
-    unexplained: dict[str, object] = {"matches": [], "failed": [], "unconfirmed": [], "resemblance": None}
-    sighting = alert.sighting if watch else alert.sighting.model_copy(update=unexplained)
-    return alert.model_copy(update={"watch": watch, "sighting": sighting})
+            state, problem = (
+                "ended" if rule and rule.request.until and rule.request.until <= now else "stopped",
+                str(error),
+            )
+        until_us = pause.until_us if pause and pause.until_us > to_us(now) else None
+        return SavedWatch(
+            name=name,
+            allowed=row.allowed,
+            saved=from_us(row.saved_us),
+            topic=None if self._viewer.is_limited else self._topics.alerts(row.name),
+            reading=reading,
+            state="paused" if until_us and state != "ended" else state,
+            problem=problem,
+            paused=bool(until_us),
+            paused_until=from_us(until_us) if until_us and until_us != ALWAYS_US else None,
+            false_alerts=len(teaching(store, row)),
+            **row.settings,
+        )
 
 
 def _typed_name(row: Record) -> str:
     return str((row.meaning or row._asdict())["name"])
+
+
+def _asks_the_same(row: Record, rule: Rule) -> bool:
+    old, new = Rule(**row.settings).search, rule.search
+    return (old.q, old.terms, old.like) == (new.q, new.terms, new.like)
 
 
 def _kept(old_rule: Rule, old: WatchMeaning, rule: Rule, new: WatchMeaning) -> WatchMeaning:

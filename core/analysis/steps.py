@@ -21,6 +21,8 @@ class TrackStep:
     """New since the track's last step. It has had at least one when it ends."""
     ended: bool = False
     clip_url: str | None = None
+    scene: bytes | None = None
+    """On a live camera, with each new view: a JPEG of the whole picture, with the person outlined."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ class Batch:
 
     events: list[Event] = field(default_factory=list)
     blobs: list[Blob] = field(default_factory=list)
+    scenes: dict[str, bytes] = field(default_factory=dict)
+    """By sighting."""
     analysed: Analysed | None = None
     """Of a file: how far its analysis has come with these."""
 

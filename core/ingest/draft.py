@@ -36,6 +36,8 @@ class Draft:
         if looks := tuple((int(look.at_us), int(look.frame), rounded(look.box_xyxy)) for look in step.looks):
             events.append(e.Detected(sighting=track.sighting, looks=looks))
         events += [self._viewed(track.sighting, view) for view in step.views]
+        if step.scene:
+            self.batch.scenes[track.sighting] = step.scene
         if step.clip_url:
             events.append(e.ClipLinked(sighting=track.sighting, url=step.clip_url))
         return track

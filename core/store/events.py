@@ -2,13 +2,16 @@
 
 import secrets
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 
 from passerby.core.sdk import Box, Part
 from passerby.core.store.packing import now_us
 from passerby.core.viewer import Location
+
+AlertState: TypeAlias = Literal["new", "seen", "false"]
+HoldReason: TypeAlias = Literal["repeat", "silenced"]
 
 
 class Event(BaseModel):
@@ -49,6 +52,7 @@ class FeedStarted(Event):
     source: str | None = None
     head: str | None = None
     expires: bool = False
+    fresh: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -197,6 +201,7 @@ class Described(SightingEvent):
 class ClipLinked(SightingEvent):
     type = "track.clip_linked"
     url: str
+    has_clip: bool = True
 
 
 class ClipKept(SightingEvent):
@@ -292,6 +297,8 @@ class WatchSaved(Event):
     allowed: tuple[str, ...] | None = None
     areas: tuple[str, ...] | None = None
     meaning: dict[str, JsonValue] | None = None
+    asked_us: int | None = None
+    """Since when it has had these words, if that is before `saved_us`."""
 
 
 class WatchRemoved(Event):
@@ -299,8 +306,16 @@ class WatchRemoved(Event):
     name: str
 
 
+class WatchPaused(Event):
+    """It raises no alert for anything before `until_us`. Resuming is a pause that ends at that moment."""
+
+    type = "watch.paused"
+    name: str
+    until_us: int
+
+
 class AlertRaised(SightingEvent):
-    """`result` is the sighting as a search gave it at that moment, and `picture` the key of its best view then."""
+    """`result` is the sighting as a search gave it at that moment. `picture` and `scene` are the keys of JPEG blobs."""
 
     type = "alert.raised"
     alert: str
@@ -309,6 +324,22 @@ class AlertRaised(SightingEvent):
     at_us: int
     picture: str
     result: dict[str, JsonValue]
+    scene: str | None = None
+
+
+class AlertMarked(SightingEvent):
+    type = "alert.marked"
+    alert: str
+    state: AlertState
+
+
+class AlertHeld(SightingEvent):
+    """It matched and raised no alert, being the visitor of an earlier `alert`, or like one that was marked false."""
+
+    type = "alert.held"
+    watch: str
+    alert: str
+    reason: HoldReason
 
 
 class Erased(Event):

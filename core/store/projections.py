@@ -13,10 +13,10 @@ from passerby.core.store.functions import upsert
 from passerby.core.store.packing import LOOK
 from passerby.core.store.prepared import run
 
-OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.marks, t.labels, t.case_items)
+OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.holds, t.marks, t.labels, t.case_items)
 """The projections whose `sighting` column holds a sighting's number."""
 OF_FEEDS = (t.feeds, t.coverage, t.blanks, t.erased_files)
-PROJECTIONS = (*OF_FEEDS, t.layouts, t.watches, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
+PROJECTIONS = (*OF_FEEDS, t.layouts, t.watches, t.pauses, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
 NEW_SIGHTING, NEW_PATH, NEW_VECTOR = t.sightings.insert(), t.paths.insert(), t.vectors.insert()
 PLACE = select(t.feeds.c.camera, t.feeds.c.start_us).where(t.feeds.c.id == bindparam("feed"))
@@ -182,7 +182,8 @@ def _described(event: e.Described, position: int, connection: Connection) -> Non
 
 @project.register
 def _clip_linked(event: e.ClipLinked, position: int, connection: Connection) -> None:
-    change(connection, event.sighting, position, clip_url=event.url)
+    clip_url, clipless_url = (event.url, None) if event.has_clip else (None, event.url)
+    change(connection, event.sighting, position, clip_url=clip_url, clipless_url=clipless_url)
 
 
 @project.register
@@ -260,13 +261,32 @@ def _watch_saved(event: e.WatchSaved, position: int, connection: Connection) -> 
 @project.register
 def _watch_removed(event: e.WatchRemoved, position: int, connection: Connection) -> None:
     drop(connection, t.watches, t.watches.c.name == event.name)
+    drop(connection, t.pauses, t.pauses.c.watch == event.name)
+
+
+@project.register
+def _watch_paused(event: e.WatchPaused, position: int, connection: Connection) -> None:
+    put(connection, t.pauses, watch=event.name, until_us=event.until_us)
 
 
 @project.register
 def _alert_raised(event: e.AlertRaised, position: int, connection: Connection) -> None:
     number = number_of(connection, event.sighting)
     row = event.model_dump(exclude={"alert"}) | {"position": position, "id": event.alert, "sighting": number}
-    connection.execute(t.alerts.insert(), row | {"result": event.result | {"source": e.live_location(event.camera)}})
+    if "://" in str(event.result.get("source")):  # Earlier versions stored the camera's URL.
+        row["result"] = event.result | {"source": e.live_location(event.camera)}
+    connection.execute(t.alerts.insert(), row)
+    drop(connection, t.holds, t.holds.c.sighting == number, t.holds.c.watch == event.watch)
+
+
+@project.register
+def _alert_marked(event: e.AlertMarked, position: int, connection: Connection) -> None:
+    connection.execute(t.alerts.update().filter_by(id=event.alert).values(state=event.state))
+
+
+@project.register
+def _alert_held(event: e.AlertHeld, position: int, connection: Connection) -> None:
+    put(connection, t.holds, **event.model_dump() | {"sighting": number_of(connection, event.sighting)})
 
 
 @project.register

@@ -21,7 +21,9 @@ from passerby.core.store.queries import alerts, audit, bulk, cases, erased_spans
 from passerby.core.store.queries.base import Condition, OwnRows, Rows
 from passerby.core.store.queries.budgets import Budgets
 from passerby.core.store.queries.log import Log
+from passerby.core.store.queries.outbox import Outbox
 from passerby.core.store.queries.reanalysis import Reanalysis
+from passerby.core.store.queries.scenes import Scenes
 from passerby.core.store.queries.sightings import Sightings
 from passerby.core.store.removals import Removals
 from passerby.core.store.sqlite import FILE, Sqlite
@@ -66,6 +68,8 @@ class Store:
         self.alerts, self.cases = alerts.AlertRows(self, t.alerts), cases.CaseRows(self, t.cases)
         self.watches, self.clips, self.layouts = (Rows(self, table) for table in (t.watches, t.clips, t.layouts))
         self.marks, self.labels, self.erased_files = (Rows(self, x) for x in (t.marks, t.labels, t.erased_files))
+        self.holds, self.pauses, self.troubles = Rows(self, t.holds), Rows(self, t.pauses), OwnRows(self, t.troubles)
+        self.outbox, self.scenes = Outbox(self, t.outbox), Scenes(self, t.scenes)
         self.uploads, self.removals = Uploads(self), Removals(self)
         self.budgets, self.reanalysis = Budgets(self), Reanalysis(self)
         self.tokens, self.sessions, self.cameras = (OwnRows(self, table) for table in (t.tokens, t.sessions, t.cameras))

@@ -97,6 +97,8 @@ feeds = Table(
     # Whether retention applies to it.
     Column("expires", Boolean, nullable=False, server_default=false()),
     Index("ix_feeds_expires", "camera", "start_us", sqlite_where=text("expires = 1"), postgresql_where=text("expires")),
+    # Whether it is a file that arrived soon enough after it was recorded to raise alerts.
+    Column("fresh", Boolean, nullable=False, server_default=false()),
     # A B-tree of PostgreSQL's refuses a long path or URL.
     Index("ix_feeds_location", "location", postgresql_using="hash"),
 )
@@ -149,6 +151,8 @@ sightings = Table(
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("clip_url", Text),
+    # In its place, if the other system kept no footage. It still tells which of that system's events this is.
+    Column("clipless_url", Text),
     # The best view. All are null until the sighting has one.
     Column("view_offset_us", BigInteger),
     Column("view_box", JSON),
@@ -169,6 +173,12 @@ sightings = Table(
         "clip_url",
         sqlite_where=text("clip_url IS NOT NULL"),
         postgresql_where=text("clip_url IS NOT NULL"),
+    ),
+    Index(
+        "ix_sightings_clipless_url",
+        "clipless_url",
+        sqlite_where=text("clipless_url IS NOT NULL"),
+        postgresql_where=text("clipless_url IS NOT NULL"),
     ),
     Index("ix_sightings_camera_start", "camera", "start_us"),
 )
@@ -272,6 +282,7 @@ watches = Table(
     Column("allowed", JSON(none_as_null=True)),
     Column("areas", JSON(none_as_null=True)),
     Column("meaning", JSON(none_as_null=True)),
+    Column("asked_us", BigInteger),
 )
 
 alerts = Table(
@@ -285,7 +296,24 @@ alerts = Table(
     Column("at_us", BigInteger, nullable=False),
     Column("picture", Text, nullable=False),
     Column("result", JSON, nullable=False),
+    Column("state", Text, nullable=False, server_default="new"),
+    Column("scene", Text),
     Index("ix_alerts_watch_camera_at", "watch", "camera", "at_us"),
+    Index("ix_alerts_state", "state", "watch"),
+)
+
+# See `events.AlertHeld`.
+holds = Table(
+    "holds",
+    metadata,
+    Column("sighting", Position, primary_key=True),
+    Column("watch", Text, primary_key=True),
+    Column("alert", Text, nullable=False, index=True),
+    Column("reason", Text, nullable=False),
+)
+
+pauses = Table(
+    "pauses", metadata, Column("watch", Text, primary_key=True), Column("until_us", BigInteger, nullable=False)
 )
 
 # Readers that keep a copy of the projections learn here what to drop.
@@ -332,8 +360,36 @@ sessions = Table(
     Column("expires_us", BigInteger, nullable=False),
 )
 
-# The positions of alerts that the broker has not yet acknowledged.
-outbox = Table("outbox", metadata, Column("alert", Position, primary_key=True, autoincrement=False))
+# What a target has not yet taken: the position of an alert, or a notice about a watch.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Position, primary_key=True),
+    Column("target", Text, nullable=False, server_default=""),
+    Column("alert", Position, index=True),
+    Column("watch", Text),
+    Column("notice", Text),
+    Index("ix_outbox_target", "target", "id"),
+    sqlite_autoincrement=True,
+)
+
+# What `serve` has found wrong with each watch, and the last problem of which the watch's targets were `told`.
+troubles = Table(
+    "troubles",
+    metadata,
+    Column("watch", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("problem", Text),
+    Column("told", Text),
+)
+
+# The whole picture around live sightings that may yet alert. An alert keeps a copy as a blob.
+scenes = Table(
+    "scenes",
+    metadata,
+    Column("sighting", Position, primary_key=True, autoincrement=False),
+    Column("jpeg", Erasable, nullable=False),
+)
 
 # How far each follower of the log has come, and each task of upkeep.
 followers = Table(

@@ -29,6 +29,8 @@ SENT = {
     "mark": {"json": {"search": {"q": "red jacket"}, "right": True}},
     "change_camera": {"json": {"masks": []}},
     "replace_watch": {"json": {"query": "hat"}},
+    "pause_watch": {"json": {}},
+    "mark_alert": {"json": {"state": "seen"}},
     "change_case": {"json": {"name": "renamed"}},
     "collect": {"json": {}},
     "set_time": {"json": {"start": "2026-12-26T10:00"}},
@@ -36,6 +38,7 @@ SENT = {
 # These name nothing, so they answer, and must leave the other area out.
 LISTS = {
     "completions": {"params": {"q": "v"}},
+    "mark_alerts": {"json": {"state": "seen", "matching": VAULT}},
     "open_case": {"json": {"name": "mine"}},
     "events": {"params": {"after": 0}, "stream": True},
     **{f"list_{name}": {} for name in ("cameras", "watches", "alerts", "jobs", "cases")},

@@ -2,6 +2,7 @@
 
 from passerby.web.route import Route
 from passerby.web.routes import (
+    alerts,
     attributes,
     audit,
     cameras,
@@ -21,7 +22,7 @@ from passerby.web.routes import (
 ROUTES = tuple(
     value
     for module in (
-        *(search, attributes, sightings, cameras, watches, jobs, cases, lessons),
+        *(search, attributes, sightings, cameras, watches, alerts, jobs, cases, lessons),
         *(events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()

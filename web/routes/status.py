@@ -44,7 +44,8 @@ def metrics(call: Call) -> web.Response:
     live = health.cameras
     by_camera("sightings", "Sightings in the store.", call.site.store.sightings.count_by_camera())
     by_camera("alerts", "Alerts in the store.", call.site.store.alerts.count_by_camera())
-    by_camera("camera_up", "1 while it is analysed.", {camera.name: camera.state == "live" for camera in live})
+    by_camera("camera_up", "1 while it is connected.", {x.name: x.state in ("live", "impaired") for x in live})
+    by_camera("camera_impaired", "1 while it is slowed or a part fails.", {x.name: x.state == "impaired" for x in live})
     by_camera("camera_frames", "Frames since the start.", {camera.name: camera.frames for camera in live})
     by_camera("camera_dropped_frames", "Frames dropped.", {camera.name: camera.dropped_frames for camera in live})
     by_camera("camera_reconnects", "Reconnections.", {camera.name: camera.reconnects for camera in live})

@@ -1,17 +1,15 @@
-"""Watches and their alerts."""
+"""Watches."""
 
 from typing import Annotated
 
-from aiohttp import web
 from pydantic import Field
 
-from passerby.core.alerts.models import Alert, Rule, SavedWatch, Trial, Watch
+from passerby.core.alerts.models import Rule, SavedWatch, Trial, Watch
 from passerby.core.config import checked
 from passerby.core.public import Public
 from passerby.web.call import Call
 from passerby.web.edits import Edit
-from passerby.web.files import JPEG, jpeg
-from passerby.web.route import Input, Position, route
+from passerby.web.route import Input, route
 
 
 class Watches(Public):
@@ -27,16 +25,9 @@ def shown(call: Call, watch: SavedWatch) -> SavedWatch:
     return watch
 
 
-class AlertPage(Input):
-    watch: str | None = None
-    after: Position | None = None
-    """Gives those that follow this position, oldest first. Without it, the newest come first."""
-    before: Position | None = None
-    limit: Annotated[int, Field(ge=1, le=1000)] = 100
-
-
-class Alerts(Public):
-    alerts: list[Alert]
+class Pause(Input):
+    until: Annotated[str, Field(max_length=100)] | None = None
+    """Such as "2 hours", "7am" or an ISO time. Without it, the pause lasts until the watch is resumed."""
 
 
 @route("GET", "/api/watches", "viewer")
@@ -71,19 +62,19 @@ def remove_watch(call: Call, watch: str) -> None:
     call.watches.remove(watch)
 
 
+@route("POST", "/api/watches/{watch}/pause", "operator")
+def pause_watch(call: Call, watch: str, body: Pause) -> SavedWatch:
+    """Raise no alert for now."""
+    return call.watches.pause(watch, body.until)
+
+
+@route("POST", "/api/watches/{watch}/resume", "operator")
+def resume_watch(call: Call, watch: str) -> SavedWatch:
+    """End a pause."""
+    return call.watches.resume(watch)
+
+
 @route("POST", "/api/trials", "viewer", searches=True)
 def try_watch(call: Call, body: Rule) -> Trial:
     """Say what a watch would have done over the stored footage. It raises no alert."""
     return call.watches.test(body)
-
-
-@route("GET", "/api/alerts", "viewer")
-def list_alerts(call: Call, query: AlertPage) -> Alerts:
-    """List alerts."""
-    return Alerts(alerts=call.watches.alerts(**dict(query)))
-
-
-@route("GET", "/api/alerts/{alert}/picture", "viewer", embedded=True, gives=JPEG)
-def alert_picture(call: Call, alert: str) -> web.Response:
-    """Give the view that raised an alert."""
-    return jpeg(call.watches.picture(alert))

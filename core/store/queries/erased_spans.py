@@ -58,7 +58,8 @@ class ErasedSpans(Queries):
 
     def bar_linked(self, which: Condition) -> None:
         """Keep out the footage that another system holds of these live sightings."""
-        links = select(ROW.feed, ROW.clip_url).where(which, ROW.clip_url.is_not(None), FEED.id == ROW.feed)
+        link = func.coalesce(ROW.clip_url, ROW.clipless_url)
+        links = select(ROW.feed, link).where(which, link.is_not(None), FEED.id == ROW.feed)
         rows = self._rows(links.where(FEED.kind == "live"))
         files = [e.FileErased(feed=feed, fingerprint=concealed(url), upload=NO_UPLOAD) for feed, url in rows]
         self._store.append(files)

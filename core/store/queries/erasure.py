@@ -86,7 +86,7 @@ class Erasures(Queries):
                     *sorted(self._rows(select(ROW.number, ROW.id).where(with_pieces(chosen)))), strict=True
                 )
                 self._store.blob_files.drop("sighting", ids)
-                for table, keys in ((t.events, ids), (t.taught, numbers), (t.supports, numbers)):
+                for table, keys in ((t.events, ids), (t.taught, numbers), (t.supports, numbers), (t.scenes, numbers)):
                     self._drop(table, table.c.sighting.in_(keys))
                 # What lessons keep of their files goes too, unless those are only being indexed again.
                 files = select(FEED.fingerprint).where(FEED.id.in_(select(ROW.feed).where(ROW.number.in_(numbers))))

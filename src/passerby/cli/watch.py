@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from passerby.core.alerts.models import SavedWatch
     from passerby.core.site import Passerby
 
-RULE = ("schedule", "zones", "dwell_s", "cooldown_s", "sensitivity")
+RULE = ("schedule", "zones", "dwell_s", "cooldown_s", "sensitivity", "visit_s", "notify")
+STATES = ("new", "seen", "false")
 
 
 def declare(commands: Commands) -> None:
@@ -21,15 +22,26 @@ def declare(commands: Commands) -> None:
     parser = group.add("add", add)
     parser.add_argument("name", metavar="NAME")
     declare_rule(parser)
+    parser.add_argument("--notify", action="append", metavar="NAME", help="a [notify.NAME] target; may be repeated")
+    parser.add_argument("--visit", dest="visit_s", type=float, metavar="SECONDS", help="one visitor is one alert (60)")
     parser.add_argument("--replace", action="store_true", help="replace a watch of this name")
     group.add("list", show_all).add_argument("--json", action="store_true")
     group.add("remove", remove).add_argument("name", metavar="NAME")
+    parser = group.add("pause", pause)
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--until", metavar="TIME", help='such as "7am" or "2 hours"')
+    group.add("resume", resume).add_argument("name", metavar="NAME")
     parser = group.add("test", test)
     declare_rule(parser)
     parser.add_argument("--json", action="store_true")
     parser = group.add("alerts", alerts)
     parser.add_argument("name", nargs="?", metavar="NAME", help="only those of this watch")
+    parser.add_argument("--state", action="append", choices=STATES, default=[], help="may be repeated")
+    parser.add_argument("--camera", action="append", metavar="NAME", default=[], help="may be repeated")
     parser.add_argument("--json", action="store_true")
+    parser = group.add("mark", mark)
+    parser.add_argument("state", choices=STATES)
+    parser.add_argument("alerts", nargs="+", metavar="ALERT", help="an id from `passerby watch alerts`")
 
 
 def declare_rule(parser: ArgumentParser) -> None:
@@ -46,7 +58,7 @@ def declare_rule(parser: ArgumentParser) -> None:
 def rule(arguments: Namespace) -> dict[str, Any]:
     text = " ".join(arguments.text)
     place = {name: getattr(arguments, name) for name in ("camera", "area") if getattr(arguments, name)}
-    fields = {name: getattr(arguments, name) for name in RULE if getattr(arguments, name) is not None}
+    fields = {name: getattr(arguments, name) for name in RULE if getattr(arguments, name, None) is not None}
     return fields | {"query": {"q": text} | place if place else text}
 
 
@@ -72,8 +84,8 @@ def show_all(site: Passerby, arguments: Namespace) -> int:
     if arguments.json:
         json_list(watches)
     elif watches:
-        rows = ((watch.name, watch.search.q, describe(watch, site), watch.topic or "") for watch in watches)
-        table(("name", "query", "read as", "topic"), rows)
+        rows = ((x.name, x.search.q, describe(x, site), state(x, site), x.topic or "") for x in watches)
+        table(("name", "query", "read as", "state", "topic"), rows)
     else:
         say("There are no watches. Add one with `passerby watch add NAME TEXT`.")
     return DONE
@@ -82,6 +94,18 @@ def show_all(site: Passerby, arguments: Namespace) -> int:
 def remove(site: Passerby, arguments: Namespace) -> int:
     """Remove a watch. Its alerts stay."""
     site.watches.remove(arguments.name)
+    return DONE
+
+
+def pause(site: Passerby, arguments: Namespace) -> int:
+    """Raise no alert until a time, or until it is resumed."""
+    say(f"{arguments.name}: {state(site.watches.pause(arguments.name, arguments.until), site)}")
+    return DONE
+
+
+def resume(site: Passerby, arguments: Namespace) -> int:
+    """End a pause."""
+    say(f"{arguments.name}: {state(site.watches.resume(arguments.name), site)}")
     return DONE
 
 
@@ -106,15 +130,33 @@ def test(site: Passerby, arguments: Namespace) -> int:
 
 def alerts(site: Passerby, arguments: Namespace) -> int:
     """List the newest alerts."""
-    found, zone = site.watches.alerts(watch=arguments.name), site.config.timezone
+    found = site.watches.alerts(watch=arguments.name, state=arguments.state, camera=arguments.camera)
+    zone = site.config.timezone
     if arguments.json:
         json_list(found)
     elif found:
-        rows = ((local(alert.at, zone), alert.watch or "", alert.sighting.camera, alert.sighting.id) for alert in found)
-        table(("time", "watch", "camera", "sighting"), rows)
+        rows = ((local(x.at, zone), x.watch or "", x.sighting.camera, x.sighting.id, x.state, x.id) for x in found)
+        table(("time", "watch", "camera", "sighting", "state", "alert"), rows)
     else:
         say("There are no alerts.")
     return DONE
+
+
+def mark(site: Passerby, arguments: Namespace) -> int:
+    """Mark alerts new, seen or false. A false one teaches its watch, until it gets another state."""
+    from passerby.core.alerts.false_alerts import LIMITS
+
+    changed = site.inbox.mark([site.inbox.get(alert).id for alert in arguments.alerts], arguments.state)
+    say(f"Marked {count(changed, 'alert')} {arguments.state}.")
+    if arguments.state == "false":
+        say(LIMITS)
+    return DONE
+
+
+def state(watch: SavedWatch, site: Passerby) -> str:
+    if watch.paused_until:
+        return f"paused until {local(watch.paused_until, site.config.timezone)}"
+    return f"{watch.state}: {watch.problem}" if watch.problem and watch.reading else watch.state
 
 
 def describe(watch: SavedWatch, site: Passerby) -> str:
@@ -124,4 +166,5 @@ def describe(watch: SavedWatch, site: Passerby) -> str:
     parts += [f"for {watch.dwell_s:g} s"] if watch.dwell_s else []
     parts += [f"cooldown {watch.cooldown_s:g} s"] if watch.cooldown_s else []
     parts += [f"{watch.sensitivity} sensitivity"] if watch.sensitivity != "normal" else []
+    parts += [f"notifies {', '.join(watch.notify)}"] if watch.notify else []
     return "; ".join(parts)
