@@ -1,5 +1,6 @@
 """Who may use the API, in what role and for which areas. Only the hashes of secrets are stored."""
 
+import difflib
 import hashlib
 import secrets
 from collections.abc import Callable, Iterable, Mapping
@@ -31,6 +32,11 @@ class Token(Public):
         return Viewer.of_areas(self.name, self.role, self.areas, configured())
 
 
+def grant_in_words(name: str, role: Role, areas: Iterable[str] | None) -> str:
+    """For the audit trail."""
+    return f"{name} ({role}, {'whole site' if areas is None else 'only in ' + ', '.join(areas)})"
+
+
 def new_secret() -> str:
     # The prefix lets secret scanners know it, and keeps a leading dash from being read as an option.
     return f"pby_{secrets.token_urlsafe(32)}"
@@ -58,6 +64,7 @@ class ApiTokens:
             areas = [areas] if isinstance(areas, str) else list(areas)
             if not areas or not all(levels_of(area) and area.isprintable() for area in areas):
                 raise UsageError("Name each area as in a camera's `area`, or give none for the whole site.")
+            self._check_areas(areas)
         secret = new_secret()
         with self._store.write():
             if self.named(name):
@@ -82,3 +89,18 @@ class ApiTokens:
             self._store.tokens.drop(name=name)
             self._store.sessions.drop(token=name)
             self._store.removals.add([Removal(token_hash=row.hash)])
+
+    def areas(self) -> list[str]:
+        """Those that hold a camera, directly or in an area inside them. The store knows configured cameras' too."""
+        paths = (levels_of(row.settings.get("area") or "") for row in self._store.cameras.find())
+        return sorted({"/".join(path[: depth + 1]) for path in paths for depth in range(len(path))})
+
+    def _check_areas(self, areas: Iterable[str]) -> None:
+        known = self.areas()
+        for area in areas:
+            if (path := "/".join(levels_of(area))) not in known:
+                close = [each for each in known if each.endswith(f"/{path}")] or difflib.get_close_matches(path, known)
+                advice = (
+                    f"Choose from: {', '.join(close or known)}." if known else "Give its cameras that `area` first."
+                )
+                raise UsageError(f"No camera lies in an area named {area!r}, so the token would see nothing. {advice}")

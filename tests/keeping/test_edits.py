@@ -83,10 +83,11 @@ def test_a_removed_cameras_history_stays_in_its_area(open_at, tmp_path, in_confi
     person = add_sighting(site.store, add_feed(site.store), {})
     site = open_at(tmp_path, "")
     with running(site) as (url, *_):
-        admin, guard = Client(url, site.tokens.add("a", "admin")), Client(url, site.tokens.add("g", "viewer", "town"))
+        admin = Client(url, site.tokens.add("a", "admin"))
         if not in_config:
             admin.ok("POST", "/api/cameras", {"name": "lobby", "area": "town"})
             admin.ok("DELETE", "/api/cameras/lobby")
+        guard = Client(url, site.tokens.add("g", "viewer", "town"))
         assert [result["id"] for result in guard.ok("GET", "/api/search", q="in town")["results"]] == [person]
         admin.ok("POST", "/api/cameras", {"name": "lobby", "area": "port"})
         assert guard.ok("GET", "/api/search")["results"] == []

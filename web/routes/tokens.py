@@ -1,6 +1,6 @@
 """API tokens."""
 
-from passerby.core.access.tokens import DEFAULT_ROLE, Token
+from passerby.core.access.tokens import DEFAULT_ROLE, Token, grant_in_words
 from passerby.core.public import Public
 from passerby.core.viewer import Role
 from passerby.web.call import Call
@@ -20,19 +20,21 @@ class Secret(Public):
 
 class Tokens(Public):
     tokens: list[Token]
+    areas: list[str]
+    """Those to which a token can be limited."""
 
 
 @route("GET", "/api/tokens", "admin", whole_site=True)
 def list_tokens(call: Call) -> Tokens:
     """List the tokens."""
-    return Tokens(tokens=call.site.tokens.all())
+    return Tokens(tokens=call.site.tokens.all(), areas=call.site.tokens.areas())
 
 
 @route("POST", "/api/tokens", "admin", whole_site=True, status=201)
 def add_token(call: Call, body: NewToken) -> Secret:
     """Make a token."""
     secret = call.site.tokens.add(body.name, body.role, body.areas)
-    call.audit("token.add", f"{body.name} ({body.role})")
+    call.audit("token.add", grant_in_words(body.name, body.role, body.areas))
     return Secret(secret=secret)
 
 

@@ -2,11 +2,11 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select, true
+from sqlalchemy import select
 
 from passerby.core.errors import DiskFullError, StoreError
 from passerby.core.store import tables as t
@@ -51,6 +51,29 @@ class Audit(Queries):
             self._waiting.extendleft(reversed(rows))
             raise
 
-    def newest(self, limit: int, before: int | None = None, **equal: object) -> Sequence[Record]:
-        wanted = select(t.audit).filter_by(**equal).where(true() if before is None else t.audit.c.id < before)
-        return self._rows(wanted.order_by(t.audit.c.id.desc()).limit(limit))
+    def newest(
+        self,
+        limit: int,
+        before: int | None = None,
+        *,
+        without: Collection[str] = (),
+        text: str | None = None,
+        span_us: tuple[int | None, int | None] = (None, None),
+        **equal: object,
+    ) -> Sequence[Record]:
+        """`without` names actions to leave out, and `text` is a part of the detail."""
+        row, (since_us, until_us) = t.audit.c, span_us
+        conditions = [
+            row.id < before if before is not None else None,
+            row.action.not_in(without) if without else None,
+            row.detail.icontains(text, autoescape=True) if text else None,
+            row.at_us >= since_us if since_us is not None else None,
+            row.at_us < until_us if until_us is not None else None,
+        ]
+        wanted = select(t.audit).filter_by(**equal).where(*(each for each in conditions if each is not None))
+        return self._rows(wanted.order_by(row.id.desc()).limit(limit))
+
+    def actors_and_actions(self) -> tuple[list[str], list[str]]:
+        """All that the trail holds, sorted."""
+        pairs = self._rows(select(t.audit.c.actor, t.audit.c.action).distinct())
+        return sorted({pair.actor for pair in pairs}), sorted({pair.action for pair in pairs})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, Commands
 from passerby.cli.serve import USUAL_URL, sign_in_link
-from passerby.cli.terminal import say, table, warn
+from passerby.cli.terminal import say, table
 
 if TYPE_CHECKING:
     from passerby.core.site import Passerby
@@ -28,11 +28,11 @@ def declare(commands: Commands) -> None:
 
 def add(site: Passerby, arguments: Namespace) -> int:
     """Make a token and print it. It cannot be shown again."""
+    from passerby.core.access.tokens import grant_in_words
+
     secret = site.tokens.add(arguments.name, arguments.role, arguments.area)
-    site.audit("token.add", f"{arguments.name} ({arguments.role})")
+    site.audit("token.add", grant_in_words(arguments.name, arguments.role, arguments.area))
     print(secret)
-    if (token := site.tokens.find(secret)) and token.viewer(site.cameras).cameras == frozenset():
-        warn("No camera lies in that area yet, so the token sees nothing. Set `area` on its cameras.")
     return DONE
 
 
