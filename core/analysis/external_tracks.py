@@ -1,7 +1,7 @@
 """Turns the people whom another system tracks into sightings."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from passerby.core.analysis.masks import Masks
@@ -12,6 +12,7 @@ from passerby.core.geometry import Look
 from passerby.core.sdk import Idle, TrackedPerson, View
 
 MOST_VIEWS = 8
+MARGIN_US = 500_000
 FULL_QUALITY_PX = 224
 """The encoder sees no more of a taller person."""
 
@@ -24,12 +25,14 @@ class _Followed:
     looks: list[Look] = field(default_factory=list)
     last_us: int | None = None
     views: int = 0
-    clip_url: str | None = None
+    link: tuple[str | None, bool] = None, True
+    was_pictured: bool = False
 
 
 class ExternalTracks:
-    def __init__(self, masks: Sequence[Outline]) -> None:
-        self._masks = Masks(masks)
+    def __init__(self, masks: Sequence[Outline], lose: Callable[[tuple[int, int]], None]) -> None:
+        """`lose` is told the stretch of each person who could not be described, for want of a picture."""
+        self._masks, self._lose = Masks(masks), lose
         self._open: dict[str, _Followed] = {}
         # Below zero, apart from the numbers of the tracker.
         self._numbers = itertools.count(-1, -1)
@@ -42,9 +45,14 @@ class ExternalTracks:
         self._covered = Analysed(covered.since_us, max(covered.until_us, item.at_us))
         yield self._covered
 
-    def end(self) -> Iterator[TrackStep]:
+    def end(self) -> Iterator[Step]:
         tracks, self._open = self._open.values(), {}
-        return (TrackStep(track.number, track.size_wh, ended=True) for track in tracks if track.size_wh)
+        for track in tracks:
+            if track.size_wh:
+                yield TrackStep(track.number, track.size_wh, ended=True)
+            elif not track.was_pictured and self._covered:
+                self._lose((track.looks[0].at_us, max(self._covered.until_us, track.looks[-1].at_us)))
+                yield self._covered
 
     def _follow(self, item: TrackedPerson) -> Iterator[TrackStep]:
         track = self._open.pop(item.track, None) or _Followed(next(self._numbers))
@@ -54,10 +62,14 @@ class ExternalTracks:
             track.looks.append(Look(item.at_us, 0, item.box_xyxy))
             track.last_us = item.at_us
         views = self._views(item, track)
+        track.was_pictured |= item.image is not None
+        if item.ended and not track.was_pictured:
+            self._lose((track.looks[0].at_us - MARGIN_US, track.looks[-1].at_us + MARGIN_US))
         if track.size_wh:
-            link = item.clip_url if item.clip_url != track.clip_url else None
-            looks, track.looks, track.clip_url = tuple(track.looks), [], item.clip_url
-            yield TrackStep(track.number, track.size_wh, looks, views, item.ended, link)
+            link = item.clip_url, item.has_clip
+            new_url = item.clip_url if link != track.link else None
+            looks, track.looks, track.link = tuple(track.looks), [], link
+            yield TrackStep(track.number, track.size_wh, looks, views, item.ended, new_url, item.has_clip)
 
     def _views(self, item: TrackedPerson, track: _Followed) -> tuple[View, ...]:
         if item.image is None or track.views >= MOST_VIEWS:

@@ -23,6 +23,7 @@ class TrackStep:
     clip_url: str | None = None
     scene: bytes | None = None
     """On a live camera, with each new view: a JPEG of the whole picture, with the person outlined."""
+    has_clip: bool = True
 
 
 @dataclass(frozen=True)

@@ -27,12 +27,10 @@ def analyse(
     items: Iterable[Item], detector: Detector, options: AnalysisOptions, throttle: Throttle | None = None
 ) -> Iterator[Step]:
     """If the source fails, all that it gave is reported before its error is raised."""
-    streams = StreamPair(detector, options)
+    streams, throttle = StreamPair(detector, options), throttle or Throttle()
     followed = (item for item in items if not isinstance(item, Packet) or streams.follows(item))
-    yield from map(
-        streams.in_main,
-        _steps(followed, _Analysis(detector, options, throttle or Throttle()), ExternalTracks(options.masks)),
-    )
+    tracked = ExternalTracks(options.masks, throttle.lost.append)
+    yield from map(streams.in_main, _steps(followed, _Analysis(detector, options, throttle), tracked))
 
 
 def _steps(items: Iterable[Item], analysis: "_Analysis", tracked: ExternalTracks) -> Iterator[Step]:

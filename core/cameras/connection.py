@@ -53,7 +53,7 @@ class CameraRunner(Runner):
         super().__init__(name, settings)
         self._services = services
         self._sub_url = settings.sub_url.get_secret_value().strip() if settings.sub_url else None
-        self._sub_problem: str | None = None
+        self._source_problems: list[str] = []
         self._warm = WeakSet[Worker]()
         self._recorder: LiveRecorder | None = None
         self._closing: list[asyncio.Task[None]] = []
@@ -66,7 +66,7 @@ class CameraRunner(Runner):
         problems = [plugin.problem for plugin in self._services.recording.describers.plugins]
         problems += [
             self._recorder.problem if self._recorder else None,
-            self._sub_problem,
+            *self._source_problems,
             self._services.overload.problem,
         ]
         if self._health.state == "live" and any(problems):
@@ -136,18 +136,19 @@ class CameraRunner(Runner):
                     self._update(frames=frames, dropped_frames=dropped, last_frame=datetime.now(UTC))
                     self.snapshot = report.snapshot or self.snapshot
                     overload.hear(self.name, report.lag_s, time.monotonic())
-                    self._note_sub(report.sub_problem)
+                    self._note_problems(report)
                 assert self._recorder
                 await self._recorder.take(report)
 
-    def _note_sub(self, cause: str | None) -> None:
-        problem = None
-        if cause and self._sub_url:
-            cause = f"{mask(cause, self._sub_url)} ({mask_url(self._sub_url)})"
-            problem = f"its sub-stream fails, so the main one is analysed: {cause}"
-            if problem != self._sub_problem:
+    def _note_problems(self, report: StatusReport) -> None:
+        problems = [mask(report.problem, self._url)] if report.problem else []
+        if report.sub_problem and self._sub_url:
+            cause = f"{mask(report.sub_problem, self._sub_url)} ({mask_url(self._sub_url)})"
+            problems.append(f"its sub-stream fails, so the main one is analysed: {cause}")
+        for problem in problems:
+            if problem not in self._source_problems:
                 log.warning("%s: %s", self.name, problem)
-        self._sub_problem = problem
+        self._source_problems = problems
 
     async def _begin(self, job: CameraJob, start_us: int) -> None:
         self._recorder = LiveRecorder(self._services.recording, feed := secrets.token_hex(8))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from passerby.core.cameras.clip_buffer import ClipBuffer
 from passerby.core.errors import PasswordError, SourceError, StalledError
-from passerby.core.sdk import Item, Packet, Picture
+from passerby.core.sdk import Idle, Item, Packet, Picture
 from passerby.core.workers.process import sendable
 
 LONGEST_LAG_S = 3
@@ -38,6 +38,8 @@ class FrameQueue:
         self.frames = self.dropped = 0
         self.lost: deque[tuple[int, int]] = deque()
         """The stretches that were dropped, for whoever reports them to take out."""
+        self.problem: str | None = None
+        """As the source tells it."""
         self.sub_problem: str | None = None
         self._read_sub = read_sub
         self._read, self._clip_buffer, self._finish, self._stall_s = read, clip_buffer, finish, stall_s
@@ -124,6 +126,8 @@ class FrameQueue:
                 self.start_us, self._is_started = item.at_us, True
         item = replace(item, at_us=item.at_us - self.start_us)
         self._clip_buffer.add(item)
+        if isinstance(item, Idle):
+            self.problem = item.problem
         with self._lock:
             if isinstance(item, Packet | Picture):
                 role = item.role if isinstance(item, Packet) else "main"

@@ -51,6 +51,7 @@ class StatusReport:
     dropped: int
     snapshot: bytes | None
     lag_s: float
+    problem: str | None
     sub_problem: str | None
 
 
@@ -85,9 +86,8 @@ def follow_camera(registry: Registry, job: CameraJob, control: JobControl) -> It
             throttle.effort = control.note or throttle.effort
             lost = tuple(each.popleft() for each in (frame_queue.lost, throttle.lost) for _ in range(len(each)))
             dropped = frame_queue.dropped + throttle.skipped
-            yield StatusReport(
-                step, lost, frame_queue.frames, dropped, snapshot, frame_queue.lag_s, frame_queue.sub_problem
-            )
+            problems = frame_queue.problem or job.feed.problem, frame_queue.sub_problem
+            yield StatusReport(step, lost, frame_queue.frames, dropped, snapshot, frame_queue.lag_s, *problems)
 
 
 class _Cutter:

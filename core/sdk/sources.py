@@ -51,6 +51,8 @@ class Feed:
     """The location of a photo that shows the same moment. If that is indexed, this feed is passed over."""
     start_is_on_clock: bool = False
     """For a guess that was read from the camera's own clock, so that the correction of that clock applies."""
+    problem: str | None = None
+    """Why a live feed is poorer than it could be. Its camera is then `impaired`."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class TrackedPerson:
-    """A look at someone whom another system follows. The last one for a `track` has `ended` set."""
+    """A look at someone whom another system follows. The last one for a `track` has `ended` set.
+
+    The time of a track that never has an `image` is a gap in coverage.
+    """
 
     at_us: int
     track: str
@@ -92,6 +97,8 @@ class TrackedPerson:
     """The whole picture that the box lies in, when there is a new one."""
     ended: bool = False
     clip_url: str | None = None
+    has_clip: bool = True
+    """If not, `clip_url` is not shown. It still keeps the same footage from being indexed again."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +108,8 @@ class Idle:
     at_us: int
     image: Image | None = None
     """What the camera shows now. It is not analysed."""
+    problem: str | None = None
+    """What the user should mend. The camera is `impaired` until an `Idle` comes without one."""
 
 
 Item: TypeAlias = Packet | Picture | TrackedPerson | Idle

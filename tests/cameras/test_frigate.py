@@ -1,87 +1,55 @@
 """Frigate, played by a stand-in that follows its API and its MQTT messages."""
 
-import json
 import time
-from http.server import BaseHTTPRequestHandler
-from urllib.parse import parse_qsl, urlsplit
+from contextlib import closing
+from datetime import UTC, datetime
+from unittest.mock import Mock
 
-import cv2
-import numpy as np
 import pytest
-from living import mqtt_settings, state
-from servers import PASSWORD, Listener, until, web_server
+from frigates import BOX_NOW, NAME, PICTURE, SNAPSHOT_BOX, Frigate
+from living import coverage, mqtt_settings, state
+from servers import PASSWORD, Listener, until
 from stores import kept_clip
 
 from passerby.core.alerts.models import Watch
 from passerby.core.broker import Broker
 from passerby.core.config import Mqtt
-from passerby.core.sdk import SourceError
+from passerby.core.sdk import Idle, PasswordError, SourceError
 from passerby.core.sdk.contracts import check_source
 from passerby.core.service import Service
 from passerby.plugins.sources.frigate import Frigate as Source
-from passerby.plugins.sources.frigate import FrigateOptions, api, live
+from passerby.plugins.sources.frigate import FrigateOptions, api, live, people
 
-SNAPSHOT_BOX, BOX_NOW = [40, 60, 100, 210], [200, 60, 260, 210]
-PICTURE = np.full((240, 320, 3), (200, 40, 40), np.uint8)
-PICTURE[60:210, 40:100] = (30, 30, 210)
-NAME = "a name from face recognition"
 LAST_YEAR_S = 1_767_225_600
-
-
-class Frigate(BaseHTTPRequestHandler):
-    def do_POST(self):
-        is_right = json.loads(self.rfile.read(int(self.headers["Content-Length"]))) == {
-            "user": "u",
-            "password": PASSWORD,
-        }
-        self.reply(
-            200 if is_right else 401, b"", {"Set-Cookie": "frigate_token=a.b.c; HttpOnly; Path=/"} if is_right else {}
-        )
-
-    def do_GET(self):
-        url, events = urlsplit(self.path), self.server.events
-        query = dict(parse_qsl(url.query))
-        if self.headers["Authorization"] != "Bearer a.b.c":
-            return self.reply(401)
-        match url.path.split("/")[2:]:
-            case ["events"]:
-                after, before = float(query.get("after", 0)), float(query.get("before", "inf"))
-                found = [
-                    event
-                    for event in sorted(events.values(), key=lambda event: -event["start_time"])
-                    if after < event["start_time"] < before
-                    and (event["camera"], event["label"]) == (query["cameras"], query["labels"])
-                ]
-                return self.reply(200, json.dumps(found[: int(query["limit"])]).encode())
-            case ["events", name] if name in events:
-                return self.reply(200, json.dumps(events[name]).encode())
-            case ["events", name, file] if file == self.server.clean and events.get(name, {}).get("has_snapshot"):
-                return self.reply(200, cv2.imencode(file, PICTURE)[1].tobytes())
-            case ["events", name, "snapshot.jpg"] if name in self.server.tracked and query["bbox"] == "0":
-                height = int(query.get("height", 120))  # The camera's `snapshots.height` is 120.
-                jpeg = cv2.imencode(".jpg", cv2.resize(PICTURE, (height * 4 // 3, height)))[1].tobytes()
-                return self.reply(200, jpeg, {"X-Frame-Time": self.server.tracked[name]})
-            case ["events", name, "snapshot.jpg"] if events.get(name, {}).get("has_snapshot"):
-                # Before 0.18, as it was saved with `snapshots.crop`.
-                return self.reply(200, cv2.imencode(".jpg", PICTURE[40:230, :190])[1].tobytes())
-            case ["porch", "latest.jpg"]:
-                return self.reply(200, cv2.imencode(".jpg", PICTURE)[1].tobytes())
-        return self.reply(404)
-
-    def reply(self, status, body=b"", headers=None):
-        self.send_response(status)
-        for name, value in (headers or {}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+SPEED = 40
 
 
 @pytest.fixture
 def frigate():
-    with web_server(Frigate) as server:
-        server.events, server.tracked, server.clean = {}, {}, "snapshot-clean.webp"
-        server.url = f"frigate://u:{PASSWORD}@127.0.0.1:{server.server_port}/porch"
-        yield server
+    with Frigate(speed=SPEED).serving() as frigate:
+        yield frigate
+
+
+@pytest.fixture
+def follow(frigate, broker, monkeypatch):
+    """The items of the camera `porch`, at the stand-in's speed."""
+    for name in ("TICK_S", "PROBE_EVERY_S", "FROZEN_S"):
+        monkeypatch.setattr(live, name, getattr(live, name) / SPEED)
+    source = Source(FrigateOptions(), None, Broker(Mqtt(url=broker.url)))
+    with Listener(broker) as listener:
+        frigate.connect(listener.client)
+        yield lambda: closing(source.read(source.open(frigate.url)))
+
+
+def followed(frigate):
+    client = api.Api(frigate.url, True, api.Tokens())
+    return people.People(client, client.config().detect)
+
+
+def message(kind, name="a", at_s=LAST_YEAR_S, **more):
+    times = {"frame_time": at_s, "start_time": LAST_YEAR_S, "snapshot": {"frame_time": at_s, "box": BOX_NOW}}
+    after = people.State(id=name, camera="porch", label="person", box=BOX_NOW, **times, **more)
+    return people.Message(type=kind, after=after)
 
 
 def past(name, start_s, **changes):
@@ -90,34 +58,32 @@ def past(name, start_s, **changes):
     return {name: event | {"start_time": start_s, "end_time": start_s + 5} | changes}
 
 
-def announce(listener, kind, name, start_s, **changes):
-    after = {"id": name, "camera": "porch", "label": "person", "sub_label": [NAME, 0.9], "false_positive": False}
-    after |= {"start_time": start_s, "frame_time": time.time(), "box": BOX_NOW}
-    after |= {"snapshot": {"frame_time": start_s + 0.1, "box": SNAPSHOT_BOX}} | changes
-    listener.client.publish("frigate/events", json.dumps({"type": kind, "before": after, "after": after}))
-
-
 async def test_a_person_in_frigate_alerts_once_and_links_back(make_site, broker, frigate):
     site = make_site(mqtt_settings(broker), porch=frigate.url)
     site.watches.save(Watch(name="red", query="red jacket"))
     with Listener(broker) as listener:
-        listener.client.publish("frigate/available", "online", retain=True)
+        frigate.connect(listener.client)
         async with Service(site) as service:
             await until(lambda: state(service, "porch").state == "live")
             start_s = time.time() - 0.2
+            for kind in ("new", "end"):
+                frigate.announce(kind, "unpictured", start_s)
             frigate.tracked = dict.fromkeys(["1.5-abc", "car", "other"], start_s + 0.1)
             listener.client.publish("frigate/events", "not json")
-            announce(listener, "new", "car", start_s, label="car")
-            announce(listener, "new", "other", start_s, camera="garden")
+            frigate.announce("new", "car", start_s, label="car")
+            frigate.announce("new", "other", start_s, camera="garden")
             for kind in ("new", "update", "update"):
-                announce(listener, kind, "1.5-abc", start_s)
+                frigate.announce(kind, "1.5-abc", start_s)
             (alert,) = await until(listener.alerts)
-            announce(listener, "end", "1.5-abc", start_s)
+            frigate.announce("end", "1.5-abc", start_s)
             assert service.snapshot("porch")
+            assert state(service, "porch").reconnects == 0
             listener.client.publish("frigate/available", "offline")
             await until(lambda: "Frigate is offline" in (state(service, "porch").problem or ""))
+    moment = datetime.fromtimestamp(start_s, UTC)
+    assert any(gap.since < moment < gap.until for gap in coverage(site, "porch").gaps)
     assert alert["sighting"]["box"] == SNAPSHOT_BOX
-    assert alert["sighting"]["clip_url"] == f"http://127.0.0.1:{frigate.server_port}/api/events/1.5-abc/clip.mp4"
+    assert alert["sighting"]["clip_url"] == f"http://127.0.0.1:{frigate.port}/api/events/1.5-abc/clip.mp4"
     assert kept_clip(site.store, alert["sighting"]["id"]) is None
     assert len(site.watches.alerts()) == site.search().total == 1
     assert not any(NAME.encode() in path.read_bytes() for path in site.store.folder.glob("passerby.db*"))
@@ -157,12 +123,10 @@ def test_an_older_frigates_clean_picture_is_used_and_never_its_cropped_one(friga
 
 def test_a_box_is_never_laid_on_a_later_picture_of_the_person(frigate):
     frigate.events, frigate.tracked = past("a", LAST_YEAR_S, end_time=None), {"a": LAST_YEAR_S + 1}
-    people = live.People(api.Api(frigate.url))
+    heard = followed(frigate)
 
     def pictures(shown_s):
-        times = {"frame_time": shown_s, "start_time": LAST_YEAR_S, "snapshot": {"frame_time": shown_s, "box": BOX_NOW}}
-        after = live.State(id="a", camera="porch", label="person", box=BOX_NOW, **times)
-        return sum(person.image is not None for person in people.hear([live.Message(type="update", after=after)]))
+        return sum(person.image is not None for person in heard.hear([message("update", at_s=shown_s)]))
 
     assert (pictures(LAST_YEAR_S), pictures(LAST_YEAR_S + 1)) == (0, 1)
 
@@ -172,3 +136,83 @@ def test_a_broker_that_frigate_does_not_use_is_a_fault_and_not_an_empty_camera(b
     source = Source(FrigateOptions(topic_prefix="other"), None, Broker(Mqtt(url=broker.url)))
     with pytest.raises(SourceError, match="nothing on other/available"):
         next(source.read(source.open(frigate.url)))
+
+
+@pytest.mark.parametrize(("version", "has_previews"), [(16, False), (17, False), (18, False), (18, True)])
+def test_a_lost_camera_is_never_vouched_for_until_it_is_back(frigate, follow, version, has_previews):
+    frigate.version, frigate.has_previews = version, has_previews
+    frigate.add("porch", (1920, 1080) if version == 17 else (320, 240))  # The size of the error picture.
+    with follow() as items:
+        vouched = [next(items)]
+        lost_s = frigate.lost_s["porch"] = time.time()
+        with pytest.raises(SourceError, match="lost the camera"):
+            vouched.extend(items)
+    assert all(isinstance(item, Idle) and item.at_us < (lost_s + 2 / SPEED) * 1e6 for item in vouched)
+    for _ in range(2):
+        with follow() as items, pytest.raises(SourceError, match="lost the camera"):
+            next(items)
+    del frigate.lost_s["porch"]
+    back_s = time.time()
+    with follow() as items:
+        assert next(items).at_us > back_s * 1e6
+
+
+def test_a_camera_on_which_frigate_seeks_nobody_is_down_and_says_why(frigate, follow):
+    for name, cause in (("detect", "Detection is off"), ("enabled", "turned off in Frigate")):
+        with follow() as items:
+            next(items)
+            frigate.switch("porch", name, False)
+            with pytest.raises(SourceError, match=cause):
+                list(items)
+        with follow() as items, pytest.raises(SourceError, match=cause):
+            next(items)
+        frigate.switch("porch", name, True)
+    with follow() as items:
+        next(items)
+        frigate.client.publish("frigate/porch/status/detect", "offline")
+        with pytest.raises(SourceError, match="lost the camera"):
+            list(items)
+    frigate.cameras["porch"]["objects"]["track"] = ["car"]
+    with follow() as items, pytest.raises(SourceError, match="does not look for people"):
+        next(items)
+    frigate.cameras = {"yard": frigate.cameras["porch"]}
+    with follow() as items, pytest.raises(SourceError, match="It has: yard"):
+        next(items)
+
+
+def test_a_crop_is_at_the_detect_size_while_the_error_picture_shows(frigate):
+    frigate.version, frigate.lost_s, frigate.tracked = 16, {"porch": 0}, {"a": LAST_YEAR_S}
+    (shown,) = (person for person in followed(frigate).hear([message("new")]) if person.image is not None)
+    assert shown.image.shape == PICTURE.shape
+
+
+def test_a_login_is_kept_until_it_expires_and_the_rate_limit_is_named(frigate, monkeypatch):
+    monkeypatch.setattr(api, "RATE_LIMIT_WAIT_S", 0.01)
+    for number in range(12):
+        frigate.events |= past(str(number), LAST_YEAR_S + number, has_clip=bool(number))
+    source = Source(FrigateOptions(), None, None)
+    ends = [list(source.read(source.open(each)))[-1] for each in source.find(f"{frigate.url}/events")]
+    assert (frigate.logins, [end.track for end in ends if not end.clip_url]) == (1, ["0"])
+    frigate.token, frigate.refusals = "d.e.f", 3
+    assert source.open(f"{frigate.url}/events/1")
+    frigate.token, frigate.refusals = "g.h.i", 1000
+    with pytest.raises(PasswordError, match="no more logins for now"):
+        list(source.find(f"{frigate.url}/events"))
+
+
+@pytest.mark.parametrize(("stationary", "stayed_s"), [(True, [2, 29]), (False, [24])])
+def test_someone_of_whom_frigate_says_nothing_still_stands_there(frigate, monkeypatch, stationary, stayed_s):
+    heard, now_s, looks = followed(frigate), time.monotonic(), []
+    list(heard.hear([message("new", stationary=stationary)]))
+    for silent_s in (0.5, 3, 30, 100):
+        monkeypatch.setattr(people, "time", Mock(monotonic=Mock(return_value=now_s + silent_s)))
+        looks += heard.still_there()
+    assert [round(look.at_us / 1e6) - LAST_YEAR_S for look in looks] == stayed_s
+
+
+def test_only_one_person_after_another_without_a_picture_is_a_problem(frigate):
+    heard, problems, frigate.tracked = followed(frigate), [], {"c": LAST_YEAR_S}
+    for name in "abc":
+        list(heard.hear([message("new", name), message("end", name)]))
+        problems.append(bool(heard.problem))
+    assert problems == [False, True, False]

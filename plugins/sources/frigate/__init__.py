@@ -26,7 +26,10 @@ def register_sources() -> list[Provider[Source]]:
 
 class Frigate:
     def __init__(self, options: FrigateOptions, timezone: ZoneInfo, broker: Broker | None) -> None:
+        from .api import Tokens
+
         self._options, self._timezone, self._broker = options, timezone, broker
+        self._tokens = Tokens()
 
     def find(self, location: str) -> Iterator[str]:
         """Each past event is a feed of its own, so that it is indexed once."""
@@ -78,12 +81,13 @@ class Frigate:
         shown_us = max(round(shown_s * 1e6) - feed.start_us, 0) if shown_s else 0
         yield TrackedPerson(0, event.id, box)
         yield TrackedPerson(shown_us, event.id, box, image)
-        yield TrackedPerson(max(feed.duration_us or 0, shown_us), event.id, box, ended=True, clip_url=feed.fingerprint)
+        clip_url = feed.fingerprint if event.has_clip else None
+        yield TrackedPerson(max(feed.duration_us or 0, shown_us), event.id, box, ended=True, clip_url=clip_url)
 
     def _api(self, location: str) -> "Api":
         from .api import Api
 
-        return Api(location, self._options.verify_tls)
+        return Api(location, self._options.verify_tls, self._tokens)
 
     def _moment_s(self, text: str | None) -> float | None:
         try:

@@ -2,6 +2,8 @@
 
 import json
 import ssl
+import threading
+import time
 from collections.abc import Iterator
 from email.message import Message
 from http.client import HTTPException
@@ -20,6 +22,8 @@ T = TypeVar("T")
 
 TIMEOUT_S = 5
 PAGE = 100
+RATE_LIMIT_WAIT_S = 2
+PROBE_PX = 180
 MOST_BYTES = 64 * 2**20
 SCHEMES = {"frigate": ("http", 5000), "frigates": ("https", 8971)}
 
@@ -36,13 +40,44 @@ class PastEvent(BaseModel):
     id: str
     start_time: float
     end_time: float | None = None
+    has_clip: bool = True
     data: Details = Details()
+
+
+class Detect(BaseModel):
+    enabled: bool
+    width: int
+    height: int
+    fps: float = 5
+    max_disappeared: int = 25
+    """For how many frames Frigate holds on to someone whom it no longer finds."""
+
+
+class Objects(BaseModel):
+    track: list[str]
+
+
+class CameraConfig(BaseModel):
+    enabled: bool = True
+    detect: Detect
+    objects: Objects
+
+
+class FrigateConfig(BaseModel):
+    cameras: dict[str, CameraConfig]
+
+
+class Tokens(dict[tuple[str, str, str], str]):
+    """By address, user and password. Frigate's rate limit counts the logins that succeed too."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
 
 
 class Api:
     """The URL is `frigate://host/CAMERA` for what is live, and goes on with `/events` or `/events/ID` for the past."""
 
-    def __init__(self, url: str, verify_tls: bool = True) -> None:
+    def __init__(self, url: str, verify_tls: bool, tokens: Tokens) -> None:
         self._logins = Login.readings(url)
         parts = urlsplit(self._logins[0].address)
         self.camera, *self.rest = map(unquote, parts.path.strip("/").split("/"))
@@ -52,7 +87,9 @@ class Api:
         scheme, port = SCHEMES[parts.scheme]
         self._root = f"{scheme}://{parts.netloc}{'' if parts.port else f':{port}'}/api"
         self._verify_tls = verify_tls
-        self._token: str | None = None
+        self._tokens, self._account = tokens, (self._root, self._logins[0].user, self._logins[0].password)
+        # Each worker of an import signs in once, and may have to wait its turn. A camera is tried again anyway.
+        self._patience_s = 70 if self.rest[1:] else RATE_LIMIT_WAIT_S
 
     def clip_url(self, event: str) -> str:
         return f"{self._root}/events/{quote(event, safe='')}/clip.mp4"
@@ -93,39 +130,57 @@ class Api:
     def recorded(self, frame_time: float) -> Image | None:
         return _decode(self._get(f"/{quote(self.camera)}/recordings/{frame_time}/snapshot.jpg"))
 
+    def config(self) -> CameraConfig:
+        """As it stands now, with what was switched since Frigate started."""
+        cameras = _parse(FrigateConfig, self._get("/config")).cameras
+        if self.camera not in cameras:
+            raise SourceError(f"Frigate has no camera named {self.camera!r}. It has: {', '.join(cameras) or 'none'}.")
+        return cameras[self.camera]
+
     def latest(self) -> Image | None:
-        reply = self._get(f"/{quote(self.camera)}/latest.jpg")
-        if reply is None:
-            raise SourceError(f"Frigate has no camera named {self.camera!r}. Check the end of the URL.")
-        if reply[1].get("X-Frigate-Offline"):
-            raise SourceError("Frigate has lost the camera.")
-        return _decode(reply)
+        return _decode(self._get(f"/{quote(self.camera)}/latest.jpg"))
+
+    def probe(self) -> bytes | None:
+        """A small copy of the newest frame, with its time drawn on it. None if Frigate says that it has none."""
+        reply = self._get(f"/{quote(self.camera)}/latest.jpg?timestamp=1&height={PROBE_PX}")
+        return reply[0] if reply and not reply[1].get("X-Frigate-Offline") else None
 
     def _get(self, path: str) -> tuple[bytes, Message] | None:
         """None if Frigate does not have it."""
-        status, body, headers = self._ask(path)
+        token = self._tokens.get(self._account)
+        status, body, headers = self._ask(path, token)
         if status == 401:
-            self._sign_in()
-            status, body, headers = self._ask(path)
+            with self._tokens.lock:
+                if self._tokens.get(self._account) == token:
+                    self._tokens[self._account] = self._sign_in()
+            status, body, headers = self._ask(path, self._tokens[self._account])
         if status in (400, 404):
             return None
         if status != 200:
             raise SourceError(f"Frigate answered with the HTTP status {status}. Check its log and the user's role.")
         return body, headers
 
-    def _sign_in(self) -> None:
+    def _sign_in(self) -> str:
+        deadline_s = time.monotonic() + self._patience_s
         for login in self._logins:
-            status, _, headers = self._ask("/login", {"user": login.user, "password": login.password})
+            while (reply := self._ask("/login", None, {"user": login.user, "password": login.password}))[0] == 429:
+                if time.monotonic() > deadline_s:
+                    raise PasswordError(
+                        "Frigate allows no more logins for now (429). Wait, or raise its auth.failed_login_rate_limit."
+                    )
+                time.sleep(RATE_LIMIT_WAIT_S)
+            status, _, headers = reply
             if status == 200 and (cookies := SimpleCookie(headers.get("Set-Cookie", ""))):
-                self._token = next(iter(cookies.values())).value
-                return
+                return next(iter(cookies.values())).value
+            if status not in (400, 401, 403):
+                raise SourceError(f"Frigate answered the login with the HTTP status {status}. Check its log.")
         raise PasswordError("Frigate refused the user or password. Check them in the URL.")
 
-    def _ask(self, path: str, body: dict[str, str] | None = None) -> tuple[int, bytes, Message]:
+    def _ask(self, path: str, token: str | None, body: dict[str, str] | None = None) -> tuple[int, bytes, Message]:
         data = json.dumps(body).encode() if body else None
         request = Request(self._root + path, data, {"Content-Type": "application/json"})
-        if self._token:
-            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        if token:
+            request.add_unredirected_header("Authorization", f"Bearer {token}")
         context = None if self._verify_tls else ssl._create_unverified_context()
         try:
             with build_opener(ProxyHandler({}), HTTPSHandler(context=context)).open(
@@ -144,7 +199,7 @@ def _parse(kind: type[T], reply: tuple[bytes, Message] | None) -> T:
     try:
         return TypeAdapter(kind).validate_json(reply[0] if reply else b"")
     except ValidationError:
-        raise SourceError("The answer is not that of Frigate's events API. Check the address and port.") from None
+        raise SourceError("The answer is not that of Frigate's API. Check the address and port.") from None
 
 
 def _decode(reply: tuple[bytes, Message] | None) -> Image | None:

@@ -1,60 +1,41 @@
-"""Follows the people whom Frigate announces on MQTT."""
+"""Follows one of Frigate's cameras, for as long as Frigate looks for people on it."""
 
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from passerby.core.sdk import Box, Broker, Idle, Item, SourceError, TrackedPerson
+from passerby.core.sdk import Broker, Idle, Item, SourceError
 
-from .api import Api
+from .api import Api, Detect
+from .people import Message, People
 
 TICK_S = 1
+PROBE_EVERY_S = 2
+FROZEN_S = 5
 LATEST_EVERY_S = 10
+CONFIG_EVERY_S = 60
 GREETING_S = 3
 """How long the broker may take to give the status that Frigate left with it."""
-FORGOTTEN_S = 300
-"""Frigate speaks of each person at least once a minute. One that it does not was lost when it restarted."""
 
-
-class Snapshot(BaseModel):
-    frame_time: float
-    box: Box
-
-
-class State(BaseModel):
-    """Only these fields are taken in. Among the others is `sub_label`, which can hold a person's name."""
-
-    id: str
-    camera: str
-    label: str
-    frame_time: float
-    start_time: float
-    box: Box
-    snapshot: Snapshot | None = None
-    false_positive: bool = False
-
-
-class Message(BaseModel):
-    type: Literal["new", "update", "end"]
-    after: State
-
-
-@dataclass
-class Person:
-    state: State
-    heard_s: float
-    fetched: Snapshot | None = None
+LOST = "Frigate has lost the camera."
+DISABLED = "The camera is turned off in Frigate. Enable it there."
+NOT_DETECTING = "Detection is off for this camera in Frigate, as it is by default. Set detect.enabled there."
+STOPS = {
+    ("enabled/state", b"OFF"): DISABLED,
+    ("detect/state", b"OFF"): NOT_DETECTING,
+    ("status/detect", b"disabled"): DISABLED,
+    ("status/detect", b"offline"): LOST,
+}
 
 
 def follow(api: Api, broker: Broker, prefix: str) -> Iterator[Item]:
-    people, latest_due_s = People(api), 0.0
+    people, pulse = People(api, _detecting(api)), Pulse(api)
+    latest_due_s, config_due_s = 0.0, time.monotonic() + CONFIG_EVERY_S
     with asyncio.Runner() as runner:
-        batches = _listen(broker, prefix)
+        batches = _listen(broker, prefix, api.camera)
 
         async def next_batch() -> list[Message]:
             return await anext(batches)
@@ -64,24 +45,73 @@ def follow(api: Api, broker: Broker, prefix: str) -> Iterator[Item]:
 
         try:
             while True:
-                batch, image = runner.run(next_batch()), None
-                if time.monotonic() >= latest_due_s:
-                    latest_due_s, image = time.monotonic() + LATEST_EVERY_S, api.latest()
-                    people.size_hw = None if image is None else image.shape[:2]
-                yield Idle(time.time_ns() // 1000, image)
-                yield from people.hear(batch)
+                yield from people.hear(runner.run(next_batch()))
+                if time.monotonic() >= config_due_s:
+                    config_due_s, people.detect = time.monotonic() + CONFIG_EVERY_S, _detecting(api)
+                pulse.take()
+                if pulse.alive_us is None:
+                    continue
+                image = None
+                if pulse.is_beating:
+                    yield from people.still_there()
+                    if time.monotonic() >= latest_due_s:
+                        latest_due_s, image = time.monotonic() + LATEST_EVERY_S, api.latest()
+                yield Idle(pulse.alive_us, image, people.problem)
         finally:
             runner.run(close())
 
 
-async def _listen(broker: Broker, prefix: str) -> AsyncGenerator[list[Message], None]:
+def _detecting(api: Api) -> Detect:
+    camera = api.config()
+    if not camera.enabled:
+        raise SourceError(DISABLED)
+    if not camera.detect.enabled:
+        raise SourceError(NOT_DETECTING)
+    if "person" not in camera.objects.track:
+        raise SourceError("Frigate does not look for people on this camera. Add person to its objects.track.")
+    return camera.detect
+
+
+class Pulse:
+    """Tells whether Frigate still analyses frames, from whether its newest one changes.
+
+    Nothing else does so in every version. 0.16 has no status topic, later ones say `online` of an FFmpeg that has
+    given nothing for 20 s, and Frigate's error picture comes with the status 200 and no header.
+    """
+
+    def __init__(self, api: Api) -> None:
+        self.alive_us: int | None = None
+        """Until when the camera is known to have been analysed."""
+        self.is_beating = False
+        """Whether the last probe showed a new frame."""
+        self._api = api
+        self._picture: bytes | None = None
+        self._changed_us: int | None = None
+        self._due_s, self._changed_s = 0.0, time.monotonic()
+
+    def take(self) -> None:
+        if (now_s := time.monotonic()) < self._due_s:
+            return
+        self._due_s, now_us = now_s + (PROBE_EVERY_S if self.alive_us else TICK_S), time.time_ns() // 1000
+        picture, before = self._api.probe(), self._picture
+        self._picture, self.is_beating = picture, picture != before
+        if picture is None or (not self.is_beating and now_s - self._changed_s > FROZEN_S):
+            raise SourceError(LOST)
+        if self.is_beating:
+            # One change may be that to the error picture, so only two in a row prove anything.
+            self.alive_us, self._changed_s = self._changed_us or self.alive_us, now_s
+        self._changed_us = now_us if self.is_beating and before else None
+
+
+async def _listen(broker: Broker, prefix: str, camera: str) -> AsyncGenerator[list[Message], None]:
     """All that has come since the last batch, at least once a tick."""
     import aiomqtt
 
     status, is_heard = f"{prefix}/available", False
+    stops = {(f"{prefix}/{camera}/{topic}", payload): cause for (topic, payload), cause in STOPS.items()}
     try:
         async with broker.client() as client:
-            await client.subscribe([(f"{prefix}/events", 1), (status, 1)])
+            await client.subscribe([(topic, 1) for topic in {f"{prefix}/events", status, *(x for x, _ in stops)}])
             # Never cancelled by a timeout: aiomqtt loses a message that arrives at that moment.
             coming = asyncio.ensure_future(anext(client.messages))
             try:
@@ -91,6 +121,8 @@ async def _listen(broker: Broker, prefix: str) -> AsyncGenerator[list[Message], 
                         message, wait_s, is_heard = coming.result(), 0.01, True
                         if message.topic.value == status and message.payload != b"online":
                             raise SourceError("Frigate is offline.")
+                        if cause := stops.get((message.topic.value, message.payload)):
+                            raise SourceError(cause)
                         coming = asyncio.ensure_future(anext(client.messages))
                         # A retained event is old, and would come again at every connection.
                         with suppress(ValidationError):
@@ -105,48 +137,3 @@ async def _listen(broker: Broker, prefix: str) -> AsyncGenerator[list[Message], 
                 coming.cancel()
     except aiomqtt.MqttError as error:
         raise SourceError(broker.failed(error)) from None
-
-
-class People:
-    def __init__(self, api: Api) -> None:
-        self.size_hw: tuple[int, ...] | None = None
-        """Of the picture in which Frigate detects."""
-        self._api = api
-        self._open: dict[str, Person] = {}
-        self._has_missed = False
-
-    def hear(self, batch: list[Message]) -> Iterator[TrackedPerson]:
-        """Frigate keeps only each person's newest snapshot, so pictures are fetched after all news is read."""
-        ended = set()
-        for message in batch:
-            state = message.after
-            if state.camera != self._api.camera or state.label != "person" or state.false_positive:
-                continue
-            if state.id not in self._open and message.type == "new":
-                yield self._item(state, state.start_time, state.box)
-            person = self._open.setdefault(state.id, Person(state, 0))
-            person.state, person.heard_s = state, time.monotonic()
-            ended |= {state.id} if message.type == "end" else set()
-            yield self._item(state, state.frame_time, state.box)
-        for person in list(self._open.values()):
-            yield from self._look(person, has_ended=person.state.id in ended)
-            if person.state.id in ended or time.monotonic() - person.heard_s > FORGOTTEN_S:
-                state = self._open.pop(person.state.id).state
-                self._has_missed |= person.fetched is None
-                yield replace(self._item(state, state.frame_time, state.box), ended=True)
-        if self._has_missed and not self._open:
-            raise SourceError("Frigate gave no picture of a person. Turn snapshots on for this camera in Frigate.")
-
-    def _look(self, person: Person, *, has_ended: bool) -> Iterator[TrackedPerson]:
-        snapshot = person.state.snapshot
-        if snapshot and snapshot != person.fetched:
-            # Until the end, the kept one may already be a later picture than the box's, and does not say so.
-            image = self._api.kept_snapshot(person.state.id) if has_ended else None
-            if image is None:
-                image = self._api.snapshot(person.state.id, snapshot.frame_time, self.size_hw)
-            if image is not None:
-                person.fetched = snapshot
-                yield replace(self._item(person.state, snapshot.frame_time, snapshot.box), image=image)
-
-    def _item(self, state: State, at_s: float, box: Box) -> TrackedPerson:
-        return TrackedPerson(round(at_s * 1e6), state.id, box, clip_url=self._api.clip_url(state.id))
