@@ -141,7 +141,7 @@ class Listener:
 class Mediamtx(Server):
     """Loops each of `clips`, a mapping of stream names to MP4 files, and relays what is sent to `published...`."""
 
-    def __init__(self, folder, clips, transports=("tcp",), password=PASSWORD, tls=False):
+    def __init__(self, folder, clips, transports=("tcp",), password=PASSWORD, tls=False, **more):
         super().__init__(folder)
         self.password, rtp = password, free_port() // 2 * 2
         permissions = [{"action": "read"}, {"action": "publish"}]
@@ -159,7 +159,7 @@ class Mediamtx(Server):
             self.certify()
             settings |= {"rtspEncryption": "strict", "rtspsAddress": settings["rtspAddress"]}
             settings |= {"rtspServerCert": "cert.pem", "rtspServerKey": "key.pem"}
-        (folder / "mediamtx.yml").write_text(json.dumps(settings))
+        (folder / "mediamtx.yml").write_text(json.dumps(settings | more))
         self.command = [program("mediamtx"), "mediamtx.yml"]
 
     def url(self, name, scheme="rtsp", encoded=False):

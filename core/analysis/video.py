@@ -40,6 +40,8 @@ def _steps(items: Iterable[Item], analysis: "_Analysis", tracked: ExternalTracks
                 yield from analysis.take(item)
             elif isinstance(item, TrackedPerson | Idle):
                 yield from tracked.take(item)
+            else:
+                yield from analysis.heartbeat()
     except SourceError:
         yield from tracked.end()
         yield from analysis.end_stretch()
@@ -105,7 +107,7 @@ class _Analysis:
             yield from self._see([] if is_needless else self._frames(item, number))
             if is_needless or (self._gate and self._gate.is_shut):
                 yield from self._cover(item.at_us)
-        yield from self._heartbeat()
+        yield from self.heartbeat()
 
     def end_stretch(self) -> Iterator[Step]:
         yield from self._forget()
@@ -158,7 +160,7 @@ class _Analysis:
             self._has_seen = True
             yield from self._scene.see(frame)
             yield from self._cover(frame.at_us)
-            yield from self._heartbeat()
+            yield from self.heartbeat()
 
     def _cover(self, at_us: int) -> Iterator[Analysed]:
         covered = self._covered or Analysed(at_us, at_us)
@@ -168,7 +170,7 @@ class _Analysis:
             covered = Analysed(at_us, at_us)
         self._covered = covered if at_us <= covered.until_us else Analysed(covered.since_us, at_us)
 
-    def _heartbeat(self) -> Iterator[Analysed]:
+    def heartbeat(self) -> Iterator[Analysed]:
         if time.monotonic() - self._told_s >= HEARTBEAT_S:
             self._told_s = time.monotonic()
             at_us = max(self._pace.latest_us or 0, self._first_us)

@@ -10,7 +10,7 @@ import av
 import cv2
 
 from passerby.core.analysis.decode import Decoder, stand_in
-from passerby.core.sdk import Image, Item, Packet
+from passerby.core.sdk import Image, Item, Packet, Waiting
 
 LEAD_US = 1_000_000
 LONGEST_CLIP_US = 15_000_000
@@ -43,6 +43,8 @@ class ClipBuffer:
         self._image: Image | None = None
 
     def add(self, item: Item) -> None:
+        if isinstance(item, Waiting):
+            return
         if not isinstance(item, Packet):
             self._image = self._image if item.image is None else item.image
             return

@@ -14,7 +14,7 @@ from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.cameras.frame_queue import LONGEST_WAIT_AFTER_REFUSAL_S
 from passerby.core.cameras.overload import OverloadControl
 from passerby.core.cameras.recording import LiveRecorder, Recording
-from passerby.core.cameras.worker import CameraJob, Connected, StatusReport, follow_camera, warm_detector
+from passerby.core.cameras.worker import CameraJob, Connected, Connecting, StatusReport, follow_camera, warm_detector
 from passerby.core.config import Camera
 from passerby.core.errors import PasserbyError, PasswordError, SourceError
 from passerby.core.health import CameraHealth
@@ -128,6 +128,10 @@ class CameraRunner(Runner):
         )
         async with aclosing(reports):
             async for report in reports:
+                if isinstance(report, Connecting):
+                    if self._health.state == "connecting" and report.problem:
+                        self._enter("connecting", mask(report.problem, self._url))
+                    continue
                 if isinstance(report, Connected):
                     await self._begin(job, report.start_us)
                     continue

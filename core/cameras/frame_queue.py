@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from passerby.core.cameras.clip_buffer import ClipBuffer
 from passerby.core.errors import PasswordError, SourceError, StalledError
-from passerby.core.sdk import Idle, Item, Packet, Picture
+from passerby.core.sdk import Idle, Item, Packet, Picture, TrackedPerson, Waiting
 from passerby.core.workers.process import sendable
 
 LONGEST_LAG_S = 3
@@ -21,6 +21,8 @@ BURST_S = 0.2
 SUB_HEAD_START_S = 5
 """Were the main stream to come first, the change to the sub-stream would split the sightings in view."""
 SUB_RETRY_S = 5
+SLOW_KEYFRAME_S, NO_KEYFRAME_S = 5, 120
+KEYFRAME_ADVICE = "Set the camera's I-frame interval to a second or two, and turn its smart codec off"
 LONGEST_WAIT_AFTER_REFUSAL_S = 120
 """Cameras lock an account that keeps trying a wrong password."""
 
@@ -34,7 +36,7 @@ class FrameQueue:
     def __init__(
         self, read: Read, read_sub: Read | None, clip_buffer: ClipBuffer, finish: threading.Event, stall_s: float
     ) -> None:
-        self.start_us = 0
+        self.start_us, self.is_started = 0, False
         self.frames = self.dropped = 0
         self.lost: deque[tuple[int, int]] = deque()
         """The stretches that were dropped, for whoever reports them to take out."""
@@ -47,7 +49,9 @@ class FrameQueue:
         self._lock = threading.RLock()
         self._sub_has_answered = threading.Event()
         self._failure: SourceError | None = None
-        self._is_started = self._is_over = False
+        self._is_over = False
+        self._broken_s: dict[str, float] = {}
+        """Since when each stream has waited for a keyframe."""
         self._dropped_s = -float("inf")
         self._unbroken: set[str] = set()
         """The streams that have lost nothing since their last keyframe."""
@@ -109,6 +113,8 @@ class FrameQueue:
                 for item in read():
                     if self._finish.is_set():
                         return
+                    if isinstance(item, Waiting):
+                        continue
                     if not isinstance(item, Packet):
                         raise SourceError("It is not a stream of video.")
                     self.sub_problem = None
@@ -121,29 +127,42 @@ class FrameQueue:
             self._sub_has_answered.set()
 
     def _put(self, item: Item) -> None:
+        role = item.role if isinstance(item, Packet) else "main"
+        stands_alone = isinstance(item, Picture) or (isinstance(item, Packet) and item.data.is_keyframe)
         with self._lock:
-            if not self._is_started:
-                self.start_us, self._is_started = item.at_us, True
+            if not self.is_started and (stands_alone or not isinstance(item, Packet | Waiting)):
+                self.start_us, self.is_started = item.at_us, True
         item = replace(item, at_us=item.at_us - self.start_us)
         self._clip_buffer.add(item)
-        if isinstance(item, Idle):
-            self.problem = item.problem
         with self._lock:
             if isinstance(item, Packet | Picture):
-                role = item.role if isinstance(item, Packet) else "main"
                 self.frames += 1
-                stands_alone = isinstance(item, Picture) or item.data.is_keyframe
                 if self._waited_s() > (LONGEST_LAG_S if stands_alone else LONGEST_QUEUE_S):
                     self._drop(item.at_us)
                 if stands_alone:
                     self._unbroken.add(role)
+                    self._broken_s.pop(role, None)
                 elif role not in self._unbroken:
                     self.dropped += bool(self.dropped)
-                    return
+                    if not (waiting := self._await_keyframe(role, item.at_us)):
+                        return
+                    item = waiting
+            if role == "main" and not isinstance(item, TrackedPerson):
+                self.problem = item.problem if isinstance(item, Idle | Waiting) else None
             self._queue.append((time.monotonic(), item))
+
+    def _await_keyframe(self, role: str, at_us: int) -> Waiting | None:
+        """Packets that cannot be decoded yet still show that the camera lives."""
+        waited_s = time.monotonic() - self._broken_s.setdefault(role, time.monotonic())
+        if waited_s > NO_KEYFRAME_S:
+            del self._broken_s[role]
+            raise SourceError(f"The camera has sent no keyframe for {NO_KEYFRAME_S} s. {KEYFRAME_ADVICE}.")
+        is_slow = waited_s > SLOW_KEYFRAME_S and role == "main"
+        return Waiting(at_us, f"It waits for the camera's next keyframe. {KEYFRAME_ADVICE}") if is_slow else None
 
     def _drop(self, until_us: int) -> None:
         kept = deque(entry for entry in self._queue if not isinstance(entry[1], Packet | Picture))
-        self.lost.append((self._queue[0][1].at_us, until_us))
+        frames = (item for _, item in self._queue if isinstance(item, Packet | Picture))
+        self.lost.append((next((frame.at_us for frame in frames), until_us), until_us))
         self.dropped += len(self._queue) - len(kept)
         self._queue, self._unbroken, self._dropped_s = kept, set(), time.monotonic()

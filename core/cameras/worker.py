@@ -35,8 +35,15 @@ class CameraJob:
 
 
 @dataclass(frozen=True)
+class Connecting:
+    """The source lives, but has given no frame yet."""
+
+    problem: str | None
+
+
+@dataclass(frozen=True)
 class Connected:
-    """The first report. The times of the others count from `start_us`."""
+    """The times of the reports after it count from `start_us`."""
 
     start_us: int
 
@@ -55,7 +62,7 @@ class StatusReport:
     sub_problem: str | None
 
 
-Report: TypeAlias = Connected | StatusReport | TrackStep | LiveClip
+Report: TypeAlias = Connecting | Connected | StatusReport | TrackStep | LiveClip
 
 
 def warm_detector(registry: Registry, name: str) -> Iterator[None]:
@@ -72,10 +79,14 @@ def follow_camera(registry: Registry, job: CameraJob, control: JobControl) -> It
     frame_queue = FrameQueue(
         lambda: source_of(registry, job.feed).read(job.feed), read_sub, clip_buffer, control.finish, job.stall_s
     )
-    cutter, snapshot_due_s = _Cutter(clip_buffer), 0.0
+    cutter, snapshot_due_s, is_connected = _Cutter(clip_buffer), 0.0, False
     with closing(frame_queue.items()) as items:
-        for count, step in enumerate(analyse(items, registry.detectors[job.detector], job.options, throttle)):
-            if not count:
+        for step in analyse(items, registry.detectors[job.detector], job.options, throttle):
+            if not frame_queue.is_started:
+                yield Connecting(frame_queue.problem)
+                continue
+            if not is_connected:
+                is_connected = True
                 yield Connected(job.feed.start_us + frame_queue.start_us)
             if isinstance(step, TrackStep):
                 yield from cutter.around(step) if job.clips else [step]

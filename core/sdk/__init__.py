@@ -38,6 +38,7 @@ from passerby.core.sdk.sources import (
     Seekable,
     Source,
     TrackedPerson,
+    Waiting,
 )
 from passerby.core.sdk.video import check_size, open_container
 
@@ -89,6 +90,7 @@ __all__ = [
     "UsageError",
     "Value",
     "View",
+    "Waiting",
     "archives",
     "check_size",
     "files_at",

@@ -15,7 +15,7 @@ from passerby.core.sdk.detectors import Detector
 from passerby.core.sdk.query import Phrase, Query, Term
 from passerby.core.sdk.rankers import Ranker
 from passerby.core.sdk.schema_rules import check_schema
-from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source
+from passerby.core.sdk.sources import Feed, Item, Packet, Picture, Source, Waiting
 
 FOREIGN = "no-such-scheme://host/path"
 YEAR_2020_US = 1_577_836_800_000_000
@@ -37,7 +37,7 @@ def check_source(source: Source, location: str, items: int = 5) -> None:
         _require(isinstance(item.at_us, int), "at_us must be a whole number of microseconds")
         _require(feed.kind != "live" or feed.start_us + item.at_us > YEAR_2020_US, "live items count from 1970, in µs")
         _require(feed.kind != "photo" or isinstance(item, Picture), "a photo is a Picture")
-        if not isinstance(item, Packet) and (item.image is not None or isinstance(item, Picture)):
+        if not isinstance(item, Packet | Waiting) and (item.image is not None or isinstance(item, Picture)):
             _require(_is_image(item.image), "an image must be height x width x 3 bytes")
     times = [item.at_us for item in read if isinstance(item, Picture)]
     _require(times == sorted(times), "pictures must come in order of time")

@@ -112,7 +112,18 @@ class Idle:
     """What the user should mend. The camera is `impaired` until an `Idle` comes without one."""
 
 
-Item: TypeAlias = Packet | Picture | TrackedPerson | Idle
+@dataclass(frozen=True)
+class Waiting:
+    """A live source that has nothing to show gives one every few seconds, so as not to be taken for hung.
+
+    The time is not covered. The camera is `connecting` before its first frame and `impaired` after it.
+    """
+
+    at_us: int
+    problem: str
+
+
+Item: TypeAlias = Packet | Picture | TrackedPerson | Idle | Waiting
 
 
 class Source(Protocol):

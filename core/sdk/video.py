@@ -19,13 +19,13 @@ def check_size(width: int, height: int) -> None:
 
 
 def open_container(
-    url: str | IO[bytes], options: dict[str, str], timeout_s: tuple[int, int] | None = None
+    url: str | IO[bytes], options: dict[str, str], timeout_s: tuple[int, int] | None = None, format: str | None = None
 ) -> "InputContainer":
     """Recorders write tags in any encoding. PyAV 18 must be told to allow that, and 19 has no such argument."""
     import av
 
     lenient: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     container: InputContainer = av.open(
-        url, "r", options=options | {"max_pixels": str(MAX_PIXELS)}, timeout=timeout_s, **lenient
+        url, "r", format, options=options | {"max_pixels": str(MAX_PIXELS)}, timeout=timeout_s, **lenient
     )
     return container

@@ -27,7 +27,8 @@ from passerby.core.sdk import Feed, PasswordError, SourceError
 from passerby.core.sdk.contracts import check_source
 from passerby.core.service import Service
 from passerby.core.store import tables as t
-from passerby.plugins.sources.streams.network import CameraClock, StreamOptions, Streams
+from passerby.plugins.sources.streams import StreamOptions, Streams
+from passerby.plugins.sources.streams.clock import CameraClock
 
 
 def read(url, count, **options):

@@ -1,11 +1,17 @@
-"""Cameras on the network, by their stream's URL or through ONVIF."""
+"""Cameras by their stream's URL, through ONVIF, or on USB."""
 
 from passerby.core.sdk import Provider, Source, hookimpl
 
-from .network import StreamOptions, Streams
+from .network import Streams
 from .onvif import Onvif
+from .options import StreamOptions, TlsOptions
+from .usb import Usb, UsbOptions
 
 
 @hookimpl
 def register_sources() -> list[Provider[Source]]:
-    return [Provider("streams", Streams, StreamOptions), Provider("onvif", Onvif, StreamOptions)]
+    return [
+        Provider("streams", Streams, StreamOptions),
+        Provider("onvif", Onvif, TlsOptions),
+        Provider("usb", Usb, UsbOptions),
+    ]
