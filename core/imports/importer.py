@@ -48,18 +48,19 @@ class Importer:
         detector: str | None = None,
         again: bool = False,
         expires: bool = False,
+        alerts: bool = False,
         cluster: str | None = None,
         progress: Callable[[Summary], None] = lambda summary: None,
     ) -> Summary:
         """A file that cannot be read is named in the summary's `failures`, and the rest are done.
 
         `cluster` is the address of a Dask scheduler, whose workers see the files under the same paths. With
-        `expires`, retention applies to the files that are new.
+        `expires`, retention applies to the files that are new. With `alerts`, those just recorded raise alerts.
         """
         if not viewer.sees(camera):
             raise UsageError(f"There is no camera named {camera!r} in your areas.")
         options, describers = (
-            IndexOptions(self.overrides(camera, start, detector), again, viewer, expires),
+            IndexOptions(self.overrides(camera, start, detector), again, viewer, expires, alerts),
             self.writer.describers,
         )
         locations = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]

@@ -21,6 +21,8 @@ class Summary:
     footage_s: float = 0
     guessed_times: int = 0
     """Files that do not say when they were made."""
+    fresh: int = 0
+    """Files of a watched folder that were recorded lately enough to raise alerts."""
     cameras: set[str] = field(default_factory=set)
     failures: list[InputFailure] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)

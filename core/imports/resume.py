@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from passerby.core.config import Camera
 from passerby.core.imports.copies import has_stamp
+from passerby.core.imports.freshness import is_fresh
 from passerby.core.imports.inputs import InputFile
 from passerby.core.imports.manifest import Overrides
 from passerby.core.passwords import shown
@@ -24,6 +25,8 @@ class IndexOptions:
     viewer: Viewer
     expires: bool = False
     """Whether retention is to apply to the files that are new."""
+    alerts: bool = False
+    """Whether the files that are fresh may raise alerts."""
 
 
 @dataclass(frozen=True)
@@ -80,5 +83,7 @@ def make_plan(
     resumes = earlier and not options.again and all(fields[name] == chosen[name] for name in chosen)
     # A copy does not take the place of a file that is still there, which may be an upload that erasure must find.
     place = {"source": feed.source, "head": head} | ({} if earlier else {"location": shown(feed.location)})
-    started = e.FeedStarted.model_validate(fields | chosen | place)
+    fields |= chosen | place
+    fresh = options.alerts and is_fresh(feed.location, fields["start_us"], feed.duration_us)
+    started = e.FeedStarted.model_validate(fields | {"fresh": fresh})
     return Plan(started, fields["resume_offset_us"] if resumes else 0)

@@ -133,6 +133,7 @@ class ImportRun:
             raise errors[-1]
         self._summary.indexed += any(plans)
         self._summary.skipped += not any(plans)
+        self._summary.fresh += any(plan and plan.started.fresh for plan in plans)
         self._summary.guessed_times += any(plan and plan.started.start_is_guess for plan in plans)
 
     def _of_stream(self, item: InputFile, feed: Feed) -> InputFile:
@@ -174,7 +175,8 @@ class ImportRun:
             return self._plan(
                 item, replace(feed, fingerprint=f"{feed.fingerprint}\n{self._options.known.camera}"), head
             )
-        if not earlier and self._store.sightings.get(clip_url=feed.fingerprint):
+        seen_live = (self._store.sightings.get(**{link: feed.fingerprint}) for link in ("clip_url", "clipless_url"))
+        if not earlier and any(seen_live):
             return None
         copies = Copies(self._store, feed, head, self._options.viewer)
         tombstone = None if earlier else copies.tombstone()
