@@ -1,13 +1,14 @@
 """Turns the people whom another system tracks into sightings."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from passerby.core.analysis.masks import Masks
+from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.steps import Analysed, Step, TrackStep
 from passerby.core.analysis.views.crop import make_view
-from passerby.core.config import Outline
+from passerby.core.analysis.views.outlined import outlined
 from passerby.core.geometry import Look
 from passerby.core.sdk import Idle, TrackedPerson, View
 
@@ -30,9 +31,9 @@ class _Followed:
 
 
 class ExternalTracks:
-    def __init__(self, masks: Sequence[Outline], lose: Callable[[tuple[int, int]], None]) -> None:
+    def __init__(self, options: AnalysisOptions, lose: Callable[[tuple[int, int]], None]) -> None:
         """`lose` is told the stretch of each person who could not be described, for want of a picture."""
-        self._masks, self._lose = Masks(masks), lose
+        self._masks, self._is_live, self._lose = Masks(options.masks), options.live, lose
         self._open: dict[str, _Followed] = {}
         # Below zero, apart from the numbers of the tracker.
         self._numbers = itertools.count(-1, -1)
@@ -69,7 +70,8 @@ class ExternalTracks:
             link = item.clip_url, item.has_clip
             new_url = item.clip_url if link != track.link else None
             looks, track.looks, track.link = tuple(track.looks), [], link
-            yield TrackStep(track.number, track.size_wh, looks, views, item.ended, new_url, item.has_clip)
+            scene = outlined(item.image, item.box_xyxy) if self._is_live and views and item.image is not None else None
+            yield TrackStep(track.number, track.size_wh, looks, views, item.ended, new_url, scene, item.has_clip)
 
     def _views(self, item: TrackedPerson, track: _Followed) -> tuple[View, ...]:
         if item.image is None or track.views >= MOST_VIEWS:

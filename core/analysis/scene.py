@@ -15,6 +15,7 @@ from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.steps import TrackStep
 from passerby.core.analysis.tracking.track import STIR_SHARE, Track
 from passerby.core.analysis.tracking.tracker import Tracker
+from passerby.core.analysis.views.outlined import outlined
 from passerby.core.analysis.views.quality import consider_view
 from passerby.core.geometry import hull
 from passerby.core.sdk import Box, Detections, Detector, Image, View
@@ -38,6 +39,8 @@ class Scene:
         self._thumbnail: Image | None = None
         self._looked_us = self._surveyed_us = self._swept_us = self._revisited_us = 0
         self._stirred_xyxy: Box | None = None
+        self._shown: dict[int, tuple[Image, Box]] = {}
+        """By track: the last picture that showed them, and where, for a notification."""
 
     @property
     def sightings(self) -> int:
@@ -102,6 +105,8 @@ class Scene:
             if track.number is not None:
                 others = [other.latest.look.box_xyxy for other in present if other is not track]
                 consider_view(track, frame, others, self._detector, seen, self._options.filters)
+                if self._options.live:
+                    self._shown[track.number] = frame.image, track.latest.look.box_xyxy
         for track in self._tracker.tracks:
             yield from self._report(track, ended=False)
 
@@ -144,4 +149,6 @@ class Scene:
         wait_us = LIVE_REPORT_US if self._options.live else FILE_REPORT_US
         if ended or views or (track.looks and self._looked_us - track.looks[0].at_us >= wait_us):
             looks, track.looks = tuple(track.looks), []
-            yield TrackStep(track.number, self._size_wh, looks, views, ended)
+            shown = self._shown.pop(track.number, None) if ended else self._shown.get(track.number)
+            scene = outlined(*shown) if views and shown else None
+            yield TrackStep(track.number, self._size_wh, looks, views, ended, scene=scene)

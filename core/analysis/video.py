@@ -29,7 +29,7 @@ def analyse(
     """If the source fails, all that it gave is reported before its error is raised."""
     streams, throttle = StreamPair(detector, options), throttle or Throttle()
     followed = (item for item in items if not isinstance(item, Packet) or streams.follows(item))
-    tracked = ExternalTracks(options.masks, throttle.lost.append)
+    tracked = ExternalTracks(options, throttle.lost.append)
     yield from map(streams.in_main, _steps(followed, _Analysis(detector, options, throttle), tracked))
 
 

@@ -28,6 +28,12 @@ class LiveClip:
     mp4: bytes
 
 
+@dataclass(frozen=True)
+class CameraPicture:
+    at_us: int
+    jpeg: bytes
+
+
 class ClipBuffer:
     """A thread for each stream adds to it, and another cuts from it."""
 
@@ -41,12 +47,14 @@ class ClipBuffer:
         self._streams: dict[str, tuple[av.VideoStream, av.VideoStream]] = {}
         """For each role, the source's stream and its stand-in."""
         self._image: Image | None = None
+        self._image_us = 0
 
     def add(self, item: Item) -> None:
         if isinstance(item, Waiting):
             return
         if not isinstance(item, Packet):
-            self._image = self._image if item.image is None else item.image
+            if item.image is not None:
+                self._image, self._image_us = item.image, item.at_us
             return
         original = item.data.stream
         if item.role not in self._streams or self._streams[item.role][0] is not original:
@@ -71,11 +79,11 @@ class ClipBuffer:
         except (av.FFmpegError, ValueError):  # A damaged stream, or a codec that the format cannot hold.
             return None
 
-    def snapshot(self) -> bytes | None:
-        """The newest keyframe or picture, as a JPEG."""
+    def snapshot(self) -> CameraPicture | None:
+        """The newest keyframe or picture."""
         with self._lock:
             keyframe = self._groups[-1][0] if self._groups else None
-        image = self._image
+        image, at_us = self._image, keyframe.at_us if keyframe else self._image_us
         if keyframe:
             decoder = Decoder(stand_in(keyframe.data.stream))
             image = next((frame.image for frame in [*decoder.decode(keyframe, 0), *decoder.drain()]), image)
@@ -83,7 +91,7 @@ class ClipBuffer:
             return None
         if (scale := SNAPSHOT_PX / max(image.shape)) < 1:
             image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+        return CameraPicture(at_us, cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes())
 
     def _keep(self, packet: Packet) -> None:
         if self._groups and packet.data.stream is not self._groups[-1][0].data.stream:

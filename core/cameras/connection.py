@@ -133,12 +133,14 @@ class CameraRunner(Runner):
                         self._enter("connecting", mask(report.problem, self._url))
                     continue
                 if isinstance(report, Connected):
-                    await self._begin(job, report.start_us)
+                    await self._begin(job, start_us := report.start_us)
                     continue
                 if isinstance(report, StatusReport):
                     frames, dropped = before.frames + report.frames, before.dropped_frames + report.dropped
                     self._update(frames=frames, dropped_frames=dropped, last_frame=datetime.now(UTC))
-                    self.snapshot = report.snapshot or self.snapshot
+                    if report.snapshot:
+                        self.snapshot = report.snapshot.jpeg
+                        self._update(picture_at=datetime.fromtimestamp((start_us + report.snapshot.at_us) / 1e6, UTC))
                     overload.hear(self.name, report.lag_s, time.monotonic())
                     self._note_problems(report)
                 assert self._recorder

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -14,7 +14,7 @@ from passerby.core.analysis.jobs import load_detector
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.steps import Analysed, TrackStep
 from passerby.core.analysis.video import analyse
-from passerby.core.cameras.clip_buffer import LONGEST_CLIP_US, ClipBuffer, LiveClip
+from passerby.core.cameras.clip_buffer import LONGEST_CLIP_US, CameraPicture, ClipBuffer, LiveClip
 from passerby.core.cameras.frame_queue import FrameQueue
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
@@ -56,7 +56,7 @@ class StatusReport:
     lost: tuple[tuple[int, int], ...]
     frames: int
     dropped: int
-    snapshot: bytes | None
+    snapshot: CameraPicture | None
     lag_s: float
     problem: str | None
     sub_problem: str | None
@@ -119,7 +119,7 @@ class _Cutter:
             if step.ended or step.clip_url or until_us - since_us >= LONGEST_CLIP_US:
                 until_us = min(until_us, since_us + LONGEST_CLIP_US)
                 if not step.clip_url and (clip := self._clip_buffer.cut(track, since_us, until_us, step.size_wh)):
-                    yield TrackStep(track, step.size_wh, step.looks, step.views)
+                    yield replace(step, ended=False)
                     yield clip
                     step = TrackStep(track, step.size_wh, ended=step.ended)
                 self._done.add(track)

@@ -39,7 +39,7 @@ class Draft:
         if step.scene:
             self.batch.scenes[track.sighting] = step.scene
         if step.clip_url:
-            events.append(e.ClipLinked(sighting=track.sighting, url=step.clip_url))
+            events.append(e.ClipLinked(sighting=track.sighting, url=step.clip_url, has_clip=step.has_clip))
         return track
 
     def _viewed(self, sighting: str, view: View) -> e.Viewed:

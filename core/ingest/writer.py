@@ -24,6 +24,7 @@ class SightingWriter:
         with store.write():
             store.append(x for x in self.describers.layouts if described and not store.layouts.get(id=x.layout))
             store.erased_spans.append_unless_erased(feed, events, batch.blobs)
+            store.scenes.keep(batch.scenes)
             if described:
                 self.described(described)
             # A node that was taken for dead may still write to a feed that another has finished. No track stays open.

@@ -68,7 +68,7 @@ async def test_a_person_in_frigate_alerts_once_and_links_back(make_site, broker,
             start_s = time.time() - 0.2
             for kind in ("new", "end"):
                 frigate.announce(kind, "unpictured", start_s)
-            frigate.tracked = dict.fromkeys(["1.5-abc", "car", "other"], start_s + 0.1)
+            frigate.tracked = dict.fromkeys(["1.5-abc", "car", "other", "no-clip"], start_s + 0.1)
             listener.client.publish("frigate/events", "not json")
             frigate.announce("new", "car", start_s, label="car")
             frigate.announce("new", "other", start_s, camera="garden")
@@ -77,6 +77,9 @@ async def test_a_person_in_frigate_alerts_once_and_links_back(make_site, broker,
             (alert,) = await until(listener.alerts)
             frigate.announce("end", "1.5-abc", start_s)
             assert service.snapshot("porch")
+            assert 0 < time.time() - state(service, "porch").picture_at.timestamp() < 60
+            frigate.announce("end", "no-clip", start_s, has_clip=False)
+            await until(lambda: site.search().total == 2)
             assert state(service, "porch").reconnects == 0
             listener.client.publish("frigate/available", "offline")
             await until(lambda: "Frigate is offline" in (state(service, "porch").problem or ""))
@@ -85,13 +88,14 @@ async def test_a_person_in_frigate_alerts_once_and_links_back(make_site, broker,
     assert alert["sighting"]["box"] == SNAPSHOT_BOX
     assert alert["sighting"]["clip_url"] == f"http://127.0.0.1:{frigate.port}/api/events/1.5-abc/clip.mp4"
     assert kept_clip(site.store, alert["sighting"]["id"]) is None
-    assert len(site.watches.alerts()) == site.search().total == 1
+    assert [each.sighting.id for each in site.watches.alerts()].count(alert["sighting"]["id"]) == 1
+    assert {result.clip_url for result in site.search().results} == {alert["sighting"]["clip_url"], None}
     assert not any(NAME.encode() in path.read_bytes() for path in site.store.folder.glob("passerby.db*"))
 
-    frigate.events = past("1.5-abc", start_s)
-    assert (await site.index_async(f"{frigate.url}/events")).skipped == 1
+    frigate.events = past("1.5-abc", start_s) | past("no-clip", start_s, has_clip=False)
+    assert (await site.index_async(f"{frigate.url}/events")).skipped == 2
     site.erase(camera="porch")
-    assert (await site.index_async(f"{frigate.url}/events")).skipped == 1
+    assert (await site.index_async(f"{frigate.url}/events")).skipped == 2
 
 
 def test_past_events_are_indexed_once_over_several_pages(make_site, frigate, monkeypatch):
