@@ -42,7 +42,7 @@ def follow(frigate, broker, monkeypatch):
 
 
 def followed(frigate):
-    client = api.Api(frigate.url, True, api.Tokens())
+    client = api.Api(frigate.url, True, api.KeptLogins())
     return people.People(client, client.config().detect)
 
 

@@ -148,7 +148,7 @@ async def test_a_camera_goes_on_while_its_sub_stream_is_down(make_site, clips, t
 
 async def test_a_replay_plays_once_and_each_sighting_has_a_clip_that_erasure_takes(make_site, clips):
     site = make_site()
-    site.watches.save(Watch(name="anyone", query="anyone"))
+    site.watches.save(Watch(name="anyone", query="anyone", visit_s=0))
     async with Service(site, [f"replay://{clips['h264']}", str(clips["h265"])]) as service:
         await until(lambda: state(service, "h264").state == "ended" and service.startup.is_over)
         assert service.startup.summary.indexed == 1

@@ -26,10 +26,10 @@ def register_sources() -> list[Provider[Source]]:
 
 class Frigate:
     def __init__(self, options: FrigateOptions, timezone: ZoneInfo, broker: Broker | None) -> None:
-        from .api import Tokens
+        from .api import KeptLogins
 
         self._options, self._timezone, self._broker = options, timezone, broker
-        self._tokens = Tokens()
+        self._tokens = KeptLogins()
 
     def find(self, location: str) -> Iterator[str]:
         """Each past event is a feed of its own, so that it is indexed once."""

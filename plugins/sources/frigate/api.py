@@ -67,7 +67,7 @@ class FrigateConfig(BaseModel):
     cameras: dict[str, CameraConfig]
 
 
-class Tokens(dict[tuple[str, str, str], str]):
+class KeptLogins(dict[tuple[str, str, str], str]):
     """By address, user and password. Frigate's rate limit counts the logins that succeed too."""
 
     def __init__(self) -> None:
@@ -77,7 +77,7 @@ class Tokens(dict[tuple[str, str, str], str]):
 class Api:
     """The URL is `frigate://host/CAMERA` for what is live, and goes on with `/events` or `/events/ID` for the past."""
 
-    def __init__(self, url: str, verify_tls: bool, tokens: Tokens) -> None:
+    def __init__(self, url: str, verify_tls: bool, tokens: KeptLogins) -> None:
         self._logins = Login.readings(url)
         parts = urlsplit(self._logins[0].address)
         self.camera, *self.rest = map(unquote, parts.path.strip("/").split("/"))
