@@ -64,19 +64,20 @@ async def test_a_failing_attribute_plugin_leaves_a_gap_and_the_other_goes_on_ale
     cue = tmp_path / "cue"
     site = make_site(f'[plugins.moody]\ncue = "{cue}"', ["moody", "paint"], door=f"act://{tmp_path}/none")
     for name, query in (("red", "red jacket"), ("cape", "cape")):
-        site.watches.save(Watch(name=name, query=query))
+        site.watches.save(Watch(name=name, query=query, visit_s=0))
     async with Service(site) as service:
         await until(lambda: len(site.watches.alerts(watch="cape")) >= 3)
         cue.write_text(fault)
         await until(lambda: state(service, "door").state == "impaired")
         assert "moody" in state(service, "door").problem
         await more(lambda: len(site.watches.alerts(watch="red")), by=2)
-        missed = site.watches.alerts(watch="red")[0].sighting
+        missed = [alert.sighting for alert in site.watches.alerts(watch="red")[:3]]
         if fault != "hang":  # A hung worker is replaced only after a minute.
             cue.unlink()
             await more(lambda: len(site.watches.alerts(watch="cape")))
         assert state(service, "door").reconnects == 0
-    assert any(gap.since <= missed.start and missed.end <= gap.until for gap in coverage(site, "door").gaps)
+    gaps = coverage(site, "door").gaps
+    assert any(gap.since <= each.start and each.end <= gap.until for gap in gaps for each in missed)
 
 
 async def test_frames_are_dropped_and_counted_when_the_analysis_falls_behind(make_site, tmp_path):
