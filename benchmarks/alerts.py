@@ -117,7 +117,7 @@ def main() -> None:
                         return [us / 1e6 for us in connection.scalars(select(tables.feeds.c.start_us))]
 
                 for text in WATCHES:
-                    site.watches.save(Watch(name=text, query=text))
+                    site.watches.save(Watch(name=text, query=text, visit_s=0))
                 with serve(site.store.folder):
                     url = camera.url("published", encoded=True)
                     first_s = play(folder / "clip.mp4", url, lambda: bool(feed_starts_s()))

@@ -130,7 +130,7 @@ def failover(data: Path, folder: Path) -> None:
         settings += "".join(f'[cameras.{name}]\nurl = "{camera.url("campus")}"\n' for name in CAMERAS)
         first, second = (open_site(folder / name / "data", settings) for name in ("first", "second"))
         with first, second, Listener(broker) as listener:
-            first.watches.save(Watch(name="anyone", query="anyone"))
+            first.watches.save(Watch(name="anyone", query="anyone", visit_s=0))
             asyncio.run(fail_in_turn(first, second, camera, listener))
 
 

@@ -99,7 +99,7 @@ def main() -> None:
             )
             (folder / "data/passerby.toml").write_text(settings)
             with Passerby(folder / "data") as site, Listener(broker) as listener:
-                site.watches.save(Watch(name="anyone", query="anyone"))
+                site.watches.save(Watch(name="anyone", query="anyone", visit_s=0))
                 try:
                     asyncio.run(measure(site, broker, camera, listener))
                 except AssertionError:

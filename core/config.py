@@ -28,7 +28,15 @@ Place = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Outline = Annotated[list[tuple[Fraction, Fraction]], Field(min_length=3)]
 """A polygon inside a picture, as fractions of its width and height."""
-Line = tuple[tuple[Fraction, Fraction], tuple[Fraction, Fraction]]
+
+
+def _has_length(ends: tuple[object, object]) -> tuple[object, object]:
+    if ends[0] == ends[1]:
+        raise ValueError("both ends of the line are the same point")
+    return ends
+
+
+Line = Annotated[tuple[tuple[Fraction, Fraction], tuple[Fraction, Fraction]], AfterValidator(_has_length)]
 """Its two ends, likewise. Inward is to the left of the way from the first to the second."""
 Filter = Literal["posters", "foreground", "torso", "variance", "chroma"]
 USUAL_FILTERS: tuple[Filter, ...] = ("posters",)

@@ -36,6 +36,23 @@ class BrokerHealth(Public):
     """Alerts that it has yet to acknowledge."""
 
 
+class TargetHealth(Public):
+    """Of a `[notify.NAME]`. Nothing here tells its URL."""
+
+    name: str
+    service: str | None
+    """Such as "ntfy". Null if its URL cannot be read."""
+    problem: str | None
+    waiting: int
+    """Notifications that it has yet to take."""
+
+
+class WatchHealth(Public):
+    name: str
+    state: WatchState
+    problem: str
+
+
 class TaskHealth(Public):
     """Of something that `serve` does in the background."""
 
@@ -52,3 +69,6 @@ class Health(Public):
     broker: BrokerHealth | None
     """Null when none is configured."""
     tasks: list[TaskHealth] = Field(default=[])
+    targets: list[TargetHealth] = Field(default=[])
+    watches: list[WatchHealth] = Field(default=[])
+    """Those that are impaired or stopped."""

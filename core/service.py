@@ -7,7 +7,10 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from passerby.core.alerts.delivery import Delivery
+from passerby.core.alerts.notify.notifier import Notifier
+from passerby.core.alerts.troubles import TroubleMonitor, Vitals
 from passerby.core.alerts.watcher import Watcher
+from passerby.core.alerts.watches import SavedWatches
 from passerby.core.cameras.assignment import ClusterNode, SingleNode
 from passerby.core.cameras.connection import CameraRunner, CameraServices
 from passerby.core.cameras.manager import CameraManager, name_cameras
@@ -19,6 +22,7 @@ from passerby.core.imports.queue import ImportJob, ImportQueue
 from passerby.core.imports.watched_folder import FolderRunner
 from passerby.core.ingest.live_describe import LiveDescribers
 from passerby.core.ingest.runner import Runner
+from passerby.core.media.library import Library
 from passerby.core.site import Passerby
 from passerby.core.sources import watched_folder
 from passerby.core.supervisor import Lane, Supervisor, Task
@@ -56,7 +60,16 @@ class Service:
         self._manager = CameraManager(self._runner)
         self._node = ClusterNode(store) if store.database.is_shared else SingleNode(store)
         self._watcher = Watcher(store, site.searcher, site.config)
-        self._delivery = Delivery(store, site.config, site.config.mqtt, self._lane) if site.config.mqtt else None
+        self._delivery = (
+            Delivery(store, site.searcher, site.config, site.config.mqtt, self._lane) if site.config.mqtt else None
+        )
+        self.library = Library(store, site.config)
+        self._notifiers = {
+            name: Notifier(site.targets.get(name), store, site.config, self._lane, self.library)
+            for name in sorted(site.config.notify)
+        }
+        self._senders = [each.task for each in (self._delivery, *self._notifiers.values()) if each]
+        self._monitor = TroubleMonitor(store, site.searcher, site.config, self._watcher)
         self._exit = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -74,8 +87,10 @@ class Service:
             await stack.enter_async_context(site.writer.describers)
             stack.push_async_callback(self._describers.close)
             stack.push_async_callback(self._services.workers.close)
-            if self._delivery:
-                start(self._delivery.task, once_a_site=True, grace_s=LAST_STEP_S)
+            stack.push_async_callback(self.library.aclose)
+            for task in self._senders:
+                self.supervisor.start(task, node.when_leading)
+            stack.push_async_callback(self._stop_sending)
             stack.callback(self._watcher.abandoned.set)
             start(self._watching, once_a_site=True, grace_s=LAST_STEP_S)
             stack.callback(node.wind_down)
@@ -84,6 +99,7 @@ class Service:
             await self._manager.follow(await asyncio.to_thread(self._cameras))
             start(self._recovery)
             start(Task("cameras", self._keep_cameras, LONGEST_WATCH_WAIT_S))
+            start(Task("health of watches", self._check_watches), once_a_site=True)
             for task in Housekeeping(site.writer, site.config.retention).tasks:
                 start(task, once_a_site=True)
             start(Task("audit trail", self._catch_up_audit))
@@ -100,13 +116,17 @@ class Service:
         await self._exit.aclose()
 
     def health(self, viewer: Viewer) -> Health:
-        """The broker and the names of tasks are of the whole site, and so not for a viewer of some areas."""
-        health = self._node.with_others(self._own_health())
+        """The broker, backlogs and the names of tasks are of the whole site, and so not for a viewer of some areas."""
+        site, health = self._site, self._node.with_others(self._own_health())
+        watches = list(SavedWatches(site.store, site.searcher, site.config, viewer).health())
+        targets = [notifier.health() for notifier in self._notifiers.values()]
         if not viewer.is_limited:
-            return health
+            return health.model_copy(update={"watches": watches, "targets": targets})
         hidden = {"name": "a background task", "problem": "An admin of the whole site can see the cause."}
         tasks = [task.model_copy(update=hidden) for task in health.tasks if task.problem][:1]
-        return Health(cameras=[x for x in health.cameras if viewer.sees(x.name)], broker=None, tasks=tasks)
+        cameras = [camera for camera in health.cameras if viewer.sees(camera.name)]
+        targets = [target.model_copy(update={"waiting": 0}) for target in targets]
+        return Health(cameras=cameras, broker=None, tasks=tasks, targets=targets, watches=watches)
 
     def snapshot(self, camera: str) -> bytes | None:
         """A recent picture from a running camera, as a JPEG."""
@@ -157,10 +177,32 @@ class Service:
         return SNAPSHOT_EVERY_S
 
     async def _watch(self) -> float:
-        if await self._lane.run(self._watcher.catch_up) and self._delivery:
-            self._delivery.task.wake.set()
-        # Other nodes' cameras do not wake it.
-        return POLL_S / 2 if self._site.store.database.is_shared else 10 * POLL_S
+        if await self._lane.run(self._watcher.catch_up):
+            self._wake_senders()
+        # Other nodes' cameras do not wake it, nor do the files of watched folders.
+        return POLL_S / 2 if self._site.store.database.is_shared else POLL_S
+
+    async def _check_watches(self) -> float:
+        if await self._lane.run(lambda: self._monitor.check(self._vitals())):
+            self._wake_senders()
+        return 2 * POLL_S
+
+    def _vitals(self) -> Vitals:
+        plugins = self._describers.plugins
+        return Vitals(
+            cameras={camera.name: camera for camera in self._node.with_others(self._own_health()).cameras},
+            live=[name for name, camera in self._cameras().items() if camera.url],
+            failing_targets=[name for name, notifier in self._notifiers.items() if notifier.problem],
+            can_describe=not plugins or not all(plugin.problem for plugin in plugins),
+        )
+
+    def _wake_senders(self) -> None:
+        for task in self._senders:
+            task.wake.set()
+
+    async def _stop_sending(self) -> None:
+        """Together, so that targets which hang do not add up."""
+        await asyncio.gather(*(self.supervisor.stop(task, LAST_STEP_S) for task in self._senders))
 
     async def _catch_up_audit(self) -> float:
         await asyncio.to_thread(self._site.store.audit.catch_up)

@@ -13,6 +13,7 @@ import platformdirs
 
 from passerby.core.access.tokens import ApiTokens
 from passerby.core.alerts.inbox import Inbox
+from passerby.core.alerts.notify.targets import NotifyTargets
 from passerby.core.alerts.watches import SavedWatches
 from passerby.core.cameras.settings import CameraSettings, remember_places
 from passerby.core.config import Camera, Config, checked, load_config
@@ -89,6 +90,10 @@ class Passerby:
     @property
     def inbox(self) -> Inbox:
         return self.watches.inbox
+
+    @cached_property
+    def targets(self) -> NotifyTargets:
+        return NotifyTargets(self.store, self.config, self.viewer)
 
     @cached_property
     def teacher(self) -> Teacher:

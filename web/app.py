@@ -5,7 +5,7 @@ import os
 import socket
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from passerby.core.errors import PasserbyError, UsageError
-from passerby.core.media.library import Library
 from passerby.core.service import Service
 from passerby.core.site import Passerby
 from passerby.web.call import Server
@@ -60,11 +59,8 @@ def listen(host: str, port: int) -> socket.socket:
 async def serving(site: Passerby, listener: socket.socket, locations: Sequence[str] = ()) -> AsyncIterator[Server]:
     """Run the cameras, the alerts and the API until the block is left."""
     await asyncio.to_thread(getattr, site, "searcher")  # Made before threads can race to make it.
-    async with (
-        Service(site, locations) as service,
-        aclosing(Library(site.store, site.config)) as library,
-    ):
-        server = Server(site, service, Guard(site), library, SearchQueue(), describe(ROUTES))
+    async with Service(site, locations) as service:
+        server = Server(site, service, Guard(site), service.library, SearchQueue(), describe(ROUTES))
         runner = web.AppRunner(
             make_app(server),
             access_log=None,

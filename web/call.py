@@ -43,6 +43,8 @@ class Server:
     cases: Edits = field(default_factory=lambda: Edits("case", Case))
     cameras: Edits = field(default_factory=lambda: Edits("camera", Camera))
     watches: Edits = field(default_factory=lambda: Edits("watch", Rule))
+    tested_targets: set[str] = field(default_factory=set)
+    """Those whose test is under way."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
 

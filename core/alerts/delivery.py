@@ -1,7 +1,8 @@
-"""Publishes the outbox. An alert leaves it only once the broker has acknowledged it."""
+"""Publishes alerts and the states of watches. An alert leaves the outbox only once the broker has acknowledged it."""
 
 import asyncio
 import hashlib
+import json
 import logging
 import socket
 from contextlib import suppress
@@ -12,13 +13,18 @@ import aiomqtt
 from passerby.core.alerts import home_assistant
 from passerby.core.alerts.models import Alert
 from passerby.core.alerts.topics import MqttTopics
+from passerby.core.alerts.watches import SavedWatches
 from passerby.core.alerts.wording import read_alert
 from passerby.core.broker import Broker
 from passerby.core.config import Config, Mqtt
+from passerby.core.errors import NotFoundError
 from passerby.core.health import BrokerHealth
+from passerby.core.search.engine import Searcher
+from passerby.core.store.packing import now_us
 from passerby.core.store.queries.outbox import BROKER
 from passerby.core.store.store import Store
 from passerby.core.supervisor import Lane, Task
+from passerby.core.viewer import Viewer
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +32,15 @@ FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 5
 REJOIN_S = 2
 """After an outage the backlog waits this long, for subscribers that are reconnecting too."""
 POLL_S = 1
-BATCH = 50
+SWITCHER = Viewer("mqtt", "operator", None, None)
+"""For the audit trail."""
 
 
 class Delivery:
-    def __init__(self, store: Store, config: Config, settings: Mqtt, lane: Lane) -> None:
+    def __init__(self, store: Store, searcher: Searcher, config: Config, settings: Mqtt, lane: Lane) -> None:
         self.task = Task("alert delivery", self._connect, LONGEST_WAIT_S)
         self._store, self._settings, self._config, self._lane = store, settings, config, lane
+        self._watches, self._presence = SavedWatches(store, searcher, config, SWITCHER), home_assistant.Presence()
         self._broker, self._topics = Broker(settings), MqttTopics(settings.prefix)
         # The same after a restart, so that the broker sends the will of the dead session before this one starts.
         # Nodes that share a database take turns under one name.
@@ -63,6 +71,8 @@ class Delivery:
         status = self._topics.status
         async with self._broker.client(self._identifier, aiomqtt.Will(status, "offline", 1, retain=True)) as client:
             was_down, self._is_connected, self._problem, self._announced = self._problem, True, None, {}
+            if was_down and self._settings.home_assistant:
+                self._presence.broker_returned()
             try:
                 await client.publish(status, "online", 1, retain=True)
                 async with asyncio.TaskGroup() as tasks:
@@ -78,14 +88,13 @@ class Delivery:
     async def _send(self, client: aiomqtt.Client) -> None:
         while True:
             is_last = self.task.is_finishing
-            if self._settings.home_assistant:
-                await self._announce(client)
-            while waiting := await self._lane.run(self._waiting):
-                for key, watch, alert, picture in waiting:
-                    # The picture first, so that it is there when an automation reacts to the alert.
-                    await client.publish(self._topics.pictures(watch), picture, 1)
-                    await client.publish(self._topics.alerts(watch), alert.model_dump_json(), 1)
-                    await self._lane.run(partial(self._store.outbox.drop, id=key))
+            await self._announce(client)
+            while not self._presence.wait_s and (waiting := await self._lane.run(self._oldest)):
+                key, watch, alert, picture = waiting
+                # The picture first, so that it is there when an automation reacts to the alert.
+                await client.publish(self._topics.pictures(watch), picture, 1)
+                await client.publish(self._topics.alerts(watch), alert.model_dump_json(), 1)
+                await self._lane.run(partial(self._store.outbox.drop, id=key))
             if is_last:
                 return
             self.task.works()
@@ -93,19 +102,32 @@ class Delivery:
 
     async def _listen(self, client: aiomqtt.Client) -> None:
         """It raises as soon as the connection breaks."""
-        if self._settings.home_assistant:
-            await client.subscribe([(home_assistant.STATUS, 1), (home_assistant.own_configs(self._topics), 1)])
+        topics = self._topics
+        wanted = [home_assistant.STATUS, home_assistant.own_configs(topics), topics.switch()]
+        await client.subscribe([(each, 1) for each in [topics.state(), *wanted * self._settings.home_assistant]])
         async for message in client.messages:
-            if message.topic.value == home_assistant.STATUS:
-                if message.payload == b"online":
-                    self._announced = dict.fromkeys(self._announced, "")
+            topic = message.topic.value
+            if topic == home_assistant.STATUS or message.topic.matches(topics.switch()):
+                if not message.retain:  # One that is retained may be from long ago.
+                    await self._obey(topic, message.payload)
             elif message.retain and message.payload:
                 # Left by an earlier run, perhaps for a watch that has been removed since.
-                self._announced.setdefault(message.topic.value, "")
+                self._announced.setdefault(topic, "")
             self.task.wake.set()
 
+    async def _obey(self, topic: str, payload: bytes) -> None:
+        if topic == home_assistant.STATUS:
+            self._presence.hear(payload)
+            if payload == b"online":
+                self._announced = dict.fromkeys(self._announced, "")
+        elif switch := {b"ON": self._watches.resume, b"OFF": self._watches.pause}.get(payload.upper()):
+            for row in await self._lane.run(self._store.watches.find):
+                if self._topics.switch(row.name) == topic:
+                    with suppress(NotFoundError):
+                        await self._lane.run(switch, row.name)
+
     async def _announce(self, client: aiomqtt.Client) -> None:
-        wanted = home_assistant.configs(self._topics, [x.name for x in await self._lane.run(self._store.watches.find)])
+        wanted = await self._lane.run(self._retained)
         for topic in self._announced.keys() - wanted.keys():
             del self._announced[topic]
             await client.publish(topic, b"", 1, retain=True)
@@ -114,12 +136,24 @@ class Delivery:
                 self._announced[topic] = payload
                 await client.publish(topic, payload, 1, retain=True)
 
-    def _waiting(self) -> list[tuple[int, str, Alert, bytes | None]]:
+    def _retained(self) -> dict[str, str]:
+        """Payloads by topic: how each watch is doing, and discovery."""
+        with self._store.read():
+            names, paused = [row.name for row in self._store.watches.find()], self._store.watches.paused(now_us())
+            troubles = {each.name: each.model_dump(exclude={"name"}) for each in self._watches.health()}
+        states = {
+            self._topics.state(name): json.dumps(
+                {"state": "paused" if name in paused else "watching", "paused": name in paused, "problem": None}
+                | troubles.get(name, {})
+            )
+            for name in names
+        }
+        return states | home_assistant.configs(self._topics, names if self._settings.home_assistant else ())
+
+    def _oldest(self) -> tuple[int, str, Alert, bytes | None] | None:
         """The alert of an erased sighting is gone, and so is never sent."""
         with self._store.read():
-            rows = {x.id: self._store.alerts.at(x.alert) for x in self._store.outbox.waiting(BROKER, BATCH)}
-            return [
-                (key, row.watch, read_alert(row, row.watch, self._config), self._store.sightings.blob(row.picture))
-                for key, row in rows.items()
-                if row
-            ]
+            if not ((waiting := self._store.outbox.oldest(BROKER)) and (row := self._store.alerts.at(waiting.alert))):
+                return None
+            alert, picture = read_alert(row, row.watch, self._config), self._store.sightings.blob(row.picture)
+            return waiting.id, row.watch, alert, picture

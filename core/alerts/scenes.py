@@ -1,6 +1,7 @@
 """Gives the whole picture of an alert, with the person outlined."""
 
 import asyncio
+from concurrent.futures import Executor
 from contextlib import suppress
 
 import cv2
@@ -15,14 +16,15 @@ from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
 
 
-async def scene_of(alert: Record, store: Store, library: Library) -> bytes | None:
+async def scene_of(alert: Record, store: Store, library: Library, threads: Executor | None = None) -> bytes | None:
     """The one that was kept with it, or else one cut from its file or clip, or else its crop."""
+    loop = asyncio.get_running_loop()
     if alert.scene is None:
         with suppress(PasserbyError):
-            footage = await asyncio.to_thread(library.footage, alert.result["id"], Viewer.local())
+            footage = await loop.run_in_executor(threads, library.footage, alert.result["id"], Viewer.local())
             frame = await library.frame(footage, SCENE_PX)
-            return await asyncio.to_thread(_outline, frame, store, alert.sighting)
-    return await asyncio.to_thread(store.sightings.blob, alert.scene or alert.picture)
+            return await loop.run_in_executor(threads, _outline, frame, store, alert.sighting)
+    return await loop.run_in_executor(threads, store.sightings.blob, alert.scene or alert.picture)
 
 
 def _outline(frame: bytes, store: Store, sighting: int) -> bytes | None:

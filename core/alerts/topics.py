@@ -23,3 +23,10 @@ class MqttTopics:
 
     def pictures(self, watch: str) -> str:
         return f"{self.prefix}/pictures/{level(watch)}"
+
+    def state(self, watch: str | None = None) -> str:
+        """Without a watch, the filter for all."""
+        return f"{self.prefix}/watches/{'+' if watch is None else level(watch)}"
+
+    def switch(self, watch: str | None = None) -> str:
+        return f"{self.state(watch)}/set"

@@ -1,5 +1,6 @@
 """Saves, pauses and lists watches."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -7,12 +8,14 @@ from passerby.core.alerts.backtest import try_rule
 from passerby.core.alerts.false_alerts import teaching
 from passerby.core.alerts.inbox import Inbox, no_watch
 from passerby.core.alerts.models import Rule, SavedWatch, Trial, Watch
+from passerby.core.alerts.notify.targets import how_to_add
 from passerby.core.alerts.pausing import read_end
 from passerby.core.alerts.rule import RuleReader, WatchMeaning
 from passerby.core.alerts.topics import MqttTopics
+from passerby.core.alerts.troubles import BROKEN
 from passerby.core.config import Config
 from passerby.core.errors import PasserbyError, UsageError
-from passerby.core.health import WatchState
+from passerby.core.health import WatchHealth, WatchState
 from passerby.core.search.engine import Searcher
 from passerby.core.store.events import WatchPaused, WatchRemoved, WatchSaved
 from passerby.core.store.packing import ALWAYS_US, from_us, now_us, to_us
@@ -38,11 +41,7 @@ class SavedWatches:
         """It takes effect at once, in a running `serve` too. Whoever replaces it, it keeps to its maker's cameras."""
         name, saved_us, old = check_name("watch", watch.name), now_us(), self._visible().get(watch.name)
         if unknown := set(watch.notify) - self._config.notify.keys():
-            known = ", ".join(sorted(self._config.notify)) or "none yet"
-            raise UsageError(
-                f"There is no notification target named {min(unknown)!r}. An admin adds one to passerby.toml, "
-                f"as [notify.NAME] with its `url`. The site has: {known}."
-            )
+            raise UsageError(f"There is no notification target named {min(unknown)!r}. {how_to_add(self._config)}")
         maker = self._rules.maker(old) if old else self._viewer
         meaning = self._rules.understand(_typed_name(old) if old else name, watch, maker, saved_us)
         if old and old.meaning and replace:
@@ -105,6 +104,16 @@ class SavedWatches:
     def list(self) -> list[SavedWatch]:
         return [self._saved(name, row) for name, row in sorted(self._visible().items())]
 
+    def health(self) -> Sequence[WatchHealth]:
+        """Of those that are not paused, and in which `serve` has found something wrong."""
+        paused = self._store.watches.paused(now_us())
+        troubles = {row.watch: row for row in self._store.troubles.find() if row.problem and row.watch not in paused}
+        return [
+            WatchHealth(name=name, state="stopped" if each.state == BROKEN else each.state, problem=each.problem)
+            for name, row in (sorted(self._visible().items()) if troubles else ())
+            if (each := troubles.get(row.name))
+        ]
+
     def _visible(self) -> dict[str, Record]:
         """By the name under which the viewer knows each."""
         viewer, visible = self._viewer, dict[str, Record]()
@@ -121,7 +130,7 @@ class SavedWatches:
 
     def _saved(self, name: str, row: Record) -> SavedWatch:
         store, now, reading = self._store, from_us(now_us()), None
-        trouble, pause = store.troubles.get(watch=row.name), store.pauses.get(watch=row.name)
+        trouble = next((each for each in store.troubles.find(watch=row.name) if each.state != BROKEN), None)
         state: WatchState = trouble.state if trouble else "watching"
         problem, rule = trouble.problem if trouble else None, None
         try:
@@ -133,7 +142,7 @@ class SavedWatches:
                 "ended" if rule and rule.request.until and rule.request.until <= now else "stopped",
                 str(error),
             )
-        until_us = pause.until_us if pause and pause.until_us > to_us(now) else None
+        until_us = store.watches.paused(to_us(now)).get(row.name)
         return SavedWatch(
             name=name,
             allowed=row.allowed,

@@ -1,5 +1,6 @@
 """Alerts on a real broker."""
 
+import asyncio
 import json
 import subprocess
 
@@ -10,11 +11,12 @@ from sqlalchemy import select
 from viewers import OWNER
 
 from passerby import UsageError
+from passerby.core.alerts.delivery import REJOIN_S
 from passerby.core.alerts.models import Watch
 from passerby.core.service import Service
 from passerby.core.store import tables as t
 
-RED = Watch(name="red", query="red jacket")
+RED = Watch(name="red", query="red jacket", visit_s=0)
 
 
 def recorded(site):
@@ -47,8 +49,11 @@ async def test_an_alert_arrives_over_tls_with_its_picture_while_the_person_is_st
         assert [sighting.ended for sighting in sightings(site)] == [True]
         assert len(listener.alerts()) == 1
         with Listener(broker, "latecomer") as latecomer:
-            await until(latecomer.status)
-            assert {message.topic for message in latecomer.on("passerby/")} == {"passerby/status"}
+            await until(lambda: latecomer.status() and latecomer.on("passerby/watches/"))
+            assert {message.topic for message in latecomer.on("passerby/")} == {
+                "passerby/status",
+                "passerby/watches/a%2Fb %231%2B",
+            }
 
 
 async def test_alerts_raised_while_the_broker_is_down_arrive_after_it_returns(make_site, broker, tmp_path):
@@ -62,7 +67,12 @@ async def test_alerts_raised_while_the_broker_is_down_arrive_after_it_returns(ma
             assert "cannot be reached" in service.health(OWNER).broker.problem
             assert PASSWORD not in service.health(OWNER).model_dump_json()
             broker.start()
-            await until(lambda: service.health(OWNER).broker.connected and not service.health(OWNER).broker.waiting)
+            await until(lambda: service.health(OWNER).broker.connected and listener.status() == "online")
+            before = len(listener.alerts())
+            await asyncio.sleep(REJOIN_S + 0.5)
+            assert len(listener.alerts()) == before, "Home Assistant may not be back yet"
+            listener.client.publish("homeassistant/status", "online")
+            await until(lambda: not service.health(OWNER).broker.waiting, 5)
         await until(lambda: heard(listener) == recorded(site))
     assert len(recorded(site)) == len(sightings(site))
 
@@ -112,17 +122,18 @@ async def test_home_assistant_learns_of_watches_and_forgets_removed_ones(make_si
 
     with Listener(broker) as listener:
         async with Service(site):
-            await until(lambda: len(configs()) == 2)
+            await until(lambda: len(configs()) == 4)
+            assert configs()["switch", "red"]["command_topic"] == "passerby/watches/red/set"
             assert configs()["event", "red"]["state_topic"] == "passerby/alerts/red"
             assert configs()["event", "red"]["event_types"] == ["alert"]
             assert configs()["image", "red"]["image_topic"] == "passerby/pictures/red"
             listener.messages.clear()
             listener.client.publish("homeassistant/status", "online")
-            await until(lambda: len(configs()) == 2)
+            await until(lambda: len(configs()) == 4)
         site.watches.remove("red")
         site.watches.save(Watch(name="blue", query="blue jacket"))
         async with Service(site):
-            await until(lambda: configs().keys() == {("event", "blue"), ("image", "blue")})
+            await until(lambda: {name for _, name in configs()} == {"blue", "blue problem"})
 
 
 async def test_a_refused_password_and_an_untrusted_certificate_are_named(make_site, broker, tmp_path):

@@ -230,7 +230,7 @@ def test_dwell_counts_the_time_inside_the_zone(site, feed):
     ],
 )
 def test_a_trial_of_a_crowd_finds_those_who_would_alert_one_by_one(site, feed, rule):
-    dice = random.Random(0)
+    dice, rule = random.Random(0), rule | {"visit_s": 0}
     watch(site, **rule)
     for at_s in range(0, HOUR, 90):
         red = {"upper_color=red": dice.choice([0.1, 0.3, 0.6, 0.9])}

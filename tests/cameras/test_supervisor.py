@@ -23,7 +23,7 @@ from passerby.core.upkeep.doctor import examine
 
 TASKS = {
     *("alert delivery", "watches", "recovery of open tracks", "cameras", "audit trail", "search index"),
-    *("retention", "describing again", "moving pictures", "imports", "imports of the given paths"),
+    *("retention", "describing again", "moving pictures", "imports", "imports of the given paths", "health of watches"),
 }
 
 

@@ -27,7 +27,7 @@ async def test_a_killed_nodes_camera_moves_and_the_survivors_own_track_stays_ope
     (cue := tmp_path / "cue").write_text("stay")
     more = mqtt_settings(broker) + "".join(f'[cameras.{name}]\nurl = "act://{cue}"\n' for name in ("door", "gate"))
     doomed, site = (open_site(name, more, database=url) for name in "ab")
-    site.watches.save(Watch(name="anyone", query="anyone"))
+    site.watches.save(Watch(name="anyone", query="anyone", visit_s=0))
 
     def in_view():
         return {row.camera: row.id for row in rows(site, t.sightings, ended=False) if row.thumbnail}

@@ -41,8 +41,8 @@ LISTS = {
     "mark_alerts": {"json": {"state": "seen", "matching": VAULT}},
     "open_case": {"json": {"name": "mine"}},
     "events": {"params": {"after": 0}, "stream": True},
-    **{f"list_{name}": {} for name in ("cameras", "watches", "alerts", "jobs", "cases")},
-    **{name: {} for name in ("attributes", "whoami", "sign_out", "openapi", "metrics")},
+    **{f"list_{name}": {} for name in ("cameras", "watches", "alerts", "targets", "jobs", "cases")},
+    **{name: {} for name in ("attributes", "whoami", "sign_out", "openapi", "metrics", "get_health")},
 }
 
 
@@ -56,7 +56,13 @@ def things(world):
     job = ImportJob("vault.mp4", [], Viewer("banker", "admin", None, None), {}, state="done")
     world.server.service.imports.jobs[job.id] = job
     found = {"sighting": sighting, "case": case, "alert": world.alert(sighting), "job": job.id}
-    return found | {"camera": "vault", "watch": "vault watch", "token": "banker", "attribute": "vault_badge"}
+    return found | {
+        "camera": "vault",
+        "watch": "vault watch",
+        "token": "banker",
+        "attribute": "vault_badge",
+        "target": "vault_pager",
+    }
 
 
 def send(client, route, things):
@@ -132,8 +138,8 @@ def until_ended(response, sighting):
 
 def test_the_same_requests_succeed_inside_the_area(world, things):
     insider = world.client("admin", ["downtown-bank"])
-    # That job is someone else's, the sighting is no photo, and the config file holds the camera.
-    apart = {"get_job", "original", "remove_camera"}
+    # That job is someone else's, the sighting is no photo, the config file holds the camera, and has no target.
+    apart = {"get_job", "original", "remove_camera", "try_target"}
     routes = [route for route in ROUTES if "{" in route.path and not route.whole_site]
     for route in sorted(routes, key=lambda route: (route.method == "DELETE", -len(route.path))):
         assert send(insider, route, things).ok != (route.handler.__name__ in apart), route

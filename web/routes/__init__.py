@@ -15,6 +15,7 @@ from passerby.web.routes import (
     session,
     sightings,
     status,
+    targets,
     tokens,
     watches,
 )
@@ -22,7 +23,7 @@ from passerby.web.routes import (
 ROUTES = tuple(
     value
     for module in (
-        *(search, attributes, sightings, cameras, watches, alerts, jobs, cases, lessons),
+        *(search, attributes, sightings, cameras, watches, alerts, targets, jobs, cases, lessons),
         *(events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()

@@ -102,6 +102,8 @@ def _message(call: Call, entry: Record) -> str:
         data = json.loads(call.viewer.json(alerts[0]))
     else:
         event = json.loads(call.viewer.json(TYPES[entry.type, entry.version].model_validate_json(entry.data)))
+        if call.viewer.is_limited:  # The watch may be one that it does not see.
+            event.pop("watch", None)
         about = {"position": entry.position, "type": entry.type, "version": entry.version, "camera": entry.camera}
         data = about | {"recorded": from_us(entry.recorded_us).isoformat(), "event": event}
     return f"id: {entry.position}\nevent: {entry.type}\ndata: {json.dumps(data)}\n\n"

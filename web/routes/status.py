@@ -7,6 +7,7 @@ from aiohttp import web
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from passerby.core.errors import PasserbyError
+from passerby.core.health import Health
 from passerby.core.public import Public
 from passerby.web.call import Call
 from passerby.web.route import route
@@ -22,6 +23,12 @@ async def healthz(call: Call) -> Alive:
     if any(task.problem for task in call.server.service.supervisor.health()):
         raise PasserbyError("A background task is failing. `passerby doctor` and the page say which.")
     return Alive(status="ok")
+
+
+@route("GET", "/api/health", "viewer")
+def get_health(call: Call) -> Health:
+    """Say how the cameras, the broker, the tasks and the targets are doing, and which watches are in trouble."""
+    return call.server.service.health(call.viewer)
 
 
 @route("GET", "/api/openapi.json", "viewer", gives="application/json")
@@ -57,6 +64,11 @@ def metrics(call: Call) -> web.Response:
         for task in health.tasks:
             up.labels(task.name).set(not task.problem)
             failures.labels(task.name).set(task.failures)
+        stopped = Gauge("passerby_watches_stopped", "Watches that cannot alert.", registry=registry)
+        stopped.set(sum(watch.state == "stopped" for watch in health.watches))
+        waiting = Gauge("passerby_notifications_waiting", "Not yet taken.", ["target"], registry=registry)
+        for target in health.targets:
+            waiting.labels(target.name).set(target.waiting)
         if broker := health.broker:
             Gauge("passerby_broker_up", "1 while connected.", registry=registry).set(broker.connected)
             Gauge("passerby_alerts_waiting", "Alerts not yet acknowledged.", registry=registry).set(broker.waiting)

@@ -1,6 +1,7 @@
 """Draws the picture of a notification: the whole scene, with one person outlined."""
 
 import cv2
+import numpy as np
 
 from passerby.core.geometry import padded, scaled
 from passerby.core.sdk import Box, Image
@@ -22,3 +23,11 @@ def outlined(image: Image, box_xyxy: Box) -> bytes:
     for colour, width_px in LINES:
         cv2.rectangle(scene, (x1, y1), (x2, y2), colour, width_px)
     return cv2.imencode(".jpg", scene, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+
+
+def sample_scene() -> bytes:
+    """A drawn figure, for testing a notification."""
+    image, ink = np.full((540, 960, 3), (110, 95, 80), np.uint8), (235, 235, 235)
+    cv2.circle(image, (480, 170), 36, ink, cv2.FILLED, cv2.LINE_AA)
+    cv2.line(image, (480, 265), (480, 370), ink, 96, cv2.LINE_AA)
+    return outlined(image, (415, 120, 545, 430))

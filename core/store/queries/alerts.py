@@ -1,4 +1,4 @@
-"""Alerts, and the sightings that may raise one or were held back."""
+"""Watches, alerts, and the sightings that may raise one or were held back."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -44,6 +44,12 @@ class AlertScope:
         )
 
 
+class WatchRows(Rows):
+    def paused(self, at_us: int) -> dict[str, int]:
+        """Until when each of those is paused that are so at that moment."""
+        return {row.watch: row.until_us for row in self._rows(select(t.pauses).where(t.pauses.c.until_us > at_us))}
+
+
 class AlertRows(Rows):
     def page(self, scope: AlertScope, limit: int) -> Sequence[Record]:
         """With `after`, the oldest first, and otherwise the newest. Each counts its holds under their reasons."""
@@ -81,7 +87,7 @@ class AlertRows(Rows):
     def visits(self, watch: str, camera: str, span_us: tuple[int, int], seen_us: int) -> Sequence[Record]:
         """The alerts of a span and their repeats, as `alert` and a sighting's `number`, if seen since `seen_us`."""
         recent = AlertScope(watch=[watch], camera=[camera], span_us=span_us).condition & (ROW.end_us >= seen_us)
-        wanted = select(ALERT.id.label("alert"), ROW.number).where(recent)
+        wanted = select(ALERT.id.label("alert"), ROW.number).where(recent, ALERT.state != "false")
         repeats = wanted.where(HOLD.alert == ALERT.id, HOLD.reason == "repeat", ROW.number == HOLD.sighting)
         return [*self._rows(wanted.where(ROW.number == ALERT.sighting)), *self._rows(repeats)]
 

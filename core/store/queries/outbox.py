@@ -1,6 +1,6 @@
 """What has yet to reach the broker and the notification targets. Each has a queue of its own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from sqlalchemy import func, select
 
@@ -18,9 +18,8 @@ class Outbox(OwnRows):
             for target in targets:
                 connection.execute(t.outbox.insert().values(target=target, **fields))
 
-    def waiting(self, target: str, limit: int) -> Sequence[Record]:
-        """The oldest first."""
-        return self._rows(self._all.filter_by(target=target).order_by(OUT.id).limit(limit))
+    def oldest(self, target: str) -> Record | None:
+        return next(iter(self._rows(self._all.filter_by(target=target).order_by(OUT.id).limit(1))), None)
 
     def count(self, target: str) -> int:
         return self._value(select(func.count()).where(OUT.target == target)) or 0

@@ -18,6 +18,8 @@ from passerby.core.store.packing import LOOK
 from passerby.core.store.queries.base import FEED, ROW, Condition, Record, Rows
 from passerby.core.viewer import Viewer
 
+LONGEST_AROUND_US = 3_600_000_000
+"""Someone who has stood there for longer is not looked for, so that the index bounds the search."""
 PIECE, OTHER_PIECE = t.sightings.alias().c, t.sightings.alias().c
 WHOLE = func.coalesce(ROW.whole, ROW.number)
 """The number of the piece that stands for the whole pass."""
@@ -65,6 +67,16 @@ class Sightings(Rows):
         chunks = self._values(select(t.paths.c.looks).filter_by(sighting=number).order_by("position"))
         rows = np.frombuffer(b"".join(chunks), LOOK)
         return [Look(int(row["offset_us"]), int(row["frame"]), tuple(row["box_xyxy"].tolist())) for row in rows]
+
+    def around(self, row: Record, since_us: int, until_us: int, limit: int) -> Sequence[Record]:
+        """The others on its camera in that time, the last to leave first."""
+        begun = ROW.start_us.between(since_us - LONGEST_AROUND_US, until_us)
+        wanted = self._all.where(ROW.camera == row.camera, ROW.number != row.number, begun, ROW.end_us >= since_us)
+        return self._rows(wanted.order_by(ROW.end_us.desc()).limit(limit))
+
+    def since_first_view_us(self, row: Record) -> int:
+        start_us: int = self._value(select(FEED.start_us).filter_by(id=row.feed)) or 0
+        return int(row.end_us) - start_us - self._viewed(row.id)[0].offset_us
 
     def views(self, sighting: str) -> list[View]:
         """As they were described, so that they can be again."""

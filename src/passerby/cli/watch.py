@@ -39,6 +39,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--state", action="append", choices=STATES, default=[], help="may be repeated")
     parser.add_argument("--camera", action="append", metavar="NAME", default=[], help="may be repeated")
     parser.add_argument("--json", action="store_true")
+    group.add("notify", notify).add_argument("target", metavar="TARGET", help="the NAME of a [notify.NAME]")
     parser = group.add("mark", mark)
     parser.add_argument("state", choices=STATES)
     parser.add_argument("alerts", nargs="+", metavar="ALERT", help="an id from `passerby watch alerts`")
@@ -66,6 +67,7 @@ def add(site: Passerby, arguments: Namespace) -> int:
     """Save a watch. A running `serve` uses it at once."""
     from passerby.core.alerts.models import Watch
     from passerby.core.config import checked
+    from passerby.core.sources import watched_folder
 
     saved = site.watches.save(checked(Watch, rule(arguments) | {"name": arguments.name}), replace=arguments.replace)
     say(f"Watching for: {describe(saved, site)}")
@@ -73,8 +75,17 @@ def add(site: Passerby, arguments: Namespace) -> int:
         say(f"Note: {note}")
     if site.config.mqtt:
         say(f"Alerts go to {saved.topic}")
-    else:
+    elif not saved.notify:
         say("No broker is set, so alerts show only on the page, in the API and in `passerby watch alerts`.")
+    if site.config.notify and not saved.notify:
+        say(f"It sends no notification. For that, add --replace --notify {min(site.config.notify)}.")
+    cameras = site.searcher.cameras(site.viewer)
+    asked = saved.reading and saved.reading.cameras
+    urls = [x.url.get_secret_value() for name, x in cameras.items() if x.url and (not asked or name in asked)]
+    if not urls:
+        say("Note: none of its cameras has a URL yet, and imported footage never alerts.")
+    elif any(map(watched_folder, urls)):
+        say("Note: in a watched folder, only fresh clips alert. Older ones are just indexed.")
     return DONE
 
 
@@ -150,6 +161,13 @@ def mark(site: Passerby, arguments: Namespace) -> int:
     say(f"Marked {count(changed, 'alert')} {arguments.state}.")
     if arguments.state == "false":
         say(LIMITS)
+    return DONE
+
+
+def notify(site: Passerby, arguments: Namespace) -> int:
+    """Send a test notification to a target."""
+    site.targets.test(arguments.target)
+    say(f"{arguments.target} took the test message.")
     return DONE
 
 

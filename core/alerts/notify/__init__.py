@@ -1,0 +1,1 @@
+"""Sends alerts to phones and other services, through Apprise."""
