@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -23,7 +22,7 @@ from passerby.core.store.store import Store
 def try_rule(store: Store, searcher: Searcher, reading: ReadRule, limit: int) -> Trial:
     request, cameras = reading.request, searcher.cameras(reading.viewer)
     # Paths are read later, and only of those who look right.
-    ranking = searcher.rank_all(replace(request, zones=()), reading.viewer, reading.example)
+    ranking = searcher.rank_all(request, reading.viewer, reading.example)
     fired, newest = Counter[str](), deque[int](maxlen=limit)
     for place, camera in _firing(store, reading, ranking, cameras):
         fired[camera] += 1
@@ -37,7 +36,7 @@ def try_rule(store: Store, searcher: Searcher, reading: ReadRule, limit: int) ->
         searched_s=sum(searched_s.values()),
         count=fired.total(),
         per_day=sum(rates) * _seconds_a_day(request.weekly or Weekly()) if rates else None,
-        results=searcher.results(ranking, np.array(newest, np.int64)),
+        results=searcher.results(ranking, np.array(newest, np.int64), request),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from passerby.core.alerts.models import Hours, Rule
+from passerby.core.alerts.refusals import check_wording
 from passerby.core.cameras.settings import RemovedCamera
 from passerby.core.config import Camera
 from passerby.core.errors import DiskFullError, UsageError
@@ -17,9 +18,10 @@ from passerby.core.query.request import Request, Weekly
 from passerby.core.sdk.arrays import Floats, Mask, Numbers
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import weekly_spans_us
+from passerby.core.search.movement.judging import stays as stays_of
+from passerby.core.search.options import has_drawn, searched_cameras
 from passerby.core.search.ranking.likely import DOUBTFUL
 from passerby.core.search.results import Ranking
-from passerby.core.search.zones import in_zones
 from passerby.core.store.events import WatchSaved
 from passerby.core.store.packing import from_us, span_us
 from passerby.core.store.queries.base import Record
@@ -28,6 +30,7 @@ from passerby.core.viewer import Viewer
 
 CLEAR = 0.75
 """How probable every clause must be at low sensitivity."""
+AT_THE_END = "What someone does not do is known only once they have gone, so this watch alerts then."
 
 
 class WatchMeaning(BaseModel):
@@ -70,13 +73,9 @@ class ReadRule:
         return likely | ((self.rule.sensitivity == "high") & (weakest >= DOUBTFUL))
 
     def stays(self, store: Store, numbers: Numbers, cameras: Mapping[str, Camera]) -> Numbers:
-        """When these sightings were in the place, had been there long enough, and the watch was on."""
-        request, dwell_us = self.request, round(self.rule.dwell_s * 1e6)
-        if request.zones:
-            stays = in_zones(store, numbers, request.zones, cameras, dwell_us)
-        else:
-            spans = [np.stack(columns[:3], axis=1) for _, columns in store.bulk.spans(numbers)]
-            stays = np.vstack([np.zeros((0, 3), np.int64), *spans]) + np.array([0, dwell_us, 0])
+        """When these sightings were in the place, had moved as asked and stayed long enough, and the watch was on."""
+        request = self.request
+        stays = stays_of(store, numbers, request, cameras, round(self.rule.dwell_s * 1e6))
         stays = _during(stays, np.array([span_us(request.since, request.until)]))
         if request.weekly and len(stays):
             bounds_us = int(stays[:, 1].min()), int(stays[:, 2].max())
@@ -89,14 +88,22 @@ class RuleReader:
         self._store, self._searcher, self._zone = store, searcher, zone
 
     def understand(self, name: str, rule: Rule, viewer: Viewer, saved_us: int) -> WatchMeaning:
+        """It refuses words that cannot do what they say."""
+        meaning = self._meaning(name, rule, viewer, saved_us)
+        check_wording(rule, meaning.request, self._searcher.cameras(viewer))
+        return meaning
+
+    def _meaning(self, name: str, rule: Rule, viewer: Viewer, saved_us: int) -> WatchMeaning:
         """A time such as "tonight" counts from when the watch was saved."""
         search, saved = rule.search, from_us(saved_us)
         request = self._searcher.read(search.model_copy(update={"zone": [*search.zone, *rule.zones]}), viewer, saved)
         if request.unknown_places:
             raise UsageError(
                 f'"{request.unknown_places[0]}" names no camera, area or zone, so the watch would alert elsewhere too. '
-                "Name one that exists, or leave those words out."
+                "Name one that exists, draw a zone of that name on the camera's page, or leave those words out."
             )
+        if any(all(move.needs_the_end for move in movement.moves) for movement in request.required):
+            request = replace(request, notes=(*request.notes, AT_THE_END))
         if rule.schedule:
             if request.weekly:
                 raise UsageError("Both the watch's words and its schedule give hours. Keep one of them.")
@@ -118,9 +125,15 @@ class RuleReader:
             request = self._searcher.renew(meaning.request, viewer)
             if request.cameras and any(region.areas for region in request.regions) and gone >= set(request.cameras):
                 raise UsageError(f"There is no camera named {min(request.cameras)!r} any more.")
+            if request.cameras != ():
+                self._check_drawn(request, viewer)
             return ReadRule(rule, request, viewer, self._zone, example)
         except UsageError as error:
             raise UsageError(f"{error} Put that back, or change what the watch asks for.") from None
+
+    def _check_drawn(self, request: Request, viewer: Viewer) -> None:
+        if not has_drawn(request, Camera()) and not searched_cameras(request, self._searcher.cameras(viewer)):
+            raise UsageError("None of its cameras has its zones and lines any more.")
 
     def _removed(self) -> set[str]:
         return {name for name, camera in self._searcher.configured().items() if isinstance(camera, RemovedCamera)}
@@ -130,7 +143,7 @@ class RuleReader:
         rule, viewer = Rule(**row.settings), self.maker(row)
         if row.meaning:
             return self.apply(rule, WatchMeaning.model_validate(row.meaning), viewer)
-        meaning = self.understand(row.name, rule, viewer, row.saved_us)
+        meaning = self._meaning(row.name, rule, viewer, row.saved_us)
         with suppress(DiskFullError), self._store.write():
             if self._store.watches.get(position=row.position):
                 understood = {"areas": viewer.areas, "meaning": meaning.model_dump(mode="json")}
@@ -163,6 +176,6 @@ def _weekly(searcher: Searcher, schedule: str | Hours, now: datetime) -> Weekly:
             raise UsageError("A schedule's times are on the site's clock. Give them without an offset.")
         return Weekly(frozenset(schedule.weekdays), schedule.start, schedule.end)
     read = searcher.parser.parse(schedule, now, {}, limited=True)
-    if read.weekly is None or read.since or read.until or read.query.clauses:
+    if read.weekly is None or read.since or read.until or read.query.clauses or read.movement:
         raise UsageError(f'The schedule "{schedule}" is not hours that recur. Write it like "weekdays 10pm to 6am".')
     return read.weekly

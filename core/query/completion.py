@@ -5,11 +5,13 @@ from typing import Literal, TypeAlias
 
 from passerby.core.config import Camera, Config
 from passerby.core.public import Public
+from passerby.core.query.movement.saying import WORDS, say_move
 from passerby.core.query.place.areas import area_names
+from passerby.core.query.request import OF_LINES, OF_ZONES, Move
 from passerby.core.sdk import Attribute
 from passerby.core.text.words import listed, words_of
 
-Kind: TypeAlias = Literal["attribute", "camera", "area", "zone", "time"]
+Kind: TypeAlias = Literal["attribute", "camera", "area", "zone", "time", "movement"]
 TIMES = ("today", "yesterday", "last hour", "last night", "last 24 hours", "last 7 days", "this morning", "this week")
 MARKERS = listed("at on from in near by of the or and to not but except")
 LONGEST_START_WORDS = 4
@@ -44,9 +46,17 @@ def complete(
 def _marker(before: str, words: str, kind: Kind) -> str:
     """A place needs "at" before it, or one that is named like a word would be read as a part of the description."""
     last = (",", *words_of(before))[-1]
-    if kind in ("attribute", "time") or last in ("camera", "cam", "area", "zone"):
+    if kind in ("attribute", "time", "movement") or last in ("camera", "cam", "area", "zone"):
         return ""
     return f"{kind} " if words.isdigit() else "" if last in MARKERS else "at "
+
+
+def _moves(cameras: Mapping[str, Camera]) -> Iterator[Move]:
+    for camera in cameras.values():
+        yield from (Move(kind, zone) for zone in camera.zones for kind in OF_ZONES)
+        yield from (Move(kind, line) for line in camera.lines for kind in OF_LINES)
+    yield from (Move(kind) for kind in WORDS if kind not in (*OF_ZONES, *OF_LINES, "staying", "brief"))
+    yield Move("staying", seconds=10)
 
 
 def _phrases(
@@ -59,6 +69,7 @@ def _phrases(
     values = [(attribute, value) for attribute in attributes.values() for value in attribute.values]
     yield from ((word, "attribute") for _, value in values for word in value.words[:1])
     yield from ((words, "time") for words in TIMES)
+    yield from ((say_move(move), "movement") for move in _moves(cameras))
     yield from ((noun, "attribute") for attribute in attributes.values() for noun in attribute.nouns)
     for _, value in values:
         yield from ((word, "attribute") for word in (*value.words[1:], *value.shaded_words, *value.lone_words))

@@ -1,7 +1,7 @@
-"""Reads a query in plain English: who, when and where."""
+"""Reads a query in plain English: who, when, where and doing what."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -17,15 +17,16 @@ from passerby.core.query.description.meaning import Reading, interpret
 from passerby.core.query.description.omissions import leave_out
 from passerby.core.query.description.senses import settle
 from passerby.core.query.description.vocabulary import Lexicon, plain_form
-from passerby.core.query.description.wording import cut, cut_refused, explain
+from passerby.core.query.description.wording import cut, cut_refused, explain, unread
 from passerby.core.query.dictionary import load_dictionary
 from passerby.core.query.english import PRONOUNS, TIME_WORDS
+from passerby.core.query.movement.reading import MovementReading
 from passerby.core.query.place.areas import seen_from
 from passerby.core.query.place.places import Places, place_names
-from passerby.core.query.request import Request, Wording
+from passerby.core.query.request import OF_TIME, Movement, Request, Wording
 from passerby.core.query.time.ranges import read_time, read_times_told
 from passerby.core.query.time.words import MONTHS, PARTS, WEEKDAYS
-from passerby.core.query.unsearched import is_statement
+from passerby.core.query.unsearched import Unsearched, is_statement
 from passerby.core.sdk import Attribute, Phrase, Query, Term
 from passerby.core.text import refusals
 from passerby.core.text.spelling import is_slip, meant
@@ -65,7 +66,7 @@ class Parser:
         self, text: str, error: RefusedError, now: datetime, cameras: Mapping[str, Camera], config: Config
     ) -> str | None:
         """Takes refused words out until the rest passes. They may have been typed in shorthand or another language."""
-        names = place_names(cameras, config)
+        names = _own_names(cameras, config)
         with suppress(UsageError):
             for _ in range(MAX_REFUSALS):
                 english = shorthand.write_out(self._dictionary.translate(text, names), names, self._vocabulary.words)
@@ -78,11 +79,15 @@ class Parser:
                 except RefusedError as again:
                     error = again
                 else:
-                    return text if request.query.clauses or request.words.time or request.words.place else None
+                    return (
+                        text
+                        if request.query.clauses or request.movement or request.words.time or request.words.place
+                        else None
+                    )
         return None
 
     def _parse(self, typed: str, now: datetime, cameras: Mapping[str, Camera], config: Config) -> Request:
-        names = place_names(cameras, config)
+        names = _own_names(cameras, config)
         english = self._dictionary.translate(typed, names)
         translated = english != typed
         for word in self._dictionary.words if translated else ():
@@ -104,27 +109,46 @@ class Parser:
         notes: list[str] = []
         is_told = is_statement(english)
         places = Places(cameras, config, self._vocabulary, notes, is_statement=is_told)
-        rest = places.take_marked(english)
+        moving, still = MovementReading(english, cameras, self._vocabulary, notes), english
+        for mention in (mention for mention in moving.mentions if not mention.is_verb):
+            still = blank(still, mention.start, mention.end)
+        rest = places.take_marked(still)
         unquoted = QUOTED.sub(lambda match: "_" * len(match[0]), rest)
         when, spans = (read_times_told if is_told else read_time)(unquoted, self._config.timezone, now, notes)
-        timeless = english
+        timeless = still
         for span in spans:
             rest, timeless = blank(rest, *span), blank(timeless, *span)
         rest = places.take_rest(rest)
         sentence = _closed_up(rest)
-        words = Wording(sentence, _taken(english, timeless), _taken(timeless, rest))
+        described = "".join(
+            was if was != hidden else left for was, hidden, left in zip(english, still, rest, strict=True)
+        )
+        words = Wording(_closed_up(described), _taken(still, timeless), _taken(timeless, rest))
         refusals.check_traits(sentence)
-        query = self._describe(sentence, notes, translated=translated)
+        moved = [_moved_up(rest, sentence, x.start, x.end) for x in moving.mentions if x.is_verb]
+        query, left_out = self._describe(sentence, notes, translated=translated, moved=moved)
+        actions = [said for said, reason in left_out.items() if reason is Unsearched.ACTION]
+        movement = moving.settle(bool(query.clauses))
         self.check(query)
         typos = self._typos(phrase.text for phrase in query.phrases)
         notes += [f'"{word}" is searched as free text. Did you mean "{fixed}"?' for word, fixed in typos.items()]
         for phrase in query.phrases:
             if TIME_WORDS.intersection(words_of(phrase.text)):
                 notes.append(f'"{phrase.text}" was not read as a time, so it is searched as free text.')
-        unique = tuple(dict.fromkeys(notes))
-        where = places.cameras, places.zones
         return Request(
-            query, when.since, when.until, when.weekly, *where, unique, places.regions, words, places.unknown
+            query=query,
+            since=when.since,
+            until=when.until,
+            weekly=when.weekly,
+            cameras=places.cameras,
+            zones=places.zones or _stayed_in(movement),
+            notes=tuple(dict.fromkeys(notes)),
+            regions=places.regions,
+            words=words,
+            unknown_places=places.unknown,
+            movement=movement,
+            left_out=(*moving.unread, *left_out),
+            unread_movement=(*moving.unread, *actions, *places.left_behind),
         )
 
     def check(self, query: Query) -> None:
@@ -201,25 +225,30 @@ class Parser:
 
     def _said_clauses(self, words: str) -> list[set[Term | Phrase]]:
         try:
-            query = self._describe(words, [], translated=False)
+            query, _ = self._describe(words, [], translated=False)
         except UsageError:
             return []
         if query.phrases and (self._slips(query, words) or shorthand.write_out(words, (), ()) != words):
             return []
         return [set(map(_anywhere, clause)) for clause in query.clauses if not is_hint(clause)]
 
-    def _describe(self, text: str, notes: list[str], *, translated: bool) -> Query:
+    def _describe(
+        self, text: str, notes: list[str], *, translated: bool, moved: Sequence[tuple[int, int]] = ()
+    ) -> tuple[Query, dict[str, Unsearched]]:
+        """With the words that were left out."""
         words = settle(text, self._lex(text), self._vocabulary)
-        kept, omissions = leave_out(text, words, self._vocabulary)
+        kept, omissions = leave_out(text, words, self._vocabulary, moved)
         items = group(text, kept, adjectives_follow=translated and self._dictionary.adjectives_follow_nouns)
         reading = Reading(text, self._vocabulary, omissions)
         formula = all_of([interpret(items, reading)])
         formula += self._gender_of_pronoun(kept, formula)
-        notes += [*explain(text, omissions), *reading.notes]
+        unsearched = unread(text, words, omissions, moved)
+        notes += [*explain(text, unsearched), *reading.notes]
         unsaid = [(start, end) for start, end, _ in omissions]
         if not self._config.gender:
             unsaid += [(word.start, word.end) for word in words if word.text in (*PRONOUNS, "his", "her", "him")]
-        return to_query(formula, cut(text, words, unsaid), cut(text, words, unsaid + reading.denied))
+        query = to_query(formula, cut(text, words, unsaid), cut(text, words, unsaid + reading.denied))
+        return query, {text[start:end].strip(", "): reason for start, end, reason in unsearched}
 
     def _gender_of_pronoun(self, words: list[Word], formula: Formula) -> Formula:
         nouns = {PRONOUNS[word.text] for word in words if word.text in PRONOUNS}
@@ -257,6 +286,25 @@ class Parser:
     def _check_size(query: Query) -> None:
         if len(query.terms) + len(query.phrases) > MAX_MEMBERS:
             raise UsageError(f"The query has more than {MAX_MEMBERS} terms. Split it into several searches.")
+
+
+def _own_names(cameras: Mapping[str, Camera], config: Config) -> list[str]:
+    return [*place_names(cameras, config), *(line for camera in cameras.values() for line in camera.lines)]
+
+
+def _stayed_in(movement: Sequence[Movement]) -> tuple[str, ...]:
+    """In "entering the porch and staying for a minute", it is the time in the porch that counts."""
+    moves = [move for each in movement if not each.implied for move in each.moves]
+    entered = (x.moves for x in movement if all(move.kind == "entering" and not move.negated for move in x.moves))
+    is_timed = any(move.kind in OF_TIME for move in moves)
+    return tuple(move.place for move in next(entered, ()) if move.place and is_timed)
+
+
+def _moved_up(blanked: str, closed: str, start: int, end: int) -> tuple[int, int]:
+    """Where a span of a text lies once that is closed up, which takes away only spaces and commas."""
+    places = [match.start() for match in re.finditer(r"[^\s,]", closed)]
+    first, last = (len(re.findall(r"[^\s,]", blanked[:at])) for at in (start, end))
+    return (places[first], places[last - 1] + 1) if first < last else (0, 0)
 
 
 def _anywhere(member: Term | Phrase) -> Term | Phrase:

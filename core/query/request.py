@@ -1,10 +1,54 @@
-"""A search once its words have been read: who, when and where."""
+"""A search once its words have been read: who, when, where and doing what."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, time
+from typing import Literal, TypeAlias
 
-from passerby.core.config import MapArea
+from passerby.core.config import Camera, MapArea
 from passerby.core.sdk import Query
+
+MoveKind: TypeAlias = Literal[
+    "entering", "leaving", "crossing", "crossing_in", "crossing_out",
+    "left", "right", "towards", "away", "running", "standing",
+    "staying", "brief", "loitering", "alone", "group",
+]  # fmt: skip
+OF_ZONES: tuple[MoveKind, ...] = ("entering", "leaving")
+OF_LINES: tuple[MoveKind, ...] = ("crossing", "crossing_in", "crossing_out")
+OF_TIME: tuple[MoveKind, ...] = ("staying", "brief", "loitering")
+
+
+@dataclass(frozen=True)
+class Move:
+    """Something that a person's path shows."""
+
+    kind: MoveKind
+    place: str | None = None
+    """The name of the zone or line."""
+    seconds: float = 0
+    """How long it must go on in all, or for `brief`, how long the person may not stay."""
+    negated: bool = False
+
+    @property
+    def needs_the_end(self) -> bool:
+        """Whether it is known only once the person has gone."""
+        return self.negated or self.kind == "brief"
+
+    @property
+    def is_of_whole_path(self) -> bool:
+        """Whether what the person does later can undo it."""
+        return self.needs_the_end or (self.kind == "alone" and not self.seconds)
+
+    def can_be_seen_by(self, camera: Camera) -> bool:
+        return self.place is None or self.place in (camera.zones if self.kind in OF_ZONES else camera.lines)
+
+
+@dataclass(frozen=True)
+class Movement:
+    """It holds when any of its moves does."""
+
+    moves: tuple[Move, ...]
+    implied: bool = False
+    """Whether a witness only mentioned it. It is then shown, and rules nobody out."""
 
 
 @dataclass(frozen=True)
@@ -58,3 +102,12 @@ class Request:
     words: Wording = field(default=Wording(), compare=False)
     unknown_places: tuple[str, ...] = field(default=(), compare=False)
     """Words such as "at the till" that name no place here, and were left out."""
+    movement: tuple[Movement, ...] = ()
+    left_out: tuple[str, ...] = field(default=(), compare=False)
+    """The words of the description that are not searched."""
+    unread_movement: tuple[str, ...] = field(default=(), compare=False)
+    """Those of them that tell what someone does."""
+
+    @property
+    def required(self) -> list[Movement]:
+        return [movement for movement in self.movement if not movement.implied]

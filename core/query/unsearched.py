@@ -9,7 +9,7 @@ from passerby.core.text.words import listed, words_of
 
 class Unsearched(Enum):
     BUILD = "Height and build are not measured"
-    ACTION = "Movement, gait and pose are not searched"
+    ACTION = "Movement of that kind, gait and pose are not searched"
     SCENE = "The surroundings are not searched"
     SIDE = "Left and right are not told apart"
     MANNER = "Voice, smell and manner do not show in a picture"
@@ -20,7 +20,7 @@ class Unsearched(Enum):
     NAME = "Names are not searched"
 
 
-def _either(text: str) -> str:
+def either(text: str) -> str:
     return f"(?:{'|'.join(listed(text))})"
 
 
@@ -46,7 +46,7 @@ _VERBS = frozenset(
         shop browse buy pay loiter linger act behave attack punch threaten demand search lead work visit extend
     """)
 )
-"""Running, sitting, lying and the like are not among them. They show in one picture, and stay free text."""
+"""Sitting, lying and the like are not among them. They show in one picture, and stay free text."""
 PLAIN_VERBS = _VERBS | {"run"}
 VERBS_WITH_S = frozenset(form for verb in _VERBS for form in (f"{verb}s", f"{verb}es")) | {"hurries", "tries", "points"}
 PARTICIPLES = frozenset(form for verb in _VERBS for end in ("ing", "ed") for form in _inflected(verb, end)) | frozenset(
@@ -110,13 +110,13 @@ SPOTS = (
         end tip sleeve left right other
     """),
 )
-_SIDE = _either("left right upper lower front back other mid near far")
-_OWNER = _either("his her their its it's")
+_SIDE = either("left right upper lower front back other mid near far")
+_OWNER = either("his her their its it's")
 _SPOT = rf"(?:{_SIDE}[ -])*(?:{'|'.join(SPOTS)})s?(?: (?:area|level|side|part))?"
 WHERE = (
-    rf"(?:{_either('hanging hangs slung draped strapped carried held tied wrapped resting worn')} )?"
-    rf"(?:{_either('up down just right')} )?"
-    + _either(
+    rf"(?:{either('hanging hangs slung draped strapped carried held tied wrapped resting worn')} )?"
+    rf"(?:{either('up down just right')} )?"
+    + either(
         "on on-top-of in in-front-of over across around round at by under from to with down up along above below past"
     )
     + rf" (?:(?:it|them)\b(?!')|(?:(?:{_OWNER}|the|an?|one|two|both|each|either) )?{_SPOT}"
@@ -124,16 +124,16 @@ WHERE = (
 )
 """A place on the body or on a garment."""
 
-_KNOW = _either("see seen tell say remember recall know notice catch make-out describe be-sure be-certain")
-_WAY = _either("left right north south east west front back side rear behind above camera viewer us me")
-_WEATHER = _either("raining rainy snowing foggy sunny cold busy crowded late")
-_MANNERS = _either("""
+_KNOW = either("see seen tell say remember recall know notice catch make-out describe be-sure be-certain")
+_WAY = either("left right north south east west front back side rear behind above camera viewer us me")
+_WEATHER = either("raining rainy snowing foggy sunny cold busy crowded late")
+_MANNERS = either("""
     nervous agitated angry aggressive calm drunk intoxicated confused upset suspicious suspiciously polite rude friendly
     smelled smelt smells smelling sounded sounds softly loudly
 """)
 IDIOMS = {
     Unsearched.BUILD: _pattern(
-        rf"{_either('heavy thick heavily thickly slightly solidly well')}[ -](?:set|built)",
+        rf"{either('heavy thick heavily thickly slightly solidly well')}[ -](?:set|built)",
         r"(?:broad|narrow|wide)[ -]shoulder(?:s|ed)|(?:about )?my (?:own |\w+'s )?(?:height|size|age)",
     ),
     Unsearched.ACTION: _pattern(

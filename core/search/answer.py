@@ -6,12 +6,14 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from passerby.core.public import Public
-from passerby.core.query.request import Wording
+from passerby.core.query.request import Move, Wording
 from passerby.core.viewer import Location
 
 Verdict: TypeAlias = Literal["fits", "fits_as_seen", "fails", "unseen"]
 FREE_TEXT = "text"
 """Stands in a match's `attribute` when its `value` is a phrase that was searched as free text."""
+MOVEMENT = "movement"
+"""Stands there when its `value` is a kind of move. Its `probability` is then 1, 0 or null."""
 
 
 class ReadTerm(Public):
@@ -33,6 +35,14 @@ class ReadPhrase(Public):
     group: int | None
 
 
+class ReadMovement(Public):
+    moves: list[Move]
+    """One of them must hold."""
+    words: str
+    implied: bool
+    """Whether a witness only mentioned it. It then rules nobody out."""
+
+
 class ReadWeekly(Public):
     """Hours that recur, on the site's clock. An end at or before the start is on the next day."""
 
@@ -52,6 +62,8 @@ class ReadQuery(Public):
     """The same words, phrase by phrase."""
     groups: dict[int, str] = Field(default={})
     """The words for each group of terms as a whole, such as "bag" for a backpack, a shoulder bag or a handbag."""
+    movement: list[ReadMovement] = Field(default=[])
+    """What the person's path must show."""
     like: str | None
     """The sighting whose clothing was searched for."""
     cameras: list[str] | None
@@ -70,6 +82,8 @@ class ReadQuery(Public):
 class Match(ReadTerm):
     probability: float | None
     """That the term holds, with its negation. Null when it could not be seen."""
+    at: datetime | None = None
+    """When a movement came true."""
 
 
 class Result(Public):
@@ -145,13 +159,13 @@ class Answer(Public):
     query: ReadQuery
     ranker: str
     total: int
-    """The sightings inside the time and place. All of them can be paged through."""
+    """The sightings inside the time and place, less those who did not move as asked. All can be paged through."""
     likely: int
     """How many of them probably match."""
     obstacle: Obstacle | None
     """Given when there are sightings, and none is likely."""
     exact: bool
-    """False when there were too many to compare every picture. A match can then be missed, and a note says so."""
+    """False when there were too many to look at every picture or path. A match can be missed, and a note says so."""
     next: str | None
     """The cursor for the next page."""
     coverage: list[Coverage]

@@ -27,8 +27,17 @@ from passerby.core.search.histogram import Histogram, count
 from passerby.core.search.index.table import Index, Table, locate
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
+from passerby.core.search.movement.evidence import read_evidence
+from passerby.core.search.movement.judging import by_length, follow
+from passerby.core.search.movement.narrowing import (
+    Narrowed,
+    SeenFirst,
+    is_described,
+    narrow_by_movement,
+    sampling_stride,
+)
 from passerby.core.search.options import Search, narrow, renew
-from passerby.core.search.paging import Cursor, Pages, digest
+from passerby.core.search.paging import Cursor, Pages, best, digest
 from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
 from passerby.core.search.ranking.feedback import POOL, description_key, rerank
 from passerby.core.search.ranking.likely import Criteria
@@ -42,7 +51,7 @@ from passerby.core.viewer import Viewer
 
 __all__ = ["Search", "Searcher"]
 T = TypeVar("T")
-ANYONE = Query()
+ANYONE, ANYHOW = Query(), Request()
 SLOWEST_RANKED_PER_S = 20_000
 OTHER_MODEL = "Sightings that another model described could not be compared. Run `passerby describe` to include them."
 ESTIMATED = (
@@ -137,11 +146,14 @@ class Searcher:
             rows = rows[: np.searchsorted(rows, np.searchsorted(table.number, cursor.newest, side="right"))]
         elif len(rows):
             cursor = cursor.model_copy(update={"newest": int(table.number[rows[-1]])})
+        moved = self._moving(asked, table, rows, depth := cursor.count + search.limit + 1)
+        rows, request = moved.rows, moved.with_pictures(request)
         everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
-        ranking, likely, marks = self._ranked(asked, table, everyone, cursor.count + search.limit + 1)
+        ranking, likely, marks = self._ranked(replace(asked, request=request), table, everyone, depth, moved)
         count_likely = int(np.count_nonzero(likely))
         obstacle = read_obstacle(ranking.criteria, everyone, self._say) if len(rows) and not count_likely else None
-        notes = [ESTIMATED] * everyone.is_estimated
+        obstacle = obstacle or (None if count_likely else moved.obstacle(request))
+        notes = [ESTIMATED] * everyone.is_estimated + moved.notes(request)
         if everyone.lacks_vectors and self._store.bulk.other_layouts(self._data.vectors.encoder):
             notes.append(OTHER_MODEL)
         places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
@@ -151,21 +163,24 @@ class Searcher:
             total=len(rows),
             likely=count_likely,
             obstacle=obstacle,
-            exact=not everyone.is_estimated,
+            exact=not (everyone.is_estimated or moved.unread),
             next=following.encode() if following else None,
             coverage=read_coverage(self._store, request, asked.cameras, self._zone, asked.now),
-            results=read_results(self._store, ranking, places, marks, self._say),
+            results=self._results(ranking, places, marks, request),
         )
 
     def histogram(self, search: Search, viewer: Viewer) -> Histogram:
         asked, table = self._ask(search, viewer), self._index.current()
         rows = self._filters.rows(asked.request, table, asked.cameras, viewer)
         coverage = read_coverage(self._store, asked.request, asked.cameras, self._zone, asked.now)
-        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
-        counts = count(
-            table.start_us[rows], self._ranked(asked, table, everyone, 1)[1], asked.request, coverage, self._zone
+        stride = sampling_stride(table, rows, asked.request)
+        moved = self._moving(asked, table, rows[::stride], len(rows))
+        everyone = IndexedCandidates(self._data, table, moved.rows, may_estimate=True)
+        _, likely, _ = self._ranked(
+            replace(asked, request=moved.with_pictures(asked.request)), table, everyone, 1, moved
         )
-        return counts.model_copy(update={"exact": not everyone.is_estimated})
+        counts = count(table.start_us[moved.rows], likely, asked.request, coverage, self._zone, stride)
+        return counts.model_copy(update={"exact": not everyone.is_estimated and stride == 1})
 
     def mark(self, search: Search, sighting: str, right: bool | None, viewer: Viewer) -> None:
         """Say that a sighting is right or wrong for a description, or with None take that back."""
@@ -173,8 +188,8 @@ class Searcher:
         self._one(sighting, viewer)
         self._store.append([Marked(sighting=sighting, search=key, right=right)])
 
-    def sighting(self, sighting: str, viewer: Viewer, query: Query = ANYONE) -> Result:
-        for result in self.results(self._rank(query, self._one(sighting, viewer)), np.arange(1)):
+    def sighting(self, sighting: str, viewer: Viewer, query: Query = ANYONE, moving: Request = ANYHOW) -> Result:
+        for result in self.results(self._rank(query, self._one(sighting, viewer)), np.arange(1), moving):
             return result
         raise no_sighting(sighting)
 
@@ -183,16 +198,37 @@ class Searcher:
         return self._rank(query, self._apart(numbers), example)
 
     def rank_all(self, request: Request, viewer: Viewer, example: int | None = None) -> Ranking:
-        """All inside the time and place who may fit, as a watch judges them."""
+        """All inside the time and place who may fit, as a watch judges them. It reads no path."""
         table = self._index.current()
         rows = self._filters.rows(request, table, self.cameras(viewer), viewer)
-        everyone = IndexedCandidates(self._data, table, rows)
+        everyone = IndexedCandidates(self._data, table, rows[by_length(table, rows, request)[0] != 0])
         return self._rank(
             request.query, everyone.subset(Criteria(request.query, everyone).plausible(everyone)), example
         )
 
-    def results(self, ranking: Ranking, places: Numbers) -> list[Result]:
-        return read_results(self._store, ranking, places, self._marks(ranking.criteria.query, None), self._say)
+    def results(self, ranking: Ranking, places: Numbers, moving: Request = ANYHOW) -> list[Result]:
+        """With the evidence for the movement that `moving` asks for."""
+        return self._results(ranking, places, self._marks(ranking.criteria.query, None), moving)
+
+    def _results(self, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], moving: Request) -> list[Result]:
+        cameras = self.configured() if moving.movement else {}
+        moved = read_evidence(self._store, ranking.candidates.numbers[places], moving, cameras)
+        return read_results(self._store, ranking, places, marks, self._say, moved)
+
+    def _moving(self, asked: _Asked, table: Table, rows: Numbers, wanted: int) -> Narrowed:
+        def first(among: Numbers, depth: int) -> Numbers:
+            everyone = IndexedCandidates(self._data, table, among, may_estimate=True)
+            order = self._order_of(asked, everyone)
+
+            def rank() -> Numbers:
+                places = np.arange(len(everyone))[order.contenders(everyone, depth)]
+                some = everyone.subset(places)
+                return places[best(order.score(some), depth, some.start_us)]
+
+            return self._in_time(order, everyone, rank)
+
+        verdicts = partial(follow, self._store, request=asked.request, cameras=asked.cameras)
+        return narrow_by_movement(table, rows, asked.request, verdicts, first, wanted)
 
     def _follow_lessons(self) -> list[Lesson]:
         with self._learning:
@@ -237,22 +273,29 @@ class Searcher:
         )
 
     def _ranked(
-        self, asked: _Asked, table: Table, everyone: IndexedCandidates, depth: int
+        self, asked: _Asked, table: Table, everyone: IndexedCandidates, depth: int, moved: Narrowed
     ) -> tuple[Ranking, Mask, dict[int, bool]]:
         """A ranking that holds the best `depth`, which of all are likely, and the marks that moved both."""
-        query, like = asked.request.query, asked.search.like
-        example = self._one(like, asked.viewer) if like else None
-        order = self._order(query, everyone, example, asked.search.ranker or self._registry.ranker)
-        marks = self._marks(asked.said, like)
+        order, marks = self._order_of(asked, everyone), self._marks(asked.said, asked.search.like)
+        is_mixed = len(moved.unseen) and not (moved.is_blind and is_described(order.criteria))
         marked = locate(table.number, sorted(marks))
         if asked.viewer.is_limited:
             marked = marked[self._index.on_cameras(table.camera[marked], list(asked.cameras))]
         depth += POOL + len(marked) if len(marked) else 0
-        rank = partial(shortlist, everyone, order, depth, locate(everyone.rows, marked))
+        rank = partial(
+            shortlist,
+            everyone,
+            SeenFirst(order, moved.unseen) if is_mixed else order,
+            depth,
+            locate(everyone.rows, marked),
+        )
         places, ranking = self._in_time(order, everyone, rank)
+        likely = order.criteria.likely(everyone)
+        if is_mixed and not is_described(order.criteria):
+            likely[locate(everyone.numbers, moved.unseen)] = False
+            ranking = replace(ranking, likely=likely[places])
         if len(marked) and len(everyone):
             ranking = rerank(ranking, IndexedCandidates(self._data, table, marked), marks)
-        likely = order.criteria.likely(everyone)
         likely[places] = ranking.likely
         return ranking, likely, marks
 
@@ -263,6 +306,10 @@ class Searcher:
         order = self._order(query, candidates, worn, self._registry.rankers.name_for("default"))
         scores = self._in_time(order, candidates, partial(order.score, candidates))
         return Ranking(order.criteria, candidates, scores, order.criteria.likely(candidates))
+
+    def _order_of(self, asked: _Asked, candidates: IndexedCandidates) -> ByRanker | Likeness:
+        example = self._one(like, asked.viewer) if (like := asked.search.like) else None
+        return self._order(asked.request.query, candidates, example, asked.search.ranker or self._registry.ranker)
 
     def _order(
         self, query: Query, candidates: IndexedCandidates, example: IndexedCandidates | None, ranker: str

@@ -10,12 +10,11 @@ from passerby.core.config import Camera, Config
 from passerby.core.query.place.areas import lies_in, spelt_out
 from passerby.core.query.request import MapRegion, Request, Weekly
 from passerby.core.query.time.clock import weekly_spans
-from passerby.core.sdk.arrays import Mask, Numbers, batches
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.index.table import STRETCH, Index, Table, locate
-from passerby.core.search.zones import in_zones
+from passerby.core.search.options import has_drawn
 from passerby.core.store.functions import unlisted
 from passerby.core.store.packing import from_us, span_us, to_us
-from passerby.core.store.queries.bulk import SIGHTINGS_AT_ONCE
 from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
 
@@ -38,9 +37,12 @@ class Filters:
         self._store, self._index, self._config, self._zone = store, index, config, config.timezone
 
     def rows(self, request: Request, table: Table, cameras: Mapping[str, Camera], viewer: Viewer) -> Numbers:
-        """The rows whose sighting overlaps the asked time and was in the asked place. `cameras` are the viewer's."""
+        """The rows whose sighting overlaps the asked time and was on an asked camera. `cameras` are the viewer's."""
         chosen, (since_us, until_us) = np.zeros(len(table), np.bool_), span_us(request.since, request.until)
         regions = [spelt_out(region, cameras, self._config) for region in request.regions]
+        drawn = (
+            [name for name, x in cameras.items() if has_drawn(request, x)] if not has_drawn(request, Camera()) else None
+        )
         for run in self._in_time(request, table):
             inside = chosen[run]
             inside[:] = table.present[run]
@@ -52,17 +54,12 @@ class Filters:
                 inside &= self._in_place(request.cameras, regions, table.camera[run], table.number[run])
             if viewer.is_limited:
                 inside &= self._index.on_cameras(table.camera[run], list(cameras))
+            if drawn is not None:
+                inside &= self._index.on_cameras(table.camera[run], drawn)
         rows: Numbers = np.flatnonzero(chosen)
         if request.weekly and len(rows):
             start_us, end_us = table.start_us[rows], table.end_us[rows]
             rows = rows[overlapping(self._spans_us(request, start_us, end_us), start_us, end_us)]
-        if request.zones:
-            zoned = [name for name, camera in cameras.items() if camera.zones.keys() & request.zones]
-            numbers = table.number[rows[self._index.on_cameras(table.camera[rows], zoned)]]
-            stays = [
-                in_zones(self._store, some, request.zones, cameras) for some in batches(numbers, SIGHTINGS_AT_ONCE)
-            ]
-            rows = locate(table.number, np.unique(np.vstack(stays)[:, 0])) if stays else rows[:0]
         return rows
 
     def _in_time(self, request: Request, table: Table) -> list[slice]:

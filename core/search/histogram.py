@@ -29,10 +29,13 @@ class Histogram(Public):
     """Of one round width, across the asked time or else the footage. Empty when there is neither."""
     coverage: list[Coverage]
     exact: bool = True
-    """False when `likely` is an estimate, as in the answer."""
+    """False when the counts are estimates, as in the answer."""
 
 
-def count(start_us: Numbers, likely: Mask, request: Request, coverage: list[Coverage], zone: ZoneInfo) -> Histogram:
+def count(
+    start_us: Numbers, likely: Mask, request: Request, coverage: list[Coverage], zone: ZoneInfo, weight: int = 1
+) -> Histogram:
+    """`weight` is how many sightings each of these stands for."""
     ends = [moment for camera in coverage for moment in (camera.since, camera.until)]
     ends += [moment for camera in coverage for gap in camera.gaps for moment in (gap.since, gap.until)]
     moments_us = [to_us(moment) for moment in (*ends, request.since, request.until) if moment]
@@ -53,7 +56,7 @@ def count(start_us: Numbers, likely: Mask, request: Request, coverage: list[Cove
     places.clip(0, len(edges_us) - 1, out=places)
     totals, likelies = (np.bincount(chosen, minlength=len(edges_us)).tolist() for chosen in (places, places[likely]))
     bins = [
-        Bin(since=from_us(edge_us), until=from_us(edge_us + width_us), total=total, likely=matching)
+        Bin(since=from_us(edge_us), until=from_us(edge_us + width_us), total=total * weight, likely=matching * weight)
         for edge_us, total, matching in zip(edges_us, totals, likelies, strict=True)
     ]
     return Histogram(bins=bins, coverage=coverage)

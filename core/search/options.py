@@ -1,6 +1,6 @@
 """What a user asks for, and how its options join the time and place given in its words."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.errors import UsageError
 from passerby.core.query.place.areas import area_names, cameras_in, region_of
-from passerby.core.query.request import MapRegion, Request
+from passerby.core.query.request import OF_LINES, OF_ZONES, MapRegion, Request
 from passerby.core.query.time.ranges import parse_span
 from passerby.core.sdk import Term
 
@@ -18,6 +18,8 @@ MOST_RESULTS = 2000
 MOST_TERMS = 64
 NAMES_IN_A_MESSAGE = 20
 YEARS = range(1800, 2200)
+EDGE = 0.01
+NOT_DRAWN = "No camera in that place has all the zones and lines that are asked for. Name fewer, or another place."
 
 
 class Search(BaseModel):
@@ -74,8 +76,21 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
         zones = tuple(zone for zone in asked if not zones or zone in zones)
     if names == ():
         notes.append("No camera lies in the place asked for.")
-    request = replace(request, regions=tuple(regions))
-    return replace(request, since=since, until=until, cameras=names, zones=zones, notes=tuple(notes))
+    request = replace(request, regions=tuple(regions), since=since, until=until, cameras=names, zones=zones)
+    return replace(request, notes=(*notes, *_drawing_notes(request, cameras)))
+
+
+def _drawing_notes(request: Request, cameras: Mapping[str, Camera]) -> Iterator[str]:
+    searched = searched_cameras(request, cameras)
+    if not searched and request.cameras != () and not has_drawn(request, Camera()):
+        yield NOT_DRAWN
+    for move in (move for movement in request.required for move in movement.moves if move.kind in OF_ZONES):
+        outlines = (camera.zones.get(move.place or "", ()) for camera in searched.values())
+        if any(not EDGE < side < 1 - EDGE for outline in outlines for corner in outline for side in corner):
+            yield (
+                f'The zone "{move.place}" reaches the edge of the picture. Whoever comes or goes there is not seen '
+                f'{move.kind} it. "In the {move.place}" finds them too.'
+            )
 
 
 def _known(kind: str, name: str, names: Collection[str]) -> str:
@@ -90,10 +105,13 @@ def _known(kind: str, name: str, names: Collection[str]) -> str:
 
 def renew(request: Request, cameras: Mapping[str, Camera], config: Config) -> Request:
     """One that was read earlier, with the cameras that its areas hold now. It raises if one of its places is gone."""
+    moves = [move for movement in request.movement for move in movement.moves]
+    zones, lines = ([move.place for move in moves if move.place and move.kind in x] for x in (OF_ZONES, OF_LINES))
     named = (
         ("camera", [name for region in request.regions for name in region.cameras], cameras.keys()),
         ("area", [name for region in request.regions for name in region.areas], area_names(cameras, config)),
-        ("zone", request.zones, {zone for camera in cameras.values() for zone in camera.zones}),
+        ("zone", [*request.zones, *zones], {zone for camera in cameras.values() for zone in camera.zones}),
+        ("line", lines, {line for camera in cameras.values() for line in camera.lines}),
     )
     for kind, names, known in named:
         if gone := [name for name in names if name not in known]:
@@ -107,6 +125,11 @@ def searched_cameras(request: Request, cameras: Mapping[str, Camera]) -> dict[st
     return {
         name: camera
         for name, camera in cameras.items()
-        if (request.cameras is None or name in request.cameras)
-        and (not request.zones or camera.zones.keys() & request.zones)
+        if (request.cameras is None or name in request.cameras) and has_drawn(request, camera)
     }
+
+
+def has_drawn(request: Request, camera: Camera) -> bool:
+    """Whether the camera has the zones and lines that the request needs."""
+    has_zone = not request.zones or not camera.zones.keys().isdisjoint(request.zones)
+    return has_zone and all(any(move.can_be_seen_by(camera) for move in each.moves) for each in request.required)

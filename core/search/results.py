@@ -10,10 +10,22 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from passerby.core.query.movement.saying import say_movement
 from passerby.core.query.request import Request
 from passerby.core.sdk import Floats, Phrase, Term
 from passerby.core.sdk.arrays import Mask, Numbers
-from passerby.core.search.answer import FREE_TEXT, Match, Obstacle, ReadPhrase, ReadQuery, ReadTerm, ReadWeekly, Result
+from passerby.core.search.answer import (
+    FREE_TEXT,
+    Match,
+    Obstacle,
+    ReadMovement,
+    ReadPhrase,
+    ReadQuery,
+    ReadTerm,
+    ReadWeekly,
+    Result,
+)
+from passerby.core.search.movement.evidence import with_evidence
 from passerby.core.search.ranking.candidates import SAMPLE, IndexedCandidates
 from passerby.core.search.ranking.likely import Criteria
 from passerby.core.store.packing import from_us
@@ -40,6 +52,9 @@ def read_query(request: Request, like: str | None, zone: ZoneInfo, say: Say) -> 
         text=", ".join(_read(phrase, say).words for phrase in query.phrases) or None,
         phrases=[ReadPhrase(text=phrase.text, negated=phrase.negated, group=phrase.group) for phrase in query.phrases],
         groups={group: say(*(term for term in query.terms if term.group == group)) for group in sorted(groups)},
+        movement=[
+            ReadMovement(moves=list(x.moves), words=say_movement(x), implied=x.implied) for x in request.movement
+        ],
         like=like,
         cameras=None if request.cameras is None else list(request.cameras),
         zones=list(request.zones),
@@ -61,7 +76,14 @@ def _read(member: Term | Phrase, say: Say) -> ReadTerm:
     )
 
 
-def read_results(store: Store, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], say: Say) -> list[Result]:
+def read_results(
+    store: Store,
+    ranking: Ranking,
+    places: Numbers,
+    marks: Mapping[int, bool],
+    say: Say,
+    moved: Mapping[int, list[Match]],
+) -> list[Result]:
     """The candidates at these places, in this order, less any that were erased a moment ago."""
     ascending = np.sort(places)
     shown = ranking.candidates.subset(ascending)
@@ -71,23 +93,26 @@ def read_results(store: Store, ranking: Ranking, places: Numbers, marks: Mapping
 
     rows = store.sightings.passes(shown.numbers)
     return [
-        Result(
-            id=row.id,
-            camera=row.camera,
-            start=from_us(row.first_us),
-            end=from_us(row.last_us),
-            start_is_guess=row.start_is_guess,
-            score=float(f"{ranking.scores[place]:.6g}"),
-            **reasons[at],
-            source=store.uploads.current(row.location),
-            page=row.page,
-            location=None if row.latitude is None else (row.latitude, row.longitude),
-            offset=row.view_offset_us / 1e6,
-            box=tuple(round(edge) for edge in row.view_box),
-            thumbnail=f"/api/sightings/{row.id}/thumbnail",
-            clip_url=row.clip_url,
-            matches=[matches[at] for matches in evidence],
-            mark=marks.get(row.number),
+        with_evidence(
+            Result(
+                id=row.id,
+                camera=row.camera,
+                start=from_us(row.first_us),
+                end=from_us(row.last_us),
+                start_is_guess=row.start_is_guess,
+                score=float(f"{ranking.scores[place]:.6g}"),
+                **reasons[at],
+                source=store.uploads.current(row.location),
+                page=row.page,
+                location=None if row.latitude is None else (row.latitude, row.longitude),
+                offset=row.view_offset_us / 1e6,
+                box=tuple(round(edge) for edge in row.view_box),
+                thumbnail=f"/api/sightings/{row.id}/thumbnail",
+                clip_url=row.clip_url,
+                matches=[matches[at] for matches in evidence],
+                mark=marks.get(row.number),
+            ),
+            moved.get(row.number, []),
         )
         for place, at in zip(places, np.searchsorted(ascending, places), strict=True)
         if (row := rows.get(int(shown.numbers[at])))

@@ -76,7 +76,7 @@ COLOURS = {
     "red kite, black leather jacket": "'red kite'; upper_color=black; 'leather jacket'",
     "purple hair": "'purple hair'",
     "yellow hard hat": "hat_color=yellow; 'hard hat'",
-    "man in black running": "gender=man; upper_color=black; 'running'",
+    "man in black sitting": "gender=man; upper_color=black; 'sitting'",
     "woman in red pushing a blue pram": "gender=woman; upper_color=red; 'pushing a blue pram'",
     "man holding a red jacket": "gender=man; 'holding a red jacket'",
 }

@@ -136,7 +136,7 @@ def test_words_mean_what_they_say(read, text, expected):
         ("woman, 5 to 6 feet tall, red top", "5 to 6 feet tall", "Height and build"),
         ("The woman was not very big. Her top was red.", "not very big", "Height and build"),
         ("woman walking in a red top", "walking", "gait"),
-        ("woman in a red top heading left", "heading left", "gait"),
+        ("woman in a red top heading north", "heading north", "gait"),
         ("woman in red walks with a slight limp", "walks with a slight limp", "gait"),
         ("woman in a red top, arms crossed", "arms crossed", "pose"),
         ("woman in red looks down at the black tiles", "looks down at the black tiles", "pose"),
@@ -188,7 +188,7 @@ def test_a_whole_statement(read):
         "sneakers. He had a red backpack."
     )
     assert request.query.sentence == request.query.affirmed.replace("backpack.", "backpack, and no hat.")
-    assert len(request.notes) == 7
+    assert len(request.notes) == 8
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Takes words out of a description so that the rest still reads as English, and says what was taken."""
 
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, groupby, takewhile
 
 from passerby.core.query.description.lexer import JOINERS, LEADS, NEGATIONS, Word
 from passerby.core.query.description.omissions import Omission
@@ -57,6 +57,22 @@ def cut_refused(text: str, words: Sequence[Word], spans: Sequence[tuple[int, int
 
 def _overlaps(word: Word, spans: Sequence[tuple[int, int]]) -> bool:
     return any(start < word.end and word.start < end for start, end in spans)
+
+
+def unread(
+    text: str, words: Sequence[Word], omissions: Iterable[Omission], read: Sequence[tuple[int, int]]
+) -> list[Omission]:
+    """What is left of the omissions without the spans that another reader has understood."""
+    left = []
+    for omission in omissions:
+        own = [word for word in words if _overlaps(word, [omission[:2]])]
+        runs = [(is_read, list(run)) for is_read, run in groupby(own, lambda word: _overlaps(word, read))]
+        if not any(is_read for is_read, _ in runs):
+            left.append(omission)
+            continue
+        unknown = (run for is_read, run in runs if not is_read and any(word.role in _CONTENT for word in run))
+        left += [Omission(run[0].start, run[-1].end, omission.reason) for run in unknown]
+    return left
 
 
 def explain(text: str, omissions: Iterable[Omission]) -> list[str]:

@@ -40,7 +40,7 @@ _WITHIN = (
 _POINT = r"\(?(?P<north>[-+]?\d+(?:\.\d+)?)(?:, ?| )(?P<east>[-+]?\d+(?:\.\d+)?)\)?"
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     """A pattern for a name, however its words are parted: "Gate-3", "gate 3", "gate03"."""
     either = {short: f"(?:{word}|{short})" for word, short in _SHORT.items()}
     runs = (f"0*{run}" if run.isdigit() else either.get(run, re.escape(run)) for run in _runs(name))
@@ -81,17 +81,19 @@ class Places:
         self.regions: tuple[MapRegion, ...] = ()
         self.zones: tuple[str, ...] = ()
         self.unknown: tuple[str, ...] = ()
+        self.left_behind: tuple[str, ...] = ()
+        """Words such as "leaving the lobby" that name a camera or area, which is searched as a whole."""
         self._known = cameras
         self._config = config
         self._vocabulary = vocabulary
         self._notes = notes
         self._areas, self._zones = _area_names(cameras, config), _zone_names(cameras)
         self._names = place_names(cameras, config)
-        spellings = (_spelling(name) for name in sorted(self._names, key=len, reverse=True) if _runs(name))
+        spellings = (spelling(name) for name in sorted(self._names, key=len, reverse=True) if _runs(name))
         self._name = rf"\"?(?:{'|'.join(spellings) or '(?!)'})\"?(?!\w|[-:']\w| {_PLACE_NOUN}\b)"
         self._one = rf"{_THE}(?:{_KIND}(?: #?|: ?))??{self._name}(?: {_KIND}\b)?"
         # "At lobby, red jacket" lists one camera, although another is named "red", and so does "at lobby, 2 to 4pm".
-        ordinary = (_spelling(name) for name in self._names if self._is_ordinary(name) and not name.isdigit())
+        ordinary = (spelling(name) for name in self._names if self._is_ordinary(name) and not name.isdigit())
         unmarked = rf"(?!(?:{'|'.join(ordinary) or '(?!)'})\b|\d+ ?(?:[ap]m|to\b|[-:]|\.\d))"
         more = rf"{_AND}(?:{_AT} |{unmarked}){self._one}"
         listing = rf"(?<!\w){_NOT}(?P<at>{_AT} )?(?P<names>{self._one}(?:{more})*)"
@@ -137,7 +139,7 @@ class Places:
             name, before = self._named(match["names"])[-1], text[: match.start()].rstrip()
             is_apart = _ends_part(text, match.end()) and (match["at"] or not before or before[-1] in ",.;")
             if (is_apart or self._is_filler(name)) and not before.count('"') % 2 and not name.isdigit():
-                kind = "camera" if _called(name, self._known) else "zone" if _called(name, self._zones) else "area"
+                kind = "camera" if called(name, self._known) else "zone" if called(name, self._zones) else "area"
                 self._notes.append(f'"{name}" was not read as the {kind}. To search only there, write "{kind} {name}".')
 
     def _is_on_the_person(self, word: str) -> bool:
@@ -155,7 +157,7 @@ class Places:
         return re.findall(rf"(?<!\w){self._name}", text, re.IGNORECASE)
 
     def _held(self, name: str) -> MapRegion:
-        return sum((region_of(area, self._known, self._config) for area in _called(name, self._areas)), MapRegion())
+        return sum((region_of(area, self._known, self._config) for area in called(name, self._areas)), MapRegion())
 
     def _is_ordinary(self, name: str) -> bool:
         """Whether the name is also words of a description, or a bare number."""
@@ -205,10 +207,10 @@ class Places:
         zones: list[str] = []
         kinds = set(re.findall(r"\b(cam|area|zone)", match["names"].lower()))
         for name in self._named(match["names"]):
-            own = _called(name, self._known)
+            own = called(name, self._known)
             held = self._held(name)
-            drawn = _called(name, self._zones)
-            if drawn and ("zone" in kinds or not (own or _called(name, self._areas))):
+            drawn = called(name, self._zones)
+            if drawn and ("zone" in kinds or not (own or called(name, self._areas))):
                 zones += drawn
             elif (
                 own and held != MapRegion() and kinds in ({"cam"}, {"area"}) and "cameras" not in match["names"].lower()
@@ -221,6 +223,11 @@ class Places:
         if zones:
             self.zones = tuple(dict.fromkeys((*self.zones, *zones)))
         else:
+            if (match["at"] or "").lower() == "leaving ":
+                self.left_behind += (match[0],)
+                self._notes.append(
+                    f'Only a zone or a line is seen to be left, so "{match[0]}" finds all who were there.'
+                )
             self._narrow(replace(place, negated=bool(match["not"])), match[0])
 
     def _narrow(self, region: MapRegion, typed: str) -> None:
@@ -247,7 +254,7 @@ class Places:
             centres = [(float(match["north"]), float(match["east"]))]
         elif match["place"]:
             name = self._named(match["place"])[0]
-            cameras = _called(name, self._known) or cameras_in([self._held(name)], self._known, self._config)
+            cameras = called(name, self._known) or cameras_in([self._held(name)], self._known, self._config)
             centres = [self._known[camera].location for camera in cameras]
         if not any(centres) or not float(match["far"]):
             raise UsageError(
@@ -325,7 +332,7 @@ class Places:
         return f"Choose from: {', '.join(self._names[:12])}{more}." if self._names else "No camera is known yet."
 
 
-def _called(typed: str, names: Iterable[str]) -> list[str]:
+def called(typed: str, names: Iterable[str]) -> list[str]:
     letters = "".join(_runs(typed))
     alike = [name for name in names if "".join(_runs(name)) == letters]
     return [typed] if typed in alike else [name for name in alike if _runs(name) == _runs(typed)] or alike

@@ -12,10 +12,12 @@ from passerby.core.store import tables as t
 from passerby.core.store.functions import BLOB_BYTES, CosineDistance, HexJoined, joined, listed, unlisted
 from passerby.core.store.packing import pack_vector, unpack_vectors
 from passerby.core.store.queries.base import FEED, ROW, Queries, Wanted
-from passerby.core.store.queries.sightings import FIRST_US, LAST_US, SHOWN
+from passerby.core.store.queries.sightings import FIRST_US, LAST_US, SHOWN, WHOLE
 from passerby.core.store.tables import NEWEST
 
 SIGHTINGS_AT_ONCE = 20_000
+LONGEST_WAIT_US = 15 * 60_000_000
+"""Someone who came into view this long before another is no longer looked for as their company."""
 VECTOR, BLOB, DESCRIPTION = t.vectors.c, t.blobs.c, t.descriptions.c
 
 
@@ -65,6 +67,21 @@ class Bulk(Queries):
         wanted = select(camera, *map(joined, (ROW.number, FIRST_US, LAST_US, cast(SHOWN, Integer))))
         for name, *texts in self._rows(wanted.where(ROW.number.in_(listed(numbers))).group_by(camera)):
             yield name, list(map(unlisted, texts))
+
+    def unended(self, numbers: Numbers) -> Numbers:
+        return unlisted(self._value(select(joined(ROW.number)).where(ROW.number.in_(listed(numbers)), ~ROW.ended)))
+
+    def contemporaries(self, numbers: Numbers) -> tuple[Numbers, Numbers]:
+        """Pairs, in no order, of one of these passes and another that was in the same picture at the same time."""
+        other = t.sightings.alias().c
+        whole = func.coalesce(other.whole, other.number)
+        # The index by camera and start finds them. That by feed would give all of a live camera's day.
+        wanted = select(joined(WHOLE), joined(whole)).where(other.camera == ROW.camera, other.feed + "" == ROW.feed)
+        wanted = wanted.where(other.start_us.between(ROW.start_us - LONGEST_WAIT_US, ROW.end_us), whole != WHOLE)
+        wanted = wanted.where(other.end_us > ROW.start_us)
+        (texts,) = self._rows(wanted.where(ROW.number.in_(listed(numbers)) | ROW.whole.in_(listed(numbers))))
+        own, others = np.unique(np.array(list(map(unlisted, texts))), axis=1)
+        return own, others
 
     def descriptions(self, numbers: Numbers, plugins: Sequence[str]) -> Iterator[tuple[list[str], Numbers, Codes]]:
         """One layout at a time, in the order of the plugins: its columns, some sightings, and a row of codes each."""

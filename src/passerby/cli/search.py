@@ -100,6 +100,7 @@ def reading(query: ReadQuery, zone: ZoneInfo) -> str:
         clauses.setdefault((group, words if group is None else ""), []).append(words)
     clauses |= {(group, ""): [words] for group, words in query.groups.items()}
     parts = [" + ".join(" or ".join(clause) for clause in clauses.values()) or "anyone"]
+    parts += [each.words + " (only mentioned)" * each.implied for each in query.movement]
     parts += [f"from {local(query.since, zone)}"] if query.since else []
     parts += [f"until {local(query.until, zone)}"] if query.until else []
     if weekly := query.weekly:
@@ -124,7 +125,7 @@ def row(result: Result, zone: ZoneInfo) -> tuple[str, ...]:
         + (" ({:.5f}, {:.5f})".format(*result.location) if result.location else "")
         + (f" from {result.page}" if result.page else ""),
         verdict(result),
-        ", ".join(map(evidence, result.matches)),
+        ", ".join(evidence(match, zone) for match in result.matches),
     )
 
 
@@ -142,7 +143,9 @@ def verdict(result: Result) -> str:
             return ""
 
 
-def evidence(match: Match) -> str:
+def evidence(match: Match, zone: ZoneInfo) -> str:
+    if match.attribute == "movement" and match.probability is not None:
+        return f"{match.words}: {f'yes, at {match.at.astimezone(zone):%H:%M:%S}' if match.at else 'no'}"
     return f"{match.words} {'not seen' if match.probability is None else format(match.probability, '.0%')}"
 
 

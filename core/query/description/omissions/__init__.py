@@ -1,6 +1,7 @@
 """Finds the stretches of a statement that do not say what the person looked like."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 
 from passerby.core.query.description.lexer import Word
@@ -27,13 +28,18 @@ _RULES = (
 """At each word, the first that finds a stretch takes it."""
 
 
-def leave_out(text: str, words: Sequence[Word], vocabulary: Lexicon) -> tuple[list[Word], list[Omission]]:
-    """The words that are left, with a break where each stretch stood, and the stretches."""
-    statement = Statement(text, words, vocabulary)
+def leave_out(
+    text: str, words: Sequence[Word], vocabulary: Lexicon, moved: Sequence[tuple[int, int]] = ()
+) -> tuple[list[Word], list[Omission]]:
+    """The words that are left, with a break where each stretch stood, and the stretches.
+
+    `moved` are the spans that have been read as movement. They go like any other action.
+    """
+    statement, rules = Statement(text, words, vocabulary), (partial(actions.movement, moved), *_RULES)
     at = 0
     while at < len(words):
         reason = statement.reasons[at]
-        found = (at, at + 1, reason) if reason else next(filter(None, (rule(statement, at) for rule in _RULES)), None)
+        found = (at, at + 1, reason) if reason else next(filter(None, (rule(statement, at) for rule in rules)), None)
         if found:
             statement.mark(*found)
         else:

@@ -1,11 +1,21 @@
 """What the person did, how they stood, and where."""
 
+from collections.abc import Sequence
+
 from passerby.core.query import unsearched
 from passerby.core.query.description.lexer import NEGATIONS, VERBS
 from passerby.core.query.description.omissions.people import is_somebody
 from passerby.core.query.description.omissions.statement import BREAKS, OWNERS, Found, Statement
 from passerby.core.query.english import HANDLING, Role
 from passerby.core.query.unsearched import BODY_PARTS, PARTICIPLES, SCENERY, Unsearched
+
+
+def movement(spans: Sequence[tuple[int, int]], words: Statement, at: int) -> Found:
+    for start, end in spans:
+        if start < words[at].end and words[at].start < end:
+            after = at + sum(word.start < end for word in words.words[at:])
+            return at, _end_of_action(words, after), Unsearched.ACTION
+    return None
 
 
 def idiom(words: Statement, at: int) -> Found:

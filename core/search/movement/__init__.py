@@ -1,0 +1,1 @@
+"""Judges what people did, from their stored paths. docs/movement.md gives the rules."""
