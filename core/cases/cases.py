@@ -97,7 +97,7 @@ class CaseFiles:
         store, search = self._store, search.model_copy(update={"cursor": None})
         request = self._searcher.read(search, self._viewer)
         reading = self._searcher.explain(request, search.like)
-        matches = self._searcher.sighting(sighting, self._viewer, request.query).matches
+        matches = self._searcher.sighting(sighting, self._viewer, request.query, request).matches
         with store.write():
             held, row = store.cases.items(self._row(case).id), store.sightings.require(sighting, self._viewer)
             if old := next((item for item in held if item.id == sighting or item.sighting == row.number), None):

@@ -19,7 +19,7 @@ from passerby.core.media.footage import EVIDENCE, STILL_PX, Footage
 from passerby.core.media.library import Library
 from passerby.core.public import Public
 from passerby.core.sdk import archives
-from passerby.core.search.answer import Match
+from passerby.core.search.answer import MOVEMENT, Match
 from passerby.core.store.store import Store
 from passerby.core.text.filenames import safe_name
 from passerby.core.viewer import Location, Viewer
@@ -133,6 +133,8 @@ def _inert(cell: str) -> str:
 
 
 def _evidence(match: Match) -> str:
+    if match.attribute == MOVEMENT and match.probability is not None:
+        return f"{match.words}: {'yes' if match.probability else 'no'}"
     return f"{match.words}: {'not seen' if match.probability is None else format(match.probability, '.0%')}"
 
 
