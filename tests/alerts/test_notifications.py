@@ -50,9 +50,7 @@ async def test_an_alert_reaches_a_webhook_and_a_mailbox_though_another_target_ha
     assert scene.shape == (720, 960, 3)
     assert scene[116, 390, 1] > 150 > scene[300, 390, 1]  # The outline's top, and the coat inside it.
     assert [each.get_content() for each in mail.walk() if each.get_content_type() == "image/jpeg"] == [jpeg]
-    (html,) = (each.get_content() for each in mail.walk() if each.get_content_type() == "text/html")
-    assert "&lt;b&gt;*a*" in html
-    assert alert.link in html
+    assert mail.get_body().get_content().splitlines() == [alert.sentence, alert.link]
 
 
 async def test_nothing_is_lost_to_a_dead_target_and_kill_9_and_no_secret_shows(make_site, tmp_path):
@@ -124,7 +122,9 @@ def test_ntfy_gets_the_picture_or_if_it_takes_none_the_text():
     assert b"<b>*a*</b>" in text
 
 
-def test_a_mail_server_that_refuses_the_password_is_an_error():
-    with mail_server() as (url, mails), pytest.raises(PasserbyError, match="refused the message"):
-        Target("mail", Notify(url=url.replace(SECRET, "wrong"))).send(Message("Hello."))
-    assert mails == []
+def test_text_stays_text_in_html_mail_and_a_wrong_password_is_an_error():
+    with mail_server() as (url, mails):
+        Target("mail", Notify(url=f"{url}&format=html")).send(Message(ODD))
+        with pytest.raises(PasserbyError, match="refused the message"):
+            Target("mail", Notify(url=url.replace(SECRET, "wrong"))).send(Message(ODD))
+    assert ["&lt;b&gt;*a*" in mail.get_body(["html"]).get_content() for mail in mails] == [True]
