@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 class Effort(NamedTuple):
     look_every_us: int
-    """With room for timestamps that wobble."""
+    """At those who are known, with room for timestamps that wobble."""
     decoded_share: float
     """Of each group of pictures. Frames refer to those before them, so only a group's end can be left out."""
 
 
 EFFORTS = (Effort(238_000, 1), Effort(460_000, 1), Effort(460_000, 0.6), Effort(460_000, 0.3))
-"""The first is the full one. Each takes about a quarter less than the one before."""
+"""The first is the full one."""
 
 
 @dataclass

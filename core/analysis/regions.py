@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from passerby.core.analysis.motion import Motion
+from passerby.core.analysis.tracking.kalman import KalmanState
 from passerby.core.analysis.tracking.track import Track
 from passerby.core.geometry import area, clipped, covered, hull, padded, shared_area
 from passerby.core.sdk import Box
@@ -56,10 +57,7 @@ def survey(box: Box, size_wh: tuple[int, int]) -> Region:
 
 def plan(tracks: Sequence[Track], motion: Motion, size_wh: tuple[int, int]) -> list[Region]:
     """Regions for the people who are due a look, and for the motion that no known person explains."""
-    known = [track.expected for track in tracks if track.is_followed]
-    # Motion trails behind a walker, to where they were at the last look.
-    trails = [padded(kalman.box_xyxy, 0.35 * kalman.size_px, 0.2 * kalman.size_px) for kalman in known]
-    strange = [blob for blob in motion.blobs if sum(covered(blob, trail) for trail in trails) < 0.85]
+    strange = unexplained(motion, [track.expected for track in tracks if track.is_followed])
     guesses = [_around_blob(blob, motion.cell_wh[0]) for blob in strange]
     # In rain or among trees, one look at everything is cheaper.
     everything = whole_frame(size_wh, STORM_SIDE_PX)
@@ -68,6 +66,12 @@ def plan(tracks: Sequence[Track], motion: Motion, size_wh: tuple[int, int]) -> l
     regions = [*(_around_person(track) for track in tracks if track.is_due), *guesses]
     inside = [Region(clipped(region.box_xyxy, (0, 0, *size_wh)), region.zoom) for region in regions]
     return _merged([each for each in inside if min(each.size_wh) >= 8])
+
+
+def unexplained(motion: Motion, known: Sequence[KalmanState]) -> list[Box]:
+    # Motion trails behind a walker, to where they were at the last look.
+    trails = [padded(kalman.box_xyxy, 0.35 * kalman.size_px, 0.2 * kalman.size_px) for kalman in known]
+    return [blob for blob in motion.blobs if sum(covered(blob, trail) for trail in trails) < 0.85]
 
 
 def around_doubt(box: Box, size_wh: tuple[int, int]) -> Region:

@@ -37,7 +37,7 @@ class Scene:
         self._idle_motion = IdleMotion((0, 0))
         self._size_wh = 0, 0
         self._thumbnail: Image | None = None
-        self._looked_us = self._surveyed_us = self._swept_us = self._revisited_us = 0
+        self._looked_us = self._glanced_us = self._surveyed_us = self._swept_us = self._revisited_us = 0
         self._stirred_xyxy: Box | None = None
         self._shown: dict[int, tuple[Image, Box]] = {}
         """By track: the last picture that showed them, and where, for a notification."""
@@ -71,19 +71,33 @@ class Scene:
         return any(motion.share(find.box_xyxy) > STIR_SHARE for find in found)
 
     def is_due(self, at_us: int) -> bool:
-        """A newcomer is never slowed for, since someone who hurries through may not be there for long."""
-        has_newcomer = any(track.number is None for track in self._tracker.tracks)
-        effort = EFFORTS[0] if has_newcomer else self._throttle.effort
-        return self._thumbnail is None or at_us - self._looked_us >= effort.look_every_us
+        return self._thumbnail is None or at_us - max(self._looked_us, self._glanced_us) >= EFFORTS[0].look_every_us
 
     def see(self, frame: Frame) -> Iterator[TrackStep]:
-        if frame.size_wh != self._size_wh or self.is_due(frame.at_us):
+        if frame.size_wh != self._size_wh or (self.is_due(frame.at_us) and not self._can_wait(frame)):
             yield from self._look(frame)
+
+    def bridge(self, at_us: int) -> Iterator[TrackStep]:
+        """Go on after a few seconds that were not seen. Only those who stood still can be known again."""
+        for track in self._tracker.bridge(at_us):
+            yield from self._report(track, ended=True)
+        self._looked_us = at_us - self._throttle.effort.look_every_us
 
     def end(self) -> Iterator[TrackStep]:
         tracks, self._tracker = self._tracker.tracks, Tracker(self._options.filters)
         for track in tracks:
             yield from self._report(track, ended=True)
+
+    def _can_wait(self, frame: Frame) -> bool:
+        """Only known people are looked at less often, since someone who hurries through is not there for long."""
+        tracks, is_early = self._tracker.tracks, frame.at_us - self._looked_us < self._throttle.effort.look_every_us
+        if not is_early or self._thumbnail is None or any(track.number is None for track in tracks):
+            return False
+        self._glanced_us = frame.at_us
+        motion = self._idle_motion.without(self._motion(frame, self._thumbnail), 0)
+        return not regions.unexplained(
+            motion, [track.expected_at(frame.at_us) for track in tracks if track.is_followed]
+        )
 
     def _look(self, frame: Frame) -> Iterator[TrackStep]:
         if frame.size_wh != self._size_wh or self._thumbnail is None:

@@ -16,6 +16,8 @@ from passerby.core.sdk import Detector, Idle, Item, Packet, Picture, TrackedPers
 
 HEARTBEAT_S = 0.5
 JUMP_US = 3_000_000
+BRIDGED_US = 30_000_000
+"""A live camera's tracks may outlast a break this long, which is what overload drops at most."""
 CHECKPOINT_US = 60_000_000
 IDLE_CHECKPOINT_US = 5 * 60_000_000
 """Starting afresh costs more than going over a minute with nobody in it again."""
@@ -90,12 +92,16 @@ class _Analysis:
         return self._count > 0 and not self._has_seen and not self._options.resume_us
 
     def take(self, item: Packet | Picture) -> Iterator[Step]:
+        break_us = item.at_us - (self._pace.latest_us or 0)
         number, is_jump = self._count, self._pace.jumps_to(item.at_us)
+        is_other_stream = isinstance(item, Packet) and self._gate and item.data.stream is not self._gate.decoder.stream
         self._count += isinstance(item, Picture) or not item.data.is_discard
         stands_alone = self._stands_alone(item)
         if self._is_skipping:
             self._is_skipping = not stands_alone or item.at_us < self._first_us
-        elif is_jump or (isinstance(item, Packet) and self._gate and item.data.stream is not self._gate.decoder.stream):
+        elif is_jump and self._options.live and 0 < break_us <= BRIDGED_US and not is_other_stream:
+            yield from self.end_stretch(bridge_to_us=item.at_us)
+        elif is_jump or is_other_stream:
             yield from self.end_stretch()
             if stands_alone:  # Or the one that is overdue after a gap would cut the tracks that begin here.
                 yield from self._checkpoint(item, number)
@@ -109,8 +115,8 @@ class _Analysis:
                 yield from self._cover(item.at_us)
         yield from self.heartbeat()
 
-    def end_stretch(self) -> Iterator[Step]:
-        yield from self._forget()
+    def end_stretch(self, bridge_to_us: int | None = None) -> Iterator[Step]:
+        yield from self._forget() if bridge_to_us is None else self._bridge(bridge_to_us)
         if self._covered:
             yield self._covered
         self._covered = None
@@ -146,6 +152,12 @@ class _Analysis:
             yield from self._see(self._gate.drain())
         yield from self._scene.end()
         self._scene, self._gate = Scene(self._detector, self._options, self._throttle), None
+
+    def _bridge(self, at_us: int) -> Iterator[Step]:
+        if self._gate:
+            yield from self._see(self._gate.drain())
+        yield from self._scene.bridge(at_us)
+        self._gate = None
 
     def _frames(self, item: Packet | Picture, number: int) -> Iterable[Frame]:
         if isinstance(item, Picture):

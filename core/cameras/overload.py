@@ -34,8 +34,8 @@ class OverloadControl:
             return None
         share = self.effort.decoded_share
         return (
-            "The machine is overloaded, so every camera is looked at half as often"
-            f"{f', and only {share:.0%} of the time' if share < 1 else ''}. "
+            "The machine is overloaded, so people are followed at half the rate"
+            f"{f', and each camera is watched only {share:.0%} of the time' if share < 1 else ''}. "
             "Give the cameras a sub_url, or move some to another machine"
         )
 

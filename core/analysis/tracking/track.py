@@ -31,6 +31,8 @@ ALONE_US = 450_000
 """How often someone who walks alone in the open is looked at."""
 UNDISTURBED_MISS_S = 0.02
 STIR_SHARE = 0.04
+STANDING_SPEED = 0.2
+"""Heights a second: a quarter of a walk."""
 REMEMBERED_LOOKS = 15
 
 
@@ -104,6 +106,11 @@ class Track:
         return self.number is not None and self.stirred_us < self.kalman.at_us
 
     @property
+    def is_standing(self) -> bool:
+        speed = math.hypot(self.kalman.speed_x, self.kalman.speed_y) / self.kalman.size_px
+        return self.is_undisturbed or (self.number is not None and speed < STANDING_SPEED)
+
+    @property
     def is_due(self) -> bool:
         waited_us = self.expected.at_us - self.sought_us
         if self.is_undisturbed:
@@ -150,7 +157,10 @@ class Track:
                 self.kalman = self.kalman.rested_until(self.expected.at_us)
             self.stirred_us = at_us
             self.stirs += 1
-        self.expected = self.kalman.rested_until(at_us) if self.is_undisturbed else self.kalman.at(at_us)
+        self.expected = self.expected_at(at_us)
+
+    def expected_at(self, at_us: int) -> KalmanState:
+        return self.kalman.rested_until(at_us) if self.is_undisturbed else self.kalman.at(at_us)
 
     def miss(self, step_s: float) -> None:
         """Time in which nobody looked for them, or in which they cannot have left, hardly counts."""

@@ -68,6 +68,16 @@ class Tracker:
             is_inside = covered(room, (0, 0, *frame.size_wh)) > 0.999
             track.is_alone = is_inside and not any(shared_area(room, box) for other, box in rooms if other is not track)
 
+    def bridge(self, at_us: int) -> list[Track]:
+        """Expect those who stood where they stood. Returns the other sightings, which have ended."""
+        ended = [track for track in self.tracks if track.number is not None and not track.is_standing]
+        self.tracks = [track for track in self.tracks if track.is_standing]
+        for track in self.tracks:
+            track.expected = track.kalman.rested_until(at_us)
+            if not track.is_undisturbed:
+                track.kalman = track.kalman.rested_until(track.kalman.at_us)
+        return ended
+
     def update(self, frame: Frame, found: Sequence[Find], motion: Motion, step_s: float) -> list[Track]:
         """The tracks must have been advanced to the frame. Returns the sightings that have ended."""
         followed = [track for track in self.tracks if track.is_followed]
