@@ -8,6 +8,7 @@ import numpy as np
 
 from passerby.core.alerts.models import Trial
 from passerby.core.alerts.rule import ReadRule
+from passerby.core.alerts.visits import TrialVisits
 from passerby.core.config import Camera
 from passerby.core.query.request import Weekly
 from passerby.core.query.time.clock import length_of
@@ -24,7 +25,7 @@ def try_rule(store: Store, searcher: Searcher, reading: ReadRule, limit: int) ->
     # Paths are read later, and only of those who look right.
     ranking = searcher.rank_all(request, reading.viewer, reading.example)
     fired, newest = Counter[str](), deque[int](maxlen=limit)
-    for place, camera in _firing(store, reading, ranking, cameras):
+    for place, camera in _firing(store, reading, ranking, cameras, TrialVisits(store, searcher, reading.rule.visit_s)):
         fired[camera] += 1
         newest.appendleft(place)
 
@@ -41,7 +42,7 @@ def try_rule(store: Store, searcher: Searcher, reading: ReadRule, limit: int) ->
 
 
 def _firing(
-    store: Store, reading: ReadRule, ranking: Ranking, cameras: Mapping[str, Camera]
+    store: Store, reading: ReadRule, ranking: Ranking, cameras: Mapping[str, Camera], visits: TrialVisits
 ) -> Iterator[tuple[int, str]]:
     """The place among the candidates and the camera of each sighting that would raise an alert, by their start."""
     places, cooldown_us = np.flatnonzero(reading.fitting(ranking)), round(reading.rule.cooldown_s * 1e6)
@@ -57,6 +58,8 @@ def _firing(
             for first_us, last_us in spans.get(number, ()):
                 at_us = max(first_us, quiet_until_us.get(camera := camera_of[number], first_us))
                 if at_us <= last_us:
+                    if visits.is_repeat(number):
+                        break
                     if cooldown_us:
                         quiet_until_us[camera] = at_us + cooldown_us
                     yield place, camera

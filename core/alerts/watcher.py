@@ -126,7 +126,7 @@ class Watcher:
         stays = reading.stays(store, numbers, self._site[0])
         if not len(stays) or self._is_spent(watch, change, at_us := int(stays[-1, 2])) or self._holds(watch, change):
             return False
-        results = self._searcher.results(ranking, np.arange(1))
+        results = self._searcher.results(ranking, np.arange(1), reading.request)
         with store.write():
             # A moment ago, the sighting may have been erased, the watch removed, or another node have alerted.
             row, is_saved = (

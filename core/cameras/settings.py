@@ -137,8 +137,6 @@ class CameraSettings:
         for field, kind in DRAWN.items():
             for shape in getattr(camera, field):
                 check_name(kind, shape)
-        if points := [line for line, (first, second) in camera.lines.items() if first == second]:
-            raise UsageError(f"{name}: both ends of the line {points[0]!r} are the same point. Move one of them.")
         if base := self._configured.get(name):
             own = _additions(name, base, camera)
         else:

@@ -99,7 +99,7 @@ def site(tmp_path):
 
 @pytest.mark.parametrize(("words", "names"), ANSWERS.items())
 def test_a_search_and_a_trial_find_those_who_did_it(shared, words, names):
-    answer, trial = shared.search(words), shared.watches.test(Rule(query=words))
+    answer, trial = shared.search(words), shared.watches.test(Rule(query=words, visit_s=0))
     for results in (answer.results, trial.results):
         assert ", ".join(sorted(result.id for result in results)) == names
         evidence = [(match.words, match.probability) for match in results[0].matches]
@@ -187,6 +187,7 @@ def test_a_watch_fires_when_it_comes_true_and_for_a_denial_when_the_person_has_g
     site.store.append([e.TrackEnded(sighting="live")])
     assert fired()[2:] == ["not running"]
     first = site.watches.alerts(after=0)[0]
+    assert [(match.words, match.at) for match in first.sighting.matches] == [("entering the porch", first.at)]
     assert (first.at - LATER).total_seconds() == pytest.approx(2.6, abs=0.1)
 
 
