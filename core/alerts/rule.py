@@ -1,9 +1,10 @@
 """What a watch asks for, once its words have been read, and when a sighting meets that."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -18,7 +19,8 @@ from passerby.core.query.request import Request, Weekly
 from passerby.core.sdk.arrays import Floats, Mask, Numbers
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import weekly_spans_us
-from passerby.core.search.movement.judging import stays as stays_of
+from passerby.core.search.movement.judging import PathJudge, find_stays
+from passerby.core.search.movement.paths import Paths, read_paths
 from passerby.core.search.options import has_drawn, searched_cameras
 from passerby.core.search.ranking.likely import DOUBTFUL
 from passerby.core.search.results import Ranking
@@ -75,12 +77,38 @@ class ReadRule:
     def stays(self, store: Store, numbers: Numbers, cameras: Mapping[str, Camera]) -> Numbers:
         """When these sightings were in the place, had moved as asked and stayed long enough, and the watch was on."""
         request = self.request
-        stays = stays_of(store, numbers, request, cameras, round(self.rule.dwell_s * 1e6))
+        stays = find_stays(store, numbers, request, cameras, round(self.rule.dwell_s * 1e6))
         stays = _during(stays, np.array([span_us(request.since, request.until)]))
         if request.weekly and len(stays):
             bounds_us = int(stays[:, 1].min()), int(stays[:, 2].max())
             stays = _during(stays, weekly_spans_us(request.weekly, self.zone, *bounds_us))
         return stays
+
+
+class PathScreen:
+    """Says whether sightings have moved as watches ask. It reads their paths once, however many watches there are."""
+
+    def __init__(self, store: Store, numbers: Sequence[int], cameras: Mapping[str, Camera]) -> None:
+        self._store, self._numbers, self._cameras = store, numbers, cameras
+        self._passing: dict[str, set[int]] = {}
+
+    def passes(self, watch: str, reading: ReadRule, number: int) -> bool:
+        request, dwell_us = reading.request, round(reading.rule.dwell_s * 1e6)
+        if not (request.zones or request.required):
+            return True
+        if watch not in self._passing:
+            searched = searched_cameras(request, self._cameras)
+            judges = (
+                PathJudge(self._store, x, searched[name], request.zones) for name, x in self._paths if name in searched
+            )
+            self._passing[watch] = {
+                x for judge in judges for x in judge.stays(request.required, dwell_us)[:, 0].tolist()
+            }
+        return number in self._passing[watch]
+
+    @cached_property
+    def _paths(self) -> list[tuple[str, Paths]]:
+        return list(read_paths(self._store, np.array(self._numbers)))
 
 
 class RuleReader:

@@ -169,7 +169,9 @@ def by_length(table: Table, rows: Numbers, request: Request) -> tuple[Floats, Ma
     return verdicts, np.where(length_us == 0, bool(request.zones), (verdicts == 1) & (not is_settled))
 
 
-def stays(store: Store, numbers: Numbers, request: Request, cameras: Mapping[str, Camera], dwell_us: int) -> Numbers:
+def find_stays(
+    store: Store, numbers: Numbers, request: Request, cameras: Mapping[str, Camera], dwell_us: int
+) -> Numbers:
     """When these sightings met the request's zones and movement, and had been there for long enough."""
     if request.zones or request.required:
         found = [judge.stays(request.required, dwell_us) for judge in judges(store, numbers, request, cameras)]
