@@ -180,12 +180,12 @@ class Service:
         if await self._lane.run(self._watcher.catch_up):
             self._wake_senders()
         # Other nodes' cameras do not wake it, nor do the files of watched folders.
-        return POLL_S / 2 if self._site.store.database.is_shared else POLL_S
+        return POLL_S / 2 if self._site.store.database.is_shared else 2 * POLL_S
 
     async def _check_watches(self) -> float:
         if await self._lane.run(lambda: self._monitor.check(self._vitals())):
             self._wake_senders()
-        return 2 * POLL_S
+        return 4 * POLL_S
 
     def _vitals(self) -> Vitals:
         plugins = self._describers.plugins

@@ -11,6 +11,7 @@ from passerby.core.public import Public
 from passerby.core.search.answer import ReadQuery, Result
 from passerby.core.search.options import Search
 from passerby.core.store.events import AlertState
+from passerby.core.text.names import LONGEST_NAME
 
 Sensitivity = Literal["low", "normal", "high"]
 Seconds = Annotated[float, Field(ge=0, le=7 * 86400)]
@@ -112,7 +113,7 @@ class AlertFilter(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     watch: str | None = None
-    camera: Annotated[list[str], Field(max_length=1000)] = []
+    camera: Annotated[list[Annotated[str, Field(max_length=LONGEST_NAME)]], Field(max_length=20)] = []
     state: list[AlertState] = []
     since: AwareDatetime | None = None
     until: AwareDatetime | None = None

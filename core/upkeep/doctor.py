@@ -4,7 +4,7 @@ import asyncio
 import re
 import shutil
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -70,6 +70,8 @@ async def examine(site: Examined) -> AsyncIterator[Check]:
         yield Check("tasks", "failed", f"`serve` keeps trying {task.name!r}, which fails: {task.problem}")
     if not failing:
         yield Check("tasks", "ok", "No background task of `serve` is failing.")
+    for check in _watches(site.store):
+        yield check
     yield Check("retention", "ok", terms_in_words(site.config.retention))
     for check in await _cameras(site):
         yield check
@@ -102,11 +104,21 @@ def _store(site: Examined) -> Iterator[Check]:
         yield Check("store", "warning", detail)
 
 
+def _watches(store: Store) -> list[Check]:
+    with suppress(PasserbyError):  # The store's own check has said why.
+        return [
+            Check("watches", "warning", f"{row.watch}, as `serve` last saw it: {row.problem}")
+            for row in store.troubles.find()
+            if row.problem
+        ]
+    return []
+
+
 def _shows_passwords(site: Examined) -> bool:
     path = site.config_path
     if not path.exists() or not path.stat().st_mode & 0o004 or not path.parent.stat().st_mode & 0o001:
         return False
-    return any(mask(line) != line for line in path.read_text("utf-8-sig").splitlines())
+    return bool(site.config.notify) or any(mask(line) != line for line in path.read_text("utf-8-sig").splitlines())
 
 
 def file_system(folder: Path) -> str:

@@ -71,6 +71,30 @@ def test_the_scene_is_cut_from_the_file_or_else_is_the_crop(world):
     assert client.get(f"/api/alerts/{bare}/scene").content == JPEG
 
 
+def test_an_alert_outlives_a_new_analysis_of_its_file(world):
+    old = world.sighting()
+    alert, row = world.alert(old), world.store.sightings.get(id=old)
+    world.site.inbox.mark(alert, "seen")
+    world.store.outbox.add(["phone"], alert=world.site.inbox.get(alert).position)
+    assert world.store.reanalysis.clear(row.feed, None) == [row]
+    world.store.reanalysis.replace(row, longer := add_sighting(world.store, row.feed, RED, seconds=9))
+    (kept,) = world.site.watches.alerts()
+    assert (kept.id, kept.state, kept.sighting.id, world.site.watches.picture(alert)) == (alert, "seen", longer, JPEG)
+    assert world.store.outbox.oldest("phone").alert == kept.position
+
+
+def test_erasing_a_sighting_leaves_no_byte_of_its_scene(make_site):
+    site, scene = make_site(attributes=["siglip"]), b"the whole picture " * 500
+    site.watches.save(Watch(name="w", query="red jacket"))
+    feed = add_feed(site.store, start=datetime.now(UTC), kind="live")
+    site.store.scenes.keep({add_sighting(site.store, feed, RED): scene})
+    Watcher(site.store, site.searcher, site.config).catch_up()
+    assert (site.store.sightings.blob(site.store.alerts.get().scene), site.store.scenes.find()) == (scene, [])
+    site.store.scenes.keep({add_sighting(site.store, feed, RED): scene})
+    site.erase(camera="lobby")
+    assert not [path for path in site.store.folder.glob("*.db*") if scene[:100] in path.read_bytes()]
+
+
 def test_a_paused_watch_passes_over_whoever_comes_and_goes_meanwhile(make_site, capsys):
     site = make_site(attributes=["siglip"])
     site.watches.save(Watch(name="w", query="red jacket", visit_s=0))

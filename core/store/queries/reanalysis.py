@@ -12,7 +12,7 @@ from passerby.core.store.queries.erased_spans import BARS_SOMEONE, BLANK, EVERYO
 WORKED_ON = or_(
     *(
         select(x.c.sighting).filter_by(sighting=ROW.number).exists()
-        for x in (t.marks, t.labels, t.case_items, t.supports)
+        for x in (t.marks, t.labels, t.case_items, t.supports, t.alerts)
     )
 )
 BESIDE_ERASED = (
@@ -47,7 +47,21 @@ class Reanalysis(Queries):
             connection.execute(t.supports.update().filter_by(sighting=old.number).values(sighting=number))
             items = self._rows(select(t.case_items).filter_by(sighting=old.number))
             self._store.append(e.Collected.model_validate(item._asdict() | {"sighting": heir}) for item in items)
+            alerts = [
+                (x, self._store.outbox.find(alert=x.position)) for x in self._store.alerts.find(sighting=old.number)
+            ]
             self._store.erasure.erase(ROW.number == old.number, "replaced")
+            for alert, waiting in alerts:
+                self._raise_again(alert, heir, [each.target for each in waiting])
+
+    def _raise_again(self, alert: Record, heir: str, targets: list[str]) -> None:
+        """Under its own id, so that its link holds and nobody is notified twice."""
+        (row,) = self._store.sightings.find(id=heir)
+        result = alert.result | {"id": heir, "thumbnail": alert.result["thumbnail"].replace(alert.result["id"], heir)}
+        fields = {"alert": alert.id, "sighting": heir, "picture": row.thumbnail, "scene": None, "result": result}
+        self._store.alerts.add(e.AlertRaised.model_validate(alert._asdict() | fields), targets)
+        if alert.state != "new":
+            self._store.append([e.AlertMarked(alert=alert.id, sighting=heir, state=alert.state)])
 
     def hand_over(self, old: Record, heir: str) -> None:
         """Move its marks and labels to the sighting that a search shows in its place."""
