@@ -18,7 +18,7 @@ from worlds import World
 from passerby import PasserbyError, UsageError
 from passerby.cli import main
 from passerby.core.alerts.models import Watch
-from passerby.core.alerts.notify.target import Message, Target
+from passerby.core.alerts.notify.target import Notification, Target
 from passerby.core.config import Notify
 from passerby.core.service import Service
 
@@ -113,9 +113,9 @@ def test_a_slip_in_the_settings_does_not_show_the_url(make_site, setting):
 def test_ntfy_gets_the_picture_or_if_it_takes_none_the_text():
     with Webhook() as hook:
         ntfy = Target("phone", Notify(url=f"ntfy://127.0.0.1:{hook.port}/porch?mode=private"))
-        ntfy.send(Message(ODD, "https://cams.example.org/", b"a picture"))
+        ntfy.send(Notification(ODD, "https://cams.example.org/", b"a picture"))
         hook.status = lambda body: 400 if body == b"a picture" else 200
-        ntfy.send(Message(ODD, None, b"a picture"))
+        ntfy.send(Notification(ODD, None, b"a picture"))
     (_, headers, picture), (*_, text) = hook.posts
     assert str(make_header(decode_header(headers["X-Message"]))) == f"{ODD}\nhttps://cams.example.org/"
     assert (headers["X-Click"], picture) == ("https://cams.example.org/", b"a picture")
@@ -124,7 +124,7 @@ def test_ntfy_gets_the_picture_or_if_it_takes_none_the_text():
 
 def test_text_stays_text_in_html_mail_and_a_wrong_password_is_an_error():
     with mail_server() as (url, mails):
-        Target("mail", Notify(url=f"{url}&format=html")).send(Message(ODD))
+        Target("mail", Notify(url=f"{url}&format=html")).send(Notification(ODD))
         with pytest.raises(PasserbyError, match="refused the message"):
-            Target("mail", Notify(url=url.replace(SECRET, "wrong"))).send(Message(ODD))
+            Target("mail", Notify(url=url.replace(SECRET, "wrong"))).send(Notification(ODD))
     assert ["&lt;b&gt;*a*" in mail.get_body(["html"]).get_content() for mail in mails] == [True]

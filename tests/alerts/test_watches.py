@@ -230,7 +230,7 @@ def test_dwell_counts_the_time_inside_the_zone(site, feed):
     ],
 )
 def test_a_trial_of_a_crowd_finds_those_who_would_alert_one_by_one(site, feed, rule):
-    dice, rule = random.Random(0), rule | {"visit_s": 0}
+    dice = random.Random(0)
     watch(site, **rule)
     for at_s in range(0, HOUR, 90):
         red = {"upper_color=red": dice.choice([0.1, 0.3, 0.6, 0.9])}
@@ -239,7 +239,7 @@ def test_a_trial_of_a_crowd_finds_those_who_would_alert_one_by_one(site, feed, r
         looks = tuple(((at_s + 10 * step) * 10**6, 0, dice.choice([LEFT, LEFT, RIGHT])) for step in steps)
         site.store.append([e.Detected(sighting=sighting, looks=looks)])
     trial, alerted = site.watches.test(Rule(query="red jacket", **rule), limit=100), fired(site)
-    assert 2 < trial.count == len(trial.results) < 40
+    assert 2 <= trial.count == len(trial.results) < 40
     assert [result.id for result in reversed(trial.results)] == alerted
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
-from passerby.core.alerts.notify.target import Message, Target
+from passerby.core.alerts.notify.target import Notification, Target
 from passerby.core.alerts.scenes import scene_of
 from passerby.core.alerts.wording import link_to, read_alert
 from passerby.core.config import Config
@@ -67,17 +67,17 @@ class Notifier:
             self.problem = None
         return self.problem is None
 
-    async def _message(self, waiting: Record) -> Message | None:
+    async def _message(self, waiting: Record) -> Notification | None:
         """None if its sighting has just been erased."""
         if waiting.notice:
-            return Message(waiting.notice, link_to(self._config, "alerts"))
+            return Notification(waiting.notice, link_to(self._config, "alerts"))
         if (row := await self._lane.run(self._store.alerts.at, waiting.alert)) is None:
             return None
         alert, jpeg = (
             read_alert(row, row.watch, self._config),
             await scene_of(row, self._store, self._library, self._lane),
         )
-        return Message(alert.sentence, alert.link, jpeg)
+        return Notification(alert.sentence, alert.link, jpeg)
 
 
 async def on_own_thread(work: Callable[[], None], target: str) -> None:

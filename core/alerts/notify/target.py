@@ -26,7 +26,7 @@ ADVICE = {
 
 
 @dataclass(frozen=True)
-class Message:
+class Notification:
     text: str
     link: str | None = None
     jpeg: bytes | None = None
@@ -41,7 +41,7 @@ class Target:
         """Such as "ntfy". It raises if Apprise cannot read the URL."""
         return str(self._plugin().service_name)
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Notification) -> None:
         """It blocks. A service that refuses the picture gets the text, or that message would hold up all later ones."""
         result = self._notify(message.text, message.link, message.jpeg)
         if not result and message.jpeg and _status(result) in REFUSALS_OF_A_PICTURE:

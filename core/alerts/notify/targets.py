@@ -1,6 +1,6 @@
 """The site's notification targets, as users list and test them."""
 
-from passerby.core.alerts.notify.target import Message, Target
+from passerby.core.alerts.notify.target import Notification, Target
 from passerby.core.alerts.wording import link_to
 from passerby.core.analysis.views.outlined import sample_scene
 from passerby.core.config import Config
@@ -29,4 +29,4 @@ class NotifyTargets:
         target = self.get(name)
         self._store.audit.add(self._viewer.name, "target.test", name)
         text = f'This is a test of the target "{name}". Alerts will look like this.'
-        target.send(Message(text, link_to(self._config, "alerts"), sample_scene()))
+        target.send(Notification(text, link_to(self._config, "alerts"), sample_scene()))
