@@ -47,8 +47,24 @@ class TruePath:
 
     def depthways(self, sign: int) -> float | None:
         sideways_px = np.append(0, np.cumsum(np.abs(np.diff(self.feet_px[:, 0]))))
-        far_px = 0.4 * np.minimum(self._usual_px, self.size_wh[1] / 2)
+        far_px = 0.4 * np.minimum(self._usual_px, self.size_wh[1] / 3)
         return self._gains(sign * self.feet_px[:, 1] - 0.15 * sideways_px, far_px)
+
+    def standing(self) -> float | None:
+        moved_px = (np.abs(self.feet_px - self._feet_at(self.at_s - ago_s)) for ago_s in (1, 2))
+        is_still = np.all([(each < np.outer(self.height_px, (0.2, 0.1))).all(axis=1) for each in moved_px], axis=0)
+        return self.first(is_still & (self.at_s >= self.at_s[0] + 2))
+
+    def together(self, everyone: list["TruePath"]) -> float | None:
+        holds = np.zeros(len(self.at_s), bool)
+        for other in (other for other in everyone if other is not self):
+            height_px = np.minimum(self.height_px, np.interp(self.at_s, other.at_s, other.height_px, 0, 0))
+            is_near = (np.abs(self.feet_px - other._feet_at(self.at_s)) < np.outer(height_px, (0.9, 0.3))).all(axis=1)
+            holds |= self.at_s - np.maximum.accumulate(np.where(is_near, self.at_s[0], self.at_s)) >= 3
+        return self.first(holds)
+
+    def _feet_at(self, at_s: NDArray) -> NDArray:
+        return np.column_stack([np.interp(at_s, self.at_s, side) for side in self.feet_px.T])
 
     @property
     def _usual_px(self) -> NDArray:
@@ -109,3 +125,5 @@ def questions(
             yield ask("crossing", f"crossing {name}{way}", "crossing", line, inward=inward)
     for least in seconds:
         yield ask("time in view", f"for more than {least} seconds", "staying", least)
+    yield ask("standing", "standing", "standing")
+    yield ask("in a group", "in a group", "together", list(paths.values()))

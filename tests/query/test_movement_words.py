@@ -1,4 +1,6 @@
+import re
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from passerby.core.errors import UsageError
 from passerby.core.query.completion import complete
 from passerby.core.query.movement.saying import say_movement
 
+MANUAL = Path(__file__).parents[2] / "docs/movement.md"
 OUTLINE, LINE = [(0.1, 0.1), (0.9, 0.1), (0.9, 0.9)], ((0, 0.5), (1, 0.5))
 READINGS = {
     "someone leaves the porch after 10pm": "leaving the porch",
@@ -122,6 +125,13 @@ def test_a_line_must_be_drawn_before_it_is_crossed(reader_with):
 def test_a_line_is_completed(read):
     suggested = [each.text for each in complete("man crossing the g", {}, read.cameras, read.config)]
     assert suggested[:2] == ["man crossing the gate", "man crossing the gate inward"]
+
+
+def test_every_example_in_the_manual_is_read_as_movement(read):
+    rows = re.findall(r"^\| (`.*?`) \|", MANUAL.read_text().partition("## Lines and zones")[0], re.MULTILINE)
+    requests = [read(text) for row in rows for text in re.findall("`(.*?)`", row)]
+    assert len(requests) > 25
+    assert [x.words for x in requests if x.left_out or x.query.clauses or not x.required] == []
 
 
 PIECES = [*READINGS, "not", "or", ",", "man", "hat", "for 0 seconds", "at the lobby", '"', "İ", "for 1 \u017fec"]

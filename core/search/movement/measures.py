@@ -13,17 +13,17 @@ from passerby.core.geometry import inside
 from passerby.core.sdk.arrays import Floats, Mask
 from passerby.core.search.movement.paths import EDGE, Paths
 
-MARGIN_X, MARGIN_Y = 0.06, 0.03
+MARGIN_X, MARGIN_Y, MOST_FOR_MARGINS = 0.06, 0.03, 0.5
 """How far past an edge feet must be, so that someone who stands on it does not cross it again and again."""
 SIDEWAYS = 1.0
 WIDEST_SHARE = 0.25
 """Of the picture's width. Someone at a doorbell is taller than the picture leaves room to move."""
-DEPTHWAYS = 0.4
-"""A step in depth looks shorter than one sideways."""
+DEPTHWAYS, TALLEST = 0.4, 1 / 3
+"""A step in depth looks shorter than one sideways. Someone who fills more of the picture counts as this tall."""
 SLOPE = 0.15
 """A way that climbs or falls less than this in the picture only leads sideways."""
-RUNNING_PER_S, RUNNING_US = 1.7, 1_000_000
-"""About 2.9 m/s. A brisk walk is 1.1."""
+RUNNING_PER_S, RUNNING_US = 1.4, 1_000_000
+"""About 2.4 m/s, a slow jog. A brisk walk reaches 1.2."""
 STILL_X, STILL_Y, STANDING_US = 0.2, 0.1, 2_000_000
 
 
@@ -54,7 +54,7 @@ def across(paths: Paths, line: Line) -> tuple[Mask, Mask]:
 
 
 def _changes_of_side(paths: Paths, is_in: Callable[[Floats], Mask]) -> tuple[Mask, Mask]:
-    size = np.minimum(paths.usual_size, WIDEST_SHARE * 2)
+    size = np.minimum(paths.usual_size, MOST_FOR_MARGINS)
     side, is_clear = is_in(paths.feet_xy()), np.ones(len(paths), np.bool_)
     for x, y in ((MARGIN_X, 0), (-MARGIN_X, 0), (0, MARGIN_Y), (0, -MARGIN_Y)):
         is_clear &= is_in(paths.feet_xy(x * size, y * size)) == side
@@ -71,7 +71,7 @@ def sideways(paths: Paths, sign: int) -> Mask:
 def depthways(paths: Paths, sign: int) -> Mask:
     """Towards the camera with 1, and away with -1. On level ground, the nearer someone is, the lower are their feet."""
     progress = sign * paths.y - SLOPE * paths.total(np.abs(paths.change(paths.x)))
-    return _advancing(paths, progress, DEPTHWAYS * np.minimum(paths.usual_size, WIDEST_SHARE * 2))
+    return _advancing(paths, progress, DEPTHWAYS * np.minimum(paths.usual_size, TALLEST))
 
 
 def _advancing(paths: Paths, progress: Floats, far: Floats) -> Mask:
