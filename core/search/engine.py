@@ -12,6 +12,7 @@ import numpy as np
 
 from passerby.core.config import Camera
 from passerby.core.errors import UsageError
+from passerby.core.query.movement.saying import say_movement
 from passerby.core.query.parser import Parser
 from passerby.core.query.place.areas import seen_from
 from passerby.core.query.request import Request
@@ -69,6 +70,11 @@ class _Asked:
     said: Query
     """The description, less what `like` adds to it."""
     request: Request
+
+
+def _marks_key(query: Query, like: str | None, moving: Request) -> str:
+    """Someone who is wrong for "red jacket, running" may be right for "red jacket"."""
+    return "; ".join([description_key(query, like), *sorted(map(say_movement, moving.required))])
 
 
 class Searcher:
@@ -184,7 +190,8 @@ class Searcher:
 
     def mark(self, search: Search, sighting: str, right: bool | None, viewer: Viewer) -> None:
         """Say that a sighting is right or wrong for a description, or with None take that back."""
-        key = description_key(self._ask(search, viewer).said, search.like)
+        asked = self._ask(search, viewer)
+        key = _marks_key(asked.said, search.like, asked.request)
         self._one(sighting, viewer)
         self._store.append([Marked(sighting=sighting, search=key, right=right)])
 
@@ -208,7 +215,7 @@ class Searcher:
 
     def results(self, ranking: Ranking, places: Numbers, moving: Request = ANYHOW) -> list[Result]:
         """With the evidence for the movement that `moving` asks for."""
-        return self._results(ranking, places, self._marks(ranking.criteria.query, None), moving)
+        return self._results(ranking, places, self._marks(ranking.criteria.query, None, moving), moving)
 
     def _results(self, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], moving: Request) -> list[Result]:
         cameras = self.configured() if moving.movement else {}
@@ -276,7 +283,7 @@ class Searcher:
         self, asked: _Asked, table: Table, everyone: IndexedCandidates, depth: int, moved: Narrowed
     ) -> tuple[Ranking, Mask, dict[int, bool]]:
         """A ranking that holds the best `depth`, which of all are likely, and the marks that moved both."""
-        order, marks = self._order_of(asked, everyone), self._marks(asked.said, asked.search.like)
+        order, marks = self._order_of(asked, everyone), self._marks(asked.said, asked.search.like, asked.request)
         is_mixed = len(moved.unseen) and not (moved.is_blind and is_described(order.criteria))
         marked = locate(table.number, sorted(marks))
         if asked.viewer.is_limited:
@@ -336,8 +343,8 @@ class Searcher:
         data = SearchData(self._data.attributes, None, self._watch_vectors)
         return IndexedCandidates(data, table, np.flatnonzero(table.present))
 
-    def _marks(self, query: Query, like: str | None) -> dict[int, bool]:
-        return {row.sighting: row.right for row in self._store.marks.find(search=description_key(query, like))}
+    def _marks(self, query: Query, like: str | None, moving: Request) -> dict[int, bool]:
+        return {row.sighting: row.right for row in self._store.marks.find(search=_marks_key(query, like, moving))}
 
     def _one(self, sighting: str, viewer: Viewer) -> IndexedCandidates:
         number, table = self._store.sightings.require(sighting, viewer).number, self._index.current()

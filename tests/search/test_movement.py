@@ -148,6 +148,11 @@ def test_photos_alone_are_ranked_as_if_no_movement_were_asked_for_but_running_is
     assert site.search("running", camera=["dock"]).query.text == "running"
 
 
+def test_a_mark_holds_only_for_the_movement_that_it_was_made_for(site):
+    site.searcher.mark(Search(q="moving left"), "leaves", False, OWNER)
+    assert [site.search(words).likely for words in ("walking to the left", "anyone")] == [1, len(PEOPLE)]
+
+
 def test_a_statement_rules_nobody_out_by_movement(site):
     stander = site.add({"hat=yes": 0.9}, at_s=1000)
     best = site.search("He wore a hat and walked off to the left.").results[0]

@@ -44,10 +44,10 @@ class Narrowed:
                 f"Only the {self.followed:,} best of {self.followed + self.unread:,} sightings had their movement "
                 "checked, so the counts are too low. Narrow the time or place for an exact answer."
             )
-        elif request.required and self.searched and not len(self.rows):
-            notes.append(f"The movement ruled out everyone in that time and place: {self.searched:,} in all.")
+        elif request.required and self.searched > len(self.rows) == len(self.unseen):
+            notes.append(f"Nobody was seen to move like that. It ruled out {self.searched - len(self.rows):,}.")
         if len(self.unseen):
-            notes.append(f"Photos and glimpses do not show movement. {len(self.unseen):,} are kept, as not seen.")
+            notes.append(f"Photos and glimpses do not show movement, so it was not seen in {len(self.unseen):,}.")
         return notes
 
     def obstacle(self, request: Request) -> Obstacle | None:
