@@ -54,6 +54,7 @@ class CameraRunner(Runner):
         self._services = services
         self._sub_url = settings.sub_url.get_secret_value().strip() if settings.sub_url else None
         self._source_problems: list[str] = []
+        self._logged: set[str] = set()
         self._warm = WeakSet[Worker]()
         self._recorder: LiveRecorder | None = None
         self._closing: list[asyncio.Task[None]] = []
@@ -152,13 +153,15 @@ class CameraRunner(Runner):
             cause = f"{mask(report.sub_problem, self._sub_url)} ({mask_url(self._sub_url)})"
             problems.append(f"its sub-stream fails, so the main one is analysed: {cause}")
         for problem in problems:
-            if problem not in self._source_problems:
+            if problem not in self._logged:  # It may come and go every few seconds.
+                self._logged.add(problem)
                 log.warning("%s: %s", self.name, problem)
         self._source_problems = problems
 
     async def _begin(self, job: CameraJob, start_us: int) -> None:
         self._recorder = LiveRecorder(self._services.recording, feed := secrets.token_hex(8))
         self._enter("live")
+        self._logged.clear()
         started = FeedStarted(
             feed=feed,
             fingerprint=None,

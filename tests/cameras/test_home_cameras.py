@@ -2,8 +2,12 @@
 
 import hashlib
 import io
+import os
 import secrets
+import shutil
 import socket
+import subprocess
+import sys
 import threading
 import time
 from base64 import b64encode
@@ -12,6 +16,7 @@ from functools import partial
 from http.client import parse_headers
 from http.server import BaseHTTPRequestHandler
 from itertools import count, islice
+from pathlib import Path
 from socketserver import StreamRequestHandler
 from urllib.request import parse_http_list, parse_keqv_list
 
@@ -29,7 +34,7 @@ from passerby.core.cameras.clip_buffer import ClipBuffer
 from passerby.core.sdk import Feed, Login, Packet, PasswordError, SourceError, Waiting
 from passerby.core.sdk.contracts import check_source
 from passerby.core.service import Service
-from passerby.plugins.sources.streams import StreamOptions, Streams, Usb, UsbOptions, containers, http_camera, usb
+from passerby.plugins.sources.streams import StreamOptions, Streams, Usb, UsbOptions, containers, http_camera
 from passerby.plugins.sources.streams.jpegs import split_jpegs
 from passerby.plugins.sources.streams.rtsp_relay import signing_relay
 
@@ -257,10 +262,29 @@ def test_a_long_wait_for_a_keyframe_is_named_and_is_no_hang(clips, monkeypatch):
     assert (last.data, queue.start_us, queue.problem) == (key, 1000, None)
 
 
-def test_a_usb_camera_gives_jpegs_of_raw_frames_and_a_wrong_device_is_named(monkeypatch):
-    monkeypatch.setattr(usb, "FRAME_EVERY_S", 0)
-    with av.open("color=gray:s=160x120,format=yuyv422", format="lavfi") as device:
-        assert levels(map(decoded, islice(usb.pictures_of(device), 3))) == [13] * 3
+WEBCAM_USER = """
+import itertools, os, sys
+from passerby.plugins.sources.streams import Usb, UsbOptions
+for kind in ("MJPG", "YUYV"):
+    os.environ["FRAME"], source = kind, Usb(UsbOptions())
+    _, packet = itertools.islice(source.read(source.open(f"usb:///dev/video-{kind}")), 2)
+    image = packet.data.decode()[0].to_ndarray(format="gray")
+    print(image.shape, round(image.mean() / 10))
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="the stand-in driver needs a C compiler")
+def test_a_usb_camera_gives_pictures_at_its_own_size_with_or_without_mjpeg(tmp_path):
+    (tmp_path / "MJPG").write_bytes(jpeg(50))
+    (tmp_path / "YUYV").write_bytes(bytes([128]) * 160 * 120 * 2)
+    driver = tmp_path / "webcam.so"
+    subprocess.check_call(["cc", "-shared", "-fPIC", "-o", driver, Path(__file__).with_name("webcam.c"), "-ldl"])
+    command, environment = [sys.executable, "-c", WEBCAM_USER], os.environ | {"LD_PRELOAD": str(driver)}
+    said = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert said.splitlines() == ["(120, 160) 5", "(120, 160) 13"]
+
+
+def test_a_device_that_is_no_camera_is_named():
     source = Usb(UsbOptions())
     for device, cause in (("/dev/null", "not a camera"), ("/dev/video-none", "no such device"), ("0", "like usb:///")):
         with pytest.raises(SourceError, match=cause):

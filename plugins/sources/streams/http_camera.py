@@ -1,7 +1,9 @@
 """Cameras on HTTP: single JPEGs, MJPEG, FLV and MPEG-TS. What the URL serves decides."""
 
 import asyncio
+import errno
 import io
+import os
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Iterator
@@ -118,7 +120,9 @@ class _Client:
         except aiohttp.ClientConnectorCertificateError:
             raise unreadable("its certificate is not trusted", "https:") from None
         except aiohttp.ClientOSError as error:
-            raise unreadable(error.strerror, self._login.address) from None
+            is_plain = error.errno in errno.errorcode and not isinstance(error, aiohttp.ClientSSLError)
+            cause = os.strerror(error.errno or 0) if is_plain else error.strerror
+            raise unreadable(cause, self._login.address) from None
         except (aiohttp.ClientConnectionError, aiohttp.ClientPayloadError):
             raise SourceError(CLOSED) from None
         except (aiohttp.ClientError, ValueError):

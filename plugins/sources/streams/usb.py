@@ -2,13 +2,14 @@
 
 import errno
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from pydantic import BaseModel, Field
 
-from passerby.core.sdk import Feed, Packet, SourceError, open_container
+from passerby.core.sdk import Feed, Packet, SourceError
 
 from .jpegs import JpegPackets
 
@@ -63,22 +64,27 @@ class Usb:
 
         if not any("v4l2" in name for name in av.formats_available):
             raise SourceError("This build of PyAV cannot open USB cameras. That needs Linux, and its wheel from PyPI.")
+        # Given as `options`, the size would reach the decoder too, though the camera may have chosen another.
         settings = {"video_size": self._options.size}
         try:
             # Uncompressed, a large picture fills the USB port at a few frames a second.
-            return open_container(str(device), settings | {"input_format": "mjpeg"}, format="v4l2")
+            return av.open(str(device), format="v4l2", container_options=settings | {"input_format": "mjpeg"})
         except av.ArgumentError:
-            return open_container(str(device), settings, format="v4l2")
+            return av.open(str(device), format="v4l2", container_options=settings)
 
 
 def pictures_of(container: "InputContainer") -> Iterator[Packet]:
+    import av
     import cv2
 
     packets, stream, due_s = JpegPackets(), container.streams.video[0], 0.0
     is_jpeg = stream.codec_context.name == "mjpeg"
-    for packet in container.demux(stream):
-        frames = [] if is_jpeg else packet.decode()
-        if packet.size and (is_jpeg or frames) and time.monotonic() >= due_s:
-            due_s = time.monotonic() + FRAME_EVERY_S
-            jpeg = packet if is_jpeg else cv2.imencode(".jpg", frames[-1].to_ndarray(format="bgr24"))[1].data
-            yield packets.of(bytes(jpeg))
+    # The device's packets are the driver's own memory. One that outlived the container would crash the process.
+    with closing(cast("Generator[av.Packet[av.VideoStream]]", container.demux(stream))) as demuxed:
+        for data in filter(None, map(bytes, demuxed)):
+            frames = [] if is_jpeg else stream.codec_context.decode(av.Packet(data))
+            if (is_jpeg or frames) and time.monotonic() >= due_s:
+                due_s = time.monotonic() + FRAME_EVERY_S
+                yield packets.of(
+                    data if is_jpeg else cv2.imencode(".jpg", frames[-1].to_ndarray(format="bgr24"))[1].tobytes()
+                )
