@@ -52,7 +52,7 @@ class Frigate:
     def switch(self, camera, name, is_on):
         settings = self.cameras[camera]
         (settings if name == "enabled" else settings[name])["enabled"] = is_on
-        self.client.publish(f"frigate/{camera}/{name}/state", "ON" if is_on else "OFF", retain=True)
+        self.client.publish(f"frigate/{camera}/{name}/state", "ON" if is_on else "OFF", 1, True).wait_for_publish()
 
     def announce(self, kind, name, start_s, **changes):
         after = {"id": name, "camera": "porch", "label": "person", "sub_label": [NAME, 0.9], "false_positive": False}

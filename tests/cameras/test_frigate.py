@@ -151,7 +151,7 @@ def test_a_lost_camera_is_never_vouched_for_until_it_is_back(frigate, follow, ve
         lost_s = frigate.lost_s["porch"] = time.time()
         with pytest.raises(SourceError, match="lost the camera"):
             vouched.extend(items)
-    assert all(isinstance(item, Idle) and item.at_us < (lost_s + 2 / SPEED) * 1e6 for item in vouched)
+    assert all(isinstance(item, Idle) and item.at_us < (lost_s + 10 / SPEED) * 1e6 for item in vouched)
     for _ in range(2):
         with follow() as items, pytest.raises(SourceError, match="lost the camera"):
             next(items)

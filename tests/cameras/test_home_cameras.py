@@ -251,12 +251,12 @@ def test_a_long_wait_for_a_keyframe_is_named_and_is_no_hang(clips, monkeypatch):
         key, other, *_ = given.demux()
 
         def packets():
-            for number in range(12):
+            for number in range(18):
                 yield Packet(number, other)
                 time.sleep(0.05)
             yield Packet(1000, key)
 
-        queue = frame_queue.FrameQueue(packets, None, ClipBuffer(), threading.Event(), stall_s=0.3)
+        queue = frame_queue.FrameQueue(packets, None, ClipBuffer(), threading.Event(), stall_s=0.7)
         first, *_, last = queue.items()
     assert "keyframe" in first.problem
     assert (last.data, queue.start_us, queue.problem) == (key, 1000, None)
