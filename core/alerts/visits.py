@@ -114,7 +114,8 @@ class _Newcomer:
         if distance <= NEAR and gap_s <= MOMENT_S and any(x.is_alike(CLOSE) for x in fitting):
             return True
         rivals = [] if is_alone else [self._clothing[each.number].looks or 0 for each in others]
-        return any(x.is_alike(max([DOUBLE, *(rival + LEAD for rival in rivals)])) for x in fitting)
+        least = CLOSE if distance <= NEAR else DOUBLE
+        return any(x.is_alike(max([least, *(rival + LEAD for rival in rivals)])) for x in fitting)
 
     def _is_crowd(self, others: Sequence[Record], visit: Sequence[Record]) -> bool:
         """Other sightings may be this same visitor, unless they are dressed otherwise or two were there at once."""

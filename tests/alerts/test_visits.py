@@ -89,7 +89,7 @@ def test_in_company_only_a_clear_likeness_is_a_repeat(site):
     assert camera.alerts_for(0, REDDER, vectors=clothes(10))
     assert camera.alerts_for(1, BLACK, ON_THE_LAWN, vectors=clothes(0))
     assert not camera.alerts_for(10, REDDER, vectors=clothes(10))
-    assert camera.alerts_for(25, REDDER, vectors=clothes(5))
+    assert camera.alerts_for(25, REDDER, vectors=clothes(8))
 
 
 def test_a_false_alert_silences_its_like_in_its_place_until_that_is_undone(site):
