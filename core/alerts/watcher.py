@@ -15,7 +15,7 @@ from itertools import product
 import numpy as np
 
 from passerby.core.alerts.false_alerts import FalseAlertFilter
-from passerby.core.alerts.rule import ReadRule, RuleReader
+from passerby.core.alerts.rule import PathScreen, ReadRule, RuleReader
 from passerby.core.alerts.visits import visit_of
 from passerby.core.config import Camera, Config
 from passerby.core.errors import PluginError, UsageError
@@ -71,10 +71,13 @@ class Watcher:
             newest, changed = self._store.position(), self._store.alerts.changed_live(self._position)
         watches = [watch for _, watch in self._load() if isinstance(watch, _Armed)] if changed else []
         raised, failures = 0, dict[str, PluginError]()
+        screen = PathScreen(self._store, [change.number for change in changed], self._site[0])
         for change in changed:
             if self.abandoned.is_set():
                 return raised
             for watch in (watch for watch in watches if watch.name not in failures):
+                if not screen.passes(watch.name, watch.reading, change.number):
+                    continue
                 try:
                     raised += watch.settled.get(change.id, -1) != change.described and self._judge(watch, change)
                 except PluginError as error:
