@@ -64,8 +64,8 @@ class Export:
         self._zip = ZipFile(file, "w")
         self._hashes: dict[str, str] = {}
 
-    async def write(self, case: FullCase) -> None:
-        """A source that is gone costs its own pictures only, and the report and the manifest say so."""
+    async def write(self, case: FullCase) -> int:
+        """Gives how many sightings lack pictures, as their source is gone. The report and the manifest name them."""
         case = FullCase.model_validate_json(self._viewer.json(case))
         with self._zip:
             exhibits = [await self._exhibit(number, item) for number, item in enumerate(case.items, 1)]
@@ -81,6 +81,7 @@ class Export:
             await self._add("report.html", await asyncio.to_thread(_report, manifest, self._zone))
             manifest = manifest.model_copy(update={"sha256": dict(self._hashes)})
             await self._add("manifest.json", self._viewer.json(manifest, 2).encode())
+        return sum(bool(exhibit.problems) for exhibit in exhibits)
 
     async def _exhibit(self, number: int, item: CaseItem) -> Exhibit:
         footage = await asyncio.to_thread(self._library.footage, item.sighting.id, self._viewer)

@@ -1,8 +1,7 @@
 """Cases and their export."""
 
 import asyncio
-from functools import partial
-from typing import Annotated, TypeVar
+from typing import IO, Annotated, TypeVar
 
 from aiohttp import web
 from pydantic import Field
@@ -96,9 +95,19 @@ def discard(call: Call, case: str, sighting: str) -> None:
 
 @route("GET", "/api/cases/{case}/export", "operator", gives=ZIP)
 async def export_case(call: Call, case: str) -> web.Response:
-    """Download a zip of clips, stills, a CSV, a printable report and a manifest of hashes."""
+    """Download a zip of clips, stills, a CSV, a printable report and a manifest of hashes.
+
+    `X-Incomplete` counts the sightings whose pictures could not all be had.
+    """
     site, found = call.site, await asyncio.to_thread(lambda: cases_of(call).get(case))
     sightings = ", ".join(item.sighting.id for item in found.items)
     await asyncio.to_thread(call.audit, "export", f"case {case} ({found.name}): {sightings}")
-    export = partial(Export, site.store, call.server.library, site.config.timezone, call.viewer)
-    return await zipped(site.store.folder, f"{found.name}.zip", lambda file: export(file).write(found))
+    headers = {}
+
+    async def write(file: IO[bytes]) -> None:
+        export = Export(site.store, call.server.library, site.config.timezone, call.viewer, file)
+        headers["X-Incomplete"] = str(await export.write(found))
+
+    response = await zipped(site.store.folder, f"{found.name}.zip", write)
+    response.headers.update(headers)
+    return response
