@@ -33,7 +33,8 @@ def running(site, locations=()):
         try:
             yield url, server, loop
         finally:
-            loop.call_soon_threadsafe(server.stopping.set)
+            if not server.stopping.is_set():
+                loop.call_soon_threadsafe(server.stopping.set)
             thread.join()
 
 

@@ -85,6 +85,7 @@ def test_from_a_description_to_a_clip_an_alert_and_an_evidence_file(browser, lin
         page.get_by_label("Address").fill(f"replay://{sample_video}")
         press(page, "Add camera")
         expect(page.get_by_role("heading", name="street")).to_be_visible()
+        expect(page.locator(".camera", has_text="street").locator(".taken")).to_have_text(re.compile(r"\d:\d\d:\d\d"))
         visit(page, "Alerts")
         expect(page.locator(".alert").first).to_contain_text(re.compile("dark coats.*street.*black top"))
 

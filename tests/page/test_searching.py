@@ -101,6 +101,7 @@ def test_results_say_why_they_fit_or_not_and_an_empty_answer_names_its_obstacle(
     check_accessibility(page)
     page.locator(".tile .open").nth(1).click()
     expect(page.get_by_role("dialog")).to_contain_text("Fits as far as could be seen")
+    page.locator(".player").wait_for()
     assert page.locator(".evidence li", has_text="not visible").bounding_box()["width"] > 100
     page.keyboard.press("Escape")
     search(page, "yellow jacket")
@@ -119,6 +120,10 @@ def test_more_like_this_is_one_chip_that_can_be_taken_out(world, sign_in):
     assert set(shown(page)[:2]) == {alike, example}
     press(page, "Remove dressed like this")
     expect(page.locator(".chip")).to_have_count(0)
+    page.go_back()
+    expect(page.locator(".chip")).to_have_count(1)
+    search(page, "blue jacket")
+    expect(page.locator(".chip")).to_have_text(["blue top"])
 
 
 def test_scrolling_reaches_everyone_once_newest_first(world, sign_in):
@@ -143,6 +148,15 @@ def test_times_are_the_sites_and_the_histogram_shows_gaps_and_narrows(world, sig
     expect(page.locator(".tally")).to_contain_text("among 1 sighting")
     assert shown(page) == [early]
 
+    # Digits that are being typed search nothing, and a refinement keeps the stretch.
+    page.get_by_text("Exact times").click()
+    page.get_by_label("To", exact=True).fill("2026-12-26T01:00")
+    page.get_by_label("To", exact=True).fill("2026-12-26T17:00")
+    press(page, "Search these times")
+    expect(page.locator(".tally")).to_contain_text("among 2 sightings")
+    search(page, "red top, hat")
+    expect(page.locator(".chip")).to_have_text(["red top", "hat", re.compile("17:00")])
+
 
 def test_a_guessed_time_is_said_to_be_one_and_can_be_corrected(world, sign_in):
     found = world.site.registry.sources["files"].open(str(world.video()))
@@ -154,6 +168,8 @@ def test_a_guessed_time_is_said_to_be_one_and_can_be_corrected(world, sign_in):
     page.locator(".tile .open").click()
     expect(page.get_by_text("this time is a guess")).to_be_visible()
     press(page, "Correct the time")
+    page.get_by_label("When this person appeared").fill("2162-07-01T09:30:15")
+    press(page, "Save")
     page.get_by_label("When this person appeared").fill("2026-07-01T09:30:15")
     press(page, "Save")
     expect(page.locator(".tile[data-id]")).to_contain_text("09:30:15")
@@ -161,8 +177,8 @@ def test_a_guessed_time_is_said_to_be_one_and_can_be_corrected(world, sign_in):
 
 
 def test_a_refusal_and_a_missing_source_are_explained(world, sign_in):
-    world.sighting()
-    page = sign_in(expected=["status of 400", "status of 409"])
+    sighting = world.sighting()
+    page = sign_in(expected=["status of 40[049]"])
     page.locator(".tile .open").click()
     expect(page.get_by_text("If the file has moved, index it again")).to_be_visible()
     page.keyboard.press("Escape")
@@ -171,6 +187,17 @@ def test_a_refusal_and_a_missing_source_are_explained(world, sign_in):
         world.client().get("/api/search?q=asian+man").json()["error"]["message"]
     )
     assert shown(page) == []
+    press(page, "red top")
+    expect(page.locator(".chip")).to_have_text(["man", "red top"])
+
+    case = world.client().ok("POST", "/api/cases", {"name": "theft"})["id"]
+    world.client().ok("PUT", f"/api/cases/{case}/sightings/{sighting}", {})
+    page.goto(f"{world.url}/#/case?id={case}")
+    page.get_by_role("link", name="Export evidence").click()
+    expect(page.get_by_text("lacks the footage of 1 sighting")).to_be_visible()
+    world.client().ok("DELETE", f"/api/cases/{case}")
+    page.get_by_role("link", name="Export evidence").click()
+    expect(page.get_by_role("alert")).to_contain_text("There is no case")
 
 
 def test_cameras_are_chosen_by_area_and_on_a_map_that_needs_no_tiles(world, sign_in):

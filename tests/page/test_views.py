@@ -45,6 +45,9 @@ def test_every_view_is_accessible_fits_the_screen_and_shows_names_as_text(world,
     page.keyboard.press("Escape")
     visit(page, "Alerts")
     check(".alert")
+    if device is PHONE:
+        press(page, "Watches")
+        check(".watch")
     visit(page, "Cameras")
     check(".camera")
     page.locator(".camera", has_text=NAME).click()
@@ -64,6 +67,8 @@ def test_every_view_is_accessible_fits_the_screen_and_shows_names_as_text(world,
     check(".note", "not for identifying people")
     visit(page, "Access")
     check("tbody")
+    page.get_by_role("combobox", name="What").select_option("Watch: save")
+    expect(page.locator(".detail")).to_have_text([f"Words red jacketName {NAME}"])
 
 
 def test_a_wrong_link_says_so_and_signing_out_or_revoking_ends_the_session(browser, world, sign_in):
@@ -72,7 +77,7 @@ def test_a_wrong_link_says_so_and_signing_out_or_revoking_ends_the_session(brows
         expect(page.get_by_role("alert")).to_contain_text("wrong, used or expired")
         check_accessibility(page)
 
-    page = sign_in()
+    page = sign_in(expected=["status of 401"])
     press(page, "Account")
     press(page, "Sign out")
     expect(page.get_by_label("Token")).to_be_visible()
@@ -84,15 +89,19 @@ def test_a_wrong_link_says_so_and_signing_out_or_revoking_ends_the_session(brows
 
 
 def test_a_viewer_is_offered_nothing_that_would_be_refused(world, sign_in):
-    world.filmed(world.video())
+    world.alert(world.filmed(world.video()))
+    world.client().ok("POST", "/api/watches", {"name": "red", "query": "red jacket"})
     page = sign_in("viewer")
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Search", "Alerts", "Cameras", "Cases"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Search", "Alerts1", "Cameras", "Cases"])
     search(page, "red jacket")
     page.locator(".tile.likely .open").click()
     expect(page.locator("video")).to_be_visible()
     expect(page.locator(".details :is(a, button)")).to_have_text(["More like this"])
     expect(page.locator(".tick, .marks, :text('Alert me')")).to_have_count(0)
-    for view in ("alerts", "cameras", "cases", "camera?name=lobby"):
+    page.goto(f"{world.url}/#/alerts")
+    expect(page.locator(".alert, .watch")).to_have_count(2)
+    expect(page.locator("main :is(button, input):not(.segments *, .open):visible")).to_have_count(0)
+    for view in ("cameras", "cases", "camera?name=lobby"):
         page.goto(f"{world.url}/#/{view}")
         expect(page.locator("h1")).to_have_text(re.compile(view.rpartition("=")[2], re.IGNORECASE))
         expect(page.locator("main button:not(.map *)")).to_have_count(0)
@@ -110,7 +119,7 @@ def test_an_alert_arrives_on_whichever_view_is_open(world, sign_in):
     expect(page.locator(".alert strong")).to_have_text(["second", "first"])
 
 
-def test_zones_and_masks_are_drawn_by_pointer_and_by_keyboard(world, sign_in):
+def test_zones_lines_and_masks_are_drawn_by_pointer_and_by_keyboard(world, sign_in):
     world.filmed(world.video())
     page = sign_in()
     page.goto(f"{world.url}/#/camera?name=lobby")
@@ -126,10 +135,24 @@ def test_zones_and_masks_are_drawn_by_pointer_and_by_keyboard(world, sign_in):
     for key in ("Enter", "Enter", "Enter", "ArrowDown", "ArrowDown"):
         page.keyboard.press(key)
     press(page, "Save")
-    expect(page.locator(".shapes li")).to_have_text(["till", "Mask 1"])
+    press(page, "Draw a line")
+    for key in ("Enter", "Enter", "Enter"):
+        page.keyboard.press(key)
+    press(page, "Turn the arrow")
+    page.get_by_label("Name").fill("door")
+    press(page, "Save")
+    expect(page.locator(".shapes li")).to_have_text(["till", "door", "Mask 1"])
     camera = world.site.cameras()["lobby"]
     assert np.allclose(camera.zones["till"], corners, atol=0.005)
     assert camera.masks == [[(0.4, 0.4), (0.46, 0.4), (0.52, 0.44)]]
+    assert np.allclose(camera.lines["door"], [(0.46, 0.4), (0.4, 0.4)])
+
+    world.client().ok("POST", "/api/watches", {"name": "queue", "query": "anyone", "zones": ["till"]})
+    press(page, "Remove till")
+    expect(page.get_by_role("dialog")).to_contain_text("stop alerting on this camera: queue")
+    assert "till" in world.site.cameras()["lobby"].zones
+    press(page, "Remove")
+    expect(page.locator(".shapes li")).to_have_text(["door", "Mask 1"])
 
 
 def test_an_attribute_is_taught_from_labels_and_can_then_be_searched(world, sign_in):

@@ -21,7 +21,7 @@ import { uploadView } from "./views/upload.js";
 const ROLES = ["viewer", "operator", "admin"];
 
 // A view takes the app, the address's parameters and a signal that aborts when it is left. It gives, or promises, its
-// `element`, and `update` if it can follow a change of parameters in place.
+// `element`, `update` if it can follow a change of parameters in place, and `onShown` if it then opens something.
 const VIEWS = [
   { name: "search", title: "Search", make: searchView },
   { name: "alerts", title: "Alerts", make: alertsView },
@@ -65,6 +65,7 @@ async function start() {
       if (signal.aborted) return;
       mine.update = made.update;
       frame.show(made.element, { keepPlace: anew });
+      made.onShown?.();
     } catch (error) {
       if (!signal.aborted) frame.show(h("div.page", h("h1", view.title), problem(error, app.redraw)));
     }

@@ -1,6 +1,6 @@
 // A camera's picture, health and settings.
 import { path } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { fill, h, set } from "../lib/dom.js";
 import { editing } from "../lib/edits.js";
 import { count, percent } from "../lib/words.js";
 import { field } from "./controls.js";
@@ -14,21 +14,46 @@ const STATES = {
   down: ["bad", "Down"],
   ended: ["plain", "Ended"],
 };
+const POLL_MS = 3000;
 
-export function cameraPicture({ api }, camera) {
-  const missing = h("span.missing", icon("cameras"), "No picture yet");
-  if (!camera.has_picture) return missing;
-  const src = api.keyed(path`cameras/${camera.name}/picture`);
-  return h("img", { src, alt: "", loading: "lazy", onerror: ({ target }) => target.replaceWith(missing) });
+/** Calls `show` with the cameras as they are now, and with the last ones when the server stops answering. */
+export function followCameras({ api, activity }, cameras, signal, show) {
+  const refresh = async () => show((cameras = (await api.get("cameras", {}, signal)).cameras));
+  activity.every(POLL_MS, refresh, signal);
+  activity.on("connection", () => activity.lostSince && show(cameras), signal);
 }
 
-export function healthPill({ health }) {
-  const [kind, text] = STATES[health?.state] ?? ["plain", "Files only"];
+/** `show` takes the camera, and fetches its picture if there is a newer one. */
+export function cameraPicture({ api, clock }) {
+  const missing = h("span.missing", icon("cameras"), "No picture yet");
+  const caption = h("span.taken");
+  const picture = h("img", { alt: "", loading: "lazy", onload, onerror: () => fill(element, missing) });
+  const element = h("div.shot", missing);
+  let taken;
+
+  function onload() {
+    fill(caption, taken ? clock.moment(taken) : "From its newest file");
+    fill(element, picture, caption);
+  }
+
+  function show({ name, has_picture, health }) {
+    if (!has_picture || taken === (health?.picture_at ?? null)) return;
+    taken = health?.picture_at ?? null;
+    set(picture, { src: api.keyed(path`cameras/${name}/picture`, { taken }) });
+    if (!picture.isConnected) fill(element, picture);
+  }
+
+  return { element, show };
+}
+
+export function healthPill({ activity }, { health, removed }) {
+  if (health && activity.lostSince) return h("span.pill", "Unknown");
+  const [kind, text] = STATES[health?.state] ?? ["plain", removed ? "Removed" : "Files only"];
   return h(`span.pill.${kind}`, text);
 }
 
-export function healthInWords({ clock }, { health }) {
-  if (!health) return null;
+export function healthInWords({ activity, clock }, { health }) {
+  if (!health || activity.lostSince) return null;
   const facts = [
     `Since ${clock.moment(health.since)}`,
     health.dropped_frames && `${percent(health.dropped_frames / health.frames)} of frames dropped`,
@@ -62,7 +87,7 @@ export function editCamera({ api, can }, areas, camera = null) {
       field(
         "Address",
         text("url", camera?.url, { placeholder: "rtsp://user:password@host/stream" }),
-        "Leave it empty for a camera whose footage you upload.",
+        "Also onvif://, http://, rtmp://, usb://, frigate:// or folder://. Leave it empty for a camera whose footage you upload.",
       ),
       field(
         "Sub-stream",

@@ -2,7 +2,7 @@
 import { h, set } from "../lib/dom.js";
 import { icon } from "./icons.js";
 
-/** `kind` is "primary", "quiet" or "danger". */
+/** `kind` is "primary", "quiet", "link" or "danger". */
 export function button(text, onclick, { icon: name, kind = "plain", ...attributes } = {}) {
   return h(`button.button.${kind}`, { type: "button", onclick, ...attributes }, name && icon(name), text);
 }
@@ -29,6 +29,46 @@ export function select(options, attributes) {
     "select",
     attributes,
     options.map(([value, text]) => h("option", { value }, text)),
+  );
+}
+
+/** What is `ticked` but no longer among the names stays on offer, so that saving cannot drop it unasked. */
+export function checkboxes(title, names, { ticked = [], hint = null } = {}) {
+  const boxes = [...new Set([...names, ...ticked])].map((value) =>
+    h("input", { type: "checkbox", value, checked: ticked.includes(value) }),
+  );
+  const labelled = (box) => h("label.check", box, box.value, !names.includes(box.value) && " (gone)");
+  const element = h(
+    "fieldset",
+    h("legend", title),
+    h("div.row.checks", boxes.map(labelled)),
+    hint && h("p.hint", hint),
+  );
+  const now = () => boxes.filter((box) => box.checked).map((box) => box.value);
+  // In the order given, so that a list that is left alone comes back equal.
+  const inOrder = () => [...new Set([...ticked.filter((name) => now().includes(name)), ...now()])];
+  return { element: boxes.length ? element : null, ticked: inOrder };
+}
+
+export function chip(mark, text, onRemove) {
+  return h("li.chip", mark, h("span", text), iconButton("close", `Remove ${text}`, onRemove));
+}
+
+export function table(name, titles, body) {
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      titles.map((title) => h("th", title)),
+    ),
+  );
+  return h("div.card.scroller", { tabindex: 0, role: "group", "aria-label": name }, h("table", head, body));
+}
+
+export function tableRow(...contents) {
+  return h(
+    "tr",
+    contents.map((content) => h("td", content)),
   );
 }
 

@@ -10,8 +10,11 @@ export function showDialog(dialog) {
   return dialog;
 }
 
-/** `submit` takes the fields by name. If it throws, the dialog stays and says why. Promises its result, if any. */
-export function formDialog({ title, action, kind = "primary", submit }, ...content) {
+/**
+ * `submit` takes the fields by name. If it throws, the dialog stays and says why. Promises its result, if any.
+ * One whose content changes by itself is `large`, and of one size, so that its buttons stay under the pointer.
+ */
+export function formDialog({ title, action, kind = "primary", large = false, submit }, ...content) {
   const trouble = h("div");
   const send = button(action, null, { kind, type: "submit" });
   let result;
@@ -26,12 +29,13 @@ export function formDialog({ title, action, kind = "primary", submit }, ...conte
       fill(trouble, problem(error));
       send.disabled = false;
       send.focus();
+      trouble.scrollIntoView({ block: "center" });
     }
   }
 
   const close = () => dialog.close();
   const dialog = h(
-    "dialog.sheet",
+    large ? "dialog.sheet.large" : "dialog.sheet",
     { "aria-label": title },
     h(
       "form",
@@ -43,6 +47,14 @@ export function formDialog({ title, action, kind = "primary", submit }, ...conte
   );
   showDialog(dialog);
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(result)));
+}
+
+/** Promises true when it is closed. */
+export function plainDialog(title, content) {
+  const close = iconButton("close", "Close", () => dialog.close());
+  const dialog = h("dialog.sheet", { "aria-label": title }, h("header", h("h2", title), close), content);
+  showDialog(dialog);
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(true)));
 }
 
 export function confirmRemoval(title, consequence, submit, action = "Remove") {

@@ -32,14 +32,19 @@ export function empty(iconName, title, advice, ...actions) {
 export function toasts() {
   const element = h("div.toasts", { role: "status", popover: "manual" });
 
+  /** Gives its element. An action has its `text`, and an `href` or `onclick`. */
   function show(text, { isProblem = false, action = null, picture = null } = {}) {
     const toast = h(
       isProblem ? "div.toast.problem" : "div.toast",
       picture ? h("img", { src: picture, alt: "" }) : icon(isProblem ? "warning" : "check"),
       h("span", text),
-      action && h("a", { href: action.href, onclick: () => toast.remove() }, action.text),
-      iconButton("close", "Dismiss", () => toast.remove()),
+      action &&
+        (action.href
+          ? h("a", { href: action.href }, action.text)
+          : button(action.text, action.onclick, { kind: "link" })),
+      iconButton("close", "Dismiss", null),
     );
+    toast.addEventListener("click", (event) => event.target.closest("a, button") && toast.remove());
     element.append(toast);
     if (element.children.length > MOST_TOASTS) element.firstChild.remove();
     // Only what lies inside the topmost dialog can be seen and pressed.
@@ -47,6 +52,7 @@ export function toasts() {
     if (host !== document.body) host.addEventListener("close", () => moveTo(document.body), { once: true });
     moveTo(host);
     setTimeout(() => toast.remove(), isProblem ? 2 * TOAST_MS : TOAST_MS);
+    return toast;
   }
 
   function moveTo(host) {

@@ -1,14 +1,33 @@
-// Polygons over a picture, in fractions of its sides. They are drawn by pointer or by keyboard.
+// Polygons and lines over a picture, in fractions of its sides. They are drawn by pointer or by keyboard.
 import { fill, h, refill, set, svg } from "../lib/dom.js";
 
 const STEP = 0.02;
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const inside = (point) => point.map((share) => +Math.max(0, Math.min(1, share)).toFixed(4));
-const at = ([x, y]) => ({ left: `${100 * x}%`, top: `${100 * y}%` });
+const percent = (share) => `${100 * share}%`;
+const at = ([x, y]) => ({ left: percent(x), top: percent(y) });
+const between = ([from, to], share) => from.map((start, axis) => start + share * (to[axis] - start));
+const centre = (corners) => [0, 1].map((axis) => corners.reduce((sum, each) => sum + each[axis], 0) / corners.length);
+
+/** A marker is turned along its line and is never stretched, so its arrow stands square whatever the picture's shape. */
+const inwardArrow = () =>
+  svg("marker", { id: "inward", orient: "auto", markerUnits: "userSpaceOnUse", overflow: "visible" }, [
+    svg("path", { d: "M0 0V-34M-9 -24L0 -34 9 -24" }),
+  ]);
+
+function stroke([x1, y1], [x2, y2], more) {
+  return svg("line", { x1: percent(x1), y1: percent(y1), x2: percent(x2), y2: percent(y2), ...more });
+}
+
+/** Inward is to the left of the way from the first end to the second. */
+function crossing({ corners }) {
+  return [stroke(...corners), stroke(corners[0], between(corners, 0.5), { "marker-end": "url(#inward)" })];
+}
 
 /** `onChange` is called when the corners of the shape that is being edited have changed. */
 export function polygons(picture, onChange) {
   const drawing = svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true });
+  const lines = svg("svg.crossing", { "aria-hidden": true });
   const labels = h("div.layer");
   const handles = h("div.layer");
   const element = h(
@@ -16,6 +35,7 @@ export function polygons(picture, onChange) {
     { role: "group", "aria-label": "The camera's picture", onclick, onkeydown },
     picture,
     drawing,
+    lines,
     labels,
     handles,
   );
@@ -28,6 +48,7 @@ export function polygons(picture, onChange) {
   }
 
   function add(point) {
+    if (edited.kind === "line" && edited.corners.length === 2) return;
     edited.corners.push(point);
     drawHandles();
     changed();
@@ -53,7 +74,7 @@ export function polygons(picture, onChange) {
     const button = h("button.handle", {
       type: "button",
       css: at(corner),
-      "aria-label": `Corner ${place + 1}`,
+      "aria-label": `${edited.kind === "line" ? "End" : "Corner"} ${place + 1}`,
       "data-key": place,
       onpointerdown: (event) => button.setPointerCapture(event.pointerId),
       onpointermove: (event) => button.hasPointerCapture(event.pointerId) && move(pointOf(event)),
@@ -80,16 +101,13 @@ export function polygons(picture, onChange) {
   }
 
   function drawShapes() {
-    const centre = (corners) =>
-      [0, 1].map((axis) => corners.reduce((sum, corner) => sum + corner[axis], 0) / corners.length);
-    fill(
-      drawing,
-      shapes.map(({ kind, corners }) => svg(`polygon.${kind}`, { points: corners.join(" ") })),
-    );
-    fill(
-      labels,
-      shapes.map((shape) => shape !== edited && h("span.tag", { css: at(centre(shape.corners)) }, shape.name)),
-    );
+    const isLine = ({ kind }) => kind === "line";
+    const polygon = ({ kind, corners }) => svg(`polygon.${kind}`, { points: corners.join(" ") });
+    const tag = (shape) =>
+      h("span.tag", { css: at(isLine(shape) ? between(shape.corners, 0.15) : centre(shape.corners)) }, shape.name);
+    fill(drawing, shapes.filter((shape) => !isLine(shape)).map(polygon));
+    fill(lines, inwardArrow(), shapes.filter((shape) => isLine(shape) && shape.corners.length === 2).map(crossing));
+    fill(labels, shapes.filter((shape) => shape !== edited).map(tag));
   }
 
   function changed() {
@@ -105,5 +123,11 @@ export function polygons(picture, onChange) {
     drawHandles();
   }
 
-  return { element, show, undo: () => remove(-1) };
+  function flip() {
+    edited.corners.reverse();
+    drawHandles();
+    changed();
+  }
+
+  return { element, show, flip, undo: () => remove(-1) };
 }

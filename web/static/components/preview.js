@@ -9,13 +9,14 @@ const GAP_PX = 10;
 
 export function previews(app, signal) {
   const next = latest(signal);
-  for (const type of ["scroll", "keydown"]) addEventListener(type, next, { signal, passive: true });
+  for (const type of ["scroll", "keydown", "pointerdown", "hashchange"])
+    addEventListener(type, next, { signal, passive: true });
 
   async function show(tile, id) {
     const resting = next();
     await pause(REST_MS, resting);
     const sighting = await app.api.get(path`sightings/${id}`, {}, resting).catch(() => null);
-    if (!sighting?.frame) return;
+    if (!sighting?.frame || !tile.isConnected) return;
     const scale = LONGEST_PX / Math.max(...sighting.size);
     const [width, height] = sighting.size.map((side) => side * scale);
     const near = tile.getBoundingClientRect();
@@ -38,6 +39,6 @@ export function previews(app, signal) {
 
   return (tile, id) => {
     tile.addEventListener("pointerenter", (event) => event.pointerType === "mouse" && show(tile, id));
-    for (const type of ["pointerleave", "pointerdown"]) tile.addEventListener(type, next);
+    tile.addEventListener("pointerleave", next);
   };
 }

@@ -10,25 +10,26 @@ import { warning } from "./notices.js";
 export function shell(app, views) {
   const main = h("main", { tabindex: -1 });
   const faults = h("div.faults", { role: "status" });
+  const lost = h("div.lost", { role: "alert", hidden: true });
   const badge = h("span.badge", { hidden: true });
   const links = new Map();
   for (const { name, title } of views.filter((view) => !view.under)) {
     links.set(name, h("a", { href: link(name) }, icon(name), h("span", title), name === "alerts" && badge));
   }
   let current = null;
-  let unseen = 0;
+  let announced = null;
 
-  function countUnseen(number) {
-    unseen = number;
-    fill(set(badge, { hidden: !unseen }), unseen > 99 ? "99+" : unseen);
-  }
-
+  app.activity.on("counted", () => {
+    const { newAlerts } = app.activity;
+    fill(set(badge, { hidden: !newAlerts }), newAlerts > 99 ? "99+" : newAlerts);
+  });
   app.activity.on("alert", (alert) => {
-    if (current?.name === "alerts") return;
-    countUnseen(unseen + 1);
-    const action = { text: "See", href: link("alerts") };
+    if (current?.name === "alerts" || alert.state !== "new") return;
+    const action = { text: "See", href: link("alerts", { open: alert.id }) };
     const text = `${alert.watch ?? "Another watch"}: someone at ${alert.sighting.camera}`;
-    app.toast(text, { action, picture: media(alert.picture) });
+    // A busy camera would bury the view under them.
+    announced?.remove();
+    announced = app.toast(text, { action, picture: media(alert.picture) });
   });
   app.activity.on("jobs", () => links.get("upload")?.classList.toggle("busy", app.activity.running.length > 0));
   app.activity.on("tasks", (tasks) =>
@@ -37,6 +38,12 @@ export function shell(app, views) {
       tasks.map(({ name, problem }) => warning(h("strong", `Failing, and being tried again: ${name}. `), problem)),
     ),
   );
+  app.activity.on("connection", () => {
+    const since = app.activity.lostSince;
+    const what = since && h("strong", `No answer from the server since ${app.clock.time(since)}. `);
+    fill(set(lost, { hidden: !since }), since && [icon("warning"), h("span", what, "Alerts may have stopped.")]);
+    entitle();
+  });
   // Coming back finds the search as it was left.
   addEventListener("hashchange", (event) => {
     const left = new URL(event.oldURL).hash;
@@ -50,11 +57,14 @@ export function shell(app, views) {
     else links.get("search").click();
   });
 
+  function entitle() {
+    document.title = `${app.activity.lostSince ? "No server · " : ""}${current?.title ?? ""} · passerby`;
+  }
+
   function enter(view) {
     current = view;
-    document.title = `${view.title} · passerby`;
+    entitle();
     for (const [name, each] of links) set(each, { "aria-current": name === (view.under ?? view.name) ? "page" : null });
-    if (view.name === "alerts") countUnseen(0);
     set(main, { "aria-busy": true });
   }
 
@@ -67,7 +77,7 @@ export function shell(app, views) {
 
   const brand = h("img.brand", { src: "icon.svg", alt: "passerby", width: 34, height: 34 });
   const nav = h("nav.rail", { "aria-label": "Views" }, brand, [...links.values()], account(app));
-  return { element: h("div.shell", nav, main), enter, show };
+  return { element: h("div.shell", nav, lost, main), enter, show };
 }
 
 function account({ api, me, clock }) {

@@ -1,8 +1,8 @@
 // One sighting, large: its clip, the evidence term by term, and what can be done with it.
-import { link } from "../lib/address.js";
+import { historyEntry, link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
-import { fill, h, isTyping, latest, refill, set } from "../lib/dom.js";
-import { verdictOf } from "../lib/verdict.js";
+import { fill, h, isTyping, latest, pause, refill, set } from "../lib/dom.js";
+import { matchInWords, verdictOf } from "../lib/verdict.js";
 import { duration, percent } from "../lib/words.js";
 import { collect } from "./collect.js";
 import { button, field, iconButton, linkButton } from "./controls.js";
@@ -14,14 +14,19 @@ import { player } from "./player.js";
 
 const CONVINCING = 0.5;
 const FAILING = 0.2;
+const CLIP_POLL_MS = 1000;
+const CLIP_DUE_MS = 20_000;
 
 const isJudged = (result) => result.matches.length > 0 || Boolean(result.resemblance);
 
 /**
  * `results` gives the list to step through, which may grow. `search` gives the search that found a result.
- * `onShow` hears of each result shown, and `onClose` of the last one.
+ * `onShow` hears of each result shown, and `onClose` of the last one. `addressOf` gives the address with a result open,
+ * or with none. `extra` gives an `element` to show with a result and a `still` for want of its clip, and `keys` their keys.
  */
-export function openViewer(app, first, { results, search = () => ({}), onMark, onShow, onClose }) {
+export function openViewer(app, first, options) {
+  const { results, search = () => ({}), addressOf, extra, onMark, onShow, onClose } = options;
+  const entry = historyEntry(addressOf);
   const next = latest();
   const stage = h("div.stage");
   const panel = h("div.details");
@@ -46,14 +51,34 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
     set(back, { "aria-disabled": at <= 0 });
     set(forward, { "aria-disabled": at === all.length - 1 });
     fill(stage);
-    describe();
     onShow?.(result);
+    entry.show(result);
+    describe();
     try {
       sighting = await app.api.get(path`sightings/${result.id}`, {}, signal);
-      fill(stage, player(app, sighting, signal));
+      fill(stage, player(app, sighting, signal, extra?.().still));
       describe();
+      await awaitClip(signal);
     } catch (error) {
-      if (!signal.aborted) fill(stage, problem(error));
+      if (!signal.aborted)
+        fill(
+          stage,
+          problem(error, () => show(chosen)),
+        );
+    }
+  }
+
+  /** A live sighting's clip is cut when the person has left. */
+  async function awaitClip(signal) {
+    let movedAt = Date.now();
+    while (sighting.kind === "live" && !sighting.clip && !sighting.clip_url) {
+      await pause(Date.now() - movedAt < CLIP_DUE_MS ? CLIP_POLL_MS : CLIP_DUE_MS, signal);
+      const fresh = await app.api.get(path`sightings/${result.id}`, {}, signal);
+      if (fresh.end !== sighting.end) movedAt = Date.now();
+      if (fresh.clip || fresh.clip_url) fill(stage, player(app, fresh, signal, extra?.().still));
+      const isNews = fresh.end !== sighting.end || fresh.clip || fresh.clip_url;
+      sighting = fresh;
+      if (isNews) describe();
     }
   }
 
@@ -65,14 +90,15 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
   const addToCase = () => collect(app, [result], search(result));
 
   function describe() {
-    const hadFocus = panel.contains(document.activeElement);
+    const focused = panel.contains(document.activeElement) && document.activeElement;
     const marker = (right, text, iconName) =>
       button(text, () => mark(right), { icon: iconName, "aria-pressed": result.mark === right, "data-key": text });
     refill(
       panel,
-      summary(app, result),
+      summary(app, { ...result, end: sighting?.end ?? result.end }),
+      extra?.().element,
       result.start_is_guess && note("The file does not say when it was made, so this time is a guess."),
-      isJudged(result) && evidence(result),
+      isJudged(result) && evidence(app, result),
       onMark && h("div.pair", marker(true, "Right", "check"), marker(false, "Wrong", "close")),
       h(
         "div.actions",
@@ -88,7 +114,7 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
             kind: result.start_is_guess ? "plain" : "quiet",
           }),
         elsewhere("Open the page it came from", result.page),
-        elsewhere("Open the original", result.clip_url ?? (sighting?.kind === "photo" && result.source)),
+        elsewhere("Open the original", (sighting ?? result).clip_url ?? (sighting?.kind === "photo" && result.source)),
       ),
       h(
         "dl.facts",
@@ -97,7 +123,7 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
         result.location && [h("dt", "Place"), h("dd", result.location.map((each) => each.toFixed(5)).join(", "))],
       ),
     );
-    if (hadFocus && !panel.contains(document.activeElement)) close.focus();
+    if (focused && !panel.contains(document.activeElement)) (focused.isConnected ? focused : close).focus();
   }
 
   function onkeydown(event) {
@@ -106,6 +132,7 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
       ArrowRight: () => step(1),
       ...(onMark && { y: () => mark(true), n: () => mark(false) }),
       ...(app.can("operator") && { c: addToCase }),
+      ...options.keys,
     };
     if (isTyping(event) || event.target.matches("video") || !keys[event.key]) return;
     event.preventDefault();
@@ -120,6 +147,7 @@ export function openViewer(app, first, { results, search = () => ({}), onMark, o
   );
   dialog.addEventListener("close", () => {
     next();
+    entry.leave();
     onClose?.(result);
   });
   showDialog(dialog);
@@ -133,6 +161,8 @@ async function correctTime({ api, clock, redraw }, result) {
     step: 1,
     required: true,
     autofocus: true,
+    min: "1970-01-02T00:00",
+    max: clock.field(Date.now()),
     value: clock.field(result.start),
   });
   const submit = (fields) => api.send("PUT", path`sightings/${result.id}/start`, fields);
@@ -161,8 +191,9 @@ function summary({ clock }, result) {
   );
 }
 
-function evidence({ matches, resemblance, failed }) {
-  const rows = matches.map(({ attribute, words, probability, group, negated, implied }) => {
+function evidence({ clock }, { matches, resemblance, failed }) {
+  const rows = matches.map((match) => {
+    const { attribute, words, probability, group, negated, implied, at } = match;
     // These rule nobody out by being weak.
     const isWeak = (implied || (attribute === "text" && !negated)) && !failed.includes(words);
     const doubt = isWeak ? "unknown" : probability >= FAILING ? "unsure" : "bad";
@@ -172,12 +203,13 @@ function evidence({ matches, resemblance, failed }) {
       `li.${verdict}`,
       icon({ unknown: "minus", good: "check", unsure: "info", bad: "close" }[verdict]),
       h("span", isAlternative && h("span.muted", "or "), words),
-      h("strong", probability === null ? "not visible" : percent(probability)),
-      h("span.bar", { css: { "--share": percent(probability ?? 0) } }),
+      h("strong", matchInWords(match), at && `, at ${clock.time(at)}`),
+      attribute !== "movement" && h("span.bar", { css: { "--share": percent(probability ?? 0) } }),
     );
   });
   const beaten = `${Math.min(Math.floor(resemblance * 1000) / 10, 99.9)}%`;
-  const whole = resemblance !== null && h("p.muted.whole", `As a whole, a closer match than ${beaten} of ordinary people.`);
+  const whole =
+    resemblance !== null && h("p.muted.whole", `As a whole, a closer match than ${beaten} of ordinary people.`);
   return h("section", h("h3", "Evidence"), h("ul.evidence", rows), whole);
 }
 

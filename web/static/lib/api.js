@@ -2,6 +2,7 @@
 import { queryString } from "./address.js";
 
 const KEPT_KEY = `passerby key ${location.pathname}`;
+const SAVING_MS = 60_000;
 const UNREACHABLE = "The server does not answer. Check that passerby is running, and try again.";
 
 /** A tag for paths that hold names: path`cameras/${name}`. */
@@ -74,6 +75,18 @@ export class Api {
       request.onerror = () => reject(new Api.Failure({ message: UNREACHABLE }));
       request.send(file);
     }).then((request) => this.#read(request.status, request.responseText));
+  }
+
+  /** Saves a file as a link would, but tells of a failure. Promises the answer's headers. */
+  async download(url) {
+    const unreachable = () => Promise.reject(new Api.Failure({ message: UNREACHABLE }));
+    const response = await fetch(url).catch(unreachable);
+    if (!response.ok) this.#read(response.status, await response.text());
+    const href = URL.createObjectURL(await response.blob().catch(unreachable));
+    const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
+    return response.headers;
   }
 
   /** Why an `img` or `video` did not load, which the element does not tell. */

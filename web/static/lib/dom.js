@@ -58,6 +58,7 @@ export function latest(signal) {
   return () => {
     current?.abort();
     current = new AbortController();
+    if (signal?.aborted) current.abort();
     return current.signal;
   };
 }

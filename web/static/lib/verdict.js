@@ -12,6 +12,12 @@ export function verdictOf({ verdict, likely, failed, unconfirmed }) {
   return { tone: "bad", title: "Does not fit", terms: `Fails on: ${failed.join(", ")}` };
 }
 
+/** A movement was made or not, where a look is only more or less probable. */
+export function matchInWords({ attribute, probability }) {
+  if (attribute === "movement") return probability === null ? "cannot tell" : probability ? "yes" : "no";
+  return probability === null ? "not visible" : percent(probability);
+}
+
 export function obstacleInWords({ words, share, unseen }) {
   const what = unseen ? `could not be seen in ${percent(share)}` : `ruled out ${percent(share)}`;
   return `“${words}” ${what} of the sightings, more than any other term.`;

@@ -3,7 +3,7 @@ import { icon } from "../components/icons.js";
 import { fill, h, latest, pause, set } from "../lib/dom.js";
 
 const TYPING_MS = 90;
-const ICONS = { attribute: "tag", camera: "cameras", area: "pin", zone: "pin", time: "clock" };
+const ICONS = { attribute: "tag", camera: "cameras", area: "pin", zone: "pin", time: "clock", movement: "movement" };
 
 /** `onLeave` is called when the down arrow is pressed with nothing to complete. */
 export function searchBox({ api }, signal, { onSearch, onLeave }) {

@@ -1,5 +1,5 @@
 // How the search was understood, piece by piece. Each piece can be taken out.
-import { iconButton } from "../components/controls.js";
+import { chip as removable } from "../components/controls.js";
 import { icon } from "../components/icons.js";
 import { path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -12,13 +12,7 @@ import { clausesOf, reword, wordsOf } from "./wording.js";
 const NAMED_CAMERAS = 3;
 
 export function chips({ clock, vocabulary }, reading, state, edit) {
-  const chip = (mark, text, removal) =>
-    h(
-      "li.chip",
-      mark,
-      h("span", text),
-      iconButton("close", `Remove ${text}`, () => edit(removal, { refocus: true })),
-    );
+  const chip = (mark, text, removal) => removable(mark, text, () => edit(removal, { refocus: true }));
 
   function clauseChip(clause) {
     const words = wordsOf(clause);
@@ -30,7 +24,7 @@ export function chips({ clock, vocabulary }, reading, state, edit) {
       const swatch = !term.negated && values?.find(({ name }) => name === term.value)?.swatch;
       return swatch && h("span.swatch", { css: { "--swatch": swatch } });
     });
-    return chip(swatches, words, without);
+    return chip(clause[0].moves ? icon("movement") : swatches, words, without);
   }
 
   const { since, until, weekly, cameras, zones } = reading;

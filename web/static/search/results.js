@@ -4,7 +4,7 @@ import { button, iconButton, linkButton } from "../components/controls.js";
 import { Grid } from "../components/grid.js";
 import { problem } from "../components/notices.js";
 import { openViewer } from "../components/viewer.js";
-import { address, link, setAddress } from "../lib/address.js";
+import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
 import { fill, h, refill, set } from "../lib/dom.js";
 import { count } from "../lib/words.js";
@@ -56,21 +56,13 @@ export class Results {
 
   open(first) {
     const { search, state } = this.#shown;
-    const href = (result) => link("search", { ...state, open: result?.id });
     openViewer(this.#app, first, {
       results: () => this.grid.results,
       search: () => search,
       onMark: this.grid.isRanked && this.#app.can("operator") ? (...mark) => this.#mark(...mark) : null,
-      onShow: (result) => {
-        setAddress(href(result));
-        if (this.grid.results.slice(-AHEAD).includes(result)) this.#more();
-      },
-      onClose: (result) => {
-        // A link in the viewer may have led elsewhere already.
-        if (address().parameters.get("open") !== result.id) return;
-        setAddress(href(null));
-        this.grid.focus(result);
-      },
+      addressOf: (result) => link("search", { ...state, open: result?.id }),
+      onShow: (result) => this.grid.results.slice(-AHEAD).includes(result) && this.#more(),
+      onClose: (result) => this.grid.focus(result),
     });
   }
 

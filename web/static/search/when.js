@@ -1,5 +1,5 @@
 // The time of a search: presets, or two moments on the site's clock.
-import { field } from "../components/controls.js";
+import { button, field } from "../components/controls.js";
 import { h, set } from "../lib/dom.js";
 import { label } from "../lib/words.js";
 import { fold } from "./form.js";
@@ -17,19 +17,34 @@ export function whenPanel({ clock }, edit) {
     h("button.choice", { type: "button", onclick: () => edit(withTime({ words })) }, label(words || "any time")),
   );
   const [since, until] = [0, 1].map(() =>
-    h("input", { type: "datetime-local", min: "1900-01-01T00:00", max: "2199-01-01T00:00", step: 1, onchange }),
+    h("input", { type: "datetime-local", min: "1900-01-01T00:00", max: "2199-01-01T00:00", step: 1, oninput: check }),
   );
 
-  function onchange() {
-    // A year is valid only once all of it has been typed.
-    if (since.validity.valid && until.validity.valid) edit(withTime({ since: since.value, until: until.value }));
+  function check() {
+    until.setCustomValidity(until.value && until.value < since.value ? "This lies before the start." : "");
+  }
+
+  /** Not at each change, because a field holds a whole time after every digit. */
+  function onsubmit(event) {
+    event.preventDefault();
+    edit(withTime({ since: since.value, until: until.value }));
   }
 
   const { element, count } = fold(
     "When",
     true,
     h("div.choices", presets),
-    h("details.exact", h("summary", "Exact times"), field("From", since), field("To", until)),
+    h(
+      "details.exact",
+      h("summary", "Exact times"),
+      h(
+        "form",
+        { onsubmit },
+        field("From", since),
+        field("To", until),
+        button("Search these times", null, { type: "submit" }),
+      ),
+    ),
   );
 
   function show(reading, state) {
@@ -39,8 +54,9 @@ export function whenPanel({ clock }, edit) {
       [since, reading?.since],
       [until, reading?.until],
     ]) {
-      if (input !== document.activeElement) input.value = moment ? clock.field(moment) : "";
+      if (reading && input !== document.activeElement) input.value = moment ? clock.field(moment) : "";
     }
+    check();
     count(reading && words !== "" ? 1 : 0);
   }
 

@@ -1,15 +1,16 @@
 // Turns the server's reading of a search back into words, so that a change by form or chip rewrites the search box.
+import { hours } from "../lib/words.js";
 
 const isDenial = (words) => /^(no|not|without) /.test(words);
 
-/** Lists of terms and phrases. Every list must hold, and one holds when any of its members does. */
+/** Lists of terms, phrases and movements. Every list must hold, and one holds when any of its members does. */
 export function clausesOf(reading) {
   const phrases = reading.phrases.map((phrase) => ({
     ...phrase,
     words: `${phrase.negated ? "without" : "with"} "${phrase.text}"`,
   }));
   const clauses = new Map();
-  for (const member of [...reading.terms, ...phrases]) {
+  for (const member of [...reading.terms, ...phrases, ...reading.movement]) {
     const key = member.group ?? member;
     clauses.set(key, [...(clauses.get(key) ?? []), member]);
   }
@@ -19,6 +20,15 @@ export function clausesOf(reading) {
 
 export function wordsOf(clause) {
   return clause.words ?? clause.map((member) => member.words).join(" or ");
+}
+
+export function placeAndHours({ cameras, zones, weekly }) {
+  const parts = [
+    cameras?.join(", ") ?? "all cameras",
+    zones.length && `in ${zones.join(" or ")}`,
+    weekly && hours(weekly),
+  ];
+  return parts.filter(Boolean);
 }
 
 /** The text of a search, with the parts that are given replaced. */

@@ -1,11 +1,11 @@
 // Tokens and the audit trail.
-import { button, field, heading, iconButton, select } from "../components/controls.js";
+import { auditTrail } from "../components/audit.js";
+import { button, checkboxes, field, heading, iconButton, select, table, tableRow } from "../components/controls.js";
 import { confirmRemoval, formDialog } from "../components/dialog.js";
 import { note } from "../components/notices.js";
 import { path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 
-const PAGE = 50;
 const ROLES = [
   ["viewer", "Viewer: searches and looks"],
   ["operator", "Operator: also uploads, watches and exports"],
@@ -14,45 +14,27 @@ const ROLES = [
 
 export async function accessView(app, _, signal) {
   const { api, clock } = app;
-  const [tokens, trail, secret, end] = [h("tbody"), h("tbody"), h("div"), h("div")];
-  const cells = (...contents) =>
-    h(
-      "tr",
-      contents.map((content) => h("td", content)),
-    );
+  const [tokens, secret] = [h("tbody"), h("div")];
 
-  async function listTokens() {
-    const row = ({ name, role, areas, created }) => {
-      const revoke = () => api.send("DELETE", path`tokens/${name}`);
-      const ask = async () =>
-        (await confirmRemoval(`Revoke ${name}?`, "Its browsers and programs lose access at once.", revoke, "Revoke")) &&
-        listTokens();
-      return cells(
-        name,
-        role,
-        areas?.join(", ") ?? "whole site",
-        clock.date(created),
-        iconButton("trash", `Revoke ${name}`, ask),
-      );
-    };
-    fill(tokens, (await api.get("tokens", {}, signal)).tokens.map(row));
+  function row({ name, role, areas, created }) {
+    const revoke = () => api.send("DELETE", path`tokens/${name}`);
+    const ask = async () =>
+      (await confirmRemoval(`Revoke ${name}?`, "Its browsers and programs lose access at once.", revoke, "Revoke")) &&
+      refresh();
+    const where = areas?.join(", ") ?? "whole site";
+    return tableRow(name, role, where, clock.date(created), iconButton("trash", `Revoke ${name}`, ask));
   }
 
-  async function listEntries(before) {
-    const { entries } = await api.get("audit", { before, limit: PAGE }, signal);
-    trail.append(
-      ...entries.map(({ at, actor, action, detail }) => cells(clock.moment(at), actor, action, h("code", detail))),
-    );
-    fill(end, entries.length === PAGE && button("Show older entries", () => listEntries(entries.at(-1).id)));
-  }
+  const listTokens = async () => fill(tokens, (await api.get("tokens", {}, signal)).tokens.map(row));
+  const refresh = () => Promise.all([listTokens(), trail.refresh()]);
 
   async function create() {
-    const submit = async ({ name, role, areas }) => {
-      const listed = areas
-        .split(",")
-        .map((area) => area.trim())
-        .filter(Boolean);
-      return { name, ...(await api.send("POST", "tokens", { name, role, areas: listed.length ? listed : null })) };
+    const areas = checkboxes("Only the cameras of these areas", (await api.get("tokens", {}, signal)).areas, {
+      hint: "With none ticked, it sees the whole site.",
+    });
+    const submit = async ({ name, role }) => {
+      const body = { name, role, areas: areas.ticked().length ? areas.ticked() : null };
+      return { name, ...(await api.send("POST", "tokens", body)) };
     };
     const made = await formDialog(
       { title: "New token", action: "Make token", submit },
@@ -61,36 +43,16 @@ export async function accessView(app, _, signal) {
         h("input", { name: "name", required: true, maxlength: 200, autofocus: true, autocomplete: "off" }),
       ),
       field("Role", select(ROLES, { name: "role" })),
-      field(
-        "Areas",
-        h("input", { name: "areas", autocomplete: "off" }),
-        "Optional, with commas between. The token then sees only their cameras.",
-      ),
+      areas.element ?? h("p.hint", "It sees the whole site. To limit a token, first give cameras an area."),
     );
     if (!made) return;
     const shown = h("input", { readonly: true, value: made.secret });
     fill(secret, note(field(`The token of ${made.name}. Copy it now, because it is not shown again.`, shown)));
     shown.select();
-    await listTokens();
+    await refresh();
   }
 
-  const table = (name, titles, body) =>
-    h(
-      "div.card.scroller",
-      { tabindex: 0, role: "group", "aria-label": name },
-      h(
-        "table",
-        h(
-          "thead",
-          h(
-            "tr",
-            titles.map((title) => h("th", title)),
-          ),
-        ),
-        body,
-      ),
-    );
-  await Promise.all([listTokens(), listEntries()]);
+  const [trail] = await Promise.all([auditTrail(app, signal), listTokens()]);
   const element = h(
     "div.page",
     heading(
@@ -104,7 +66,7 @@ export async function accessView(app, _, signal) {
       h("h2", "Tokens"),
       table("Tokens", ["Name", "Role", "Areas", "Made", h("span.unseen", "Actions")], tokens),
     ),
-    h("section.stack", h("h2", "Audit trail"), table("Audit trail", ["When", "Who", "What", "Detail"], trail), end),
+    trail.element,
   );
   return { element };
 }

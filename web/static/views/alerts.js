@@ -1,134 +1,149 @@
-// The watches, beside their alerts as they come in.
-import { button, heading, iconButton, select } from "../components/controls.js";
-import { crop } from "../components/crop.js";
-import { confirmRemoval } from "../components/dialog.js";
-import { empty, warning } from "../components/notices.js";
-import { openViewer } from "../components/viewer.js";
-import { editWatch } from "../components/watch.js";
+// The inbox and its filters, beside the watches and where they notify. The address holds the filters and the open alert.
+import { STATES } from "../alerts/alert.js";
+import { editWatch } from "../alerts/editor.js";
+import { Inbox } from "../alerts/inbox.js";
+import { targetList } from "../alerts/targets.js";
+import { watchCards } from "../alerts/watches.js";
+import { button, heading, segments, select } from "../components/controls.js";
+import { warning } from "../components/notices.js";
 import { link } from "../lib/address.js";
-import { media, path } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { count, duration, hours, percent } from "../lib/words.js";
-import { stateOf } from "../search/state.js";
+import { fill, h, refill, set } from "../lib/dom.js";
+import { count } from "../lib/words.js";
 
-const PAGE = 50;
+const POLL_MS = 4000;
+const HOUR_MS = 3_600_000;
+const SPANS = [
+  ["", "Any time"],
+  ["1", "Last hour"],
+  ["24", "Last 24 hours"],
+  ["168", "Last 7 days"],
+];
+const PANES = [
+  { value: "inbox", text: "Inbox" },
+  { value: "watches", text: "Watches" },
+];
 
 export async function alertsView(app, parameters, signal) {
-  const { api, clock } = app;
-  const only = parameters.get("watch");
-  const alerts = [];
-  const feed = h("ol.feed", { "aria-live": "polite" });
-  const end = h("div");
+  const { api, activity } = app;
+  const { cameras } = await api.get("cameras", {}, signal);
+  const [cards, troubles, targets] = [h("div.stack"), h("div.stack"), targetList(app)];
+  const tallies = Object.fromEntries(STATES.map(({ value }) => [value, h("small")]));
+  let chosen, site, painted;
 
-  function add(alert, isNew) {
-    if ((only && alert.watch !== only) || alerts.some(({ id }) => id === alert.id)) return;
-    alerts[isNew ? "unshift" : "push"](alert);
-    const { sighting } = alert;
-    const open = () => openViewer(app, sighting, { results: () => alerts.map((each) => each.sighting) });
-    const evidence = sighting.matches.filter((match) => match.probability !== null);
-    const card = h(
-      isNew ? "button.alert.new" : "button.alert",
-      { type: "button", onclick: open },
-      crop(media(alert.picture)),
-      h(
-        "span",
-        h("strong", alert.watch ?? "Another watch"),
-        h("span", sighting.camera),
-        h("span.muted", evidence.map((match) => `${match.words} ${percent(match.probability)}`).join(" · ")),
-      ),
-      h("time.muted", { datetime: alert.at }, clock.moment(alert.at)),
-    );
-    feed[isNew ? "prepend" : "append"](h("li", card));
-    end.querySelector(".empty")?.remove();
-  }
+  const go = (changes) => (location.hash = link("alerts", { ...chosen, ...changes }));
+  const choices = STATES.map(({ value, text }) => ({ value, text: [text, " ", tallies[value]] }));
+  const states = segments("State", [{ value: "", text: "All" }, ...choices], "", (state) => go({ state }));
+  const filter = (name, title, options = []) =>
+    select(options, { "aria-label": title, onchange: (event) => go({ [name]: event.target.value }) });
+  const [watch, camera, hours] = [filter("watch", "Watch"), filter("camera", "Camera"), filter("hours", "Time", SPANS)];
+  const panes = segments("Show", PANES, "inbox", (pane) => set(columns, { "data-pane": pane }));
+  const clearing = button("Mark all seen", () => inbox.markAllSeen(), { hidden: true });
 
-  async function older() {
-    const page = await api.get("alerts", { watch: only, before: alerts.at(-1)?.position, limit: PAGE }, signal);
-    for (const alert of page.alerts) add(alert, false);
-    fill(end, page.alerts.length === PAGE && button("Show older alerts", older));
-  }
-
-  const paging = older();
-  app.activity.on("alert", (alert) => add(alert, true), signal);
-  const [{ watches }, { broker, cameras }] = await Promise.all([
-    api.get("watches", {}, signal),
-    api.get("cameras", {}, signal),
-    paging,
-  ]);
-  if (!alerts.length) {
-    const advice = cameras.some((camera) => camera.health)
-      ? "An alert appears here the moment that someone on a live camera matches a watch."
-      : "Watches alert on live cameras, and there is none yet. An admin can add one under Cameras.";
-    fill(end, empty("alerts", "No alerts yet", advice));
-  }
-
-  const create = async () => (await editWatch(app, { query: "" })) && app.redraw();
-  const names = [["", "All watches"], ...watches.map(({ name }) => [name, name])];
-  const filter = select(names, {
-    "aria-label": "Show the alerts of",
-    value: only,
-    onchange: () => (location.hash = link("alerts", { watch: filter.value })),
+  const inbox = new Inbox(app, signal, {
+    onCounts(counts) {
+      for (const [state, tally] of Object.entries(tallies)) fill(tally, counts[state].toLocaleString());
+      clearing.hidden = !(app.can("operator") && counts.new && ["", "new"].includes(chosen.state));
+    },
+    whenEmpty: () =>
+      cameras.some((each) => each.health)
+        ? "An alert appears here the moment that someone on a live camera matches a watch."
+        : "Watches alert on live cameras, and there is none yet. An admin can add one under Cameras.",
   });
-  const noWatches = empty(
-    "search",
-    "No watches yet",
-    app.can("operator") ? "Search for someone, then choose “Alert me”." : "An operator can make one from any search.",
+
+  async function refresh() {
+    const [{ watches }, notifying, { broker }] = await Promise.all(
+      ["watches", "targets", "health"].map((route) => api.get(route, {}, signal)),
+    );
+    site = { watches, notifying, broker };
+    paint();
+  }
+
+  /** A dialog gives the focus back to a card's button, which must still be there. */
+  function paint() {
+    const now = JSON.stringify([site, activity.lostSince, chosen.watch, chosen.camera]);
+    if (now === painted || document.querySelector("dialog[open]")) return;
+    painted = now;
+    offer(watch, "All watches", site.watches, chosen.watch);
+    offer(camera, "All cameras", cameras, chosen.camera);
+    refill(cards, watchCards(app, site.watches, refresh));
+    targets.show(site.notifying);
+    fill(troubles, troublesOf(site));
+  }
+
+  async function choose(given) {
+    const now = Object.fromEntries(["state", "watch", "camera", "hours"].map((name) => [name, given.get(name) ?? ""]));
+    if (JSON.stringify(now) === JSON.stringify(chosen)) return;
+    chosen = now;
+    states.show(chosen.state);
+    hours.value = chosen.hours;
+    const since = Number(chosen.hours) > 0 ? new Date(Date.now() - chosen.hours * HOUR_MS).toISOString() : null;
+    const filters = { state: chosen.state, watch: chosen.watch || null, camera: chosen.camera, since };
+    await Promise.all([inbox.load(filters), site ? paint() : refresh()]);
+  }
+
+  const openNamed = (given) => given.get("open") && inbox.open(given.get("open"));
+  const update = (given) => choose(given).then(() => openNamed(given));
+
+  await choose(parameters);
+  activity.every(POLL_MS, refresh, signal);
+  activity.on("connection", paint, signal);
+  activity.on("counted", refresh, signal);
+  const create = async () => (await editWatch(app, { query: "" })) && refresh();
+  const columns = h(
+    "div.columns.panes",
+    { "data-pane": "inbox" },
+    h(
+      "section.stack.inbox",
+      { "aria-label": "Inbox" },
+      states.element,
+      h("div.filter", watch, camera, hours, clearing),
+      inbox.element,
+    ),
+    h(
+      "div.stack.watches",
+      h("section.stack", h("header.row", h("h2", "Watches")), cards),
+      h("section.stack", h("header.row", h("h2", "Notifications")), targets.element),
+    ),
   );
   const element = h(
-    "div.page",
+    "div.page.alerts",
     heading(
       "Alerts",
       "A watch is a search that keeps running.",
       app.can("operator") && button("New watch", create, { icon: "plus", kind: "primary" }),
     ),
-    broker &&
-      !broker.connected &&
-      warning(
+    troubles,
+    panes.element,
+    columns,
+  );
+  return { element, update, onShown: () => openNamed(parameters) };
+}
+
+/** The one that is chosen stays on offer, though it may have been removed. */
+function offer(choice, all, things, chosen) {
+  const names = new Set([...things.map(({ name }) => name), chosen].filter(Boolean));
+  fill(
+    choice,
+    new Option(all, ""),
+    [...names].map((name) => new Option(name, name)),
+  ).value = chosen;
+}
+
+function troublesOf({ watches, notifying, broker }) {
+  const named = (things, title) =>
+    things.length > 0 && h("p", h("strong", `${title}: `), things.map(({ name }) => name).join(", "));
+  const inState = (wanted) => watches.filter(({ state }) => state === wanted);
+  const failing = notifying.targets.filter(({ problem }) => problem);
+  const lines = [
+    named(inState("stopped"), "Stopped, and so not alerting"),
+    named(inState("impaired"), "Working only in part"),
+    named(failing, "Notifications are not getting through to"),
+    broker?.connected === false &&
+      h(
+        "p",
         `The MQTT broker is not connected, and ${count(broker.waiting, "alert")} will be sent when it is. `,
         broker.problem,
       ),
-    h(
-      "div.columns",
-      h("section.stack", h("header.row", h("h2", "Newest first"), watches.length > 1 && filter), feed, end),
-      h(
-        "section.stack",
-        h("header.row", h("h2", "Watches")),
-        watches.length ? watches.map((watch) => watchCard(app, watch)) : noWatches,
-      ),
-    ),
-  );
-  return { element };
-}
-
-function watchCard(app, watch) {
-  const { name, reading } = watch;
-  const change = async () => (await editWatch(app, watch)) && app.redraw();
-  const remove = async () =>
-    (await confirmRemoval(`Remove ${name}?`, "It stops alerting. Its past alerts stay.", () =>
-      app.api.send("DELETE", path`watches/${name}`),
-    )) && app.redraw();
-  const search = stateOf(watch.query);
-  const facts = reading && [
-    reading.cameras?.join(", ") ?? "all cameras",
-    reading.zones.length && `in ${reading.zones.join(" or ")}`,
-    reading.weekly && hours(reading.weekly),
-    watch.dwell_s && `after ${duration(watch.dwell_s)}`,
-    watch.cooldown_s && `then quiet for ${duration(watch.cooldown_s)}`,
-    watch.sensitivity !== "normal" && `${watch.sensitivity} sensitivity`,
   ];
-  return h(
-    "article.card.watch",
-    h(
-      "header.row",
-      h("h3", name),
-      app.can("operator") && [
-        iconButton("edit", `Change ${name}`, change),
-        iconButton("trash", `Remove ${name}`, remove),
-      ],
-    ),
-    h("a", { href: link("search", search) }, search.q || (search.like ? "Dressed like a chosen sighting" : "Anyone")),
-    facts && h("p.muted", facts.filter(Boolean).join(" · ")),
-    watch.problem && warning(watch.problem),
-    watch.topic && h("code.muted", { title: "Its MQTT topic" }, watch.topic),
-  );
+  return lines.some(Boolean) && warning(lines);
 }

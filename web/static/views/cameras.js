@@ -1,22 +1,23 @@
 // Every camera by area, with its health, and on the map.
-import { cameraPicture, editCamera, healthInWords, healthPill } from "../components/camera.js";
-import { button, heading } from "../components/controls.js";
+import { cameraPicture, editCamera, followCameras, healthInWords, healthPill } from "../components/camera.js";
+import { button, heading, linkButton } from "../components/controls.js";
 import { CameraMap } from "../components/map.js";
 import { empty } from "../components/notices.js";
 import { link } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/words.js";
 
-const POLL_MS = 3000;
-
 export async function camerasView(app, _, signal) {
-  const { cameras, areas } = await app.api.get("cameras", {}, signal);
+  const { cameras: all, areas } = await app.api.get("cameras", {}, signal);
+  const present = (each) => each.filter((camera) => !camera.removed);
+  const [cameras, removed] = [present(all), all.filter((camera) => camera.removed)];
   const cards = new Map(cameras.map((camera) => [camera.name, card(app, camera)]));
-  const timer = setInterval(async () => {
-    const fresh = document.hidden ? null : await app.api.get("cameras", {}, signal).catch(() => null);
-    for (const camera of fresh?.cameras ?? []) cards.get(camera.name)?.show(camera);
-  }, POLL_MS);
-  signal.addEventListener("abort", () => clearInterval(timer));
+  followCameras(app, all, signal, (fresh) => {
+    const now = present(fresh);
+    for (const camera of now) cards.get(camera.name)?.show(camera);
+    const isSameList = now.length === cards.size && now.every(({ name }) => cards.has(name));
+    if (!isSameList && !document.querySelector("dialog")) app.redraw();
+  });
 
   const add = async () => (await editCamera(app, areas)) && app.redraw();
   const adding = app.can("admin", true) && button("Add a camera", add, { icon: "plus", kind: "primary" });
@@ -41,33 +42,33 @@ export async function camerasView(app, _, signal) {
         )
       : empty("cameras", "No cameras yet", advice),
     pins.length > 0 && h("section.stack.atlas", h("h2", "Map"), map.element),
+    removed.length > 0 &&
+      h(
+        "details.removed",
+        h("summary", `Footage of ${count(removed.length, "removed camera")}`),
+        h(
+          "div.row",
+          removed.map(({ name }) => linkButton(name, link("search", { camera: name }), { icon: "search" })),
+        ),
+      ),
   );
   return { element };
 }
 
 function card(app, camera) {
-  const [picture, pill, health] = [h("div.view"), h("span"), h("div")];
-  let hadPicture = null;
+  const [picture, pill, facts, health] = [cameraPicture(app), h("span"), h("p.muted"), h("div")];
 
   function show(now) {
-    if (hadPicture !== now.has_picture) fill(picture, cameraPicture(app, now));
-    hadPicture = now.has_picture;
-    fill(pill, healthPill(now));
+    const drawn = { zone: now.zones, line: now.lines ?? {}, mask: now.masks };
+    const counts = Object.entries(drawn).map(([kind, shapes]) => [Object.keys(shapes).length, kind]);
+    picture.show(now);
+    fill(pill, healthPill(app, now));
+    fill(facts, [now.area ?? "No area", ...counts.filter(([n]) => n).map((each) => count(...each))].join(" · "));
     fill(health, healthInWords(app, now));
   }
 
   show(camera);
-  const zones = Object.keys(camera.zones).length;
-  const facts = [
-    camera.area ?? "No area",
-    zones && count(zones, "zone"),
-    camera.masks.length && count(camera.masks.length, "mask"),
-  ];
-  const about = h(
-    "div.about",
-    h("div.row", h("h2", camera.name), pill),
-    h("p.muted", facts.filter(Boolean).join(" · ")),
-    health,
-  );
-  return { element: h("a.card.camera", { href: link("camera", { name: camera.name }) }, picture, about), show };
+  const about = h("div.about", h("div.row", h("h2", camera.name), pill), facts, health);
+  const href = link("camera", { name: camera.name });
+  return { element: h("a.card.camera", { href }, picture.element, about), show };
 }

@@ -2,11 +2,11 @@
 import { field, heading, iconButton, linkButton } from "../components/controls.js";
 import { crop } from "../components/crop.js";
 import { confirmRemoval, formDialog } from "../components/dialog.js";
-import { empty } from "../components/notices.js";
+import { empty, note, problem, warning } from "../components/notices.js";
 import { openViewer } from "../components/viewer.js";
 import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { fill, h, set } from "../lib/dom.js";
 import { editing } from "../lib/edits.js";
 import { count } from "../lib/words.js";
 import { stateOf } from "../search/state.js";
@@ -46,19 +46,25 @@ export async function caseView(app, parameters, signal) {
   const results = found.items.map(({ sighting, finding }) => ({ ...sighting, matches: finding.matches, likely: null }));
   const mayChange = app.can("operator");
 
+  const progress = h("div", { role: "status" });
+
+  const open = (first) =>
+    openViewer(app, first, {
+      results: () => results,
+      search: (result) => found.items[results.indexOf(result)].finding.search,
+      addressOf: (result) => link("case", { id: found.id, open: result?.id }),
+    });
+
   function row({ sighting, note, author, finding }, at) {
-    const open = () =>
-      openViewer(app, results[at], {
-        results: () => results,
-        search: (result) => found.items[results.indexOf(result)].finding.search,
-      });
-    const discard = () => api.send("DELETE", route + path`/sightings/${sighting.id}`).then(app.redraw);
+    const submit = () => api.send("DELETE", route + path`/sightings/${sighting.id}`);
+    const discard = async () =>
+      (await confirmRemoval("Take this sighting out?", "Its note goes with it.", submit, "Take out")) && app.redraw();
     const when = clock.moment(sighting.start);
     return h(
       "li.card.exhibit",
       h(
         "button",
-        { type: "button", "aria-label": `Open ${sighting.camera}, ${when}`, onclick: open },
+        { type: "button", "aria-label": `Open ${sighting.camera}, ${when}`, onclick: () => open(results[at]) },
         crop(media(sighting.thumbnail)),
       ),
       h(
@@ -83,7 +89,24 @@ export async function caseView(app, parameters, signal) {
       location.hash = link("cases");
   }
 
-  const onclick = () => app.toast("Preparing the zip. Your browser saves it when the clips are cut.");
+  async function exportCase(event) {
+    event.preventDefault();
+    const { currentTarget: exporter } = event;
+    if (exporter.ariaDisabled === "true") return;
+    set(exporter, { "aria-disabled": true });
+    fill(progress, note("Preparing the zip. Your browser saves it when the clips are cut."));
+    try {
+      const incomplete = Number((await api.download(exporter.href)).get("X-Incomplete"));
+      const lack = `The zip is ready, but it lacks the footage of ${count(incomplete, "sighting")}. Its report says why.`;
+      fill(progress, incomplete ? warning(lack) : note("The zip is ready, with every sighting's footage."));
+    } catch (error) {
+      fill(progress, problem(error));
+      if (signal.aborted) throw error;
+    } finally {
+      set(exporter, { "aria-disabled": null });
+    }
+  }
+
   const actions = mayChange && [
     iconButton("edit", "Change the case", async () => (await editCase(app, found)) && app.redraw()),
     iconButton("trash", "Remove the case", remove),
@@ -92,7 +115,7 @@ export async function caseView(app, parameters, signal) {
         icon: "download",
         kind: "primary",
         download: true,
-        onclick,
+        onclick: exportCase,
       }),
   ];
   const element = h(
@@ -102,6 +125,7 @@ export async function caseView(app, parameters, signal) {
       `${count(found.count, "sighting")} · opened by ${found.author}, ${clock.moment(found.opened)}`,
       actions,
     ),
+    progress,
     found.note && h("p.quote", found.note),
     found.count
       ? [
@@ -119,5 +143,6 @@ export async function caseView(app, parameters, signal) {
           linkButton("Go to search", link("search"), { icon: "search" }),
         ),
   );
-  return { element };
+  const named = results.find(({ id }) => id === parameters.get("open"));
+  return { element, onShown: () => named && open(named) };
 }

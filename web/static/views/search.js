@@ -1,8 +1,8 @@
 // Search. The address holds the search, and the box, the form, the chips and the results all follow it.
+import { editWatch } from "../alerts/editor.js";
 import { button, linkButton, segments } from "../components/controls.js";
 import { FIRST_ROW } from "../components/grid.js";
 import { empty, note, problem, warning } from "../components/notices.js";
-import { editWatch } from "../components/watch.js";
 import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
 import { fill, h, latest, pause, set } from "../lib/dom.js";
@@ -12,8 +12,9 @@ import { searchBox } from "../search/box.js";
 import { chips } from "../search/chips.js";
 import { descriptionForm } from "../search/form.js";
 import { gapsInWords, histogram } from "../search/histogram.js";
+import { movementPanel } from "../search/movement.js";
 import { isRanked, PAGE, Results } from "../search/results.js";
-import { readState, searchOf } from "../search/state.js";
+import { isNewSearch, readState, searchOf } from "../search/state.js";
 import { whenPanel, withTime } from "../search/when.js";
 import { wherePanel } from "../search/where.js";
 import { reword } from "../search/wording.js";
@@ -23,6 +24,7 @@ const SHOWS = [
   { value: "faces", text: "Faces", icon: "faces" },
   { value: "pictures", text: "Pictures", icon: "pictures" },
 ];
+const FAULTY = ["invalid", "refused"];
 const SLOW_MS = 200;
 const REFRESH_MS = 3000;
 
@@ -37,10 +39,11 @@ export function searchView(app, parameters, signal) {
 
   const results = new Results(app, signal, () => offer("Rank again by your marks"));
   const box = searchBox(app, signal, {
-    onSearch: (q) => go({ q }),
+    onSearch: searchFor,
     onLeave: () => results.grid.focus(results.grid.results[0]),
   });
-  const [form, when, where] = [descriptionForm, whenPanel, wherePanel].map((make) => make(app, edit));
+  const panels = [descriptionForm, movementPanel, whenPanel, wherePanel].map((make) => make(app, edit));
+  const [form, movement, when, where] = panels;
   const chart = histogram(app, (span) => edit((reading) => (reading.weekly ? span : withTime(span)(reading))));
   const shows = segments("Show", SHOWS, "people", (show) => go({ show: show === "people" ? "" : show }));
   const chipList = h("ul.chips", { "aria-label": "The search as it was understood" });
@@ -49,9 +52,7 @@ export function searchView(app, parameters, signal) {
   const filters = h(
     "aside.filters",
     { id: "filters", "aria-label": "Filters" },
-    form.element,
-    when.element,
-    where.element,
+    panels.map((panel) => panel.element),
   );
   const opener = button("Filters", toggleFilters, {
     icon: "filters",
@@ -76,7 +77,26 @@ export function searchView(app, parameters, signal) {
     const href = link("search", { ...state, ...changes });
     if (href !== location.hash) history.pushState(null, "", href);
     scrollTo(0, 0);
-    update(new URLSearchParams(href.split("?")[1]));
+    show(new URLSearchParams(href.split("?")[1]));
+  }
+
+  /** Words that replace the last search start afresh. Others keep its options, but for those they replace. */
+  async function searchFor(q) {
+    const hasOptions = Object.keys(searchOf({ ...state, q: "" })).length > 0;
+    if (!hasOptions || !q || q === state.q) return go({ q });
+    if (isNewSearch(state, q)) {
+      const action = { text: "Keep them", href: link("search", { ...state, q }) };
+      app.toast("This is a new search, without the last one's filters.", { action });
+      return go({ ...readState(new URLSearchParams()), show: state.show, q });
+    }
+    const { words } = await api.send("POST", "search/reading", { q }, signal).catch(() => ({ words: {} }));
+    const isNew = (part) => words[part] && words[part] !== typed?.words[part];
+    if (signal.aborted) return;
+    go({
+      q,
+      ...(isNew("time") && { since: "", until: "" }),
+      ...(isNew("place") && { camera: [], zone: [], circle: "" }),
+    });
   }
 
   /** What the box says now, which may not have been searched yet. */
@@ -86,20 +106,39 @@ export function searchView(app, parameters, signal) {
     return api.send("POST", "search/reading", searchOf({ ...state, q, like: "" }), signal);
   }
 
+  /** As much as can be read of a search that may have failed, so that the filters lead out of the failure. */
+  async function readWhatPasses() {
+    const read = (q) => api.send("POST", "search/reading", { q }, signal);
+    const unlessFaulty = (instead) => (error) => (FAULTY.includes(error.code) ? instead(error) : Promise.reject(error));
+    return readBox()
+      .catch(unlessFaulty(() => read(box.input.value.trim())))
+      .catch(unlessFaulty((error) => read(error.without ?? "")));
+  }
+
   /** `change` takes a reading and gives the fields to change. Quick clicks wait their turn, so that none is lost. */
   function edit(change, { refocus = false } = {}) {
     const done = editing.then(async () => {
-      go({ q: box.input.value.trim(), ...change(await readBox()) });
+      go({ q: box.input.value.trim(), ...change(await readWhatPasses()) });
       if (refocus && matchMedia("(hover: hover)").matches) box.input.focus();
     });
     editing = done.catch((error) => signal.aborted || fill(notes, problem(error)));
   }
 
-  async function update(given) {
+  /** Going back from an open result, or forward to it, leaves the results as they are. */
+  function update(given) {
+    const isShown = answer && JSON.stringify(readState(given)) === JSON.stringify(state);
+    return isShown ? openNamed(given) : show(given);
+  }
+
+  async function show(given) {
     state = readState(given);
     box.input.value = state.q;
     shows.show(state.show || "people");
     await run();
+    await openNamed(given);
+  }
+
+  async function openNamed(given) {
     const id = given.get("open");
     if (!id || !answer) return;
     const listed = results.grid.results.find((result) => result.id === id);
@@ -130,7 +169,7 @@ export function searchView(app, parameters, signal) {
     }
     set(found, { "aria-busy": null });
     describe(failure);
-    if (!answer) return;
+    if (!answer) return FAULTY.includes(failure.code) && showPlaces(await api.get("cameras", {}, searching));
     complete(search, searching);
     if (hasNews) onNews();
   }
@@ -148,15 +187,20 @@ export function searchView(app, parameters, signal) {
       api.get("cameras", {}, searching),
     ]);
     chart.show(counts, ranked);
+    showPlaces(known);
+  }
+
+  function showPlaces(known) {
     cameras = known.cameras;
-    where.show(cameras, answer.query, state, answer.results);
+    where.show(cameras, answer?.query, state, answer?.results ?? []);
+    movement.show(cameras, answer && typed);
   }
 
   function describe(failure) {
     const reading = answer?.query;
     form.show(answer && typed);
     when.show(reading, state);
-    if (cameras.length) where.show(cameras, reading, state, answer?.results ?? []);
+    if (cameras.length) showPlaces({ cameras });
     fill(offered);
     fill(chipList, reading && chips(app, typed, state, edit));
     fill(tally, answer && summary(answer));
@@ -259,6 +303,8 @@ function summary({ query, total, likely, coverage }) {
 }
 
 function nobody({ can, activity }, reading) {
+  if (reading.movement.some(({ implied }) => !implied))
+    return empty("movement", "Nobody moved like that", "Take out the movement above to look more widely.");
   if (reading.since || reading.until || reading.weekly || reading.cameras || reading.zones.length) {
     return empty(
       "search",

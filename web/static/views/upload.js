@@ -12,7 +12,11 @@ export async function uploadView(app, _, signal) {
   const { api, activity, me } = app;
   const { cameras } = await api.get("cameras", {}, signal);
   const camera = h("input", { list: "cameras", maxlength: 200, required: Boolean(me.areas), autocomplete: "off" });
-  const start = h("input", { type: "datetime-local", step: 1 });
+  const start = h("input", {
+    type: "datetime-local",
+    step: 1,
+    onfocus: () => (start.max = app.clock.field(Date.now())),
+  });
   const options = () => ({ camera: camera.value.trim() || null, start: start.value || null });
   const picker = h("input.unseen", { type: "file", multiple: true, onchange: () => send(picker.files) });
   const jobs = h("ul.jobs");
