@@ -125,7 +125,7 @@ class Parser:
         )
         words = Wording(_closed_up(described), _taken(still, timeless), _taken(timeless, rest))
         refusals.check_traits(sentence)
-        moved = [_moved_up(rest, sentence, x.start, x.end) for x in moving.mentions if x.is_verb]
+        moved = [_moved_up(rest, sentence, *span) for span in moving.spans_to_leave_out()]
         query, left_out = self._describe(sentence, notes, translated=translated, moved=moved)
         actions = [said for said, reason in left_out.items() if reason is Unsearched.ACTION]
         movement = moving.settle(bool(query.clauses))

@@ -45,6 +45,14 @@ class MovementReading:
         if sum(len(movement.moves) for movement in self.movement) > MOST_MOVES:
             raise UsageError(f"The query asks for more than {MOST_MOVES} movements. Split it into several searches.")
 
+    def spans_to_leave_out(self) -> list[tuple[int, int]]:
+        """Of the description. A story's "running" stays in it, since a picture can show that and it only helps."""
+        is_pictured = self._is_story and not self.unread
+        kept = ("running", "jogging") if is_pictured else ()
+        return [
+            (x.start, x.end) for x in self.mentions if x.is_verb and self._text[x.start : x.end].lower() not in kept
+        ]
+
     def settle(self, has_description: bool) -> tuple[Movement, ...]:
         """In a story, what names no place only hints: "he went left" is told from where the witness stood."""
         is_hint = self._is_story and has_description
