@@ -79,7 +79,7 @@ def main() -> None:
     for kind in scores[given.clips[0]]:
         rows = [counts[kind] for counts in scores.values()]
         cells = (
-            f"{right / found:.2f}, {recalled / true:.2f} ({true})"
+            f"{right / found:.3f}, {recalled / true:.3f} ({true})"
             for right, found, recalled, true in (*rows, sum(rows))
         )
         print(f"| {kind} | {' | '.join(cells)} |")

@@ -70,7 +70,7 @@ def sideways(paths: Paths, sign: int) -> Mask:
 
 def depthways(paths: Paths, sign: int) -> Mask:
     """Towards the camera with 1, and away with -1. On level ground, the nearer someone is, the lower are their feet."""
-    progress = sign * paths.y - SLOPE * paths.total(np.abs(paths.change(paths.x)))
+    progress = sign * paths.steadied(paths.y) - SLOPE * paths.total(np.abs(paths.change(paths.x)))
     return _advancing(paths, progress, DEPTHWAYS * np.minimum(paths.usual_size, TALLEST))
 
 

@@ -15,6 +15,7 @@ EDGE = 0.005
 """A box this near the picture's edge, as a share of the picture's height, is cut off by it."""
 HEIGHT_PER_WIDTH = 1.6
 """Someone who bends or is half hidden is at least this many times as tall as their box is wide."""
+SPARSE_US = 1_500_000
 APART_US = 60_000_000
 
 
@@ -93,6 +94,13 @@ class Paths:
         """How far each value lies above its sighting's lowest so far."""
         lowered = values - self.sighting * (np.ptp(values) + 1)
         return np.asarray(lowered - np.minimum.accumulate(lowered))
+
+    def steadied(self, values: Floats) -> Floats:
+        """The median of each value and the two before it, which one wrong box does not move."""
+        earlier = np.maximum(np.arange(len(self)) - np.array([[1], [2]]), self.firsts[self.sighting])
+        low, high = np.minimum(*values[earlier]), np.maximum(*values[earlier])
+        # Where looks are far apart, the newest is all that there is to go by.
+        return np.where(self.step_us > SPARSE_US, values, np.clip(values, low, high))
 
     def before(self, values: Floats, ago_us: int) -> Floats:
         """Each value as it was that long before, which means nothing earlier in a sighting than that."""
