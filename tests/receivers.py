@@ -6,7 +6,7 @@ import email.policy
 import json
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
@@ -38,9 +38,11 @@ class Webhook:
                 status = hook.status(body) if callable(hook.status) else hook.status
                 if status == 200:
                     hook.posts.append((time.time(), self.headers, body))
-                self.send_response(status)
-                self.end_headers()
-                self.wfile.write(json.dumps({"error": self.path, "code": f"{status}14"}).encode())  # As ntfy answers.
+                with suppress(ConnectionError):  # The sender may have been killed.
+                    self.send_response(status)
+                    self.end_headers()
+                    # As ntfy answers.
+                    self.wfile.write(json.dumps({"error": self.path, "code": f"{status}14"}).encode())
 
             def log_message(self, *_):
                 pass

@@ -12,9 +12,9 @@ from passerby.core.search.ranking.similar import CLOTHING, Likeness
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
 
-CLASH = 0.36
+CLASH = 0.4
 """Two views of one garment hardly ever disagree this much. Black against gray does."""
-CLOSE, DOUBLE = 4.5, 7.0
+BROAD, CLOSE, DOUBLE = 1.5, 4.5, 7.0
 """Of `Clothing.looks`. Strangers before one camera share its light and ground, and score about 3."""
 
 

@@ -14,11 +14,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from passerby.core.alerts.resemblance import CLOSE, DOUBLE, Clothing, compare_clothing, path_of_sighting
+from passerby.core.alerts.resemblance import BROAD, CLOSE, DOUBLE, Clothing, compare_clothing, path_of_sighting
 from passerby.core.geometry import Look, iou
 from passerby.core.sdk import Box
 from passerby.core.search.engine import Searcher
-from passerby.core.search.ranking.similar import ALIKE
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
 
@@ -36,6 +35,8 @@ EDGE = 0.05
 MOMENT_S = 3
 FIRST_VIEW_US = 2_000_000
 """A first view is often half a person, so it gets the benefit of the doubt for this long."""
+PLAIN_CLASH = 0.6
+"""But not if it disagrees this much, as red does with black."""
 LEAD = 3
 """In company, the visitor must be this much more alike than anyone else."""
 AT = attrgetter("at_us")
@@ -92,8 +93,8 @@ class _Newcomer:
         self._path = path_of_sighting(store, row)
 
     def belongs_with(self, visit: Sequence[Record]) -> bool:
-        fitting = [self._clothing[each.number] for each in visit if not self._clothing[each.number].clashes]
-        if not fitting:
+        clothes = [self._clothing[each.number] for each in visit]
+        if all((each.disagreement or 0) > PLAIN_CLASH for each in clothes):
             return False
         paths = [path_of_sighting(self._store, each) for each in visit]
         path = sorted((look for each in paths for look in each), key=AT)
@@ -103,19 +104,19 @@ class _Newcomer:
         before, first = path[max(bisect_right(path, self._path[0].at_us, key=AT) - 1, 0)], self._path[0]
         gap_s, distance = abs(first.at_us - before.at_us) / 1e6, _distance(before.box_xyxy, first.box_xyxy)
         others = [each for each in self._recent if each not in visit]
-        is_alone = not overlaps and not self._is_crowd(others, visit)
+        is_alone = not self._is_crowd(others, visit)
 
         was_hidden = (
             not (self._is_at_edge(before) or self._is_at_edge(first)) and distance <= NEAR + WALKING_PER_S * gap_s
         )
         if is_alone and (distance <= NEAR or was_hidden):
-            bar = 0 if self._is_just_in_view() else ALIKE
-            return any(x.is_alike(bar) or (x.looks is None and x.disagreement is not None) for x in fitting)
-        if distance <= NEAR and gap_s <= MOMENT_S and any(x.is_alike(CLOSE) for x in fitting):
+            agrees = any(x.looks is None and x.disagreement is not None and not x.clashes for x in clothes)
+            return any(x.is_alike(BROAD) for x in clothes) or (not overlaps and (agrees or self._is_just_in_view()))
+        least = CLOSE if distance <= NEAR and not overlaps else DOUBLE  # Companions overlap too.
+        if distance <= NEAR and gap_s <= MOMENT_S and any(x.is_alike(least) for x in clothes):
             return True
         rivals = [] if is_alone else [self._clothing[each.number].looks or 0 for each in others]
-        least = CLOSE if distance <= NEAR else DOUBLE
-        return any(x.is_alike(max([least, *(rival + LEAD for rival in rivals)])) for x in fitting)
+        return any(x.is_alike(max([least, *(rival + LEAD for rival in rivals)])) for x in clothes)
 
     def _is_crowd(self, others: Sequence[Record], visit: Sequence[Record]) -> bool:
         """Other sightings may be this same visitor, unless they are dressed otherwise or two were there at once."""
