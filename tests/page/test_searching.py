@@ -89,6 +89,20 @@ def test_the_keyboard_alone_completes_opens_marks_and_selects(world, sign_in):
     press(page, "Rank again by your marks")
     expect(page.locator(".tile.likely")).to_have_count(1)
 
+    # A pointer that rests on a tile leaves no preview behind in the next view.
+    page.locator(".tile.likely .open").press("Enter")
+    page.keyboard.press("c")
+    page.get_by_label("Name of the new case").fill("theft")
+    page.keyboard.press("Enter")
+    case = page.get_by_role("link", name="Open case").get_attribute("href")
+    page.keyboard.press("Escape")
+    page.locator(".tile.likely .open").hover()
+    expect(page.locator(".preview")).to_be_visible()
+    page.evaluate("href => location.hash = href", case)
+    page.get_by_role("button", name="Take out lobby").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Its note goes with it.")
+    expect(page.locator(".preview")).to_have_count(0)
+
 
 def test_results_say_why_they_fit_or_not_and_an_empty_answer_names_its_obstacle(world, sign_in):
     feed, red = add_feed(world.store), {"upper_color=red": 0.9, "upper_color=yellow": 0.01}
