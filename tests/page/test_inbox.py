@@ -60,13 +60,14 @@ def test_alerts_are_filtered_marked_by_keyboard_and_in_bulk_and_what_they_teach_
     assert states(world) == ["false", "seen", "seen", "new"]
     page.locator(".toast", has_text="Marked 2 alerts seen").get_by_role("button", name="Undo").click()
     expect(page.locator(".alert[data-state=new]")).to_have_count(2)
+    expect(page.locator(".rail .badge")).to_have_text("3")
     press(page, "Mark all seen")
     expect(page.locator(".rail .badge")).to_have_text("1")
     assert states(world) == ["false", "seen", "seen", "new"]
 
     press(page, "Taught by 1 false alert")
     expect(page.get_by_role("dialog")).to_contain_text(world.site.inbox.false_alerts("red").limits)
-    page.get_by_role("dialog").get_by_role("button", name="Undo").click()
+    page.locator(".lesson").get_by_role("button", name="Undo").click()
     expect(page.get_by_text("No false alert teaches this watch now.")).to_be_visible()
     page.keyboard.press("Escape")
 

@@ -17,6 +17,7 @@ export class Inbox {
   #app;
   #signal;
   #next;
+  #nextCount;
   #options;
   #feed = h("ol.feed", {
     onkeydown: (event) => this.#onKey(event),
@@ -39,6 +40,7 @@ export class Inbox {
   /** `onCounts` hears how many alerts are in each state. `whenEmpty` gives the advice for a site that has none. */
   constructor(app, signal, options) {
     [this.#app, this.#signal, this.#next, this.#options] = [app, signal, latest(signal), options];
+    this.#nextCount = latest(signal);
     const { activity, api } = app;
     activity.on("alert", (alert) => this.#arrive(alert), signal);
     activity.on("marked", ({ alert: id, state }) => this.#change(id, { state }), signal);
@@ -98,6 +100,7 @@ export class Inbox {
 
   async #page(before) {
     const loading = this.#next();
+    const counting = this.#nextCount();
     const known = new Set(this.#rows);
     try {
       const { alerts, counts } = await this.#app.api.get("alerts", { ...this.#filters, before, limit: PAGE }, loading);
@@ -113,7 +116,7 @@ export class Inbox {
       fill(this.#end, this.#rows.length ? more : this.#nothing());
       if (!this.#rows.includes(this.#stop)) this.#stopAt(this.#rows[0]);
       this.#showSelection();
-      this.#options.onCounts(counts);
+      if (!counting.aborted) this.#options.onCounts(counts);
     } catch (error) {
       if (loading.aborted) return;
       if (!before) fill(this.#feed, (this.#rows = []));
@@ -138,9 +141,8 @@ export class Inbox {
   }
 
   async #count() {
-    const filters = this.#filters;
-    const { counts } = await this.#app.api.get("alerts", { ...filters, limit: 1 }, this.#signal);
-    if (filters === this.#filters) this.#options.onCounts(counts);
+    const { counts } = await this.#app.api.get("alerts", { ...this.#filters, limit: 1 }, this.#nextCount());
+    this.#options.onCounts(counts);
   }
 
   /** With what was raised and marked while no events came. */

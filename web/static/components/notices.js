@@ -51,7 +51,7 @@ export function toasts() {
     const host = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
     if (host !== document.body) host.addEventListener("close", () => moveTo(document.body), { once: true });
     moveTo(host);
-    setTimeout(() => toast.remove(), isProblem ? 2 * TOAST_MS : TOAST_MS);
+    setTimeout(() => toast.remove(), isProblem || action?.onclick ? 2 * TOAST_MS : TOAST_MS);
     return toast;
   }
 

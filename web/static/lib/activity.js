@@ -4,6 +4,7 @@
 // - "jobs" when uploads or indexing move on, and "tasks" when the server's failing background tasks change;
 // - "connection" when the server stops or starts answering.
 import { Api } from "./api.js";
+import { latest } from "./dom.js";
 
 const BUSY_POLL_MS = 700;
 const IDLE_POLL_MS = 10_000;
@@ -32,6 +33,7 @@ export class Activity extends EventTarget {
   #heard = Date.now();
   #stream;
   #counting = null;
+  #nextCount = latest();
   #position;
 
   constructor(api) {
@@ -126,11 +128,11 @@ export class Activity extends EventTarget {
     this.#emit("resumed");
   }
 
-  /** Once for a burst of events. */
+  /** Once for a burst of events. A slow answer must not replace a later one. */
   #countSoon() {
     const recount = async () => {
       this.#counting = null;
-      this.newAlerts = (await this.#api.get("alerts", { state: "new", limit: 1 })).counts.new;
+      this.newAlerts = (await this.#api.get("alerts", { state: "new", limit: 1 }, this.#nextCount())).counts.new;
       this.#emit("counted");
     };
     this.#counting ??= setTimeout(() => recount().catch(unlessUnanswered), COUNT_MS);
