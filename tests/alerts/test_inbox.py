@@ -51,7 +51,7 @@ def test_states_are_shared_filtered_counted_and_set_in_bulk(world):
 
 
 def test_an_operator_of_one_area_changes_no_other_alert_and_teaches_no_hidden_watch(world):
-    world.site.watches.save(Watch(name="red", query="red jacket"))
+    world.site.watches.save(Watch(name="red", query="red top"))
     own, other = (world.alert(world.sighting(camera)) for camera in ("lobby", "vault"))
     operator = world.client(areas=["downtown"])
     assert operator.ok("PATCH", "/api/alerts", {"state": "seen", "ids": [own, other]}) == {"changed": 1}
@@ -85,7 +85,7 @@ def test_an_alert_outlives_a_new_analysis_of_its_file(world):
 
 def test_erasing_a_sighting_leaves_no_byte_of_its_scene(make_site):
     site, scene = make_site(attributes=["siglip"]), b"the whole picture " * 500
-    site.watches.save(Watch(name="w", query="red jacket"))
+    site.watches.save(Watch(name="w", query="red top"))
     feed = add_feed(site.store, start=datetime.now(UTC), kind="live")
     site.store.scenes.keep({add_sighting(site.store, feed, RED): scene})
     Watcher(site.store, site.searcher, site.config).catch_up()
@@ -97,7 +97,7 @@ def test_erasing_a_sighting_leaves_no_byte_of_its_scene(make_site):
 
 def test_a_paused_watch_passes_over_whoever_comes_and_goes_meanwhile(make_site, capsys):
     site = make_site(attributes=["siglip"])
-    site.watches.save(Watch(name="w", query="red jacket", visit_s=0))
+    site.watches.save(Watch(name="w", query="red top", visit_s=0))
 
     def alerts_after(sighted_in):
         add_sighting(site.store, add_feed(site.store, start=datetime.now(UTC) + sighted_in, kind="live"), RED)
@@ -111,7 +111,7 @@ def test_a_paused_watch_passes_over_whoever_comes_and_goes_meanwhile(make_site, 
     assert timedelta(minutes=119) < site.watches.get("w").paused_until - datetime.now(UTC) <= timedelta(hours=2)
     assert alerts_after(timedelta(0)) == 0
     assert run("pause", "w") == "w: paused\n"
-    edited = site.watches.save(Watch(name="w", query="red jacket", visit_s=0, cooldown_s=1), replace=True)
+    edited = site.watches.save(Watch(name="w", query="red top", visit_s=0, cooldown_s=1), replace=True)
     assert (edited.state, edited.paused, edited.paused_until) == ("paused", True, None)
     assert alerts_after(timedelta(0)) == 0
     assert run("resume", "w") == "w: watching\n"
@@ -121,7 +121,7 @@ def test_a_paused_watch_passes_over_whoever_comes_and_goes_meanwhile(make_site, 
 
     site.watches.pause("w")
     site.watches.remove("w")
-    assert not site.watches.save(Watch(name="w", query="red jacket")).paused
+    assert not site.watches.save(Watch(name="w", query="red top")).paused
 
 
 @pytest.mark.parametrize(

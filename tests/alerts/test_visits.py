@@ -107,13 +107,13 @@ def test_a_false_alert_silences_its_like_in_its_place_until_that_is_undone(site)
 
 
 def test_a_false_alert_never_silences_a_better_match_elsewhere_and_teaches_within_limits(site, monkeypatch):
-    camera = Camera(site, "red jacket", visit_s=0)
+    camera = Camera(site, "red top", visit_s=0)
     assert camera.alerts_for(0, vectors=clothes(10))
     site.inbox.mark(site.watches.alerts()[0].id, "false")
     assert not camera.alerts_for(100, box=ON_THE_LAWN, vectors=clothes(9))
     assert camera.alerts_for(200, REDDER, ON_THE_LAWN, vectors=clothes(9))
     site.inbox.mark(site.watches.alerts()[0].id, "false")
-    assert site.watches.save(Watch(name="w", query="red jacket", cooldown_s=5), replace=True).false_alerts == 2
+    assert site.watches.save(Watch(name="w", query="red top", cooldown_s=5), replace=True).false_alerts == 2
     monkeypatch.setattr(false_alerts, "MOST", 1)
     assert site.watches.get("w").false_alerts == 1
     monkeypatch.setattr(false_alerts, "DAYS", -1)
