@@ -28,7 +28,7 @@ from living import mqtt_settings, serve
 from servers import Listener, Mosquitto, transcode
 from serving import Client
 
-THINGS = "umbrella ladder parcel guitar balloon bucket basket folder banner bottle camera stroller"
+THINGS = "lantern ladder kite guitar balloon bucket basket folder banner bottle camera stroller"
 LOAD_S = 75
 
 

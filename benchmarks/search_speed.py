@@ -46,8 +46,8 @@ TRAITS = (
     ["backpack", "handbag", "bag", "no backpack"],
     ["glasses", "sunglasses", "beard", "mask"],
 )
-THINGS = ["umbrella", "bicycle", "suitcase", "phone", "stroller", "scarf", "tie", "headphones", "sandals", "boots"]
-THINGS += ["logo", "book", "bottle", "motorbike", "dog", "uniform", "gloves", "belt", "box", "sneakers", "cart"]
+THINGS = ["ladder", "dog", "suitcase", "guitar", "stroller", "scarf", "tie", "headphones", "kite", "basket"]
+THINGS += ["lanyard", "book", "bottle", "motorbike", "cane", "uniform", "gloves", "belt", "bucket", "watch", "cart"]
 THINGS += ["camera", "guitar", "flowers", "newspaper", "skateboard", "wheelchair", "balloon", "cup", "laptop"]
 FILTERS = ("everything", "time", "cameras", "time and cameras")
 INGEST_PER_S = 100

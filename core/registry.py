@@ -16,7 +16,8 @@ from passerby.core.config import Config, explain
 from passerby.core.errors import UsageError
 from passerby.core.sdk import Attribute, Describer, Detector, Provider, Ranker, Runtime, Source, TextEncoder, hooks
 from passerby.core.sdk.hooks import Use
-from passerby.core.sdk.schema_rules import check_schema, is_turned_on
+from passerby.core.sdk.schema_rules import check_schema, is_turned_on, without_words
+from passerby.core.text.words import words_of
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -127,10 +128,18 @@ class Registry:
 
     @cached_property
     def attributes(self) -> dict[str, Attribute]:
-        """All that can be searched for, less what the settings turn off."""
+        """All that can be searched for, less what the settings turn off.
+
+        A word that an added plugin has for an attribute of its own stops meaning what it means to the encoder.
+        """
         found: dict[str, Attribute] = {}
-        for describer in self.active_describers.values():
+        added: list[Attribute] = []
+        for name, describer in self.active_describers.items():
             for attribute in describer.schema.attributes:
-                if is_turned_on(attribute, self.config):
-                    found.setdefault(attribute.name, attribute)
-        return found
+                if is_turned_on(attribute, self.config) and attribute.name not in found:
+                    found[attribute.name] = attribute
+                    added += [attribute] if name != self.encoder else []
+        taken = {words_of(word) for each in added if not each.nouns for value in each.values for word in value.words}
+        return {
+            name: without_words(each, taken) if taken and each not in added else each for name, each in found.items()
+        }

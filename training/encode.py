@@ -1,11 +1,12 @@
 """Runs the encoder over the examples, once."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+import alter
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +15,25 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 
 import examples
-from examples import Example
+from examples import BANDS, Example
 from passerby.core.config import Config
 from passerby.core.registry import Registry
-from passerby.core.sdk import Floats, Image, Runtime
-from passerby.plugins.attributes.siglip.features import BODY_GRID, body_features, face_features, finder_inputs
+from passerby.core.sdk import Floats, Runtime
+from passerby.plugins.attributes.siglip.features import (
+    BODY_GRID,
+    BODY_REGIONS,
+    FACE_GRID,
+    body_features,
+    face_features,
+    finder_inputs,
+)
 from passerby.plugins.attributes.siglip.heads import Crop
 from passerby.plugins.attributes.siglip.towers import VisionTower
 
 COPIES = 3
 FOLDS = 4
+BODY_PARTS = ("people", "portraits", "rare", *(f"altered-{copy}" for copy in range(COPIES)), "rare-again")
+PORTRAIT = dict.fromkeys(("safety_vest", "umbrella", "box", "bicycle"), "no") | {"feet_cut": "yes"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Encoded:
 
 
 class Encoder:
-    """Keeps its results in the folder `cache`, which must be emptied when the features or the examples change."""
+    """Keeps its results in the folder `cache`, which must be emptied when the encoder or the examples change."""
 
     def __init__(self, runtime: Runtime, data: Path, cache: Path) -> None:
         self._runtime, self._data, self._cache = runtime, data, cache
@@ -52,41 +62,68 @@ class Encoder:
 
     @cached_property
     def finder(self) -> Floats:
+        """Ridge regression from each patch to the share of it that a region covers."""
         path = self._cache / "finder.npy"
         if not path.exists():
-            np.save(path, self._fit_finder())
+            # The pictures as they are count for much, since the masks are surest there.
+            cases = [
+                case for part in ("people", "altered-0", "rare") for case in zip(*self.part(part)[:2], strict=True)
+            ]
+            weights = []
+            for region in track(BODY_REGIONS[1:], "finder"):
+                known = [(tokens, masks[region]) for tokens, masks in cases if region in masks][
+                    :: 2 if region in BANDS else 1
+                ]
+                x = np.vstack([finder_inputs(tokens.astype(np.float32)) for tokens, _ in known])
+                y = np.concatenate([mask for _, mask in known])
+                weights.append(np.linalg.solve(x.T @ x + 3 * np.eye(x.shape[1]), x.T @ y))
+            np.save(path, np.array(weights, np.float32).T)
         return np.asarray(np.load(path))
 
     def encoded(self, crop: Crop) -> Encoded:
-        path = self._cache / f"{crop}.npz"
+        path = self._cache / f"{crop}-features.npy"
+        parts = [self.part(name) for name in (BODY_PARTS if crop == "body" else (crop,))]
         if not path.exists():
-            if crop == "body":
-                _save(path, self._bodies(), lambda image: body_features(self._tower, [image], self.finder)[0])
-            else:
-                _save(path, self._faces(crop == "small_face"), lambda image: face_features(self._tower, image))
-        with np.load(path) as saved:
-            return Encoded(saved["features"], json.loads(saved["labels"].item()), saved["origins"], saved["altered"])
+            pool = partial(body_features, finder=self.finder) if crop == "body" else face_features
+            every = track([tokens for part in parts for tokens in part[0]], "features")
+            np.save(path, [pool(self._tower, tokens.astype(np.float32)).astype(np.float16) for tokens in every])
+        labels, origins, altered = zip(*(row for part in parts for row in part[2]), strict=True)
+        return Encoded(np.load(path), list(labels), np.array(origins), np.array(altered))
 
-    def _bodies(self) -> Iterator[Example]:
-        random = np.random.default_rng(1)
-        for person in examples.people(self._data):
-            yield person
-            # More copies of those that teach something rare: a garment that can be repainted, or a real hat.
-            copies = (
-                COPIES
-                + sum(2 for mask in person.regions[-2:] if mask is not None)
-                + 4 * (person.labels["hat"] == "yes")
-            )
-            yield from (examples.alter_person(person, random) for _ in range(copies))
-        for portrait in examples.portraits(self._data):
-            margin = portrait.image.shape[1] // 6
-            yield replace(portrait, image=portrait.image[:, margin:-margin])
+    def part(self, name: str) -> tuple[Floats, list[dict[str, list[float]]], list[tuple[dict[str, str], str, bool]]]:
+        """Of some examples: the encoder's tokens, the masks on its grid, and what else is known."""
+        tokens, about = self._cache / f"{name}.npy", self._cache / f"{name}.json"
+        if not about.exists():
+            grid, source = (FACE_GRID, self._faces(name)) if "face" in name else (BODY_GRID, self._bodies(name))
+            seen, masks, rows = [], [], []
+            for example in track(source, name):
+                seen.append(self._tower.tokens(example.image, grid).astype(np.float16))
+                masks.append({region: _on_grid(mask) for region, mask in example.regions.items()})
+                rows.append((example.labels, example.origin, example.altered))
+            np.save(tokens, seen)
+            about.write_text(json.dumps([masks, rows]))
+        return np.load(tokens, mmap_mode="r"), *json.loads(about.read_text())
 
-    def _faces(self, small: bool) -> Iterator[Example]:
-        random, detector = (
-            np.random.default_rng(2),
-            Registry(Config(models=self._runtime.models)).detectors["whole-face"],
-        )
+    def _bodies(self, part: str) -> Iterator[Example]:
+        if part == "portraits":
+            for portrait in examples.portraits(self._data):
+                margin = portrait.image.shape[1] // 6
+                yield replace(portrait, image=portrait.image[:, margin:-margin], labels=portrait.labels | PORTRAIT)
+            return
+        random, people = np.random.default_rng(BODY_PARTS.index(part)), list(examples.people(self._data))
+        donors = list(filter(alter.has_bag, people))
+        for person in people:
+            if part == "people":
+                yield person
+                continue
+            # More copies of those that teach something rare: what can be repainted, a real hat, a thing in the hand.
+            rare = ("upper_garment" in person.regions) + ("lower_garment" in person.regions) + 3 * alter.has_bag(person)
+            rare += 3 * any(person.labels.get(name) == "yes" for name in ("hat", "umbrella", "box", "bicycle"))
+            yield from (alter.alter_person(person, donors, random) for _ in range(rare if "rare" in part else 1))
+
+    def _faces(self, crop: str) -> Iterator[Example]:
+        random, small = np.random.default_rng(2), crop == "small_face"
+        detector = Registry(Config(models=self._runtime.models)).detectors["whole-face"]
         for portrait in examples.portraits(self._data):
             face = examples.aligned(portrait, detector)
             if small:
@@ -94,30 +131,8 @@ class Encoder:
                 yield replace(face, image=shrunk, labels=face.labels | {"blurry": "yes"})
             else:
                 yield face
-            yield from (examples.alter_face(face, random, small=small) for _ in range(COPIES))
-
-    def _fit_finder(self) -> Floats:
-        """Ridge regression from each patch to the share of it that a region covers."""
-        random = np.random.default_rng(0)
-        inputs, shares = [], []
-        for person in track(examples.people(self._data), "finder"):
-            # Half as they are, since the masks are surest there.
-            example = person if random.random() < 0.5 else examples.alter_person(person, random)
-            inputs.append(finder_inputs(self._tower.tokens(example.image, BODY_GRID)))
-            shares.append([None if mask is None else _on_grid(mask) for mask in example.regions])
-        weights = []
-        for region in zip(*shares, strict=True):
-            x = np.vstack([patches for patches, share in zip(inputs, region, strict=True) if share is not None])
-            y = np.concatenate([share for share in region if share is not None])
-            weights.append(np.linalg.solve(x.T @ x + 3 * np.eye(x.shape[1]), x.T @ y))
-        return np.array(weights, np.float32).T
+            yield from (alter.alter_face(face, random, small=small) for _ in range(COPIES))
 
 
-def _on_grid(mask: Floats) -> Floats:
-    return cv2.resize(mask, BODY_GRID.shape[::-1], interpolation=cv2.INTER_AREA).ravel()
-
-
-def _save(path: Path, source: Iterable[Example], encode: Callable[[Image], Floats]) -> None:
-    rows = [(encode(e.image).astype(np.float16), e.labels, e.origin, e.altered) for e in track(source, path.stem)]
-    features, labels, origins, altered = zip(*rows, strict=True)
-    np.savez(path, features=features, labels=json.dumps(labels), origins=origins, altered=altered)
+def _on_grid(mask: Floats) -> list[float]:
+    return cv2.resize(mask, BODY_GRID.shape[::-1], interpolation=cv2.INTER_AREA).ravel().astype(float).round(3).tolist()

@@ -22,6 +22,10 @@ def _of(*templates: str, **values: str) -> dict[str, list[str]]:
     return {name: [t.format(word) for t in templates for word in words.split(", ")] for name, words in values.items()}
 
 
+def _thing(present: str, *alike: str) -> dict[str, list[str]]:
+    return _of(*_PHOTO, yes=present, no=", ".join(("a person, a pedestrian", *alike)))
+
+
 EVERYDAY = (
     "phone",
     "scarf",
@@ -44,6 +48,57 @@ PROMPTS: dict[str, dict[str, list[str]]] = {
     "upper_color": _coloured("a person wearing a {} shirt.", "a person in a {} jacket.", "a {} top"),
     "lower_color": _coloured("a person wearing {} pants.", "a person in {} shorts.", "{} trousers", "a {} skirt"),
     "hat_color": _coloured("a person wearing a {} hat.", "a {} cap"),
+    "shoe_color": _coloured("a person wearing {} shoes.", "{} sneakers", "{} shoes"),
+    "bag_color": _coloured("a person carrying a {} bag.", "a {} backpack", "a {} handbag"),
+    "vest_color": _coloured("a person wearing a {} safety vest."),
+    "upper_print": _of(
+        "a person wearing a {}.",
+        "a {}",
+        striped="striped shirt, top with stripes",
+        checked="plaid shirt, checked shirt",
+        floral="floral top, polka dot top, flowery dress",
+        graphic="graphic t-shirt, top with a logo, shirt with writing on it",
+    ),
+    "upper_kind": _of(
+        "a person wearing a {}.",
+        "a {}",
+        t_shirt="t-shirt, polo shirt",
+        sleeveless="tank top, sleeveless top",
+        shirt="button-down shirt, dress shirt with a collar",
+        sweater="sweater, sweatshirt, cardigan",
+        hoodie="hoodie, hooded sweatshirt",
+        jacket="jacket, zip-up jacket, puffer jacket",
+        coat="long coat, overcoat, trench coat",
+        suit="suit, business suit, blazer",
+    ),
+    "shoe_kind": _of(
+        "a person wearing {}.",
+        "{}",
+        sneakers="sneakers, running shoes",
+        sandals="sandals, flip flops",
+        dress_shoes="dress shoes, leather shoes, high heels, flats",
+        boots="boots, ankle boots",
+    ),
+    "dress": _of(*_PHOTO, yes="a woman wearing a dress, a dress", no="a woman, a person, a woman in a top and a skirt"),
+    "jeans": _of(
+        "a person wearing {}.", "{}", yes="jeans, denim jeans, denim shorts", no="trousers, pants, shorts, sweatpants"
+    ),
+    "helmet": _of(
+        *_PHOTO,
+        yes="a person wearing a helmet, a worker wearing a hard hat, a person wearing a bicycle helmet",
+        no="a person, a worker, a person wearing a cap, a person wearing a hat, a person on a bicycle",
+    ),
+    "safety_vest": _of(
+        *_PHOTO,
+        yes="a person wearing a reflective safety vest, a person wearing a high visibility jacket",
+        no="a person, a worker, a person wearing a yellow shirt, a person wearing an orange jacket",
+    ),
+    "umbrella": _thing("a person holding an umbrella, a person under an umbrella"),
+    "box": _thing("a person carrying a cardboard box, a person holding a parcel", "a person carrying a bag"),
+    "phone": _thing("a person looking at a phone, a person talking on a cell phone, a person holding a phone"),
+    "bicycle": _thing("a person riding a bicycle, a person with a bicycle", "a person riding a motorcycle"),
+    "head_cut": _thing("a person from the neck down, a torso and legs"),
+    "feet_cut": _thing("a person from the waist up, an upper body"),
     "upper_pattern": _of(
         "a person wearing a {} shirt.",
         "a {} top",

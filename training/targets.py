@@ -21,6 +21,7 @@ KINDRED = {
     "dark blue": ("black",),
 }
 """What else people call a colour. A search for a green coat should not pass over a teal one."""
+KINDRED_VESTS = {"yellow": ("green",), "green": ("yellow",), "red": ("orange",)}
 KINDRED_SHARE = 0.4
 
 
@@ -35,5 +36,9 @@ def _target(attribute: Attribute, labels: dict[str, str]) -> list[float]:
     shares = UNSURE.get(label, dict.fromkeys(label.split("+"), 1.0)) if label else {}
     if not attribute.exclusive:
         shares = dict.fromkeys(KINDRED.get(label) or KINDRED.get(f"{shade} {label}", ()), KINDRED_SHARE) | shares
+    if vest := labels.get("vest_color") if shares else None:
+        # A vest's colour is not that of the top beneath, but some witnesses would call it so.
+        also = {"upper_color": (vest,), "vest_color": KINDRED_VESTS.get(vest, ())}.get(attribute.name, ())
+        shares = dict.fromkeys(also, KINDRED_SHARE) | shares
     values = [shares.get(value.name, 0.0) if shares else np.nan for value in attribute.values]
     return values + [float(shade == name) if shade else np.nan for name in attribute.shades]

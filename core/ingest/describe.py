@@ -5,6 +5,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from passerby.core.analysis.jobs import describe_views
 from passerby.core.analysis.steps import Analysed
 from passerby.core.errors import PluginError
 from passerby.core.registry import Registry
-from passerby.core.sdk import Floats, Part, Readings, View
+from passerby.core.sdk import Floats, Part, Readings, Schema, View
 from passerby.core.store.events import Blob, Described, Event, LayoutAdded, blob_key
 from passerby.core.store.packing import pack_probabilities, pack_vector
 from passerby.core.workers.pool import Pool, Worker, cores
@@ -48,6 +49,7 @@ class AttributeWorkers:
         # What the settings turn off is never stored.
         self.kept = [column.partition("=")[0] in registry.attributes for column in schema.columns]
         columns = tuple(column for column, kept in zip(schema.columns, self.kept, strict=True) if kept)
+        self.carried = carried_columns(schema)
         name = hashlib.sha256(repr((plugin, schema.model, columns)).encode()).hexdigest()[:16]
         self.layout = LayoutAdded(layout=name, plugin=plugin, model=schema.model, columns=columns)
         self._pool = Pool(registry.config, min(cores(), MOST_WORKERS), backlog=BACKLOG, prepare=self._load)
@@ -82,7 +84,8 @@ class Description:
         """The batch gets the plugin's description of all views so far."""
         read = self._read[plugin.plugin]
         read.append((np.array([max(view.quality, 0.01) for view in views]), readings))
-        probabilities = combine(np.vstack([each.probabilities for _, each in read]), np.hstack([w for w, _ in read]))
+        each_view = np.vstack([each.probabilities for _, each in read])
+        probabilities = combine(each_view, np.hstack([weights for weights, _ in read]), plugin.carried)
         sums: dict[Part, Floats] = {}
         for weights, each in read:
             for part, vectors in each.vectors.items():
@@ -116,13 +119,26 @@ class Describers:
             await plugin.read([])
 
 
-def combine(probabilities: Floats, weights: Floats) -> Floats:
+def carried_columns(schema: Schema) -> list[tuple[slice, slice]]:
+    """For each thing that is carried: its columns, and those of them that say that it is there."""
+    starts = accumulate((len(attribute.columns) for attribute in schema.attributes), initial=0)
+    return [
+        (slice(at, at + len(each.columns)), slice(at, at + (1 if each.exclusive else len(each.values))))
+        for each, at in zip(schema.attributes, starts, strict=False)
+        if each.carried
+    ]
+
+
+def combine(probabilities: Floats, weights: Floats, carried: Iterable[tuple[slice, slice]] = ()) -> Floats:
     """The weighted mean of each column over the views that could see it; NaN if none could.
 
     A maximum believes the one wrong view, and a mean of logarithms the one view that misses a bag from the front.
+    For a carried thing, a view also counts by how probably it shows the thing.
     """
     # A view of no quality still counts when it is the only one that saw something.
     shares = ~np.isnan(probabilities) * np.maximum(weights, 1e-6)[:, None]
+    for columns, present in carried:
+        shares[:, columns] *= np.nansum(probabilities[:, present], axis=1, keepdims=True) + 1e-6
     with np.errstate(invalid="ignore"):
         combined: Floats = (np.nansum(shares * probabilities, axis=0) / shares.sum(axis=0)).astype(np.float32)
     return combined

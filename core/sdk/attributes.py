@@ -1,13 +1,15 @@
 """Attribute plugins describe views. A plugin's schema is the one source of the words, the form and the docs."""
 
+import glob
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 from passerby.core.sdk.arrays import Box, Floats, Image
 
 Part: TypeAlias = Literal["person", "head", "face", "torso", "legs", "scene"]
+Inset: TypeAlias = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Attribute:
     """Whether a value holds only where the noun is there at all, so that "white hat" needs no term for the hat."""
     units: tuple[str, ...] = ()
     """Words that follow a number, which is then looked up in the values' spans: "year old"."""
+    carried: bool = False
+    """Whether it is a thing that the body can hide, such as a box. The views that show it then outweigh the rest."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -68,6 +72,12 @@ class Schema:
     model: str
     """Names the model and its version. It is stored with every description."""
     attributes: tuple[Attribute, ...]
+    comparable_models: str | None = None
+    """A shell pattern for the models, this one among them, whose vectors can be compared with its own: "clip-b32/*"."""
+
+    @property
+    def vector_models(self) -> str:
+        return self.comparable_models or glob.escape(self.model)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -96,6 +106,21 @@ class View:
     """Whether the source picture has no colour."""
     face_quality: float = 0.0
     """From 0 to 1: how frontal and sharp the face is. A small face is never sharp."""
+    wide: Image | None = None
+    """The box with a margin, as far as the picture has one, so that a hat or a carried thing is whole."""
+    inset_xyxy: Inset | None = None
+    """Where `person` lies in `wide`. Both are None for a ready-made crop, and for a view stored without a margin."""
+
+    @property
+    def widest(self) -> Image | None:
+        return self.person if self.wide is None else self.wide
+
+    def showing(self, widest: Image | None, inset_xyxy: Inset | None) -> "View":
+        """A copy with this picture of the person, who fills it if there is no inset."""
+        if widest is None or inset_xyxy is None:
+            return replace(self, person=widest, wide=None, inset_xyxy=None)
+        x1, y1, x2, y2 = inset_xyxy
+        return replace(self, person=widest[y1:y2, x1:x2].copy(), wide=widest, inset_xyxy=inset_xyxy)
 
 
 @dataclass(frozen=True)
@@ -134,7 +159,7 @@ class TextEncoder(Protocol):
         """The unit vector of a whole sentence."""
 
     def probe(self, phrase: str) -> Probe:
-        """A test for something that no attribute covers, such as "umbrella"."""
+        """A test for something that no attribute covers, such as "scarf"."""
 
 
 @runtime_checkable

@@ -1,6 +1,9 @@
-"""Holds a schema to the refusals, and tells which of its attributes a setting turns off."""
+"""Holds a schema to the refusals, and takes from it what a setting turns off or another has claimed."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
 
 from passerby.core.config import Config
 from passerby.core.errors import RefusedError
@@ -43,3 +46,17 @@ def switches_of(attribute: Attribute) -> set[str]:
 
 def is_turned_on(attribute: Attribute, config: Config) -> bool:
     return all(getattr(config, switch) for switch in switches_of(attribute))
+
+
+def without_words(attribute: Attribute, taken: Collection[tuple[str, ...]]) -> Attribute:
+    """A noun that is taken still takes adjectives ("blue apron"), but is no longer searched as free text."""
+
+    def left(words: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(word for word in words if words_of(word) not in taken)
+
+    lists = ("words", "lone_words", "hint_words", "broad_words", "absent_words")
+    kept: list[dict[str, Any]] = [{name: left(getattr(value, name)) for name in lists} for value in attribute.values]
+    values = (replace(value, **words) for value, words in zip(attribute.values, kept, strict=True))
+    telling = left(attribute.telling_nouns)
+    nouns = (*attribute.nouns, *(noun for noun in attribute.telling_nouns if noun not in telling))
+    return replace(attribute, values=tuple(values), nouns=nouns, telling_nouns=telling)

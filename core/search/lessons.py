@@ -1,12 +1,13 @@
 """What has been taught, and how that changes the attributes that can be searched for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from passerby.core.public import Public
 from passerby.core.sdk import Attribute, Part, Value
+from passerby.core.sdk.schema_rules import without_words
 from passerby.core.store.store import Store
 from passerby.core.text.words import words_of
 
@@ -56,7 +57,7 @@ def with_lessons(attributes: Mapping[str, Attribute], lessons: Sequence[Lesson])
     # An adapted attribute may since have been turned off.
     lessons = [lesson for lesson in lessons if not lesson.adapts or lesson.attribute in attributes]
     taken = {words_of(word) for lesson in lessons for value in lesson.values for word in value.words}
-    merged = {name: _without(attribute, taken) if taken else attribute for name, attribute in attributes.items()}
+    merged = {name: without_words(attribute, taken) if taken else attribute for name, attribute in attributes.items()}
     for lesson in lessons:
         name, total = lesson.attribute, sum(value.examples for value in lesson.values)
         if lesson.adapts:
@@ -74,17 +75,3 @@ def with_lessons(attributes: Mapping[str, Attribute], lessons: Sequence[Lesson])
             values = [Value(v.name, v.words, v.examples / total, v.accuracy) for v in lesson.values]
             merged[name] = Attribute(name, lesson.part, tuple(values))
     return merged
-
-
-def _without(attribute: Attribute, taken: Collection[tuple[str, ...]]) -> Attribute:
-    """A taught noun still takes adjectives ("blue apron"), but is no longer searched as free text."""
-
-    def left(words: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(word for word in words if words_of(word) not in taken)
-
-    lists = ("words", "lone_words", "hint_words", "broad_words", "absent_words")
-    kept: list[dict[str, Any]] = [{name: left(getattr(value, name)) for name in lists} for value in attribute.values]
-    values = (replace(value, **words) for value, words in zip(attribute.values, kept, strict=True))
-    telling = left(attribute.telling_nouns)
-    nouns = (*attribute.nouns, *(noun for noun in attribute.telling_nouns if noun not in telling))
-    return replace(attribute, values=tuple(values), nouns=nouns, telling_nouns=telling)

@@ -176,6 +176,8 @@ class Viewed(SightingEvent):
     hidden: tuple[Part, ...] = ()
     infrared: bool = False
     face_quality: float = 0.0
+    inset_xyxy: tuple[int, int, int, int] | None = None
+    """Where the box lies in the picture `person`, if that has a margin."""
 
 
 class LayoutAdded(Event):

@@ -30,7 +30,7 @@ class Shape:
     parts: Sequence[Part] = ()
     width: int = 0
     model: str | None = None
-    """Of that plugin. Another model's vectors count as not seen."""
+    """A pattern for that plugin's models. Any other's vectors count as not seen."""
 
     def span(self, part: Part) -> slice:
         start = len(self.columns) + self.width * self.parts.index(part)

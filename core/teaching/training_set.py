@@ -38,7 +38,7 @@ class TrainingSet:
 def probe_shape(store: Store, registry: Registry, pictures: Sequence[ReadExample], numbers: Numbers) -> Shape:
     """All the plugins' columns, and whichever vectors the examples have from the plugin that free text uses."""
     plugins, encoder = registry.active_describers, registry.encoder
-    model = plugins[encoder].schema.model if plugins else None
+    model = plugins[encoder].schema.vector_models if plugins else None
     widths = {part: store.bulk.width(Encoder(encoder, model), part, numbers) for part in PARTS}
     for readings in (picture.readings for picture in pictures):
         widths |= {part: len(readings[f"{encoder}/{part}"]) for part in PARTS if f"{encoder}/{part}" in readings}

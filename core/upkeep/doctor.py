@@ -163,7 +163,7 @@ def _models(site: Examined) -> Iterator[Check]:
             yield Check("models", "ok", f"{model.plugin} has its model.")
     if stale := Redescribing(site.writer).count():
         yield Check(
-            "models", "warning", f"Sightings that a model in use has not seen: {stale:,}. Run `passerby describe`."
+            "models", "warning", f"Sightings that a model in use has not seen: {stale:,}. `serve` works on them."
         )
 
 

@@ -11,7 +11,7 @@ from passerby.core.ingest.writer import SightingWriter
 from passerby.core.store.packing import DAY_US
 from passerby.core.supervisor import Task
 from passerby.core.upkeep.clock import RetentionClock, doubt
-from passerby.core.upkeep.redescribing import ASKED, Redescribing
+from passerby.core.upkeep.redescribing import Redescribing
 from passerby.core.upkeep.retention import expire, terms_in_words
 
 log = logging.getLogger(__name__)
@@ -53,14 +53,14 @@ class Housekeeping:
 
     async def _describe(self) -> float:
         """It rests as long as it works, to leave the cameras their share."""
-        if await asyncio.to_thread(self._store.log.place, ASKED) is not None:
+        if await asyncio.to_thread(self._redescribing.is_due):
             count, began_s = 0, time.monotonic()
             async for _ in self._redescribing.run():
                 self._describing.works()
                 await asyncio.sleep(min(time.monotonic() - began_s, POLL_S))
                 count, began_s = count + 1, time.monotonic()
-            await asyncio.to_thread(self._store.followers.drop, name=ASKED)
-            log.warning("Sightings described again: %d.", count)
+            await asyncio.to_thread(self._redescribing.note_done)
+            log.log(logging.WARNING if count else logging.DEBUG, "Sightings described again: %d.", count)
         return POLL_S
 
     async def _move_pictures(self) -> float:

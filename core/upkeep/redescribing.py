@@ -1,6 +1,7 @@
 """Describes stored sightings with a model or plugin that has not seen them, from their stored views."""
 
 import asyncio
+import zlib
 from collections.abc import AsyncIterator
 
 from passerby.core.ingest.describe import Batch, Description
@@ -8,8 +9,8 @@ from passerby.core.ingest.writer import SightingWriter
 from passerby.core.sdk import View
 from passerby.core.store.queries.base import Record
 
-ASKED = "describe"
-"""The row of `followers` that asks `serve` to do the work."""
+FOLLOWER = "describe"
+"""Its position is a checksum of the layouts with which `serve` has described every sighting."""
 BATCH = 200
 
 
@@ -18,12 +19,20 @@ class Redescribing:
 
     def __init__(self, writer: SightingWriter) -> None:
         self._writer, self._store, self._describers = writer, writer.store, writer.describers
+        self._checksum = 1 + zlib.crc32(" ".join(each.layout for each in self._describers.layouts).encode())
 
     def count(self) -> int:
         return self._store.sightings.count_undescribed(self._describers.layouts)
 
     def ask(self) -> None:
-        self._store.followers.put(name=ASKED, position=0)
+        self._store.followers.drop(name=FOLLOWER)
+
+    def is_due(self) -> bool:
+        """After a change of model, or when asked. Otherwise each start would look through the whole store."""
+        return self._store.log.place(FOLLOWER) != self._checksum
+
+    def note_done(self) -> None:
+        self._store.followers.put(name=FOLLOWER, position=self._checksum)
 
     async def run(self) -> AsyncIterator[str]:
         """The newest first, one at a time, so that a camera's views never wait for more than one. Yields their ids."""

@@ -62,7 +62,7 @@ def test_with_the_models_cached_no_process_reaches_beyond_loopback(clip, tmp_pat
         from passerby import Passerby
         site = Passerby(sys.argv[1])
         assert site.index(sys.argv[2]).sightings
-        assert site.search("man in a black jacket with an umbrella").results
+        assert site.search("man in a black jacket with a kite").results
         socket.socket().connect_ex(("127.0.0.1", int(sys.argv[3])))
     """
     port = free_port()

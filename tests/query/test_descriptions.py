@@ -1,5 +1,7 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import product
+from unittest.mock import ANY
 
 import pytest
 
@@ -9,16 +11,19 @@ from passerby.core.query.parser import MAX_CHARACTERS
 from passerby.core.sdk import Attribute, Phrase, Query, Term, Value
 from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 
+COAT = "upper_kind=coat|upper_kind=jacket"
+JACKET = "upper_kind=coat|upper_kind=hoodie|upper_kind=jacket|upper_kind=suit"
 PAPERS = {
     "a man with a beard, wearing a blue \u201cLA\u201d baseball cap, a red and blue windbreaker, and blue pants": (
         "gender=man; beard=yes; hat_color=blue; 'la baseball cap'; upper_color=red; upper_color=blue; "
-        "lower_color=blue; lower_kind=trousers"
+        "lower_color=blue; lower_kind=trousers; upper_kind=jacket"
     ),
     "show me all people with a black and white hat, wearing a red jacket with white and blue shirts": (
-        "hat_color=black; hat_color=white; upper_color=red; upper_color=white; upper_color=blue"
+        f"hat_color=black; hat_color=white; upper_color=red; upper_color=white; upper_color=blue; {JACKET}"
     ),
     "man with black and white hat, wearing sunglasses, with a black jacket and light blue shirt": (
-        "gender=man; hat_color=black; hat_color=white; eyewear=sunglasses; upper_color=black; upper_color=blue:light"
+        "gender=man; hat_color=black; hat_color=white; eyewear=sunglasses; upper_color=black; "
+        f"upper_color=blue:light; {JACKET}"
     ),
     "man with white hat": "gender=man; hat_color=white",
     "women with beard": "gender=woman; beard=yes",
@@ -34,49 +39,51 @@ PAPERS = {
     "dark-haired people with sunglasses": "hair_color=black|hair_color=brown; eyewear=sunglasses",
 }
 PETS = {
-    "woman in a red jacket": "gender=woman; upper_color=red",
-    "red and blue jacket": "upper_color=red; upper_color=blue",
-    "white hat, light blue jacket": "hat_color=white; upper_color=blue:light",
-    "man in a blue jacket and gray trousers": "gender=man; upper_color=blue; lower_color=gray; lower_kind=trousers",
-    "blond hair, black coat": "hair_color=blond; upper_color=black",
-    "black jacket and blue jeans": "upper_color=black; lower_color=blue; lower_kind=trousers",
-    "yellow jacket": "upper_color=yellow",
+    "woman in a red jacket": f"gender=woman; upper_color=red; {JACKET}",
+    "red and blue jacket": f"upper_color=red; upper_color=blue; {JACKET}",
+    "white hat, light blue jacket": f"hat_color=white; upper_color=blue:light; {JACKET}",
+    "man in a blue jacket and gray trousers": (
+        f"gender=man; upper_color=blue; lower_color=gray; lower_kind=trousers; {JACKET}"
+    ),
+    "blond hair, black coat": f"hair_color=blond; upper_color=black; {COAT}",
+    "black jacket and blue jeans": f"upper_color=black; lower_color=blue; lower_kind=trousers; jeans=yes; {JACKET}",
+    "yellow jacket": f"upper_color=yellow; {JACKET}",
 }
 COLOURS = {
     "red shirt, blue trousers": "upper_color=red; lower_color=blue; lower_kind=trousers",
     "blue shirt, red trousers": "upper_color=blue; lower_color=red; lower_kind=trousers",
-    "red or blue jacket": "upper_color=blue|upper_color=red",
-    "red, white and blue jacket": "upper_color=red; upper_color=white; upper_color=blue",
+    "red or blue jacket": f"upper_color=blue|upper_color=red; {JACKET}",
+    "red, white and blue jacket": f"upper_color=red; upper_color=white; upper_color=blue; {JACKET}",
     "red, green or blue hat": "hat_color=blue|hat_color=green|hat_color=red",
-    "she had a red coat on, maybe orange": "gender=woman; upper_color=orange|upper_color=red",
-    "black jeans or blue": "lower_color=black|lower_color=blue; lower_kind=trousers",
-    "red jacket or coat": "upper_color=red",
-    "black hat and coat": "hat_color=black; upper_color=black",
-    "black jacket and jeans": "upper_color=black; lower_kind=trousers",
+    "she had a red coat on, maybe orange": f"gender=woman; upper_color=orange|upper_color=red; {COAT}",
+    "black jeans or blue": "lower_color=black|lower_color=blue; lower_kind=trousers; jeans=yes",
+    "red jacket or coat": f"upper_color=red; {JACKET}",
+    "black hat and coat": f"hat_color=black; upper_color=black; {COAT}",
+    "black jacket and jeans": f"upper_color=black; lower_kind=trousers; jeans=yes; {JACKET}",
     "dressed in black": "upper_color=black; lower_color=black",
     "all black, white hat": "upper_color=black; lower_color=black; hat_color=white",
     "show me all people in black": "upper_color=black",
-    "woman in red, blue jeans": "gender=woman; upper_color=red; lower_color=blue; lower_kind=trousers",
-    "red dress": "upper_color=red; lower_color=red; lower_kind=skirt",
-    "black coat over a red dress": "upper_color=black; lower_color=red; lower_kind=skirt",
-    "red dress with long sleeves": "upper_color=red; lower_color=red; lower_kind=skirt; sleeves=long",
-    "greyish blue jacket": "upper_color=blue|upper_color=gray",
-    "dark jacket": "upper_color=dark",
-    "navy polo": "upper_color=blue:dark; sleeves=short",
+    "woman in red, blue jeans": "gender=woman; upper_color=red; lower_color=blue; lower_kind=trousers; jeans=yes",
+    "red dress": "upper_color=red; lower_color=red; lower_kind=skirt; dress=yes",
+    "black coat over a red dress": f"upper_color=black; lower_color=red; lower_kind=skirt; dress=yes; {COAT}",
+    "red dress with long sleeves": "upper_color=red; lower_color=red; lower_kind=skirt; sleeves=long; dress=yes",
+    "greyish blue jacket": f"upper_color=blue|upper_color=gray; {JACKET}",
+    "dark jacket": f"upper_color=dark; {JACKET}",
+    "navy polo": "upper_color=blue:dark; sleeves=short; upper_kind=t_shirt",
     "maroon top": "upper_color=red:dark",
     "pale-coloured shorts": "lower_color=light; lower_kind=shorts",
     "long black sleeves": "upper_color=black; sleeves=long",
-    "long sleeve red t-shirt": "upper_color=red; sleeves=long",
-    "black jacket over a white t-shirt": "upper_color=black; upper_color=white",
+    "long sleeve red t-shirt": "upper_color=red; sleeves=long; upper_kind=t_shirt",
+    "black jacket over a white t-shirt": f"upper_color=black; upper_color=white; 't-shirt'; {JACKET}",
     "long curly black hair": "hair_length=long; hair_color=black; 'curly hair'",
-    "blonde, red jacket": "hair_color=blond; upper_color=red",
-    "red backpack": "backpack=yes; 'red backpack'",
-    "the backpack is red": "backpack=yes; 'red backpack'",
-    "white shoes jeans": "'white shoes'; lower_kind=trousers",
-    "red kite, black leather jacket": "'red kite'; upper_color=black; 'leather jacket'",
+    "blonde, red jacket": f"hair_color=blond; upper_color=red; {JACKET}",
+    "red backpack": "backpack=yes; bag_color=red",
+    "the backpack is red": "backpack=yes; bag_color=red",
+    "white shoes jeans": "lower_kind=trousers; jeans=yes; shoe_color=white",
+    "red kite, black leather jacket": f"'red kite'; upper_color=black; 'leather jacket'; {JACKET}",
     "purple hair": "'purple hair'",
-    "yellow hard hat": "hat_color=yellow; 'hard hat'",
     "man in black sitting": "gender=man; upper_color=black; 'sitting'",
+    "yellow hard hat": "hat_color=yellow; helmet=yes",
     "woman in red pushing a blue pram": "gender=woman; upper_color=red; 'pushing a blue pram'",
     "man holding a red jacket": "gender=man; 'holding a red jacket'",
 }
@@ -88,26 +95,30 @@ LOGIC = {
     "no hat, glasses": "!hat=yes; eyewear=glasses",
     "no hat, man or woman": "!hat=yes; gender=man|gender=woman",
     "no hat; glasses or beard": "!hat=yes; beard=yes|eyewear=glasses",
-    "no hat and a red jacket": "!hat=yes; upper_color=red",
+    "no hat and a red jacket": f"!hat=yes; upper_color=red; {JACKET}",
     "not wearing a red jacket": "!upper_color=red",
     "who isn\u2019t wearing a mask": "!mask=yes",
     "the hat is not red": "hat=yes; !hat_color=red",
     "red but not blue hat": "hat_color=red; !hat_color=blue",
-    "no blue jeans": "!lower_color=blue|!lower_kind=trousers",
-    "no red backpack": "!'red backpack'",
+    "no blue jeans": "!jeans=yes|!lower_color=blue|!lower_kind=trousers",
+    "no red backpack": "!backpack=yes|!bag_color=red",
     "no hat or a black hat": "!hat=yes|hat_color=black",
-    "t-shirt, no jacket": "sleeves=short; !'jacket'",
-    "no helmet": "!'helmet'",
+    "t-shirt, no jacket": (
+        "sleeves=short; !upper_kind=coat; !upper_kind=hoodie; !upper_kind=jacket; !upper_kind=suit; upper_kind=t_shirt"
+    ),
+    "no helmet": "!helmet=yes",
     "no bag": "!backpack=yes; !handbag=yes; !shoulder_bag=yes",
     "clean-shaven": "!beard=yes; !mustache=yes",
     "sunglasses, not glasses": "eyewear=sunglasses; !eyewear=glasses",
     "red top -hat": "upper_color=red; !hat=yes",
     "hat: no, glasses: yes": "!hat=yes; eyewear=glasses",
     "hat or cap": "hat=yes",
-    "hat or umbrella": "'umbrella'|hat=yes",
+    "hat or umbrella": "hat=yes|umbrella=yes",
     "with a hat or without a beard": "!beard=yes|hat=yes",
     "with a backpack, a handbag or a satchel": "backpack=yes|handbag=yes|shoulder_bag=yes",
-    "blue jeans or black trousers": "lower_color=black|lower_color=blue; lower_kind=trousers",
+    "blue jeans or black trousers": (
+        "lower_color=black|lower_color=blue; lower_kind=trousers; jeans=yes|lower_color=black"
+    ),
     "man or woman in red": "gender=man|gender=woman; upper_color=red",
     "man in red or woman in blue": (
         "gender=man|gender=woman; gender=man|upper_color=blue; gender=woman|upper_color=red; "
@@ -123,7 +134,7 @@ PEOPLE = {
     "teenage girl": "gender=woman; age=young",
     "little girl": "gender=woman; age=child",
     "woman with a baby": "gender=woman; 'with a baby'",
-    "wearing an old jacket": "'old jacket'",
+    "wearing an old jacket": f"'old jacket'; {JACKET}",
     "short man": "gender=man",
     'shirt saying "red Monday"': "'shirt saying red monday'",
     "show me everyone": "",
@@ -194,8 +205,11 @@ def test_every_sentence_of_the_retrieval_protocol(read):
     ],
 )
 def test_wordings_of_one_description_parse_alike(read, text):
-    assert read.looks(text) == (
-        "!hat=yes; backpack=yes; gender=man; lower_color=gray; lower_kind=trousers; upper_color=red"
+    """They differ only in the kind of top."""
+    clauses = [clause for clause in read.looks(text).split("; ") if not clause.startswith("upper_kind")]
+    assert (
+        "; ".join(clauses)
+        == "!hat=yes; backpack=yes; gender=man; lower_color=gray; lower_kind=trousers; upper_color=red"
     )
 
 
@@ -263,22 +277,27 @@ def test_every_term_is_said_in_words_that_parse_back(read):
             terms.append(Term(attribute.name, value.name, negated, shade))
         for term in terms:
             words = read.parser.say(term)
-            assert read(words).query.clauses == [(plain_form(term),)]
+            entailed = {"dress": "lower_kind", "jeans": "lower_kind", "upper_kind": "sleeves"}.get(attribute.name)
+            query = read(words).query
+            assert [each for each in query.terms if each.attribute != entailed] == [
+                replace(plain_form(term), group=ANY)
+            ]
+            assert not query.phrases
             assert "=" not in words or term == Term("eyewear", "none", negated=True)
 
 
-@pytest.mark.parametrize("phrase", [Phrase("umbrella"), Phrase("red backpack"), Phrase("red backpack", negated=True)])
+@pytest.mark.parametrize("phrase", [Phrase("suitcase"), Phrase("red backpack"), Phrase("red backpack", negated=True)])
 def test_phrases_are_said_in_words_that_parse_back(read, phrase):
     assert read(read.parser.say(phrase)).query.clauses == [(phrase,)]
 
 
 def test_another_plugins_attributes_are_searchable(reader_with):
     own = (
-        Attribute("shoe_color", "legs", (Value("white", ("white",)), Value("red", ("red",))), nouns=("shoe", "boot")),
+        Attribute("glove_color", "person", (Value("white", ("white",)), Value("red", ("red",))), nouns=("glove",)),
         Attribute("badge", "torso", (Value("yes", ("lanyard", "id badge")), Value("no"))),
         Attribute("pose", "person", (Value("p1"), Value("p2"))),
     )
     read = reader_with((*ATTRIBUTES, *own))
-    assert read.looks("red top, white boots, no ID badges") == "!badge=yes; shoe_color=white; upper_color=red"
+    assert read.looks("red top, white gloves, no ID badges") == "!badge=yes; glove_color=white; upper_color=red"
     assert read.looks(read.parser.say(Term("pose", "p2"))) == "pose=p2"
-    assert reader_with(own).looks("red shoes, red hat") == "'red hat'; shoe_color=red"
+    assert reader_with(own).looks("red gloves, red hat") == "'red hat'; glove_color=red"

@@ -38,14 +38,14 @@ def test_another_language_with_adjectives_after_nouns(with_dictionary):
     text = "Hombre con chaqueta roja y PANTALÓN azul claro, sin gafas ni gorra, ayer en el vestíbulo"
     assert read.looks(text) == read.looks("man, red jacket, light blue trousers, no glasses, no hat")
     assert (read(text).since, read(text).cameras) == (read("yesterday").since, ("lobby",))
-    assert read.looks("chaqueta roja gorra") == "hat=yes; upper_color=red"
+    assert read.looks("chaqueta roja gorra") == read.looks("red jacket, hat")
     assert read.looks("hombre de negro") == "gender=man; upper_color=black"
-    assert read.looks("jacket, red hat") == "'jacket'; hat_color=red"
+    assert read.looks("top, red hat") == "'top'; hat_color=red"
 
 
 def test_script_without_spaces(with_dictionary):
     read = with_dictionary('[words]\n"红色" = "red"\n"夹克" = "jacket"\n"男人" = "man"\n"穿" = "wearing"\n"的" = ""')
-    assert read.looks("穿红色夹克的男人") == "gender=man; upper_color=red"
+    assert read.looks("穿红色夹克的男人") == read.looks("man in a red jacket")
 
 
 def test_own_words_leave_longer_words_and_camera_names_alone(with_dictionary):

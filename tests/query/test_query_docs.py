@@ -43,7 +43,7 @@ def test_what_is_left_out_is_as_documented(read, cell):
 
 def test_the_statement_is_read_as_documented(read):
     (text,) = re.findall(r"## Statements\n\n```\n(.*?)```", QUERIES, re.DOTALL)
-    assert read.looks(text) == "!hat=yes; 'top with a white logo'; gender=man; upper_color=black"
+    assert read.looks(text) == "!hat=yes; 'top with a white collar'; gender=man; upper_color=black"
 
 
 def test_example_files_work(reader_with, tmp_path):
@@ -51,7 +51,7 @@ def test_example_files_work(reader_with, tmp_path):
     (tmp_path / "passerby.toml").write_text(f'dictionary = "words.toml"\n{settings}', "utf-8")
     (tmp_path / "words.toml").write_text(words, "utf-8")
     read = reader_with(dictionary=load_config(tmp_path / "passerby.toml").dictionary)
-    assert read.looks("chaqueta roja sin gafas, ayer en el vestíbulo") == "eyewear=none; upper_color=red"
+    assert read.looks("chaqueta roja sin gafas, ayer en el vestíbulo") == read.looks("red jacket, no glasses")
 
 
 def test_refusals_are_as_documented(read):

@@ -209,7 +209,7 @@ def test_every_word_of_an_attribute_that_is_off_is_refused(reader_with, name):
             read(f"{word} in a hat")
     with pytest.raises(RefusedError):
         read.parser.check(Query((Term(name, attribute.values[0].name),)))
-    assert read.looks("person in baby blue mom jeans") == "lower_color=blue:light; lower_kind=trousers"
+    assert read.looks("person in baby blue mom jeans") == "jeans=yes; lower_color=blue:light; lower_kind=trousers"
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ HOUR = timedelta(hours=1)
 RED = "upper_color=red"
 
 
-@pytest.mark.parametrize("words", ["red jacket", "umbrella"])
+@pytest.mark.parametrize("words", ["red jacket", "kite"])
 def test_a_match_that_ranks_last_overall_comes_first_when_time_and_camera_hold_nothing_else(site, words):
     for second in range(120):
         site.add({RED: 0.95}, "lobby", at_s=second * 20, vectors={"person": UMBRELLA})

@@ -1,5 +1,7 @@
 """Vectors of different models are never compared."""
 
+from dataclasses import replace
+
 import pytest
 from searching import UMBRELLA, Site
 
@@ -11,15 +13,27 @@ def test_an_earlier_models_vectors_of_the_same_width_count_as_not_seen_and_the_a
     site = Site(tmp_path)
     parts = dict.fromkeys(["person", "torso", "legs"], UMBRELLA)
     old, new = site.add({"hat=yes": 0.5}, vectors=parts), site.add({"mask=yes": 0.5}, vectors=parts)
-    answer = site.search("with an umbrella")
+    answer = site.search("with a kite")
     assert (answer.likely, answer.query.notes) == (2, [])
 
     site.store.append([e.LayoutAdded(layout="siglip,hat=yes", plugin="siglip", model="older", columns=("hat=yes",))])
     site.restart()
-    answer = site.search("with an umbrella")
+    answer = site.search("with a kite")
     assert {result.id: result.likely for result in answer.results} == {new: True, old: False}
     assert answer.results[1].matches[0].probability is None
     assert "passerby describe" in answer.query.notes[0]
     with pytest.raises(UsageError, match="shows no clothing"):
         site.search(like=old)
+    site.store.close()
+
+
+def test_vectors_of_a_model_that_the_plugin_calls_comparable_are_still_searched(tmp_path, database):
+    site = Site(tmp_path)
+    old = site.add({"hat=yes": 0.5}, vectors={"person": UMBRELLA})
+    site.store.append([e.LayoutAdded(layout="siglip,hat=yes", plugin="siglip", model="eye/1", columns=("hat=yes",))])
+    eye = site.registry.active_describers["siglip"]
+    eye.schema = replace(eye.schema, model="eye/2", comparable_models="eye/*")
+    site.restart()
+    answer = site.search("with a kite")
+    assert ([(result.id, result.likely) for result in answer.results], answer.query.notes) == ([(old, True)], [])
     site.store.close()

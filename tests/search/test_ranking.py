@@ -84,27 +84,27 @@ def test_free_text_joins_the_other_terms_and_explains_itself(site):
     red_only = site.add({RED: 0.99}, vectors={"person": PLAIN})
     site.add({RED: 0.01}, vectors={"person": UMBRELLA})
     no_vector = site.add({RED: 0.9})
-    answer = site.search("red jacket with an umbrella")
+    answer = site.search("red jacket with a kite")
     evidence = {result.id: result.matches[-1] for result in answer.results}
-    assert (answer.query.text, answer.results[0].id) == ("umbrella", both)
+    assert (answer.query.text, answer.results[0].id) == ("kite", both)
     assert [result.verdict for result in answer.results] == ["fits", "fits_as_seen", "fits_as_seen", "fails"]
-    assert (evidence[both].value, evidence[no_vector].probability) == ("umbrella", None)
+    assert (evidence[both].value, evidence[no_vector].probability) == ("kite", None)
     assert evidence[both].probability > 0.9
-    assert site.ids("red jacket without an umbrella")[0] == red_only
+    assert site.ids("red jacket without a kite")[0] == red_only
 
 
 @pytest.mark.usefixtures("database")
 def test_vectors_of_another_model_are_not_compared_with_words(site):
     site.add(vectors={"person": UMBRELLA}, plugin="other")
     site.add(vectors={"person": np.ones(3)})
-    assert [result.matches[0].probability for result in site.search("umbrella").results] == [None, None]
+    assert [result.matches[0].probability for result in site.search("kite").results] == [None, None]
 
 
 def test_free_text_without_a_text_encoder_says_what_to_do(tmp_path):
     site = Site(tmp_path, {"colours": Wordless()})
     site.add()
-    with pytest.raises(UsageError, match=r"umbrella.*siglip"):
-        site.search("umbrella")
+    with pytest.raises(UsageError, match=r"kite.*siglip"):
+        site.search("kite")
 
 
 @pytest.mark.usefixtures("database")

@@ -65,7 +65,7 @@ def answers(site):
         {"q": "hat", "ranker": "tfidf"},
         {"since": since},
         {"camera": ["lobby"]},
-        {"q": "umbrella"},
+        {"q": "kite"},
     ]
     return [site.search(limit=50, **search).model_dump(include={"total", "likely", "results"}) for search in searches]
 
@@ -266,7 +266,7 @@ def test_sifting_changes_no_answer(crowd, monkeypatch, traits, ranker, place, li
     assert first.results + search(0, limit=limit, cursor=first.next).results == whole.results
 
 
-@pytest.mark.parametrize("search", [{"q": "umbrella"}, {"q": "woman, no kite"}, {"q": "kite", "camera": ["dock"]}, {}])
+@pytest.mark.parametrize("search", [{"q": "kite"}, {"q": "woman, no kite"}, {"q": "kite", "camera": ["dock"]}, {}])
 def test_a_shortlist_from_the_bits_finds_what_comparing_every_vector_finds(crowd, monkeypatch, search):
     monkeypatch.setattr(t, "BLOCK", 2048)
     monkeypatch.setattr(shortlist.ByRanker, "shortlist", 150)

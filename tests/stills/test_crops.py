@@ -21,6 +21,15 @@ def test_view_does_not_hold_on_to_the_frame(scene):
     assert (view.face.shape, view.face_px) == ((128, 128, 3), 20)
 
 
+def test_view_has_a_margin_as_far_as_the_picture_has_one(scene):
+    view = make_view(scene, 0, PERSON)
+    np.testing.assert_array_equal(view.widest, scene[82:327, 88:192])
+    assert view.inset_xyxy == (12, 18, 92, 238)
+    assert make_view(scene, 0, (0, 0, 80, 220)).inset_xyxy == (0, 0, 80, 220)
+    ready_made = make_view(scene[:128, :64], 0, (0, 0, 64, 128))
+    assert (ready_made.wide, ready_made.widest.shape) == (None, (128, 64, 3))
+
+
 def test_large_person_is_shrunk_in_proportion():
     assert make_view(np.zeros((3000, 2000, 3), np.uint8), 0, (0, 0, 1000, 2000)).person.shape == (448, 224, 3)
 
@@ -74,7 +83,8 @@ def test_fine_stripes_do_not_turn_into_moire():
         pytest.param((100, 380, 180, 480), None, [], {"legs"}, id="cut at the waist"),
         pytest.param((100, 440, 180, 480), None, [], {"torso", "legs"}, id="cut at the shoulders"),
         pytest.param((100, 0, 180, 160), None, [], {"head", "face"}, id="head out of the picture"),
-        pytest.param((100, 0, 180, 160), (130, 2, 150, 28), [], set(), id="face at the edge"),
+        pytest.param((100, 0, 180, 160), (130, 12, 150, 38), [], set(), id="face near the edge"),
+        pytest.param((100, 0, 180, 160), (130, 2, 150, 28), [], {"head"}, id="crown out of the picture"),
         pytest.param((100, 100, 180, 195), (130, 105, 152, 133), [], {"legs"}, id="behind a counter"),
         pytest.param((100, 100, 200, 250), (130, 105, 152, 133), [], set(), id="seated"),
         pytest.param(PERSON, None, [(90, 200, 190, 450)], {"legs"}, id="behind someone"),

@@ -16,7 +16,7 @@ from passerby.core.errors import PasserbyError
 from passerby.core.inference.download import Checkpoint
 from passerby.core.store import tables as t
 from passerby.core.upkeep.models import ModelFiles
-from passerby.core.upkeep.redescribing import ASKED
+from passerby.core.upkeep.redescribing import Redescribing
 
 UPLOAD = "uploads/0123456789abcdef/a.mp4"
 
@@ -109,8 +109,10 @@ def test_a_new_plugin_describes_old_sightings_from_their_views(make_site, in_bac
     assert site.search("cape").likely == 0
     if in_background:
         with running(site):
+            until(lambda: not Redescribing(site.writer).is_due())
+            people.add(add_person(site.store, add_feed(site.store)))
             assert main(["describe", "--background", "--data", str(site.store.folder)]) == 0
-            until(lambda: site.store.log.place(ASKED) is None)
+            until(lambda: not Redescribing(site.writer).count())
     else:
         assert site.describe() == 3
     assert {result.id for result in site.search("cape").results if result.matches[0].probability > 0.8} == people

@@ -77,7 +77,7 @@ def test_a_text_encoder_that_hangs_is_given_up_and_named(world, held, monkeypatc
     monkeypatch.setattr(deadline, "DEADLINE_S", 0.3)
     encoder, client = world.site.registry.active_describers["siglip"], world.client()
     monkeypatch.setattr(encoder, "probe", lambda phrase: held.permits.acquire())
-    late = client.get("/api/search", params={"q": "with an umbrella"})
+    late = client.get("/api/search", params={"q": "with a kite"})
     assert (late.status_code, "text encoder siglip gave no answer" in late.text) == (503, True)
     monkeypatch.undo()
-    assert client.ok("GET", "/api/search", q="with an umbrella")["total"] == 1
+    assert client.ok("GET", "/api/search", q="with a kite")["total"] == 1

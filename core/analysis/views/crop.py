@@ -10,12 +10,17 @@ from numpy.typing import NDArray
 
 from passerby.core.analysis.views.faces import align_face, face_quality, match_faces
 from passerby.core.sdk import Box, Floats, Image, Part, View
+from passerby.core.sdk.attributes import Inset
 
 __all__ = ["make_view", "match_faces"]
 
 BoxLike: TypeAlias = Box | Floats
 
 MAX_CROP_PX = 448
+MARGIN_LTRB = (0.15, 0.08, 0.15, 0.03)
+"""In widths of the box to the sides, and in heights of the person above and below."""
+CROWN_IN_FACES = 0.15
+"""How far the top of a head or a hat lies above the face's box, at least."""
 # From and to, as shares of a standing person's height.
 BANDS: tuple[tuple[Part, float, float], ...] = (("head", 0.0, 0.15), ("torso", 0.18, 0.48), ("legs", 0.52, 0.8))
 HEIGHT_IN_FACES = 8.0
@@ -43,24 +48,25 @@ def make_view(
     height, width = image.shape[:2]
     box = _box(np.clip(located, 0, (width, height, width, height)))
     x1, y1 = min(int(box[0]), width - 1), min(int(box[1]), height - 1)
-    crop = image[y1 : max(math.ceil(box[3]), y1 + 1), x1 : max(math.ceil(box[2]), x1 + 1)]
+    x2, y2 = max(math.ceil(box[2]), x1 + 1), max(math.ceil(box[3]), y1 + 1)
     if person_xyxy is None:
         hidden = frozenset[Part]({"torso", "legs"})
     else:
         hidden = _hidden(box, face_box, (width, height), [_box(other) for other in others_xyxy])
     face = None if face_box is None else align_face(image, face_box, landmarks_xy)
     clarity = 0.0 if face is None else face_quality(face, landmarks_xy)
-    return View(
+    view = View(
         at_us=at_us,
         box_xyxy=box,
-        person=None if person_xyxy is None else _small_copy(crop),
+        person=None,
         face=face,
         face_px=0.0 if face_box is None else face_box[2] - face_box[0],
         quality=quality + (1 - quality) * FACE_BONUS * clarity,
         hidden=hidden,
-        infrared=_lacks_colour(image, crop),
+        infrared=_lacks_colour(image, image[y1:y2, x1:x2]),
         face_quality=clarity,
     )
+    return view if person_xyxy is None else view.showing(*_with_margin(image, x1, y1, x2, y2))
 
 
 def _box(xyxy: BoxLike) -> Box:
@@ -68,12 +74,17 @@ def _box(xyxy: BoxLike) -> Box:
     return x1, y1, x2, y2
 
 
-def _small_copy(crop: Image) -> Image:
-    scale = MAX_CROP_PX / max(crop.shape[:2])
-    if scale >= 1:
-        return crop.copy()
-    size_wh = max(round(crop.shape[1] * scale), 1), max(round(crop.shape[0] * scale), 1)
-    return cv2.resize(crop, size_wh, interpolation=cv2.INTER_AREA)
+def _with_margin(image: Image, x1: int, y1: int, x2: int, y2: int) -> tuple[Image, Inset | None]:
+    """A copy, shrunk if the box is large, and where the box lies in it."""
+    # A box that is wide for its height holds part of someone, whose head is then large.
+    margin = np.multiply(MARGIN_LTRB, (x2 - x1, max(y2 - y1, 2 * (x2 - x1))) * 2) * (-1, -1, 1, 1)
+    left, top, right, bottom = np.round((x1, y1, x2, y2) + margin).clip(0, image.shape[1::-1] * 2).astype(int)  # noqa: RUF005
+    scale = min(MAX_CROP_PX / max(x2 - x1, y2 - y1), 1)
+    size_wh = math.ceil((right - left) * scale), math.ceil((bottom - top) * scale)
+    wide = cv2.resize(image[top:bottom, left:right], size_wh, interpolation=cv2.INTER_AREA)
+    x, y = int((x1 - left) * scale), int((y1 - top) * scale)
+    inset = x, y, x + max(round((x2 - x1) * scale), 1), y + max(round((y2 - y1) * scale), 1)
+    return wide, None if (left, top, right, bottom) == (x1, y1, x2, y2) else inset
 
 
 def _lacks_colour(image: Image, crop: Image) -> bool:
@@ -127,7 +138,7 @@ def _hidden(box: Box, face: Box | None, size_wh: tuple[int, int], others: list[B
         if _covered(band, box) < 0.4 or any(_covered(band, other) > 0.75 for other in nearer):
             hidden.add(part)
     if face is not None:
-        hidden.discard("head")
+        hidden = hidden | {"head"} if face[1] < CROWN_IN_FACES * face_height_px else hidden - {"head"}
     elif "head" in hidden:
         hidden.add("face")
     return frozenset(hidden)

@@ -45,6 +45,7 @@ def consider_view(
 ) -> None:
     """Put the track's latest look among its best views if it deserves that. `seen` has the frame's faces, if known."""
     look, best_views, image = track.latest.look, track.best_views, frame.image
+    best_views.follow(track.kalman)
     face = None
     x1, y1, x2, y2 = look.box_xyxy
     # A face is at most an eighth of a whole person's height, or a quarter of the width of someone seen in part.

@@ -31,7 +31,7 @@ class Vectors:
 
     def __init__(self, store: Store, registry: Registry) -> None:
         self._store, self._plugin = store, registry.active_describers.get(registry.encoder)
-        self.encoder = Encoder(registry.encoder, self._plugin.schema.model if self._plugin else None)
+        self.encoder = Encoder(registry.encoder, self._plugin.schema.vector_models if self._plugin else None)
         self.embed = lru_cache(CACHED_TEXTS)(lambda text: self._encode(self.text_encoder(text).embed, text))
         self.probe = lru_cache(CACHED_TEXTS)(self._probe_phrase)
         self._probe_sentence = lru_cache(CACHED_TEXTS)(self._encode)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 import numpy as np
 from sqlalchemy import Integer, cast, func, select
@@ -23,11 +24,11 @@ VECTOR, BLOB, DESCRIPTION = t.vectors.c, t.blobs.c, t.descriptions.c
 
 @dataclass(frozen=True)
 class Encoder:
-    """Vectors can be compared only with those of the same plugin and model."""
+    """Vectors can be compared only with those of the same plugin, and of the models that it names."""
 
     plugin: str
-    model: str | None
-    """None for any."""
+    models: str | None
+    """A shell pattern, or None for any."""
 
 
 class Bulk(Queries):
@@ -100,10 +101,9 @@ class Bulk(Queries):
         return unlisted(text), _codes(digits).reshape(-1, values)
 
     def other_layouts(self, encoder: Encoder) -> list[str]:
-        """Those of its plugin's other models."""
-        layout = t.layouts.c
-        others = select(layout.id).where(layout.plugin == encoder.plugin, layout.model != encoder.model)
-        return self._values(others) if encoder.model else []
+        """Those of its plugin whose vectors cannot be compared."""
+        layouts = self._rows(select(t.layouts.c.id, t.layouts.c.model).filter_by(plugin=encoder.plugin))
+        return [layout.id for layout in layouts if not fnmatchcase(layout.model, encoder.models or "*")]
 
     def width(self, encoder: Encoder, part: Part, numbers: Numbers | None = None) -> int:
         """Of the newest such vector, or 0."""

@@ -84,11 +84,11 @@ class Sightings(Rows):
         return [
             View(
                 x.offset_us,
-                person=self.image(x.person),
+                person=None,
                 face=self.image(x.face),
                 hidden=frozenset(x.hidden),
                 **x.model_dump(include=same),
-            )
+            ).showing(self.image(x.person), x.inset_xyxy)
             for x in self._viewed(sighting)
         ]
 

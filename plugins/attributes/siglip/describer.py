@@ -8,10 +8,10 @@ import numpy as np
 
 from passerby.core.sdk import Attribute, Floats, Part, Probe, Readings, Runtime, Schema, View
 
-from .features import BODY_REGIONS, body_features, face_features
+from .features import BODY_GRID, BODY_REGIONS, FACE_GRID, body_features, face_features
 from .heads import FITTED, SMALL_FACE_PX, Crop, Head, logistic
 from .phrases import Probes
-from .schema import ATTRIBUTES
+from .schema import ATTRIBUTES, CUT_OFF, WORN_IF
 from .towers import CHECKPOINT, WIDTH, TextTower, VisionTower
 
 MIN_FACE_PX = 16
@@ -19,7 +19,7 @@ MIN_FACE_PX = 16
 TRUST: dict[Crop, float] = {"body": 1, "small_face": 1, "face": 4}
 """Weights in the mean of log-odds, for an attribute that both the body and the face show."""
 VECTOR_REGIONS: dict[Part, str] = {"person": "whole", "torso": "upper_garment", "legs": "lower_garment"}
-COLOURS = ("upper_color", "lower_color", "hat_color", "hair_color")
+SHOES = ("shoe_color", "shoe_kind")
 UNDER_A_MASK = ("beard", "mustache", "smiling")
 
 
@@ -29,22 +29,22 @@ class SiglipDescriber:
         with np.load(FITTED) as fitted:
             figures = dict(zip(fitted["columns"].tolist(), fitted["figures"].tolist(), strict=True))
             model = f"{CHECKPOINT.folder}/{fitted['version']}"
-        self.schema = Schema(model, tuple(_with_figures(attribute, figures) for attribute in ATTRIBUTES))
+        attributes = tuple(_with_figures(attribute, figures) for attribute in ATTRIBUTES)
+        # New heads leave the vectors as they were.
+        self.schema = Schema(model, attributes, comparable_models=f"{CHECKPOINT.folder}/*")
 
     def describe(self, views: Sequence[View]) -> Readings:
         tower, finder = self._vision, self._fitted["finder"]
-        bodies = iter(body_features(tower, [view.person for view in views if view.person is not None], finder))
         probabilities = np.empty((len(views), len(self.schema.columns)), np.float32)
         vectors = {part: np.full((len(views), WIDTH), np.nan, np.float32) for part in VECTOR_REGIONS}
         for index, view in enumerate(views):
             features: dict[Crop, Floats] = {}
             if view.face is not None and (view.person is None or view.face_px >= MIN_FACE_PX):
-                face = features["face" if view.face_px >= SMALL_FACE_PX else "small_face"] = face_features(
-                    tower, view.face
-                )
+                face = face_features(tower, tower.tokens(view.face, FACE_GRID))
+                features["face" if view.face_px >= SMALL_FACE_PX else "small_face"] = face
                 vectors["person"][index] = face[0, -1]
-            if view.person is not None:
-                body = features["body"] = next(bodies)
+            if (person := view.widest) is not None:
+                body = features["body"] = body_features(tower, tower.tokens(person, BODY_GRID), finder)
                 for part in VECTOR_REGIONS.keys() - view.hidden:
                     vectors[part][index] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
             probabilities[index] = self._read(view, features)
@@ -73,9 +73,17 @@ class SiglipDescriber:
         return Probes(self.embed)
 
     def _read(self, view: View, features: dict[Crop, Floats]) -> Floats:
-        read = {attribute.name: self._read_one(attribute, view, features) for attribute in ATTRIBUTES}
-        # The head tells the colour of a hat if there is one. Shades stay conditional, as they are for any garment.
-        read["hat_color"][:-2] *= read["hat"][0]
+        head_cut, feet_cut = (self._read_one(each, view, features)[0] > 0.5 for each in CUT_OFF)
+        # An aligned face is cut from the whole picture, and may show what the body's crop does not.
+        faces: dict[Crop, Floats] = {crop: each for crop, each in features.items() if crop != "body"}
+        read = {}
+        for attribute in ATTRIBUTES:
+            is_cut = head_cut if attribute.part == "head" else feet_cut and attribute.name in SHOES
+            read[attribute.name] = self._read_one(attribute, view, faces if is_cut else features)
+        # A head tells the colour of a thing if there is one. Shades stay conditional, as they are for any garment.
+        for attribute in ATTRIBUTES:
+            if things := WORN_IF.get(attribute.name):
+                read[attribute.name][: len(attribute.values)] *= 1 - np.prod([read[thing][1] for thing in things])
         if read["mask"][0] > 0.5:
             for name in UNDER_A_MASK:
                 read[name][:] = np.nan
@@ -83,9 +91,9 @@ class SiglipDescriber:
 
     def _read_one(self, attribute: Attribute, view: View, features: dict[Crop, Floats]) -> Floats:
         heads = {crop: head for crop in features if (head := self._heads.get(f"{crop}/{attribute.name}"))}
-        # Bags are told from the torso, and a portrait does not show that there is none.
-        part = "torso" if attribute.name in ("backpack", "shoulder_bag", "handbag") else attribute.part
-        if not heads or part in view.hidden or (view.infrared and attribute.name in COLOURS):
+        # A portrait does not show that nothing is carried.
+        part = "torso" if attribute.carried else attribute.part
+        if not heads or part in view.hidden or (view.infrared and attribute.values[0].swatch):
             return np.full(len(attribute.columns), np.nan)
         log_odds = [head.log_odds(features[crop], exclusive=attribute.exclusive) for crop, head in heads.items()]
         trust = np.array([TRUST[crop] for crop in heads])
@@ -106,7 +114,7 @@ class SiglipDescriber:
     def _vision(self) -> VisionTower:
         """The runtime arranges the weights in its first pass, which the first person should not have to wait for."""
         tower, blank = VisionTower(self._runtime), np.zeros((1, 1, 3), np.uint8)
-        body_features(tower, [blank], self._fitted["finder"])
+        body_features(tower, tower.tokens(blank, BODY_GRID), self._fitted["finder"])
         _ = self._heads
         return tower
 

@@ -12,9 +12,11 @@ def _colour(name: str, swatch: str, words: str = "", *, light: str = "", dark: s
     return Value(name, (name, *_words(words)), swatch=swatch, shaded_words=shaded)
 
 
-def _present(name: str, part: Part, words: str, opposites: str = "", *, broad: str = "") -> Attribute:
+def _present(
+    name: str, part: Part, words: str, opposites: str = "", *, broad: str = "", carried: bool = False
+) -> Attribute:
     yes = Value("yes", _words(words), broad_words=_words(broad))
-    return Attribute(name, part, (yes, Value("no", _words(opposites))))
+    return Attribute(name, part, (yes, Value("no", _words(opposites))), carried=carried)
 
 
 PALETTE = (
@@ -53,32 +55,49 @@ PALETTE = (
 
 _SHORT_SLEEVES = _words("short sleeves, short sleeve, short-sleeved, shortsleeve, shortsleeved, sleeveless")
 _LONG_SLEEVES = _words("long sleeves, long sleeve, long-sleeved, longsleeve, longsleeved, full sleeve")
-_T_SHIRTS = _words("t-shirt, tshirt, tee, tee shirt, polo, polo shirt, tank top, vest top, singlet, camisole")
+_T_SHIRTS = _words("t-shirt, tshirt, tee, tee shirt, polo, polo shirt")
+_TANK_TOPS = _words("tank top, tank, vest top, singlet, camisole, halter top")
+_SHIRTS = _words(
+    "dress shirt, button-down shirt, button-up shirt, button-down, button-up, buttoned shirt, formal shirt,"
+    "collared shirt"
+)
+_SWEATERS = _words("sweater, jumper, pullover, sweatshirt, sweat shirt, crewneck")
+_HOODIES = _words("hoodie, hoody, hooded top, hooded jacket, hooded sweatshirt, hooded sweater")
+_JACKETS = _words(
+    "short jacket, windbreaker, windcheater, anorak, bomber jacket, bomber, tracksuit top, track top, rain jacket"
+)
+_COATS = _words("coat, parka, winter coat, winter jacket, puffer, puffer jacket, puffer coat, down jacket")
+_LONG_COATS = _words("long coat, overcoat, trench coat, trench, raincoat, rain coat")
+_BLAZERS = _words("blazer, suit jacket, suit coat, sport coat")
+_SUITS = _words("suit, business suit")
 _TOPS = (
     *_words(
-        "top, shirt, jacket, coat, sweater, jumper, pullover, sweatshirt, sweat shirt, hoodie, hoody, hooded top,"
-        "hooded jacket, hooded sweatshirt, blouse, cardigan, fleece, windbreaker, anorak, parka, raincoat, rain coat,"
-        "rain jacket, overcoat, winter coat, winter jacket, puffer, puffer jacket, puffer coat, down jacket, blazer,"
-        "suit jacket, bomber jacket, trench coat, jersey, vest, waistcoat, gilet, tunic, turtleneck, dress shirt,"
-        "tracksuit top, track top, sleeve, torso, upper, upper body, upper garment, upper clothing, upper clothes,"
-        "upper body clothing, top half, outerwear, trench, flannel, bomber, windcheater, crewneck, turtle neck"
+        "top, shirt, jacket, sleeve, torso, upper, upper body, upper garment, upper clothing, upper clothes,"
+        "upper body clothing, top half, outerwear"
     ),
-    *_T_SHIRTS,
+    *(*_T_SHIRTS, *_TANK_TOPS, *_SHIRTS, *_SWEATERS, *_HOODIES, *_JACKETS, *_COATS, *_LONG_COATS, *_BLAZERS),
     *_SHORT_SLEEVES,
     *_LONG_SLEEVES,
 )
-_WORK_TOPS = _words(
-    "hi-vis, hi-viz, high-vis, hi-vis vest, hi-vis jacket, high-vis vest, high-vis jacket, high-visibility vest,"
-    "high-visibility jacket, safety vest, reflective vest, apron, lab coat, poncho"
+_OTHER_TOPS = _words(
+    "blouse, cardigan, fleece, jersey, vest, waistcoat, gilet, tunic, turtleneck, turtle neck, flannel, apron,"
+    "lab coat, poncho, undershirt, crop top"
 )
+_SAFETY_VESTS = (
+    "hi-vis, hi-viz, high-vis, high-viz, hi-vis vest, hi-viz vest, hi-vis jacket, high-vis vest, high-vis jacket,"
+    "high-visibility vest, high-visibility jacket, high-visibility clothing, safety vest, reflective vest,"
+    "reflective jacket, construction vest"
+)
+_JEANS = "jeans, mom jeans, jean pants, denim pants, jean shorts, denim shorts, jean skirt, denim skirt"
 _TROUSERS = _words(
     "trousers, trouser, pants, jeans, slacks, chinos, khakis, leggings, joggers, sweatpants, sweat pants, track pants,"
     "tracksuit bottoms, jogging bottoms, cargo pants, cargo trousers, dress pants, yoga pants, long pants,"
-    "long trousers, mom jeans, sweats, trackies, cargos, jeggings"
+    "long trousers, mom jeans, jean pants, denim pants, sweats, trackies, cargos, jeggings,"
+    "capris, capri pants"
 )
-_SHORTS = _words("shorts, short pants, short trousers, bermudas, cargo shorts, jean shorts")
-_SKIRTS = _words("skirt, miniskirt, mini skirt, kilt")
-_DRESSES = _words("dress, gown, sundress, frock")
+_SHORTS = _words("shorts, short pants, short trousers, bermudas, cargo shorts, jean shorts, denim shorts")
+_SKIRTS = _words("skirt, miniskirt, mini skirt, kilt, jean skirt, denim skirt")
+_DRESSES = "dress, gown, sundress, frock"
 _BOTTOMS = (
     *_words("bottoms, bottom, legs, lower, lower body, lower garment, lower clothing, lower clothes, bottom half"),
     *_words("lower body clothing"),
@@ -86,13 +105,29 @@ _BOTTOMS = (
     *_SHORTS,
     *_SKIRTS,
 )
-_OUTFITS = (*_words("clothes, clothing, outfit, attire, tracksuit, track suit, clad, head to toe, all over"), *_DRESSES)
-_WORK_OUTFITS = _words("suit, business suit, uniform, overalls, coveralls, boiler suit, jumpsuit, scrubs")
+_OUTFITS = (
+    *_words(f"clothes, clothing, outfit, attire, tracksuit, track suit, clad, head to toe, all over, {_DRESSES}"),
+    *_SUITS,
+)
+_WORK_OUTFITS = _words("uniform, overalls, coveralls, boiler suit, jumpsuit, scrubs")
 _HATS = (
     "hat, cap, baseball cap, baseball hat, ball cap, beanie, beanie hat, woolly hat, wool hat, knit cap, knit hat,"
     "bobble hat, winter hat, sun hat, bucket hat, flat cap, beret, fedora, toque, dad hat, headwear, headgear, snapback"
 )
-_HELMETS = "helmet, hard hat, hardhat, cowboy hat, top hat"
+_OTHER_HATS = "cowboy hat, top hat"
+_HELMETS = "helmet, hard hat, hardhat, safety helmet, crash helmet, bike helmet, cycle helmet, motorcycle helmet"
+_SNEAKERS = _words(
+    "sneakers, sneaker, trainers, tennis shoe, running shoe, athletic shoe, sports shoe, sport shoe, gym shoe"
+)
+_SANDALS = _words("sandals, sandal, flip-flop, flipflop, slipper")
+_DRESS_SHOES = _words(
+    "dress shoe, formal shoe, leather shoe, loafer, flats, flat shoe, heels, high heel, pumps, wedges"
+)
+_BOOTS = _words("boots, boot, work boot, ankle boot")
+_BACKPACKS = "backpack, back pack, rucksack, knapsack, school bag, schoolbag, bookbag, book bag"
+_SHOULDER_BAGS = "shoulder bag, messenger bag, satchel, crossbody bag, cross-body bag, sling bag"
+_HANDBAGS = "handbag, hand bag, clutch, clutch bag"
+_PURSES = "purse, tote, tote bag, pocketbook"
 _GLASSES = "glasses, spectacles, specs, eyeglasses, eye glasses, bespectacled"
 _LONG_HAIR = _words("ponytail, pony tail, pigtail")
 _SHORT_HAIR = _words("buzz cut, buzzcut, crew cut")
@@ -114,7 +149,7 @@ ATTRIBUTES: tuple[Attribute, ...] = (
         nouns=(*_TOPS, *_OUTFITS),
         exclusive=False,
         shades=_SHADES,
-        telling_nouns=(*_WORK_TOPS, *_WORK_OUTFITS),
+        telling_nouns=(*_OTHER_TOPS, *_WORK_OUTFITS),
     ),
     Attribute(
         "lower_color",
@@ -123,16 +158,47 @@ ATTRIBUTES: tuple[Attribute, ...] = (
         nouns=(*_BOTTOMS, *_OUTFITS),
         exclusive=False,
         shades=_SHADES,
-        telling_nouns=_WORK_OUTFITS,
+        telling_nouns=(*_WORK_OUTFITS, "tights"),
     ),
     Attribute(
         "hat_color",
         "head",
         PALETTE,
-        nouns=_words(_HATS),
+        nouns=_words(f"{_HATS}, {_HELMETS}"),
         exclusive=False,
         shades=_SHADES,
-        telling_nouns=_words(_HELMETS),
+        telling_nouns=_words(_OTHER_HATS),
+        implies_noun=True,
+    ),
+    Attribute(
+        "shoe_color",
+        "legs",
+        PALETTE,
+        nouns=(*_words("shoes, shoe, footwear"), *_SNEAKERS, *_SANDALS, *_DRESS_SHOES, *_BOOTS),
+        exclusive=False,
+        shades=_SHADES,
+    ),
+    Attribute(
+        "bag_color",
+        "person",
+        PALETTE,
+        nouns=_words(f"bag, {_BACKPACKS}, {_SHOULDER_BAGS}, {_HANDBAGS}, {_PURSES}"),
+        exclusive=False,
+        shades=_SHADES,
+        telling_nouns=_words("plastic bag, shopping bag, carrier bag, paper bag, duffel bag, gym bag, briefcase"),
+        implies_noun=True,
+        carried=True,
+    ),
+    Attribute(
+        "vest_color",
+        "torso",
+        tuple(
+            Value(value.name, (*value.words, *value.shaded_words), swatch=value.swatch)
+            for value in PALETTE
+            if value.name in ("red", "orange", "yellow", "green", "blue")
+        ),
+        nouns=_words(_SAFETY_VESTS),
+        exclusive=False,
         implies_noun=True,
     ),
     Attribute(
@@ -143,19 +209,64 @@ ATTRIBUTES: tuple[Attribute, ...] = (
             Value(
                 "patterned",
                 _words(
-                    "patterned, pattern, striped, stripy, stripey, stripe, checked, checkered, chequered, check, plaid,"
-                    "tartan, gingham, floral, flowery, spotted, spotty, dotted, polka dot, printed, camouflage, camo,"
-                    "multicolored, multicoloured, multi-colored, multi-coloured, colorful, colourful"
+                    "patterned, pattern, printed, multicolored, multicoloured, multi-colored, multi-coloured,"
+                    "colorful, colourful"
                 ),
             ),
         ),
-        nouns=(*_TOPS, *_OUTFITS),
+        nouns=(*_TOPS, *_OTHER_TOPS, *_OUTFITS),
     ),
-    Attribute("sleeves", "torso", (Value("short", _SHORT_SLEEVES, hint_words=_T_SHIRTS), Value("long", _LONG_SLEEVES))),
+    Attribute(
+        "upper_print",
+        "torso",
+        (
+            Value("striped", _words("striped, stripy, stripey, stripe")),
+            Value("checked", _words("checked, checkered, chequered, check, plaid, tartan, gingham")),
+            Value(
+                "floral",
+                _words("floral, flowery, flowered, spotted, spotty, dotted, polka dot, camouflage, camo, print"),
+            ),
+            Value("graphic", _words("graphic, logo, print, lettering, slogan")),
+        ),
+        nouns=(*_TOPS, *_OTHER_TOPS, *_OUTFITS),
+        exclusive=False,
+    ),
+    # People name these loosely, so a word stands under every kind that it is commonly used for.
+    Attribute(
+        "upper_kind",
+        "torso",
+        (
+            Value("t_shirt", (*_T_SHIRTS, "collared shirt")),
+            Value("sleeveless", (*_TANK_TOPS, "sleeveless")),
+            Value("shirt", _SHIRTS),
+            Value("sweater", _SWEATERS),
+            Value("hoodie", (*_HOODIES, "sweatshirt", "sweat shirt", "pullover", "jacket")),
+            Value("jacket", ("jacket", *_JACKETS, *_COATS)),
+            Value("coat", (*_LONG_COATS, *_COATS, "jacket")),
+            Value("suit", (*_SUITS, *_BLAZERS, "jacket")),
+        ),
+    ),
+    Attribute(
+        "sleeves",
+        "torso",
+        (Value("short", _SHORT_SLEEVES, hint_words=(*_T_SHIRTS, *_TANK_TOPS)), Value("long", _LONG_SLEEVES)),
+    ),
     Attribute(
         "lower_kind",
         "legs",
-        (Value("trousers", _TROUSERS), Value("shorts", _SHORTS), Value("skirt", (*_SKIRTS, *_DRESSES))),
+        (Value("trousers", _TROUSERS), Value("shorts", _SHORTS), Value("skirt", (*_SKIRTS, *_words(_DRESSES)))),
+    ),
+    _present("dress", "legs", _DRESSES),
+    _present("jeans", "legs", _JEANS),
+    Attribute(
+        "shoe_kind",
+        "legs",
+        (
+            Value("sneakers", _SNEAKERS),
+            Value("sandals", _SANDALS),
+            Value("dress_shoes", _DRESS_SHOES),
+            Value("boots", _BOOTS),
+        ),
     ),
     Attribute(
         "hair_color",
@@ -204,7 +315,9 @@ ATTRIBUTES: tuple[Attribute, ...] = (
             ),
         ),
     ),
-    _present("hat", "head", f"{_HATS}, {_HELMETS}", "hatless, bareheaded, bare-headed"),
+    _present("hat", "head", f"{_HATS}, {_OTHER_HATS}", "hatless, bareheaded, bare-headed"),
+    _present("helmet", "head", f"{_HELMETS}, helmeted"),
+    _present("safety_vest", "torso", _SAFETY_VESTS),
     _present(
         "beard", "face", "beard, bearded, goatee, stubble, unshaven", "beardless, clean-shaven", broad="facial hair"
     ),
@@ -216,16 +329,13 @@ ATTRIBUTES: tuple[Attribute, ...] = (
         broad="facial hair",
     ),
     _present("mask", "face", "mask, masked, face mask, facemask, surgical mask, face covering", "unmasked, maskless"),
-    _present(
-        "backpack", "person", "backpack, back pack, rucksack, knapsack, school bag, schoolbag, bookbag", broad="bag"
-    ),
-    _present(
-        "shoulder_bag",
-        "person",
-        "shoulder bag, messenger bag, satchel, crossbody bag, cross-body bag, sling bag",
-        broad="bag",
-    ),
-    _present("handbag", "person", "handbag, hand bag, purse, clutch, clutch bag, tote, tote bag", broad="bag"),
+    _present("backpack", "person", _BACKPACKS, broad="bag", carried=True),
+    _present("shoulder_bag", "person", _SHOULDER_BAGS, broad=f"bag, {_PURSES}", carried=True),
+    _present("handbag", "person", _HANDBAGS, broad=f"bag, {_PURSES}", carried=True),
+    _present("umbrella", "person", "umbrella, parasol, brolly", carried=True),
+    _present("box", "person", "box, cardboard box, parcel, package, carton", carried=True),
+    _present("phone", "person", "phone, cell phone, cellphone, mobile phone, smartphone, smart phone", carried=True),
+    _present("bicycle", "person", "bicycle, bike, pushbike, cyclist, cycling"),
     _present("smiling", "face", "smiling, smile, grinning, grin, laughing", "unsmiling"),
     _present("blurry", "scene", "blurry, blurred, blur, out of focus, unfocused", "sharp, in focus"),
     Attribute(
@@ -278,3 +388,13 @@ ATTRIBUTES: tuple[Attribute, ...] = (
         (Value("indoor", _words("indoors, indoor, inside")), Value("outdoor", _words("outdoors, outdoor, outside"))),
     ),
 )
+
+CUT_OFF = (_present("head_cut", "head", ""), _present("feet_cut", "legs", ""))
+"""Read from each crop but not stored: whether its edge runs through the head, or above the feet."""
+
+WORN_IF = {
+    "hat_color": ("hat", "helmet"),
+    "vest_color": ("safety_vest",),
+    "bag_color": ("backpack", "shoulder_bag", "handbag"),
+}
+"""A colour of these is that of wearing or carrying such a thing in that colour."""
