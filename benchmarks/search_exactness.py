@@ -62,14 +62,14 @@ def score_sql(query, everyone, attributes):
             here, anywhere = np.clip([everyone.prevalence(*clause), everyone.base_rate(*clause)], LEAST, 1 - LEAST)
             ratio = np.sqrt(here / (1 - here) * (1 - anywhere) / anywhere)
         held = clause_sql(clause, everyone, attributes, unseen=True)
-        logs.append(f"ln(1 + ({1 + LEAST} - {held}) / ({ratio} * ({LEAST} + {held})))")
+        logs.append(f"{everyone.weight(*clause)} * ln(1 + ({1 + LEAST} - {held}) / ({ratio} * ({LEAST} + {held})))")
     for clause in likely.Criteria(query, everyone).clauses:
         plain = [term if term.negated else replace(term, shade=None) for term in clause.members]
         shaded, held = (clause_sql(terms, everyone, attributes, unseen=False) for terms in (clause.members, plain))
         columns = " + ".join(f'"{term.attribute}={term.value}"' for term in plain)
         seen = f"({columns} IS NOT NULL OR {held} >= {likely.HOLDS})"
         is_likely.append(f"(NOT {seen} OR {held} >= {clause.least})")
-        supports.append(f"iif({seen}, ln({held} * {shaded}) / 2, 0)")
+        supports.append(f"iif({seen}, {clause.weight} * ln({held} * {shaded}) / 2, 0)")
         rarities.append(f"{seen} * {clause.rarity}")
     rarity = " + ".join(rarities)
     bar = f"min({likely.BAR} - {likely.PER_RARITY} * ({rarity}), ln({likely.HOLDS}))"

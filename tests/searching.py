@@ -43,7 +43,7 @@ class KnowsParts(KnowsUmbrellas):
 
     def probe_sentence(self, sentence):
         self.sentences.append(sentence)
-        return Probe(np.eye(8)[2], 4, 0)
+        return [Probe(np.eye(8)[2], 4, 0)]
 
     def probe_example(self, vector, part):
         return Probe(vector, 10, -5, part)

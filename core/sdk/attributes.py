@@ -61,6 +61,8 @@ class Attribute:
     """Words that follow a number, which is then looked up in the values' spans: "year old"."""
     carried: bool = False
     """Whether it is a thing that the body can hide, such as a box. The views that show it then outweigh the rest."""
+    weight: float = 1.0
+    """How much a term counts beside others. It is below 1 for details that witnesses and readers often get wrong."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -169,8 +171,8 @@ class Comparer(TextEncoder, Protocol):
     def probe_part(self, phrase: str, part: Part) -> Probe:
         """Like `probe`, for a phrase that describes this part."""
 
-    def probe_sentence(self, sentence: str) -> Probe:
-        """It measures the likeness to a whole description, in standard deviations above ordinary people."""
+    def probe_sentence(self, sentence: str) -> Sequence[Probe]:
+        """Their measures add up to the likeness to a description, in standard deviations above ordinary people."""
 
     def probe_example(self, vector: Floats, part: Part) -> Probe:
-        """It measures the likeness to one sighting's part, in the same way."""
+        """It measures the likeness to one sighting's part, in the same units."""

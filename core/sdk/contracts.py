@@ -138,6 +138,12 @@ class _Candidates:
     def accuracy(self, term: Term) -> float:
         return 0.8
 
+    def weight(self, *alternatives: Term | Phrase) -> float:
+        return 1.0
+
+    def unsaid(self, query: Query) -> list[Term]:
+        return []
+
     def similarity(self, sentence: str) -> Floats:
         return self._probabilities / 5
 

@@ -32,7 +32,7 @@ class Candidates(Protocol):
     def agreement(self, query: Query) -> Floats | None:
         """How well the whole sentence suits the picture, in standard deviations above ordinary people; 0 if unseen.
 
-        It is None unless the query has free text beside other clauses, so attributes alone need no text model.
+        It is None for a lone phrase, and for attributes alone unless they are a long description in a small search.
         """
 
     def likely(self, query: Query) -> NDArray[np.bool_]:
@@ -49,6 +49,12 @@ class Candidates(Protocol):
 
     def accuracy(self, term: Term) -> float:
         """How often its plugin gets the term right."""
+
+    def weight(self, *alternatives: Term | Phrase) -> float:
+        """How much their attribute counts beside others. A denial counts 1, whatever it denies."""
+
+    def unsaid(self, query: Query) -> list[Term]:
+        """What could hold beside the query's terms and is not named: the other colours of a "white shirt"."""
 
     def similarity(self, sentence: str) -> Floats:
         """The cosine between the sentence's vector and the candidate's."""

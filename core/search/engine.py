@@ -332,7 +332,7 @@ class Searcher:
         if len(candidates):
             for phrase in order.query.phrases:
                 vectors.probe(phrase.text, phrase.part)
-            vectors.probe_sentence(order.query)
+            candidates.sentence_probes(order.query)
         deadline = self._deadlines.setdefault(order.name, Deadline(f"ranker {order.name}"))
         return deadline.call(
             rank, len(candidates) * (1 + len(order.query.phrases)) / SLOWEST_RANKED_PER_S, vectors.is_busy

@@ -142,11 +142,8 @@ def _names(criteria: Criteria, say: Say) -> list[str]:
 def _reasons(criteria: Criteria, shown: IndexedCandidates, likely: Mask, say: Say) -> list[dict[str, Any]]:
     """The fields of each result that explain it. `likely` takes marks into account."""
     names, findings, reasons = _names(criteria, say), criteria.findings(shown), []
-    if criteria.likeness:
-        deviations = criteria.likeness.looks(shown)
-    else:
-        probe = shown.data.vectors.probe_sentence(criteria.query)
-        deviations = shown.measure(probe) if probe else np.full(len(shown), np.nan)
+    deviations = criteria.likeness.looks(shown) if criteria.likeness else shown.agreement(criteria.query, np.nan)
+    deviations = np.full(len(shown), np.nan) if deviations is None else deviations
     columns = (likely, criteria.likely(shown), findings.failed.T, findings.unconfirmed.T, deviations)
     for is_likely, would_be, fails, doubts, above in zip(*(column.tolist() for column in columns), strict=True):
         failed = [] if is_likely else list(compress(names, fails))

@@ -10,8 +10,10 @@ LEAST = 1e-3
 """Readers err, so no probability is taken to be nearer to 0 or 1 than this."""
 PHRASE_LEAST = 0.02
 """Free text often misses what is there, so a low reading says little against anyone."""
-PHRASE_WEIGHT, SENTENCE_WEIGHT = 0.6, 1.2
+PHRASE_WEIGHT, SENTENCE_WEIGHT, UNSAID_WEIGHT = 0.6, 1.2, 0.3
 MOST_AGREEMENT = 6
+FULL_CLAUSES = 5
+"""A shorter sentence adds little to its terms, and is apt to put their colours on the wrong garments."""
 
 
 class LikelihoodRanker:
@@ -21,9 +23,15 @@ class LikelihoodRanker:
     """
 
     def score(self, query: Query, candidates: Candidates) -> Scores:
-        total = sum(candidates.apply(_weigher(clause, candidates), *clause) for clause in query.clauses)
+        weighers = zip(_weighers(query, candidates), query.clauses, strict=True)
+        total = sum(candidates.apply(weigher, *clause) for weigher, clause in weighers)
         if (agreement := candidates.agreement(query)) is not None:
-            total = total + SENTENCE_WEIGHT * np.minimum(agreement - MOST_AGREEMENT, 0)
+            length = min(len(query.clauses) / FULL_CLAUSES, 1) ** 2
+            total = total + length * SENTENCE_WEIGHT * np.minimum(agreement - MOST_AGREEMENT, 0)
+            # Whoever tells this much would have named a garment's other colours too.
+            for term in candidates.unsaid(query):
+                weight = length * UNSAID_WEIGHT * candidates.weight(term)
+                total += candidates.apply(partial(_evidence_against, weight), term)
         scores: Scores = (np.exp(total / len(query.clauses)) + candidates.likely(query)) / 2
         return scores
 
@@ -31,10 +39,20 @@ class LikelihoodRanker:
         """No evidence is above 0, so a clause costs its share of the least total that can give the score."""
         product = 2 * score - (score > 0.5)
         least_total = len(query.clauses) * np.log(product) if 0 < product < 1 else -np.inf
-        return [_weigher(clause, candidates, 1 / least_total) for clause in query.clauses]
+        return _weighers(query, candidates, 1 / least_total)
 
 
-def _weigher(clause: tuple[Term | Phrase, ...], candidates: Candidates, scale: float = 1) -> Cost:
+def _weighers(query: Query, candidates: Candidates, scale: float = 1) -> list[Cost]:
+    """Colours that share a garment each read weaker, and their errors go together, so each counts for less."""
+    subjects = [x.attribute if isinstance(x, Term) and not x.negated else None for x, *_ in query.clauses]
+    weights = [(subjects.count(subject) if subject else 1) ** -0.5 for subject in subjects]
+    return [
+        _weigher(clause, candidates, scale * weight * candidates.weight(*clause))
+        for clause, weight in zip(query.clauses, weights, strict=True)
+    ]
+
+
+def _weigher(clause: tuple[Term | Phrase, ...], candidates: Candidates, scale: float) -> Cost:
     """From a clause's probability to its evidence.
 
     Probabilities are calibrated to base rates. Where nearly everyone wears short sleeves, a reading of long ones is
@@ -56,3 +74,7 @@ def _weigher(clause: tuple[Term | Phrase, ...], candidates: Candidates, scale: f
 def _evidence(odds_ratio: float, least: float, weight: float, probability: Floats) -> Floats:
     held = odds_ratio * (least + probability)
     return weight * np.log(held / (held + least + 1 - probability))
+
+
+def _evidence_against(weight: float, probability: Floats) -> Floats:
+    return _evidence(1, PHRASE_LEAST, weight, 1 - probability)

@@ -226,7 +226,7 @@ def test_the_index_keeps_up_when_it_outgrows_its_room_and_when_the_disk_is_full(
 
 class KnowsThings(KnowsParts):
     def probe_sentence(self, sentence):
-        return replace(self.probe(sentence), bias=1)
+        return [replace(self.probe(sentence), bias=1)]
 
     def probe(self, phrase):
         vector = np.random.default_rng(list(phrase.encode())).normal(size=96)

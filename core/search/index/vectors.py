@@ -1,7 +1,7 @@
 """Compares stored vectors with words or with each other. It is told which sightings, so filters always come first."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import TypeVar
@@ -10,7 +10,7 @@ import numpy as np
 
 from passerby.core.errors import PasserbyError, UsageError
 from passerby.core.registry import Registry
-from passerby.core.sdk import Comparer, Floats, Part, Probe, Query, SlowToLoad, TextEncoder
+from passerby.core.sdk import Comparer, Floats, Part, Probe, SlowToLoad, TextEncoder
 from passerby.core.sdk.arrays import Numbers, batches
 from passerby.core.search.deadline import Deadline
 from passerby.core.search.index.vector_sketches import BITS, Sketches
@@ -44,12 +44,10 @@ class Vectors:
         """Whether a text is being encoded or sketches loaded, which is no ranker's fault."""
         return self.encoding.locked() or any(each.loading.locked() for each in list(self._sketches.values()))
 
-    def probe_sentence(self, query: Query) -> Probe | None:
-        """Attributes alone need no text model, and a lone phrase is its own sentence."""
-        has_text = any(not phrase.negated for phrase in query.phrases)
-        if has_text and query.affirmed and len(query.clauses) > 1 and isinstance(self._plugin, Comparer):
-            return self._probe_sentence(self._plugin.probe_sentence, query.affirmed)
-        return None
+    def probe_sentence(self, sentence: str) -> Sequence[Probe]:
+        if isinstance(self._plugin, Comparer):
+            return self._probe_sentence(self._plugin.probe_sentence, sentence)
+        return ()
 
     def probe_example(self, vector: Floats, part: Part) -> Probe:
         if isinstance(self._plugin, Comparer):

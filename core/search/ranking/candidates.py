@@ -22,6 +22,7 @@ SAMPLE = 10_000
 """Enough candidates to take a mean over."""
 MOST_COMPARED = 10_000
 """Up to this many, every candidate's own vector is read."""
+LONG_WORDS = 12
 MOST_KEPT = 16
 """Arrays of estimated cosines, each of which may hold millions."""
 MOST_PRECISE = 250_000
@@ -124,9 +125,22 @@ class IndexedCandidates:
         """NaN for one that lacks the part."""
         return probe.scale * self.cosines(probe.vector, probe.part) + probe.bias
 
-    def agreement(self, query: Query) -> Floats | None:
-        probe = self.data.vectors.probe_sentence(query)
-        return np.nan_to_num(self.measure(probe)) if probe else None
+    def sentence_probes(self, query: Query) -> Sequence[Probe]:
+        """Free text needs the text model anyway, though a lone phrase is its own sentence.
+
+        A long description says more than its terms do, such as which colour lies over which. Without free text that
+        is used only where every vector is read, so that a search by attributes is always exact.
+        """
+        has_text = any(not phrase.negated for phrase in query.phrases)
+        is_small = self.data.index is not None and len(self._whole or self) <= MOST_COMPARED
+        counts = query.affirmed and (has_text or (is_small and len(query.affirmed.split()) >= LONG_WORDS))
+        return self.data.vectors.probe_sentence(query.affirmed) if counts and len(query.clauses) > 1 else ()
+
+    def agreement(self, query: Query, unseen: float = 0) -> Floats | None:
+        if not (probes := self.sentence_probes(query)):
+            return None
+        measures = np.array([self.measure(probe) for probe in probes])
+        return np.where(np.isnan(measures).all(axis=0), np.float32(unseen), np.nansum(measures, axis=0))
 
     def probability(self, *alternatives: Term | Phrase) -> Floats:
         return self.apply(lambda probability: probability, *alternatives)
@@ -176,6 +190,23 @@ class IndexedCandidates:
     def accuracy(self, term: Term) -> float:
         value = self._value(term)
         return value.accuracy if value else 0.5
+
+    def weight(self, *alternatives: Term | Phrase) -> float:
+        attributes = (self.data.attributes.get(each.attribute) for each in alternatives if isinstance(each, Term))
+        is_absence = any(isinstance(x, Term) and (x.negated or self.data.is_absence(x)) for x in alternatives)
+        return 1.0 if is_absence else max((attribute.weight for attribute in attributes if attribute), default=1.0)
+
+    def unsaid(self, query: Query) -> list[Term]:
+        said = {(term.attribute, term.value) for term in query.terms}
+        named = dict.fromkeys(term.attribute for term in query.terms if not term.negated)
+        attributes = [each for name in named if (each := self.data.attributes.get(name)) and not each.exclusive]
+        return [
+            Term(each.name, value.name)
+            for each in attributes
+            if not any((each.name, shade) in said for shade in each.shades)
+            for value in each.values
+            if (each.name, value.name) not in said
+        ]
 
     def similarity(self, sentence: str) -> Floats:
         return np.nan_to_num(self.cosines(self.data.vectors.embed(sentence), "person"), nan=-1)

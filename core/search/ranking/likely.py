@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 HOLDS = 0.4
 """The bar for one clause. It lies below a half because a missed person costs more than a wasted glance."""
 DOUBTFUL = 0.2
-CONTRADICTED, OF_BASE_RATE = 0.05, 0.25
+CONTRADICTED, OF_BASE_RATE = 0.085, 0.25
 """A clause is contradicted below the first, plus that share of its base rate."""
-BAR, PER_RARITY, MOST_RARITY = 1.0, 0.4, 3.5
+BAR, PER_RARITY, MOST_RARITY = 2.0, 0.87, 3.5
 """The logarithm of the bar is at most the first, less the second for each unit of the clauses' rarities."""
-HELPS_ABOVE, HELP, MOST_HELP = 1.5, 1.5, 3.0
+HELPS_ABOVE, HELP, MOST_HELP = 2.0, 2.0, 4.0
 """Each standard deviation by which the whole sentence suits better than the first adds the second to the logarithm."""
 SHARED = 0.5
 """How a colour reads when it covers only a small part of a garment."""
@@ -38,13 +38,19 @@ SINGLES_OUT = np.log(100)
 class Clause:
     members: tuple[Term | Phrase, ...]
     base_rate: float
-    weight: float
+    share: float
     """Colours that share a garment each cover only a part of it and read weaker, so they count by their mean."""
+    trust: float
+    """Below 1 for a detail beside something surer."""
     is_soft: bool
     """Whether free text can satisfy it."""
     is_absence: bool
     is_telling: bool
     """Whether it says more than gender, age or the scene usually do."""
+
+    @property
+    def weight(self) -> float:
+        return self.share * self.trust
 
     @property
     def rarity(self) -> float:
@@ -53,11 +59,11 @@ class Clause:
     @property
     def least(self) -> float:
         """Below this it is contradicted."""
-        return float((CONTRADICTED + OF_BASE_RATE * self.base_rate) ** (1 / self.weight))
+        return float(((CONTRADICTED + OF_BASE_RATE * self.base_rate) * self.trust**2) ** (1 / self.share))
 
     def support(self, probability: Floats) -> Floats:
         """Its weighted logarithm, which is below 0. It is 0 where it was not seen, and -inf where contradicted."""
-        support = self.weight * np.log(np.clip(probability / SHARED ** (1 - self.weight), 1e-6, 1 - 1e-4))
+        support = self.weight * np.log(np.clip(probability / SHARED ** (1 - self.share), 1e-6, 1 - 1e-4))
         return np.where(probability < self.least, -np.inf, np.nan_to_num(support))
 
     def supports(self, candidates: "IndexedCandidates") -> Floats:
@@ -86,10 +92,13 @@ class Criteria:
         stated = [x for x in query.clauses if not all(isinstance(member, Term) and member.implied for member in x)]
         stated = stated if stated or likeness else query.clauses
         shared = [candidates.shared_attribute(members) for members in stated]
-        self.clauses = [
+        clauses = [
             _clause(members, shared.count(attribute) if attribute else 1, candidates)
             for members, attribute in zip(stated, shared, strict=True)
         ]
+        # A detail counts in full where nothing surer sets the person apart, as in "man in white shoes".
+        surest = max((clause.trust for clause in clauses if clause.is_telling and not clause.is_soft), default=0)
+        self.clauses = [replace(clause, trust=clause.trust / max(surest, clause.trust)) for clause in clauses]
         self._firm = [clause for clause in self.clauses if not clause.is_soft]
         self._soft = [clause for clause in self.clauses if clause.is_soft]
 
@@ -137,7 +146,7 @@ class Criteria:
         """Whether enough was seen to raise an alert. An absence always has to be."""
         rarity, is_whole, is_enough = np.zeros(probabilities.shape[1]), *np.ones((2, probabilities.shape[1]), np.bool_)
         for clause, probability in zip(self.clauses, probabilities, strict=False):
-            seen = probability >= (HOLDS if clause.is_soft else 0)
+            seen = probability >= (HOLDS if clause.is_soft else DOUBTFUL ** (1 / clause.share) * clause.trust)
             rarity += clause.rarity * seen
             is_whole &= seen
             is_enough &= seen | (not clause.is_absence)
@@ -198,4 +207,5 @@ def _clause(members: tuple[Term | Phrase, ...], sharing: int, candidates: "Index
     parts = {attribute.part for term in terms if (attribute := candidates.data.attributes.get(term.attribute))}
     is_thing = any(term.value == "yes" for term in terms) or bool(parts - {"person", "scene"})
     is_telling = not is_absence and (is_thing or base_rate < TELLING_RATE)
-    return Clause(members, base_rate, 1 / sharing, is_soft, is_absence, is_telling)
+    trust = min(candidates.weight(*members), 1) ** 2
+    return Clause(members, base_rate, 1 / sharing, trust, is_soft, is_absence, is_telling)

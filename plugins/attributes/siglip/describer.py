@@ -62,7 +62,7 @@ class SiglipDescriber:
     def probe_part(self, phrase: str, part: Part) -> Probe:
         return self._probes.phrase(phrase, part)
 
-    def probe_sentence(self, sentence: str) -> Probe:
+    def probe_sentence(self, sentence: str) -> list[Probe]:
         return self._probes.sentence(sentence)
 
     def probe_example(self, vector: Floats, part: Part) -> Probe:

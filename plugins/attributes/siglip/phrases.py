@@ -17,6 +17,8 @@ from .towers import unit
 
 POPULATION = Path(__file__).with_name("population.npz")
 PARTS: tuple[Part, ...] = ("person", "torso", "legs")
+SHARES: dict[Part, float] = {"person": 0.5, "torso": 0.35, "legs": 0.35}
+"""In a sentence's likeness. The parts agree only partly, so the sum varies about as much as each."""
 PROMPT = "a photo of a person with {}."
 EVEN_ODDS_AT, ODDS_STEP = 0.11, 0.02
 """Cosines above that of ordinary people. Each step more or less multiplies the odds by e.
@@ -50,10 +52,10 @@ class Population:
         factors = (1 + self.variances / (DAMPED_ABOVE * usual)) ** -power
         return unit(factors[-1] * vector + ((factors[:-1] - factors[-1]) * (self.axes @ vector)) @ self.axes)
 
-    def in_deviations(self, vector: Floats, part: Part) -> Probe:
+    def in_deviations(self, vector: Floats, part: Part, share: float = 1) -> Probe:
         """For a unit vector."""
         spread = np.sqrt(self.variances[-1] + (self.variances[:-1] - self.variances[-1]) @ (self.axes @ vector) ** 2)
-        return Probe(vector, float(1 / spread), float(-self.mean @ vector / spread), part)
+        return Probe(vector, float(share / spread), float(-share * self.mean @ vector / spread), part)
 
 
 class Probes:
@@ -69,12 +71,12 @@ class Probes:
         vector = population.damp(self._embed(PROMPT.format(phrase)) - self._usual_phrase, 0.5)
         return Probe(vector, 1 / ODDS_STEP, -(float(population.mean @ vector) + EVEN_ODDS_AT) / ODDS_STEP, part)
 
-    def sentence(self, sentence: str) -> Probe:
+    def sentence(self, sentence: str) -> list[Probe]:
         """What all descriptions share is taken out, or a plain picture of anyone would suit each of them."""
         words = sentence.split()
         pieces = np.array_split(np.array(words, object), ceil(len(words) / WORDS_AT_ONCE))
         vector = np.mean([self._embed(" ".join(piece)) for piece in pieces], axis=0) - self._usual_sentence
-        return self._populations["person"].in_deviations(unit(vector), "person")
+        return [self._populations[part].in_deviations(unit(vector), part, share) for part, share in SHARES.items()]
 
     def example(self, vector: Floats, part: Part) -> Probe:
         population = self._populations[part]

@@ -1,5 +1,7 @@
 """The built-in attributes, and the words that users type for them."""
 
+from dataclasses import replace
+
 from passerby.core.sdk import Attribute, Part, Value
 
 
@@ -141,7 +143,7 @@ _LITTLE_BOYS = _words("little boy, young boy, small boy")
 _LITTLE_GIRLS = _words("little girl, young girl, small girl")
 _SHADES = ("light", "dark")
 
-ATTRIBUTES: tuple[Attribute, ...] = (
+_ATTRIBUTES = (
     Attribute(
         "upper_color",
         "torso",
@@ -388,6 +390,12 @@ ATTRIBUTES: tuple[Attribute, ...] = (
         (Value("indoor", _words("indoors, indoor, inside")), Value("outdoor", _words("outdoors, outdoor, outside"))),
     ),
 )
+_DETAILS = _words(
+    "shoe_color, shoe_kind, upper_kind, upper_print, upper_pattern, sleeves, lower_kind, dress, jeans, hair_color,"
+    "hair_length, age, bag_color, backpack, shoulder_bag, handbag, phone"
+)
+_WEIGHTS = {"upper_color": 1.5} | dict.fromkeys(_DETAILS, 0.7)
+ATTRIBUTES = tuple(replace(attribute, weight=_WEIGHTS.get(attribute.name, 1.0)) for attribute in _ATTRIBUTES)
 
 CUT_OFF = (_present("head_cut", "head", ""), _present("feet_cut", "legs", ""))
 """Read from each crop but not stored: whether its edge runs through the head, or above the feet."""
