@@ -177,6 +177,8 @@ MARKINGS = {
 QUALIFIERS = listed("dress suit capri bike bicycle motorbike motorcycle")
 """Things that, right before another, only say what kind it is: "bike helmet"."""
 
+LEGWEAR = listed("pants trousers jeans shorts skirt")
+
 TRIMMED = listed("soled laced rimmed framed trimmed edged lined strapped tipped brimmed handled")
 """The colour before one of these is that of a detail."""
 
@@ -209,11 +211,9 @@ SYNONYMS = {
     "over coat": "overcoat",
     "over shirt": "shirt",
     "overshirt": "shirt",
-    "book bag": "backpack",
-    "pocketbook": "handbag",
-    "pocket book": "handbag",
+    "pocket book": "pocketbook",
     "pant": "pants",
-    "bluejeans": "jeans",
+    "bluejeans": "jean pants",
     "eye glass": "glasses",
     "cap sleeve": "short sleeve",
 }

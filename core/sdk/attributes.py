@@ -54,7 +54,7 @@ class Attribute:
     shades: tuple[str, ...] = ()
     """Qualifiers of any value, such as light and dark. Each has a column after those of the values."""
     telling_nouns: tuple[str, ...] = ()
-    """Nouns that say more than any attribute does, and so are searched as free text as well: "helmet"."""
+    """Nouns that say more than any attribute does, and so are searched as free text as well: "apron"."""
     implies_noun: bool = False
     """Whether a value holds only where the noun is there at all, so that "white hat" needs no term for the hat."""
     units: tuple[str, ...] = ()

@@ -23,8 +23,9 @@ class LikelihoodRanker:
     """
 
     def score(self, query: Query, candidates: Candidates) -> Scores:
-        weighers = zip(_weighers(query, candidates), query.clauses, strict=True)
-        total = sum(candidates.apply(weigher, *clause) for weigher, clause in weighers)
+        weights = _weights(query, candidates)
+        weighed = zip(query.clauses, weights, strict=True)
+        total = sum(candidates.apply(_weigher(clause, candidates, weight), *clause) for clause, weight in weighed)
         if (agreement := candidates.agreement(query)) is not None:
             length = min(len(query.clauses) / FULL_CLAUSES, 1) ** 2
             total = total + length * SENTENCE_WEIGHT * np.minimum(agreement - MOST_AGREEMENT, 0)
@@ -32,24 +33,22 @@ class LikelihoodRanker:
             for term in candidates.unsaid(query):
                 weight = length * UNSAID_WEIGHT * candidates.weight(term)
                 total += candidates.apply(partial(_evidence_against, weight), term)
-        scores: Scores = (np.exp(total / len(query.clauses)) + candidates.likely(query)) / 2
+        scores: Scores = (np.exp(total / sum(weights)) + candidates.likely(query)) / 2
         return scores
 
     def costs(self, query: Query, candidates: Candidates, score: float) -> list[Cost]:
         """No evidence is above 0, so a clause costs its share of the least total that can give the score."""
-        product = 2 * score - (score > 0.5)
-        least_total = len(query.clauses) * np.log(product) if 0 < product < 1 else -np.inf
-        return _weighers(query, candidates, 1 / least_total)
+        product, weights = 2 * score - (score > 0.5), _weights(query, candidates)
+        least_total = sum(weights) * np.log(product) if 0 < product < 1 else -np.inf
+        weighed = zip(query.clauses, weights, strict=True)
+        return [_weigher(clause, candidates, weight / least_total) for clause, weight in weighed]
 
 
-def _weighers(query: Query, candidates: Candidates, scale: float = 1) -> list[Cost]:
+def _weights(query: Query, candidates: Candidates) -> list[float]:
     """Colours that share a garment each read weaker, and their errors go together, so each counts for less."""
     subjects = [x.attribute if isinstance(x, Term) and not x.negated else None for x, *_ in query.clauses]
-    weights = [(subjects.count(subject) if subject else 1) ** -0.5 for subject in subjects]
-    return [
-        _weigher(clause, candidates, scale * weight * candidates.weight(*clause))
-        for clause, weight in zip(query.clauses, weights, strict=True)
-    ]
+    shares = [(subjects.count(subject) if subject else 1) ** -0.5 for subject in subjects]
+    return [share * candidates.weight(*clause) for clause, share in zip(query.clauses, shares, strict=True)]
 
 
 def _weigher(clause: tuple[Term | Phrase, ...], candidates: Candidates, scale: float) -> Cost:

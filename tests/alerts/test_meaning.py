@@ -95,7 +95,8 @@ def test_a_later_lesson_does_not_change_its_words(site):
     before = site.watches.save(Watch(name="w", query="dark coat")).reading.terms
     teach(site)
     after = site.watches.save(Watch(name="w", query="dark coat", cooldown_s=5), replace=True).reading.terms
-    assert [term.attribute for term in (*before, *after)] == ["upper_color", "upper_color"]
+    assert after == before
+    assert {term.attribute for term in after} == {"upper_color", "upper_kind"}
 
 
 def test_a_place_that_is_not_known_is_refused_and_not_taken_for_everywhere(site):
@@ -115,18 +116,24 @@ def test_opening_a_released_store_stores_its_watches_meanings(tmp_path):
     (tmp_path / "passerby.db").write_bytes(gzip.decompress(released.read_bytes()))
     with Passerby(tmp_path) as site:
         (row,) = site.store.watches.find()
-    assert [term["value"] for term in row.meaning["request"]["query"]["terms"]] == ["red"]
+    assert [term["value"] for term in row.meaning["request"]["query"]["terms"]] == [
+        "red",
+        "hoodie",
+        "jacket",
+        "coat",
+        "suit",
+    ]
 
 
 def test_an_admins_edit_leaves_a_watch_in_its_makers_area_and_hands(world):
     desk, admin = world.client("operator", ["downtown"]), world.client("admin")
-    desk.ok("POST", "/api/watches", {"name": "red", "query": "red jacket"})
-    admin.ok("PUT", "/api/watches/red", {"query": "red jacket", "cooldown_s": 9})
+    desk.ok("POST", "/api/watches", {"name": "red", "query": "red top"})
+    admin.ok("PUT", "/api/watches/red", {"query": "red top", "cooldown_s": 9})
     kept = desk.ok("GET", "/api/watches/red")
     assert (kept["cooldown_s"], kept["allowed"], kept["reading"]["cameras"]) == (9, ["lobby"], ["lobby"])
 
 
 def test_a_watch_is_judged_while_the_search_index_is_busy(site):
-    site.watches.save(Watch(name="w", query="red jacket"))
+    site.watches.save(Watch(name="w", query="red top"))
     with site.searcher._index._lock:
         assert len(alerts_for_everyone(site)) == 2

@@ -53,7 +53,7 @@ def watches_of(site, cameras):
     return SavedWatches(site.store, site.searcher, site.config, seeing(cameras))
 
 
-def watch(site, query="red jacket", **rule):
+def watch(site, query="red top", **rule):
     return site.watches.save(Watch(name="w", query=query, **rule))
 
 
@@ -93,7 +93,7 @@ def test_a_backlog_that_a_stop_cuts_short_is_judged_at_the_next_start(site, feed
     assert fired(site) == [red]
 
 
-@pytest.mark.parametrize("query", ["red jacket with a backpack", "red jacket without a backpack"])
+@pytest.mark.parametrize("query", ["red top with a backpack", "red top without a backpack"])
 def test_what_could_not_be_seen_never_alerts(site, feed, query):
     watch(site, query, sensitivity="high")
     add_sighting(site.store, feed, RED)
@@ -107,7 +107,7 @@ def test_sensitivity_sets_how_sure_a_match_must_be(site, feed, sensitivity, coun
     assert fired(site) == sightings[:count]
 
 
-WITNESS = "woman with long hair, red jacket, blue shorts and a backpack"
+WITNESS = "woman with long hair, red top, blue shorts and a backpack"
 SEEN = dict.fromkeys(["gender=woman", "hair_length=long", "lower_color=blue", "lower_kind=shorts", "backpack=yes"], 0.9)
 
 
@@ -118,8 +118,8 @@ SEEN = dict.fromkeys(["gender=woman", "hair_length=long", "lower_color=blue", "l
         (f"{WITNESS}, glasses", True, True),
         (f"{WITNESS}, no glasses", True, False),
         (f"{WITNESS}, no hat", True, False),
-        ("woman in a red jacket, glasses", True, False),
-        ('woman in a red jacket, with a "dog"', True, False),
+        ("woman in a red top, glasses", True, False),
+        ('woman in a red top, with a "dog"', True, False),
         ('with a "dog"', False, False),
     ],
 )
@@ -153,7 +153,7 @@ def test_a_watch_for_an_example_needs_its_likeness_and_not_only_its_colour(site,
 def test_an_alert_from_before_there_were_verdicts_still_opens(site, feed):
     sighting = add_sighting(site.store, feed, RED)
     old = {"verdict", "failed", "unconfirmed", "resemblance"}
-    result = site.search("red jacket").results[0].model_dump(mode="json", exclude=old)
+    result = site.search("red top").results[0].model_dump(mode="json", exclude=old)
     del result["matches"][0]["implied"]
     about = {"alert": "a", "watch": "w", "camera": "lobby", "at_us": 0, "picture": f"{sighting}/view"}
     site.store.append([e.AlertRaised(sighting=sighting, result=result, **about)])
@@ -192,13 +192,13 @@ def test_describing_an_ended_sighting_again_does_not_alert(site, feed):
     assert fired(site) == []
     red = e.Described(sighting=sighting, plugin="siglip", layout="siglip,upper_color=red", probabilities=b"\xf0")
     site.store.append([red])
-    assert site.search("red jacket").likely == 1
+    assert site.search("red top").likely == 1
     assert fired(site) == []
 
 
 @pytest.mark.usefixtures("database")
 def test_only_an_alert_starts_the_cooldown_and_only_on_its_camera(site, feed):
-    rule = {"query": "red jacket", "cooldown_s": 60, "dwell_s": 3}
+    rule = {"query": "red top", "cooldown_s": 60, "dwell_s": 3}
     watch(site, **rule)
     add_sighting(site.store, feed, RED, at_s=0, seconds=1)
     add_sighting(site.store, feed, BLACK, at_s=2)
@@ -238,7 +238,7 @@ def test_a_trial_of_a_crowd_finds_those_who_would_alert_one_by_one(site, feed, r
         steps = range(1, dice.randint(2, 9))
         looks = tuple(((at_s + 10 * step) * 10**6, 0, dice.choice([LEFT, LEFT, RIGHT])) for step in steps)
         site.store.append([e.Detected(sighting=sighting, looks=looks)])
-    trial, alerted = site.watches.test(Rule(query="red jacket", **rule), limit=100), fired(site)
+    trial, alerted = site.watches.test(Rule(query="red top", **rule), limit=100), fired(site)
     assert 2 <= trial.count == len(trial.results) < 40
     assert [result.id for result in reversed(trial.results)] == alerted
 
@@ -246,8 +246,8 @@ def test_a_trial_of_a_crowd_finds_those_who_would_alert_one_by_one(site, feed, r
 @pytest.mark.parametrize(
     ("rule", "hours"),
     [
-        ({"query": "red jacket after 10pm"}, [11, 13, 131]),
-        ({"query": "red jacket from 10pm to midnight"}, [11, 131]),
+        ({"query": "red top after 10pm"}, [11, 13, 131]),
+        ({"query": "red top from 10pm to midnight"}, [11, 131]),
         ({"schedule": "weekdays 10pm to 6am"}, [11, 13]),
         ({"schedule": Hours(weekdays=[0], start="09:00", end="17:00")}, [0]),
     ],
@@ -259,7 +259,7 @@ def test_a_watch_is_on_only_in_its_hours(site, feed, rule, hours):
 
 
 def test_today_means_the_day_on_which_the_watch_was_saved(site, feed):
-    assert watch(site, "red jacket today").reading.until <= datetime.now(UTC) + timedelta(hours=25)
+    assert watch(site, "red top today").reading.until <= datetime.now(UTC) + timedelta(hours=25)
     add_sighting(site.store, feed, RED)
     assert fired(site) == []
 
@@ -267,10 +267,10 @@ def test_today_means_the_day_on_which_the_watch_was_saved(site, feed):
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        ({"query": "red jacket yesterday"}, "cannot alert"),
-        ({"query": "red jacket in the last 2 hours"}, "cannot alert"),
+        ({"query": "red top yesterday"}, "cannot alert"),
+        ({"query": "red top in the last 2 hours"}, "cannot alert"),
         ({"schedule": "whenever"}, "not hours that recur"),
-        ({"query": "red jacket at night", "schedule": "weekends"}, "Keep one"),
+        ({"query": "red top at night", "schedule": "weekends"}, "Keep one"),
         ({"zones": ["gate"]}, "no zone named 'gate'"),
     ],
 )
@@ -286,9 +286,9 @@ def test_a_watch_on_race_is_refused(site):
 
 
 def test_a_watch_stays_within_the_cameras_of_its_maker(site, feed):
-    site.watches.save(Watch(name="everywhere", query="blue jacket"))
+    site.watches.save(Watch(name="everywhere", query="blue top"))
     yard = add_feed(site.store, "yard", MONDAY_NOON, kind="live")
-    watches_of(site, ["yard"]).save(Watch(name="mine", query="red jacket"))
+    watches_of(site, ["yard"]).save(Watch(name="mine", query="red top"))
     add_sighting(site.store, feed, RED)
     inside = add_sighting(site.store, yard, RED)
     assert fired(site) == [inside]
@@ -299,13 +299,13 @@ def test_a_watch_stays_within_the_cameras_of_its_maker(site, feed):
     with pytest.raises(NotFoundError):
         watches_of(site, ["yard"]).remove("everywhere")
     watches_of(site, ["yard"]).save(Watch(name="everywhere", query="hat"), replace=True)
-    assert site.watches.get("everywhere").query == "blue jacket"
+    assert site.watches.get("everywhere").query == "blue top"
     assert site.watches.get("everywhere (desk)").allowed == ["yard"]
 
 
 def test_a_camera_added_to_an_area_joins_its_watches(site):
     site.camera_book.add("gate", Camera(area="harbour"))
-    watch(site, "red jacket in the harbour")
+    watch(site, "red top in the harbour")
     watcher = Watcher(site.store, site.searcher, site.config)
     quay = add_feed(site.store, "quay", MONDAY_NOON, kind="live")
     add_sighting(site.store, quay, RED)
@@ -333,12 +333,10 @@ def test_the_command_line_adds_tries_lists_and_removes_and_is_audited(site, caps
     def run(*words):
         return main(["--data", str(site.store.folder), "watch", *words]), *capsys.readouterr()
 
-    assert "2 times in 6:00:00 of video: 8.0 a day" in run("test", "red jacket")[1]
-    assert "passerby/alerts/red" in run("add", "red", "red jacket", "--cooldown", "30")[1]
+    assert "2 times in 6:00:00 of video: 8.0 a day" in run("test", "red top")[1]
+    assert "passerby/alerts/red" in run("add", "red", "red top", "--cooldown", "30")[1]
     assert run("add", "red", "hat")[0] == run("add", "x", "hat", "--dwell", "-1")[0] == 2
-    assert [(each["query"], each["cooldown_s"]) for each in json.loads(run("list", "--json")[1])] == [
-        ("red jacket", 30)
-    ]
+    assert [(each["query"], each["cooldown_s"]) for each in json.loads(run("list", "--json")[1])] == [("red top", 30)]
     assert [run("remove", "red")[0] for _ in range(2)] == [0, 2]
     assert site.watches.alerts() == []
     with site.store.read() as connection:

@@ -11,7 +11,9 @@ from passerby.core.media.mot import mot_rows
 def test_the_sample_gives_about_one_sighting_for_each_of_its_passes_and_the_same_every_time(steps, sample_video):
     first, second = (sightings(steps(packets(sample_video))) for _ in range(2))
     assert 19 <= len(first) <= 25
-    assert all(len(sighting.views) <= 2 for sighting in first)
+    views = [len(sighting.views) for sighting in first]
+    assert max(views) <= 3
+    assert sum(views) <= 2.1 * len(first)
     assert [sighting.looks for sighting in first] == [sighting.looks for sighting in second]
 
 

@@ -90,12 +90,12 @@ def test_a_hat_has_a_colour_no_likelier_than_the_hat(describer, walker):
 
 def test_what_cannot_be_seen_is_unknown(describer, walker):
     of_the_face = {"eyewear", "beard", "mustache", "mask", "smiling", "lighting"}
-    colours = {"upper_color", "lower_color", "hat_color", "hair_color"}
+    colours = {"upper_color", "lower_color", "hat_color", "hair_color", "shoe_color", "bag_color", "vest_color"}
     assert unknown(read(describer, view(walker))) == of_the_face
     assert unknown(read(describer, view(walker, face=walker[:12], face_px=6))) == of_the_face
     assert unknown(read(describer, view(walker, infrared=True))) == of_the_face | colours
     legless = read(describer, view(walker, hidden=frozenset({"legs"})))
-    assert unknown(legless) == of_the_face | {"lower_color", "lower_kind"}
+    assert unknown(legless) == of_the_face | {"lower_color", "lower_kind", "dress", "jeans", "shoe_color", "shoe_kind"}
 
 
 def test_a_lone_face_says_nothing_of_clothes_and_gives_no_vector_to_match_by(describer, walker):

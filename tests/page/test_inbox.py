@@ -42,7 +42,7 @@ def states(world):
 
 
 def test_alerts_are_filtered_marked_by_keyboard_and_in_bulk_and_what_they_teach_is_undone(world, sign_in):
-    world.site.watches.save(Watch(name="red", query="red jacket"))
+    world.site.watches.save(Watch(name="red", query="red top"))
     oldest, *_ = (alert_now(world, world.sighting(camera)) for camera in ("gate", "lobby", "lobby", "lobby"))
     page = sign_in("operator")
     expect(page.locator(".rail .badge")).to_have_text("4")
@@ -105,7 +105,7 @@ def test_a_watch_shows_what_it_inherits_is_saved_on_one_click_paused_and_its_tar
     world.sighting("vault")
     page = sign_in("operator", expected=["status of 503"])
     page.goto(f"{world.url}/#/search?q=red+jacket&camera=vault&zone=strongroom")
-    expect(page.locator(".chip")).to_have_count(3)
+    expect(page.locator(".chip")).to_have_count(4)
     press(page, "Alert me")
     expect(page.get_by_label("vault", exact=True)).to_be_checked()
     page.get_by_label("strongroom", exact=True).uncheck()

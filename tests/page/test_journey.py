@@ -50,8 +50,9 @@ def test_from_a_description_to_a_clip_an_alert_and_an_evidence_file(browser, lin
 
         visit(page, "Search")
         search(page, "man in a black jacket")
-        expect(page.locator(".chip")).to_have_text(["man", "black top"])
+        expect(page.locator(".chip")).to_have_text(["man", "black top", "jacket"])
         press(page, "Remove man")
+        press(page, "Remove jacket")
         press(page, "trousers")
         expect(page.get_by_role("combobox")).to_have_value("black top, trousers")
         expect(page.locator(".chip")).to_have_text(["black top", "trousers"])

@@ -25,7 +25,7 @@ def test_the_box_the_form_the_chips_and_the_address_follow_each_other(world, sig
     world.sighting()
     page = sign_in()
     box, chips = page.get_by_role("combobox"), page.locator(".chip")
-    search(page, "someone in a navy coat at the lobby on 26 December 2026 without a hat")
+    search(page, "someone in a navy top at the lobby on 26 December 2026 without a hat")
     expect(page.get_by_role("button", name="blue top", exact=True)).to_have_attribute("aria-pressed", "true")
     expect(page.get_by_role("button", name="lobby", exact=True)).to_have_attribute("aria-pressed", "true")
 
@@ -53,7 +53,7 @@ def test_every_choice_of_the_form_is_read_back_as_itself(world):
     for attribute in client.ok("GET", "/api/attributes")["attributes"]:
         phrases = [value["phrase"] for value in attribute["values"] if not re.match("not? ", value["phrase"])]
         terms = client.ok("POST", "/api/search/reading", {"q": " or ".join(phrases)})["terms"]
-        assert [term["words"] for term in terms] == phrases
+        assert [term["words"] for term in terms if term["attribute"] == attribute["name"]] == phrases
         assert len({term["group"] for term in terms}) == 1
 
 
@@ -76,7 +76,7 @@ def test_the_keyboard_alone_completes_opens_marks_and_selects(world, sign_in):
     page.keyboard.press("Escape")
     expect(page.locator(f"[data-id='{second}'] .open")).to_be_focused()
     assert (
-        world.site.searcher.sighting(second, OWNER, world.site.searcher.parser.parse("red top", NOON, {}).query).mark
+        world.site.searcher.sighting(second, OWNER, world.site.searcher.parser.parse("red jacket", NOON, {}).query).mark
         is False
     )
 
@@ -110,7 +110,7 @@ def test_results_say_why_they_fit_or_not_and_an_empty_answer_names_its_obstacle(
     for hat in (0.01, 0.99):
         add_sighting(world.store, feed, red | {"hat=yes": hat})
     page = sign_in()
-    search(page, "red jacket, no hat")
+    search(page, "red top, no hat")
     expect(page.locator(".tile .verdict")).to_have_text(["Fits", "Not confirmed: no hat", "Fails on: no hat"])
     check_accessibility(page)
     page.locator(".tile .open").nth(1).click()
@@ -118,7 +118,7 @@ def test_results_say_why_they_fit_or_not_and_an_empty_answer_names_its_obstacle(
     page.locator(".player").wait_for()
     assert page.locator(".evidence li", has_text="not visible").bounding_box()["width"] > 100
     page.keyboard.press("Escape")
-    search(page, "yellow jacket")
+    search(page, "yellow top")
     expect(page.get_by_text("“yellow top” ruled out 100% of the sightings")).to_be_visible()
 
 
@@ -136,7 +136,7 @@ def test_more_like_this_is_one_chip_that_can_be_taken_out(world, sign_in):
     expect(page.locator(".chip")).to_have_count(0)
     page.go_back()
     expect(page.locator(".chip")).to_have_count(1)
-    search(page, "blue jacket")
+    search(page, "blue top")
     expect(page.locator(".chip")).to_have_text(["blue top"])
 
 

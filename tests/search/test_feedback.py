@@ -31,9 +31,9 @@ def crowd(site):
 @pytest.mark.usefixtures("database")
 def test_marks_bring_up_those_like_the_right_ones_under_any_wording(site, crowd):
     shirts, coats = crowd
-    assert set(site.ids("red jacket")[:5]) == set(shirts)
-    site.searcher.mark(Search(q="red jacket"), coats[0], True, OWNER)
-    site.searcher.mark(Search(q="someone in a RED coat", camera=["lobby"]), shirts[0], False, OWNER)
+    assert set(site.ids("red top")[:5]) == set(shirts)
+    site.searcher.mark(Search(q="red top"), coats[0], True, OWNER)
+    site.searcher.mark(Search(q="someone in a RED shirt", camera=["lobby"]), shirts[0], False, OWNER)
     answer = site.search("red top")
     first, *_, last = answer.results
     assert {result.id for result in answer.results[:5]} == set(coats)
@@ -46,31 +46,31 @@ def test_marks_bring_up_those_like_the_right_ones_under_any_wording(site, crowd)
 def test_a_mark_hands_nobody_the_score_of_another(site, ranker, right):
     first, again = (site.add({RED: p}, vectors=wearing(COAT, seed)) for seed, p in enumerate((0.99, 0.95)))
     in_black = [site.add({RED: 0.01 * seed}, vectors=wearing(SHIRT, seed)) for seed in range(1, 6)]
-    before = {result.id: result.score for result in site.search("red jacket", ranker=ranker).results}
-    site.searcher.mark(Search(q="red jacket"), first, right, OWNER)
-    after = {result.id: result.score for result in site.search("red jacket", ranker=ranker).results}
+    before = {result.id: result.score for result in site.search("red top", ranker=ranker).results}
+    site.searcher.mark(Search(q="red top"), first, right, OWNER)
+    after = {result.id: result.score for result in site.search("red top", ranker=ranker).results}
     assert before[again] <= after[again] <= before[first]
     assert max(map(after.get, in_black)) <= max(map(before.get, in_black)) < 0.1
 
 
 def test_marks_touch_no_other_description_and_can_be_taken_back(site, crowd):
-    before, other = site.search("red jacket"), site.search("red jacket and hat")
-    site.searcher.mark(Search(q="red jacket"), crowd[1][0], True, OWNER)
-    assert site.search("red jacket and hat") == other
-    site.searcher.mark(Search(q="red jacket"), crowd[1][0], None, OWNER)
-    assert site.search("red jacket") == before
+    before, other = site.search("red top"), site.search("red top and hat")
+    site.searcher.mark(Search(q="red top"), crowd[1][0], True, OWNER)
+    assert site.search("red top and hat") == other
+    site.searcher.mark(Search(q="red top"), crowd[1][0], None, OWNER)
+    assert site.search("red top") == before
 
 
 def test_marks_on_hidden_cameras_change_nothing(site, crowd):
-    before = site.search("red jacket", allowed=["lobby"])
-    site.searcher.mark(Search(q="red jacket"), crowd[1][0], True, OWNER)
-    assert site.search("red jacket", allowed=["lobby"]) == before
+    before = site.search("red top", allowed=["lobby"])
+    site.searcher.mark(Search(q="red top"), crowd[1][0], True, OWNER)
+    assert site.search("red top", allowed=["lobby"]) == before
 
 
 def test_marks_work_where_there_are_no_vectors(site):
     strong, weak = site.add({RED: 0.9}), site.add({RED: 0.6})
-    site.searcher.mark(Search(q="red jacket"), strong, False, OWNER)
-    assert site.ids("red jacket") == [weak, strong]
+    site.searcher.mark(Search(q="red top"), strong, False, OWNER)
+    assert site.ids("red top") == [weak, strong]
 
 
 def test_marks_work_where_there_are_no_attributes(tmp_path):
@@ -109,7 +109,7 @@ def test_more_like_this_calls_likely_those_who_look_alike_and_not_all_in_that_co
 
 def test_words_overrule_the_example(site, crowd):
     blue = site.add({RED: 0.01, "upper_color=blue": 0.95}, vectors=wearing(COAT, 50))
-    answer = site.search("blue jacket", like=crowd[1][0])
+    answer = site.search("blue top", like=crowd[1][0])
     assert (answer.results[0].id, [term.value for term in answer.query.terms]) == (blue, ["blue"])
 
 

@@ -16,7 +16,7 @@ HOUR = timedelta(hours=1)
 RED = "upper_color=red"
 
 
-@pytest.mark.parametrize("words", ["red jacket", "kite"])
+@pytest.mark.parametrize("words", ["red top", "kite"])
 def test_a_match_that_ranks_last_overall_comes_first_when_time_and_camera_hold_nothing_else(site, words):
     for second in range(120):
         site.add({RED: 0.95}, "lobby", at_s=second * 20, vectors={"person": UMBRELLA})
@@ -85,7 +85,7 @@ def test_cameras_that_were_only_indexed_can_be_asked_for_in_any_case(site):
 
 def test_a_user_limited_to_some_cameras_learns_nothing_of_the_others(site):
     mine, hidden = site.add({RED: 0.9}, "lobby"), site.add({RED: 0.9}, "dock")
-    answer = site.search("red jacket", allowed=["lobby"])
+    answer = site.search("red top", allowed=["lobby"])
     assert (answer.total, answer.likely, answer.results[0].id) == (1, 1, mine)
     assert "dock" not in answer.model_dump_json()
     assert site.search(allowed=[]).total == 0
@@ -102,7 +102,7 @@ def test_a_user_limited_to_some_cameras_learns_nothing_of_the_others(site):
 
 def test_a_watch_judges_one_sighting_as_a_search_would(site):
     sighting, elsewhere = site.add({RED: 0.9}), site.add({RED: 0.9}, box=(500, 100, 540, 200))
-    search, rules = Search(q="red jacket", zone=["till"]), RuleReader(site.store, site.searcher, site.config.timezone)
+    search, rules = Search(q="red top", zone=["till"]), RuleReader(site.store, site.searcher, site.config.timezone)
     rule = rules.apply(Rule(query=search), rules.understand("w", Rule(query=search), OWNER, 0), OWNER)
     own, other = (np.array([site.store.sightings.get(id=each).number]) for each in (sighting, elsewhere))
     (judged,) = site.searcher.results(site.searcher.judge(rule.request.query, own), np.arange(1))

@@ -31,7 +31,7 @@ def comparing(tmp_path):
 def test_each_result_fits_fits_as_far_as_was_seen_or_fails_on_a_named_term(site):
     seen, hidden, hatted = (site.add(HER | {HAT: p}) for p in (0.02, np.nan, 0.95))
     other, nothing = site.add({RED: 0.01, WOMAN: 0.9}), site.add({"mask=yes": 0.5})
-    answer = site.search("woman in a red jacket, no hat")
+    answer = site.search("woman in a red top, no hat")
     found = verdicts(answer)
     assert [result.id for result in answer.results if result.likely] == [seen, hidden]
     assert found[seen] == ("fits", [], [])
@@ -51,8 +51,8 @@ def test_a_weak_phrase_a_hint_or_an_unseen_part_rules_nobody_out(site, more):
     def likely(text):
         return {result.id for result in site.search(text, limit=30).results if result.likely}
 
-    assert 3 < len(likely("woman in a red jacket")) < 27
-    assert likely(f"woman in a red jacket, {more}") == likely("woman in a red jacket")
+    assert 3 < len(likely("woman in a red top")) < 27
+    assert likely(f"woman in a red top, {more}") == likely("woman in a red top")
 
 
 def test_likely_does_not_depend_on_who_else_was_found(comparing):
@@ -61,7 +61,7 @@ def test_likely_does_not_depend_on_who_else_was_found(comparing):
         comparing.add({RED: red, WOMAN: woman}, vectors=dict(zip(looks, random.random((3, 8)), strict=True)))
         for red, woman in random.random((20, 2))
     ]
-    searches = [{"q": "woman in a red jacket"}, {"q": 'woman in a red jacket, "striding"'}, {"like": own[0]}]
+    searches = [{"q": "woman in a red top"}, {"q": 'woman in a red top, "striding"'}, {"like": own[0]}]
     before = [verdicts(comparing.search(limit=99, **search)) for search in searches]
     for _ in range(60):
         comparing.add({RED: 0.99, WOMAN: 0.99}, vectors=dict.fromkeys(looks, SUITS))
@@ -83,14 +83,14 @@ def test_a_phrase_that_is_all_that_sets_someone_apart_is_needed(site, text):
 
 def test_something_that_was_denied_rules_out_whoever_clearly_has_it(site):
     without, with_it = (site.add(HER, vectors={"person": x}) for x in (PLAIN, UMBRELLA))
-    found = verdicts(site.search('woman in a red jacket, without "kite"'))
+    found = verdicts(site.search('woman in a red top, without "kite"'))
     assert (found[without][0], found[with_it][:2]) == ("fits", ("fails", ["not kite"]))
 
 
 def test_the_whole_sentence_helps_a_doubtful_term_but_not_a_contradicted_one(comparing):
     suits, plain = (comparing.add({RED: 0.25, WOMAN: 0.8}, vectors={"person": x}) for x in (SUITS, PLAIN))
     contradicted = comparing.add({RED: 0.02, WOMAN: 0.99}, vectors={"person": SUITS})
-    answer = comparing.search('woman in a red jacket, "striding"')
+    answer = comparing.search('woman in a red top, "striding"')
     results = {result.id: result for result in answer.results}
     assert [results[each].likely for each in (suits, plain, contradicted)] == [True, False, False]
     assert (results[suits].resemblance, results[plain].resemblance) == (pytest.approx(1, abs=0.001), 0.5)
@@ -100,8 +100,8 @@ def test_the_whole_sentence_helps_a_doubtful_term_but_not_a_contradicted_one(com
 def test_the_sentence_orders_equals_and_the_text_model_never_sees_what_it_denies(comparing):
     suits, plain = (comparing.add(HER | {HAT: 0.1}, vectors={"person": x}) for x in (SUITS, PLAIN))
     encoder = comparing.registry.active_describers["siglip"]
-    assert (comparing.ids("woman in a red jacket, no hat"), encoder.sentences) == ([plain, suits], [])
-    assert comparing.ids('woman in a red jacket, "striding", no hat', terms=[Term("mask", "no")]) == [suits, plain]
+    assert (comparing.ids("woman in a red top, no hat"), encoder.sentences) == ([plain, suits], [])
+    assert comparing.ids('woman in a red top, "striding", no hat', terms=[Term("mask", "no")]) == [suits, plain]
     (sentence,) = encoder.sentences
     assert ("red" in sentence, "hat" in sentence, "mask" in sentence) == (True, False, False)
 
@@ -117,7 +117,7 @@ def test_a_phrase_is_compared_with_the_part_that_it_describes(comparing):
 def test_with_no_likely_match_the_answer_names_the_term_that_excluded_most(site, capsys):
     for woman in (0.99, 0.99, 0.99, 0.01):
         site.add({WOMAN: woman, "upper_color=yellow": 0.01})
-    obstacle = (answer := site.search("woman in a yellow jacket")).obstacle
+    obstacle = (answer := site.search("woman in a yellow top")).obstacle
     assert (obstacle.words, obstacle.share, obstacle.unseen) == ("yellow top", 1, False)
     show(answer, ZoneInfo("UTC"))
     printed = capsys.readouterr().out
@@ -129,7 +129,7 @@ def test_with_no_likely_match_the_answer_names_the_term_that_excluded_most(site,
     assert site.search("beard", camera=["dock"]).obstacle is None
 
 
-@pytest.mark.parametrize("text", ["", "red jacket"])
+@pytest.mark.parametrize("text", ["", "red top"])
 def test_someone_who_was_marked_wrong_fails_on_no_term(site, text):
     her = site.add(HER)
     site.searcher.mark(Search(q=text), her, False, OWNER)
@@ -140,10 +140,10 @@ def test_someone_who_was_marked_wrong_fails_on_no_term(site, text):
 @pytest.mark.parametrize(
     ("search", "is_exact"),
     [
-        ({"q": "woman in a red jacket"}, True),
+        ({"q": "woman in a red top"}, True),
         ({"q": '"kite"'}, False),
-        ({"q": 'red jacket, without "kite"'}, False),
-        ({"q": "red jacket", "ranker": "sentence"}, False),
+        ({"q": 'red top, without "kite"'}, False),
+        ({"q": "red top", "ranker": "sentence"}, False),
         ({}, False),
     ],
 )

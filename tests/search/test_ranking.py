@@ -84,13 +84,13 @@ def test_free_text_joins_the_other_terms_and_explains_itself(site):
     red_only = site.add({RED: 0.99}, vectors={"person": PLAIN})
     site.add({RED: 0.01}, vectors={"person": UMBRELLA})
     no_vector = site.add({RED: 0.9})
-    answer = site.search("red jacket with a kite")
+    answer = site.search("red top with a kite")
     evidence = {result.id: result.matches[-1] for result in answer.results}
     assert (answer.query.text, answer.results[0].id) == ("kite", both)
     assert [result.verdict for result in answer.results] == ["fits", "fits_as_seen", "fits_as_seen", "fails"]
     assert (evidence[both].value, evidence[no_vector].probability) == ("kite", None)
     assert evidence[both].probability > 0.9
-    assert site.ids("red jacket without a kite")[0] == red_only
+    assert site.ids("red top without a kite")[0] == red_only
 
 
 @pytest.mark.usefixtures("database")
@@ -111,7 +111,7 @@ def test_free_text_without_a_text_encoder_says_what_to_do(tmp_path):
 def test_the_sentence_ranker_sees_only_vectors(site):
     near = site.add({RED: 0.01}, vectors={"person": UMBRELLA})
     far = site.add({RED: 0.99}, vectors={"person": PLAIN})
-    assert site.ids("red jacket", ranker="sentence") == [near, far]
+    assert site.ids("red top", ranker="sentence") == [near, far]
 
 
 def test_tfidf_counts_what_is_rare_on_that_camera_for_more(site):
@@ -160,7 +160,7 @@ def test_a_broken_or_unknown_ranker_is_named(site):
 
 def test_the_answer_has_the_public_names(site):
     sighting = site.add({RED: 0.93}, at_s=12.4)
-    answer = json.loads(site.search("red jacket", since="2026-12-26T13:00").model_dump_json())
+    answer = json.loads(site.search("red top", since="2026-12-26T13:00").model_dump_json())
     (result,) = answer["results"]
     assert (answer["total"], answer["likely"], answer["next"]) == (1, 1, None)
     assert answer["query"]["since"] == "2026-12-26T12:00:00Z"

@@ -42,21 +42,21 @@ def test_named_values_leave_the_words_of_other_attributes_alone(stored):
     stored.site.teach("TEAM")
     assert stored.said("red team")[red[0]] > 0.8
     assert stored.said("courier")[courier[0]] > 0.8
-    assert [term.attribute for term in stored.site.search("red jacket").query.terms] == ["upper_color"]
+    assert [term.attribute for term in stored.site.search("red top").query.terms] == ["upper_color"]
 
 
 def test_a_taught_word_takes_the_place_of_its_built_in_meaning_until_it_is_removed(stored):
-    stored.label("helmet", "1", True)
-    stored.label("helmet", "0", False)
-    before = stored.site.search("helmet").query
-    stored.site.teach("helmet")
-    after = stored.site.search("helmet").query
-    assert ([term.attribute for term in after.terms], after.text) == (["helmet"], None)
-    stored.site.teacher.remove("Helmet")
-    assert stored.site.search("helmet").query == before
+    stored.label("fedora", "1", True)
+    stored.label("fedora", "0", False)
+    before = stored.site.search("fedora").query
+    stored.site.teach("fedora")
+    after = stored.site.search("fedora").query
+    assert ([term.attribute for term in after.terms], after.text) == (["fedora"], None)
+    stored.site.teacher.remove("Fedora")
+    assert stored.site.search("fedora").query == before
     assert stored.site.teacher.topics() == []
-    with pytest.raises(NotFoundError, match="Nothing named 'helmet'"):
-        stored.site.teacher.remove("helmet")
+    with pytest.raises(NotFoundError, match="Nothing named 'fedora'"):
+        stored.site.teacher.remove("fedora")
 
 
 def test_adapting_keeps_values_without_examples_and_what_cannot_be_seen(stored):

@@ -23,10 +23,10 @@ SENT = {
     "structured_search": {"json": VAULT},
     "read_search": {"json": VAULT},
     "histogram": {"json": VAULT},
-    "try_watch": {"json": {"query": {"q": "red jacket"} | VAULT}},
-    "add_watch": {"json": {"name": "new", "query": {"q": "red jacket"} | VAULT}},
+    "try_watch": {"json": {"query": {"q": "red top"} | VAULT}},
+    "add_watch": {"json": {"name": "new", "query": {"q": "red top"} | VAULT}},
     "upload": {"params": {"name": "a.mp4"} | VAULT, "data": b"not a video"},
-    "mark": {"json": {"search": {"q": "red jacket"}, "right": True}},
+    "mark": {"json": {"search": {"q": "red top"}, "right": True}},
     "change_camera": {"json": {"masks": []}},
     "replace_watch": {"json": {"query": "hat"}},
     "pause_watch": {"json": {}},
@@ -50,7 +50,7 @@ LISTS = {
 def things(world):
     """One of everything, all in the area of the vault."""
     sighting, banker = world.filmed(world.video(), "vault"), world.client("admin", ["downtown-bank"], "banker")
-    banker.ok("POST", "/api/watches", {"name": "vault watch", "query": "red jacket"})
+    banker.ok("POST", "/api/watches", {"name": "vault watch", "query": "red top"})
     case = banker.ok("POST", "/api/cases", {"name": "vault case"})["id"]
     banker.ok("PUT", f"/api/cases/{case}/sightings/{sighting}", {})
     job = ImportJob("vault.mp4", [], Viewer("banker", "admin", None, None), {}, state="done")
@@ -147,11 +147,11 @@ def test_the_same_requests_succeed_inside_the_area(world, things):
 
 def test_counts_and_examples_keep_to_the_area(world, things):
     own, outsider = world.sighting("lobby"), world.client("operator", ["downtown/station"])
-    answer = outsider.ok("GET", "/api/search", q="red jacket")
+    answer = outsider.ok("GET", "/api/search", q="red top")
     assert (answer["total"], answer["likely"], [result["id"] for result in answer["results"]]) == (1, 1, [own])
     assert [camera["camera"] for camera in answer["coverage"]] == ["lobby"]
     assert sum(bin["total"] for bin in outsider.ok("POST", "/api/search/histogram", {})["bins"]) == 1
-    assert outsider.ok("POST", "/api/trials", {"query": "red jacket"})["count"] == 1
+    assert outsider.ok("POST", "/api/trials", {"query": "red top"})["count"] == 1
     assert outsider.get("/api/search", params={"like": things["sighting"]}).status_code == 404
     case = outsider.ok("POST", "/api/cases", {"name": "mine"})["id"]
     assert outsider.put(f"/api/cases/{case}/sightings/{things['sighting']}", json={}).status_code == 404
@@ -244,9 +244,9 @@ def test_every_failure_has_one_form(world, monkeypatch):
 
 def test_a_search_with_its_histogram_is_one_audit_row_and_any_other_histogram_is_its_own(world):
     desk, gate = world.client(name="desk"), world.client(name="gate")
-    desk.ok("POST", "/api/search", {"q": "red jacket", "limit": 60})
-    gate.ok("POST", "/api/search/histogram", {"q": "red jacket"})
-    desk.ok("POST", "/api/search/histogram", {"q": "red jacket"})
+    desk.ok("POST", "/api/search", {"q": "red top", "limit": 60})
+    gate.ok("POST", "/api/search/histogram", {"q": "red top"})
+    desk.ok("POST", "/api/search/histogram", {"q": "red top"})
     desk.ok("POST", "/api/search", {"q": "hat"})
     desk.ok("POST", "/api/search/histogram", {"q": "beard"})
     entries = reversed(world.client("admin").ok("GET", "/api/audit")["entries"])
@@ -260,9 +260,9 @@ def test_a_search_with_its_histogram_is_one_audit_row_and_any_other_histogram_is
 
 def test_searches_exports_and_watches_are_audited_by_token(world):
     client = world.client(name="desk")
-    client.ok("GET", "/api/search", q="red jacket")
-    client.ok("POST", "/api/watches", {"name": "red", "query": "red jacket"})
+    client.ok("GET", "/api/search", q="red top")
+    client.ok("POST", "/api/watches", {"name": "red", "query": "red top"})
     client.get(f"/api/cases/{client.ok('POST', '/api/cases', {'name': 'theft'})['id']}/export")
     entries = world.client("admin").ok("GET", "/api/audit", actor="desk")["entries"]
     assert [entry["action"] for entry in entries] == ["export", "watch.save", "search"]
-    assert "red jacket" in entries[-1]["detail"]
+    assert "red top" in entries[-1]["detail"]

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 from passerby.core.query.description.lexer import EDGE, VERBS, Word, free, head_of
 from passerby.core.query.description.vocabulary import Entry, Lexicon
-from passerby.core.query.english import HANDLING, MARKINGS, QUALIFIERS, THINGS, TRIMMED, Role
+from passerby.core.query.english import HANDLING, LEGWEAR, MARKINGS, QUALIFIERS, THINGS, TRIMMED, Role
 from passerby.core.query.unsearched import is_statement
 
 _VAGUE = ("something", "some thing", "anything")
@@ -74,7 +74,7 @@ def _lacks_its_s(settled: Sequence[Word], after: Word, words: Sequence[Word]) ->
     link = next((word for word in reversed(settled) if not word.is_modifier), EDGE)
     is_last = after.ends_sentence or after.role in (Role.WITH, Role.AND) or after.text == ","
     is_led = link.role in (Role.WITH, Role.WEAR, Role.AND) or link.text.endswith("pair of")
-    is_said = any(word.text.endswith(("pants", "trousers", "jeans", "shorts", "skirt")) for word in words)
+    is_said = any(word.text.endswith(tuple(LEGWEAR)) for word in words)
     is_worn = any(word.role is Role.WEAR for word in settled)
     return is_last and is_led and is_worn and not is_said and bool(settled[-1].entry.describes)
 
@@ -110,7 +110,7 @@ def _only_qualifies(rest: Sequence[Word], verb: Word, is_told: bool) -> bool:
     if not (word.entry.thing and after.entry.thing) or is_same_garment:
         return False
     is_kind = word.text in QUALIFIERS or (word.text in _THINGS and (is_told or bool(after.entry.any_of)))
-    return is_kind and not (word.text.endswith("s") and word.text != "dress")
+    return is_kind and (word.text.endswith("ss") or not word.text.endswith("s"))
 
 
 def _sense(word: Word, before: Word, after: Word) -> Entry:
