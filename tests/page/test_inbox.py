@@ -109,7 +109,7 @@ def test_a_watch_shows_what_it_inherits_is_saved_on_one_click_paused_and_its_tar
     press(page, "Alert me")
     expect(page.get_by_label("vault", exact=True)).to_be_checked()
     page.get_by_label("strongroom", exact=True).uncheck()
-    page.get_by_label("phone", exact=True).check()
+    page.get_by_role("checkbox", name="phone").check()
     expect(page.locator(".trial")).to_contain_text("1 alert")
     words, save = page.get_by_label("Alert when someone matches"), page.get_by_role("button", name="Save watch")
     place = save.bounding_box()
