@@ -137,7 +137,7 @@ def measure(clip: Path, offline: list[Span], cameras: int, seconds: float, sub: 
             settings += [f"[cameras.{name}]", *(f'{key} = "{relay.url(f"published/{name}/{key}")}"' for key in clips)]
         (folder / "data/passerby.toml").write_text("\n".join(settings))
         site, listener = stack.enter_context(Passerby(folder / "data")), stack.enter_context(Listener(broker))
-        site.watches.save(Watch(name="everybody", query=WATCH))
+        site.watches.save(Watch(name="everybody", query=WATCH, visit_s=0))
         start_s = time.time() + 3
         for key, path in clips.items():
             urls = [relay.url(f"published/{name}/{key}", encoded=True) for name in names]

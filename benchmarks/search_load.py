@@ -52,7 +52,7 @@ def main() -> None:
         with Passerby(data) as site:
             site.index(transcode(clip, Path(scratch, "earlier.mp4"), frames=50), start="2020-01-01 12:00")
             for name, words in {"anyone": "anyone", "dog": "with a dog"}.items():
-                site.watches.save(Watch(name=name, query=words))
+                site.watches.save(Watch(name=name, query=words, visit_s=0))
             busy, other = site.tokens.add("busy"), site.tokens.add("other", "admin")
         with Listener(broker) as listener, serve(data) as process:
             while not (url := re.search(r"Serving on (\S+)/", Path(scratch, "serve.log").read_text())):
