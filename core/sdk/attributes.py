@@ -62,7 +62,9 @@ class Attribute:
     carried: bool = False
     """Whether it is a thing that the body can hide, such as a box. The views that show it then outweigh the rest."""
     weight: float = 1.0
-    """How much a term counts beside others. It is below 1 for details that witnesses and readers often get wrong."""
+    """How much a term counts beside others in the default ranker."""
+    detail: bool = False
+    """Whether witnesses and readers often get it wrong. Beside something surer, it then seldom rules anyone out."""
 
     @property
     def columns(self) -> tuple[str, ...]:

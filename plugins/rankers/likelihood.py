@@ -11,6 +11,8 @@ LEAST = 1e-3
 PHRASE_LEAST = 0.02
 """Free text often misses what is there, so a low reading says little against anyone."""
 PHRASE_WEIGHT, SENTENCE_WEIGHT, UNSAID_WEIGHT = 0.6, 1.2, 0.3
+WITHOUT_PHRASES = 1 / 3
+"""A sentence whose every word became a term mostly repeats them."""
 MOST_AGREEMENT = 6
 FULL_CLAUSES = 5
 """A shorter sentence adds little to its terms, and is apt to put their colours on the wrong garments."""
@@ -28,7 +30,8 @@ class LikelihoodRanker:
         total = sum(candidates.apply(_weigher(clause, candidates, weight), *clause) for clause, weight in weighed)
         if (agreement := candidates.agreement(query)) is not None:
             length = min(len(query.clauses) / FULL_CLAUSES, 1) ** 2
-            total = total + length * SENTENCE_WEIGHT * np.minimum(agreement - MOST_AGREEMENT, 0)
+            novelty = 1 if query.phrases else WITHOUT_PHRASES
+            total = total + length * novelty * SENTENCE_WEIGHT * np.minimum(agreement - MOST_AGREEMENT, 0)
             # Whoever tells this much would have named a garment's other colours too.
             for term in candidates.unsaid(query):
                 weight = length * UNSAID_WEIGHT * candidates.weight(term)

@@ -27,6 +27,7 @@ BAR, PER_RARITY, MOST_RARITY = 2.0, 0.87, 3.5
 """The logarithm of the bar is at most the first, less the second for each unit of the clauses' rarities."""
 HELPS_ABOVE, HELP, MOST_HELP = 2.0, 2.0, 4.0
 """Each standard deviation by which the whole sentence suits better than the first adds the second to the logarithm."""
+DETAIL_TRUST = 0.5
 SHARED = 0.5
 """How a colour reads when it covers only a small part of a garment."""
 TELLING_RATE = 0.15
@@ -204,8 +205,9 @@ def _clause(members: tuple[Term | Phrase, ...], sharing: int, candidates: "Index
     base_rate = min(max(sum(map(candidates.prior, members)), 1e-4), 1)
     is_soft = any(isinstance(member, Phrase) and not member.negated for member in members)
     is_absence = any(member.negated for member in members) or any(map(candidates.data.is_absence, terms))
-    parts = {attribute.part for term in terms if (attribute := candidates.data.attributes.get(term.attribute))}
+    attributes = [attribute for term in terms if (attribute := candidates.data.attributes.get(term.attribute))]
+    parts = {attribute.part for attribute in attributes}
     is_thing = any(term.value == "yes" for term in terms) or bool(parts - {"person", "scene"})
     is_telling = not is_absence and (is_thing or base_rate < TELLING_RATE)
-    trust = min(candidates.weight(*members), 1) ** 2
+    trust = DETAIL_TRUST if attributes and all(x.detail for x in attributes) and not is_absence else 1.0
     return Clause(members, base_rate, 1 / sharing, trust, is_soft, is_absence, is_telling)

@@ -390,12 +390,13 @@ _ATTRIBUTES = (
         (Value("indoor", _words("indoors, indoor, inside")), Value("outdoor", _words("outdoors, outdoor, outside"))),
     ),
 )
-_DETAILS = _words(
-    "shoe_color, shoe_kind, upper_kind, upper_print, upper_pattern, sleeves, lower_kind, dress, jeans, hair_color,"
-    "hair_length, age, bag_color, backpack, shoulder_bag, handbag, phone"
+_FINE = _words("shoe_color, shoe_kind, upper_kind, upper_print, dress, jeans, bag_color, phone")
+_WEIGHTS = {"upper_color": 1.3} | dict.fromkeys(_FINE, 0.7)
+_DETAILS = (
+    *_FINE,
+    *_words("upper_pattern, sleeves, lower_kind, hair_color, hair_length, age, backpack, shoulder_bag, handbag"),
 )
-_WEIGHTS = {"upper_color": 1.5} | dict.fromkeys(_DETAILS, 0.7)
-ATTRIBUTES = tuple(replace(attribute, weight=_WEIGHTS.get(attribute.name, 1.0)) for attribute in _ATTRIBUTES)
+ATTRIBUTES = tuple(replace(x, weight=_WEIGHTS.get(x.name, 1.0), detail=x.name in _DETAILS) for x in _ATTRIBUTES)
 
 CUT_OFF = (_present("head_cut", "head", ""), _present("feet_cut", "legs", ""))
 """Read from each crop but not stored: whether its edge runs through the head, or above the feet."""
