@@ -103,7 +103,9 @@ def is_whole(site, users):
 def serve(arguments, scratch):
     (folder := scratch / "data").mkdir()
     (folder / "passerby.toml").write_text('attributes = ["colours"]')
-    cameras = [f"replay://{write_clip(arguments.source, scratch / f'{x}.mp4', 12, 8, 1)}" for x in ("gate", "yard")]
+    # One camera always has people in view. The other soon ends, and so gives clips.
+    repeats = {"gate": 8, "yard": 1}
+    cameras = [f"replay://{write_clip(arguments.source, scratch / f'{x}.mp4', 12, n, 1)}" for x, n in repeats.items()]
     users, dice, tally = Users(write_clip(arguments.source, scratch / "a.ts", 10)), random.Random(1), Counter()
     with Passerby(folder) as site:
         token = site.tokens.add("user", "admin")

@@ -10,7 +10,7 @@ LEAST = 1e-3
 """Readers err, so no probability is taken to be nearer to 0 or 1 than this."""
 PHRASE_LEAST = 0.02
 """Free text often misses what is there, so a low reading says little against anyone."""
-PHRASE_WEIGHT, SENTENCE_WEIGHT, UNSAID_WEIGHT = 0.6, 1.2, 0.3
+PHRASE_WEIGHT, SENTENCE_WEIGHT, UNSAID_WEIGHT = 0.6, 1.2, 0.45
 WITHOUT_PHRASES = 1 / 3
 """A sentence whose every word became a term mostly repeats them."""
 MOST_AGREEMENT = 6
