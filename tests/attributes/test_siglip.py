@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from passerby.core.analysis.views.crop import make_view
 from passerby.core.sdk import Runtime, View
 from passerby.plugins.attributes.siglip.describer import SiglipDescriber
 from passerby.plugins.attributes.siglip.features import BODY_GRID, FACE_GRID
@@ -96,6 +97,13 @@ def test_what_cannot_be_seen_is_unknown(describer, walker):
     assert unknown(read(describer, view(walker, infrared=True))) == of_the_face | colours
     legless = read(describer, view(walker, hidden=frozenset({"legs"})))
     assert unknown(legless) == of_the_face | {"lower_color", "lower_kind", "dress", "jeans", "shoe_color", "shoe_kind"}
+
+
+def test_a_crop_that_cuts_through_the_head_says_nothing_of_hat_helmet_or_hair(describer, sample_video):
+    x1, y1, x2, y2 = WALKER_XYXY
+    frame, on_the_head = cv2.VideoCapture(str(sample_video)).read()[1], {"hat", "helmet", "hair_color", "hair_length"}
+    assert on_the_head <= unknown(read(describer, view(frame[y1 + 10 : y2, x1:x2])))
+    assert not on_the_head & unknown(read(describer, make_view(frame, 0, (x1, y1 + 4, x2, y2))))
 
 
 def test_a_lone_face_says_nothing_of_clothes_and_gives_no_vector_to_match_by(describer, walker):

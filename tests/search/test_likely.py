@@ -106,6 +106,22 @@ def test_the_sentence_orders_equals_and_the_text_model_never_sees_what_it_denies
     assert ("red" in sentence, "hat" in sentence, "mask" in sentence) == (True, False, False)
 
 
+def test_a_doubtful_detail_rules_nobody_out_unless_it_is_all_that_sets_them_apart(site):
+    her = site.add(HER | {"lower_color=blue": 0.9, "shoe_color=white": 0.15})
+    assert verdicts(site.search("woman in a red top, blue bottoms and white shoes"))[her][0] == "fits_as_seen"
+    assert verdicts(site.search("woman in white shoes"))[her][:2] == ("fails", ["white shoes"])
+
+
+def test_a_long_description_counts_whole_and_attributes_stay_exact_in_a_large_store(comparing, monkeypatch):
+    text = "The woman has long hair and is wearing a red top, blue bottoms and a hat."
+    plain, suiting = (comparing.add(HER, at_s=-n, vectors={"person": x}) for n, x in enumerate((PLAIN, SUITS)))
+    two_colours = comparing.add(HER | {"upper_color=green": 0.95}, at_s=1, vectors={"person": PLAIN})
+    assert comparing.ids(text) == [suiting, plain, two_colours]
+    monkeypatch.setattr(candidates, "MOST_COMPARED", 2)
+    answer = comparing.search(text)
+    assert (answer.exact, {result.resemblance for result in answer.results}) == (True, {None})
+
+
 def test_a_phrase_is_compared_with_the_part_that_it_describes(comparing):
     on_legs = comparing.add(vectors={"person": PLAIN, "legs": UMBRELLA})
     elsewhere, cut_off = comparing.add(vectors={"person": UMBRELLA, "legs": PLAIN}), comparing.add()

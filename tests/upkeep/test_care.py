@@ -110,6 +110,7 @@ def test_a_new_plugin_describes_old_sightings_from_their_views(make_site, in_bac
     if in_background:
         with running(site):
             until(lambda: not Redescribing(site.writer).is_due())
+            assert not Redescribing(site.writer).count()  # Unasked, since the plugin is new to this store.
             people.add(add_person(site.store, add_feed(site.store)))
             assert main(["describe", "--background", "--data", str(site.store.folder)]) == 0
             until(lambda: not Redescribing(site.writer).count())
