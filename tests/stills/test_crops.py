@@ -87,6 +87,7 @@ def test_fine_stripes_do_not_turn_into_moire():
         pytest.param((100, 0, 180, 160), (130, 2, 150, 28), [], {"head"}, id="crown out of the picture"),
         pytest.param((100, 100, 180, 195), (130, 105, 152, 133), [], {"legs"}, id="behind a counter"),
         pytest.param((100, 100, 200, 250), (130, 105, 152, 133), [], set(), id="seated"),
+        pytest.param((590, 100, 640, 300), None, [], {"head", "face"}, id="half out at a side"),
         pytest.param(PERSON, None, [(90, 200, 190, 450)], {"legs"}, id="behind someone"),
         pytest.param(PERSON, None, [(90, 50, 190, 300)], set(), id="in front of someone"),
         pytest.param((0, 0, 640, 480), None, [], set(), id="ready-made crop"),

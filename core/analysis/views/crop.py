@@ -23,6 +23,8 @@ CROWN_IN_FACES = 0.15
 """How far the top of a head or a hat lies above the face's box, at least."""
 # From and to, as shares of a standing person's height.
 BANDS: tuple[tuple[Part, float, float], ...] = (("head", 0.0, 0.15), ("torso", 0.18, 0.48), ("legs", 0.52, 0.8))
+WHOLE_WIDTH = 1 / 3
+"""In heights. A narrower box at the side of the picture holds part of someone, perhaps without the head."""
 HEIGHT_IN_FACES = 8.0
 HEIGHT_IN_WIDTHS = 2.6
 CHROMA_NOISE = 3.0
@@ -139,8 +141,8 @@ def _hidden(box: Box, face: Box | None, size_wh: tuple[int, int], others: list[B
             hidden.add(part)
     if face is not None:
         hidden = hidden | {"head"} if face[1] < CROWN_IN_FACES * face_height_px else hidden - {"head"}
-    elif "head" in hidden:
-        hidden.add("face")
+    elif "head" in hidden or (min(x1, size_wh[0] - x2) < slack_px and x2 - x1 < WHOLE_WIDTH * seen_px):
+        hidden |= {"head", "face"}
     return frozenset(hidden)
 
 

@@ -19,6 +19,8 @@ MIN_FACE_PX = 16
 TRUST: dict[Crop, float] = {"body": 1, "small_face": 1, "face": 4}
 """Weights in the mean of log-odds, for an attribute that both the body and the face show."""
 VECTOR_REGIONS: dict[Part, str] = {"person": "whole", "torso": "upper_garment", "legs": "lower_garment"}
+NAMED = {attribute.name: attribute for attribute in ATTRIBUTES}
+STOOPING_WIDTH, DOUBTFUL_HAT = 2 / 3, 0.15
 SHOES = ("shoe_color", "shoe_kind")
 UNDER_A_MASK = ("beard", "mustache", "smiling")
 
@@ -47,7 +49,7 @@ class SiglipDescriber:
                 body = features["body"] = body_features(tower, tower.tokens(person, BODY_GRID), finder)
                 for part in VECTOR_REGIONS.keys() - view.hidden:
                     vectors[part][index] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
-            probabilities[index] = self._read(view, features)
+            probabilities[index] = self._read(view, features, self._leaning_head(view, features))
         return Readings(probabilities, vectors)
 
     def load(self) -> TextTower:
@@ -72,14 +74,31 @@ class SiglipDescriber:
     def _probes(self) -> Probes:
         return Probes(self.embed)
 
-    def _read(self, view: View, features: dict[Crop, Floats]) -> Floats:
+    def _leaning_head(self, view: View, features: dict[Crop, Floats]) -> dict[Crop, Floats] | None:
+        """The features of the half of a wide crop that shows a helmet, if the whole leaves the head in doubt.
+
+        Someone who stoops has their head at one side, where it is missed, and "no helmet" would alert on them.
+        """
+        person = view.widest
+        if person is None or features.keys() != {"body"} or person.shape[1] < STOOPING_WIDTH * len(person):
+            return None
+        hat, helmet = (self._read_one(NAMED[name], view, features)[0] for name in ("hat", "helmet"))
+        if hat > DOUBTFUL_HAT and helmet < 0.5:
+            for half in np.array_split(person, 2, axis=1):
+                body = body_features(self._vision, self._vision.tokens(half, BODY_GRID), self._fitted["finder"])
+                if self._read_one(NAMED["helmet"], view, {"body": body})[0] > 0.5:
+                    return {"body": body}
+        return None
+
+    def _read(self, view: View, features: dict[Crop, Floats], head: dict[Crop, Floats] | None) -> Floats:
         head_cut, feet_cut = (self._read_one(each, view, features)[0] > 0.5 for each in CUT_OFF)
         # An aligned face is cut from the whole picture, and may show what the body's crop does not.
         faces: dict[Crop, Floats] = {crop: each for crop, each in features.items() if crop != "body"}
         read = {}
         for attribute in ATTRIBUTES:
             is_cut = head_cut if attribute.part == "head" else feet_cut and attribute.name in SHOES
-            read[attribute.name] = self._read_one(attribute, view, faces if is_cut else features)
+            own = head if attribute.part == "head" else None
+            read[attribute.name] = self._read_one(attribute, view, own or (faces if is_cut else features))
         # A head tells the colour of a thing if there is one. Shades stay conditional, as they are for any garment.
         for attribute in ATTRIBUTES:
             if things := WORN_IF.get(attribute.name):
