@@ -9,12 +9,15 @@ from urllib.parse import quote
 
 import requests
 
+from passerby.core.upkeep.redescribing import Redescribing
 from passerby.web.app import listen, serving
 
 
 @contextmanager
-def running(site, locations=()):
-    """Gives its address, its shared parts and its event loop."""
+def running(site, locations=(), *, describe=False):
+    """Gives its address, its shared parts and its event loop. Made-up descriptions stay unless it may `describe`."""
+    if not describe:
+        Redescribing(site.writer).note_done()
     started = Future()
 
     async def serve(listener):

@@ -104,8 +104,8 @@ def test_a_notifications_link_opens_its_alert_whose_clip_follows_and_back_stays_
 def test_a_watch_shows_what_it_inherits_is_saved_on_one_click_paused_and_its_target_tested(world, sign_in, hook):
     world.sighting("vault")
     page = sign_in("operator", expected=["status of 503"])
-    page.goto(f"{world.url}/#/search?q=red+jacket&camera=vault&zone=strongroom")
-    expect(page.locator(".chip")).to_have_count(4)
+    page.goto(f"{world.url}/#/search?q=red+top&camera=vault&zone=strongroom")
+    expect(page.locator(".chip")).to_have_count(3)
     press(page, "Alert me")
     expect(page.get_by_label("vault", exact=True)).to_be_checked()
     page.get_by_label("strongroom", exact=True).uncheck()
@@ -117,21 +117,21 @@ def test_a_watch_shows_what_it_inherits_is_saved_on_one_click_paused_and_its_tar
     save.click(delay=50)
     expect(page.get_by_role("alert")).to_contain_text("type “anyone”")
     assert save.bounding_box() == place
-    words.fill("blue jacket")
+    words.fill("blue top")
     save.click(delay=300)
     expect(page.get_by_role("dialog")).to_have_count(0)
     (watch,) = world.site.watches.list()
-    assert (watch.search.q, watch.reading.cameras, watch.reading.zones) == ("blue jacket", ["vault"], [])
+    assert (watch.search.q, watch.reading.cameras, watch.reading.zones) == ("blue top", ["vault"], [])
 
     visit(page, "Alerts")
-    press(page, "Pause red jacket")
+    press(page, "Pause red top")
     page.get_by_label("How long").select_option("Until a time")
     page.get_by_label("Until, in Europe/Berlin").fill(f"{datetime.now(UTC) + timedelta(days=2):%Y-%m-%d}T07:30")
     press(page, "Pause")
     expect(page.locator(".watch")).to_contain_text(re.compile("Paused until .*07:30"))
-    press(page, "Resume red jacket")
-    expect(page.get_by_role("button", name="Pause red jacket")).to_be_focused()
-    assert not world.site.watches.get("red jacket").paused
+    press(page, "Resume red top")
+    expect(page.get_by_role("button", name="Pause red top")).to_be_focused()
+    assert not world.site.watches.get("red top").paused
 
     expect(page.locator(".watch")).to_contain_text("notifies phone")
     press(page, "Send a test to phone")

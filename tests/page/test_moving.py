@@ -19,7 +19,7 @@ def test_a_crossing_is_chosen_in_the_form_kept_by_other_edits_and_timed_in_the_e
     looks = tuple((n * 500_000, 10 * n, (50 + 25 * n, 100, 90 + 25 * n, 200)) for n in range(3, 20))
     world.store.append([Detected(sighting=walker, looks=looks)])
     page = sign_in(expected=["status of 409"])
-    search(page, "red jacket, no hat, for more than 2 seconds")
+    search(page, "red top, no hat, for more than 2 seconds")
     page.locator("summary", has_text="Movement").click()
     press(page, "Outward")
     expect(page.get_by_text("Nobody moved like that")).to_be_visible()

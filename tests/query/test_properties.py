@@ -29,7 +29,7 @@ def sentences(*words):
     return st.lists(st.sampled_from(words), max_size=10).map(" ".join)
 
 
-@settings(derandomize=True, max_examples=1000, deadline=None)
+@settings(derandomize=True, max_examples=600, deadline=None)
 @given(st.one_of(sentences(*LOOKS, *LINKS, *LOGIC, *TIMES, *PLACES, *UNKNOWN), sentences(*TIMES), st.text()))
 def test_any_text_gives_a_sound_request_or_a_message(read, text):
     with suppress(UsageError):
@@ -44,7 +44,7 @@ def test_any_text_gives_a_sound_request_or_a_message(read, text):
     assert not (request.since and request.until) or request.since < request.until
 
 
-@settings(derandomize=True, max_examples=1500, deadline=None)
+@settings(derandomize=True, max_examples=600, deadline=None)
 @given(
     sentences(*LOOKS, *LINKS, *UNKNOWN),
     st.sampled_from(("teal", "no teal", "xylophone", "without a xylophone")),

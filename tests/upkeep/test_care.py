@@ -108,7 +108,7 @@ def test_a_new_plugin_describes_old_sightings_from_their_views(make_site, in_bac
     people = {add_person(site.store, add_feed(site.store)) for _ in range(3)}
     assert site.search("cape").likely == 0
     if in_background:
-        with running(site):
+        with running(site, describe=True):
             until(lambda: not Redescribing(site.writer).is_due())
             assert not Redescribing(site.writer).count()  # Unasked, since the plugin is new to this store.
             people.add(add_person(site.store, add_feed(site.store)))
