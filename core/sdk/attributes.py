@@ -136,6 +136,8 @@ class Readings:
 
     Free text is compared with `person`, and "more like this" compares `torso` and `legs`.
     """
+    person: Floats | None = None
+    """For each view, the probability that it shows a person at all. A video's sighting that shows none is dropped."""
 
 
 class Describer(Protocol):
