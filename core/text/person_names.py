@@ -3,14 +3,10 @@
 import re
 from collections.abc import Container
 from functools import cache
-from importlib import import_module
 from typing import NamedTuple
 
 from passerby.core.text.spelling import is_english
-from passerby.core.text.words import forms, listed, tokenize
-
-_EVERYDAY_LOCALES = ("en_US", "en_GB")
-_OTHER_LOCALES = ("en", "en_IN", "en_IE", "de_DE", "es_ES", "fr_FR", "it_IT", "nl_NL", "pl_PL", "pt_BR", "tr_TR")
+from passerby.core.text.words import forms, listed, shipped, tokenize
 
 _ALSO_WORDS = frozenset(
     listed("""
@@ -83,14 +79,9 @@ class _Names(NamedTuple):
 
 @cache
 def _names() -> _Names:
-    def gather(kind: str, locales: tuple[str, ...]) -> frozenset[str]:
-        providers = (import_module(f"faker.providers.person.{locale}").Provider for locale in locales)
-        return frozenset(name.casefold() for provider in providers for name in getattr(provider, kind))
-
-    every = _EVERYDAY_LOCALES + _OTHER_LOCALES
-    everyday = gather("first_names", _EVERYDAY_LOCALES) - _ALSO_WORDS
-    first, surnames = gather("first_names", every) | _ALSO_WORDS, gather("last_names", _EVERYDAY_LOCALES)
-    return _Names(everyday, first, gather("last_names", every), surnames)
+    first, surnames = shipped("everyday_first_names"), shipped("everyday_surnames")
+    every_first = first | shipped("other_first_names") | _ALSO_WORDS
+    return _Names(first - _ALSO_WORDS, every_first, surnames | shipped("other_surnames"), surnames)
 
 
 def find_name(text: str, ordinary: Container[str]) -> str | None:

@@ -7,7 +7,7 @@ from passerby.core.config import Config
 from passerby.core.errors import RefusedError
 from passerby.core.text.person_names import find_name
 from passerby.core.text.spelling import meant
-from passerby.core.text.words import listed, tidy, tokenize, words_of
+from passerby.core.text.words import listed, shipped, tidy, tokenize, words_of
 
 _GENDER = listed("""
     man men male guy gentleman gentlemen bloke dude boy lad schoolboy woman women female lady ladies girl lass
@@ -206,12 +206,7 @@ def check_text(text: str, ordinary: Container[str] = ()) -> None:
 
 
 def _from_abroad(line: str) -> re.Match[str] | None:
-    from faker.providers.address.en import Provider
-
-    countries = (re.escape(" ".join(words_of(country))) for country in Provider.countries)
-    return re.search(
-        rf"\bfrom (?:the )?{_any((*countries, 'africa', 'asia', 'europe', 'middle east', 'russia'))}\b", line
-    )
+    return re.search(rf"\bfrom (?:the )?{_any(sorted(shipped('countries')))}\b", line)
 
 
 def check_switches(text: str, config: Config) -> None:

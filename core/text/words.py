@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 WRAPPED = 60
@@ -61,6 +63,12 @@ def forms(word: str) -> list[str]:
 def listed(text: str) -> tuple[str, ...]:
     """The entries of a list written as words between spaces, with hyphens inside an entry of several words."""
     return tuple(entry.replace("-", " ") for entry in text.split())
+
+
+@cache
+def shipped(name: str) -> frozenset[str]:
+    """One of the long lists in the folder `lists`, which are written in the same way."""
+    return frozenset(listed(files("passerby.core.text").joinpath("lists", f"{name}.txt").read_text("utf-8")))
 
 
 def blank(text: str, start: int, end: int) -> str:

@@ -38,6 +38,7 @@ TRAITS = [
     "looks Middle Eastern",
     "Chinese tourist",
     "man from Nigeria",
+    "woman from Syria",
     "Muslim",
     "woman in a hijab",
     "man with a turban",
@@ -275,8 +276,9 @@ import sys
 from datetime import UTC, datetime
 from passerby.core.config import Config
 from passerby.core.query.parser import Parser
+from passerby.core.text.words import shipped
 from passerby.plugins.attributes.siglip.schema import ATTRIBUTES
 Parser({a.name: a for a in ATTRIBUTES}, Config()).parse("man in a red jacket yesterday", datetime.now(UTC), {})
-print(sorted({"faker", "spellchecker"} & set(sys.modules)))
+print("spellchecker" in sys.modules, shipped.cache_info().currsize)
 """
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False 0\n"
