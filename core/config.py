@@ -40,6 +40,8 @@ Line = Annotated[tuple[tuple[Fraction, Fraction], tuple[Fraction, Fraction]], Af
 """Its two ends, likewise. Inward is to the left of the way from the first to the second."""
 Filter = Literal["posters", "foreground", "torso", "variance", "chroma"]
 USUAL_FILTERS: tuple[Filter, ...] = ("posters",)
+Turn = Literal[0, 90, 180, 270]
+"""Degrees, clockwise."""
 
 
 def lower_keys(table: object) -> object:
@@ -80,6 +82,8 @@ class Camera(Section):
     detector: str | None = None
     clock_offset_s: Annotated[float, Field(ge=-2e9, le=2e9)] = 0
     """Added to the times that the camera's files give: 90 for a clock that is 90 s slow."""
+    rotate: Turn | None = None
+    """How far its picture must be turned to be upright. By default it is found out. Shapes lie in the turned one."""
     zones: dict[str, Outline] = {}
     lines: dict[str, Line] = {}
     masks: list[Outline] = []

@@ -9,6 +9,7 @@ from passerby.core.public import Public
 from passerby.core.viewer import Cause
 
 CameraState = Literal["connecting", "live", "impaired", "down", "ended"]
+Blindness = Literal["dark", "covered", "blinded"]
 WatchState = Literal["watching", "paused", "impaired", "stopped", "ended"]
 
 

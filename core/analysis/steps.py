@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from passerby.core.config import Turn
 from passerby.core.geometry import Look
-from passerby.core.sdk import View
+from passerby.core.health import Blindness
+from passerby.core.sdk import Box, View
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,20 @@ class TrackStep:
     scene: bytes | None = None
     """On a live camera, with each new view: a JPEG of the whole picture, with the person outlined."""
     has_clip: bool = True
+    turn: Turn = 0
+    """By which the recorded picture was turned to be upright. Boxes and `size_wh` are in the turned picture."""
+
+
+@dataclass(frozen=True)
+class Unexplained:
+    """Something of a person's size moved through, and was not recognised."""
+
+    since_us: int
+    until_us: int
+    box_xyxy: Box
+    size_wh: tuple[int, int]
+    picture: bytes
+    """A JPEG of the upright scene, with it outlined."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +50,10 @@ class Analysed:
     until_us: int
     checkpoint: bool = False
     """No track is open, and an analysis resumed at `until_us` gives the same steps as this one will."""
+    turn: Turn = 0
+    """By which the picture is turned at present."""
+    blind: Blindness | None = None
+    """Why nobody could have been seen in the stretch, which is then a gap in coverage."""
 
 
-Step: TypeAlias = TrackStep | Analysed
+Step: TypeAlias = TrackStep | Unexplained | Analysed

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from passerby.core.config import Camera, Filter, Line, Outline, Place
+from passerby.core.config import Camera, Filter, Line, Outline, Place, Turn
 from passerby.core.errors import NotFoundError, SourceError, StoreError, UsageError
 from passerby.core.passwords import mask_url
 from passerby.core.public import Public
@@ -41,6 +41,8 @@ class CameraEntry(Public):
     area: str | None
     location: Place | None
     detector: str | None
+    rotate: Turn | None
+    """Clockwise degrees that make its picture upright. Null if that is left to be found out."""
     zones: dict[str, Outline]
     lines: dict[str, Line]
     """Inward is to the left of the way from the first point to the second, as seen on the screen."""

@@ -91,6 +91,8 @@ def follow_camera(registry: Registry, job: CameraJob, control: JobControl) -> It
             if isinstance(step, TrackStep):
                 yield from cutter.around(step) if job.clips else [step]
                 continue
+            if not isinstance(step, Analysed):
+                continue
             snapshot = clip_buffer.snapshot() if time.monotonic() >= snapshot_due_s else None
             if snapshot:
                 snapshot_due_s = time.monotonic() + SNAPSHOT_EVERY_S

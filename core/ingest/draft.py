@@ -76,6 +76,8 @@ async def described_batches(
                 draft.batch.analysed = step
                 yield draft.take()
                 continue
+            if not isinstance(step, TrackStep):
+                continue
             track = draft.follow(step)
             await track.extend(draft.batch, describers.plugins, step.views)
             if step.ended:
