@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 
+from passerby.core.config import Turn
+from passerby.core.health import Blindness
 from passerby.core.sdk import Box, Part
 from passerby.core.store.packing import now_us
 from passerby.core.viewer import Location
@@ -53,12 +55,24 @@ class FeedStarted(Event):
     head: str | None = None
     expires: bool = False
     fresh: bool = False
+    uploader: str | None = None
+    """The name of the token that sent the file."""
 
     @model_validator(mode="before")
     @classmethod
     def _of_a_camera(cls, given: dict[str, Any]) -> dict[str, Any]:
         is_live = given["kind"] == "live"
         return given | {"location": live_location(given["camera"]), "expires": True} if is_live else given
+
+
+class Correction(BaseModel, frozen=True):
+    """The time that a file had before users corrected it, so that they can go back to it."""
+
+    start_us: int
+    start_is_guess: bool
+    clock_offset_us: int | None
+    by_admin: bool
+    """Whether an admin made the latest correction."""
 
 
 class FeedRetimed(Event):
@@ -68,6 +82,16 @@ class FeedRetimed(Event):
     feed: str
     start_us: int
     clock_offset_us: int | None
+    start_is_guess: bool = False
+    correction: Correction | None = None
+
+
+class FeedReassigned(Event):
+    """The file is of another camera than was thought. Its sightings, coverage and alerts move with it."""
+
+    type = "feed.reassigned"
+    feed: str
+    camera: str
 
 
 class FeedMoved(Event):
@@ -98,6 +122,8 @@ class Covered(Event):
     since_offset_us: int
     until_offset_us: int
     checkpoint: bool = False
+    blind: Blindness | None = None
+    """Why nobody could have been seen in it. Such a stretch was read, but is a gap."""
 
 
 class FeedRewound(Event):
@@ -144,6 +170,18 @@ class FileErased(Event):
     upload: str | None = None
 
 
+class FileRemoved(Event):
+    """A user took the file off the site. It is indexed again only when someone asks for that.
+
+    `upload` is the id of the upload that held it, if that holds nothing else and so is to be deleted.
+    """
+
+    type = "file.removed"
+    feed: str
+    fingerprint: str
+    upload: str | None = None
+
+
 class FeedFinished(Event):
     type = "feed.finished"
     feed: str
@@ -154,6 +192,21 @@ class TrackStarted(SightingEvent):
     feed: str
     offset_us: int
     size_wh: tuple[int, int]
+    turn: Turn = 0
+    """By which the recorded picture is turned clockwise. Its size and boxes are those of the turned picture."""
+
+
+class NotRecognised(SightingEvent):
+    """Something of a person's size moved through. `sighting` is the id of that, and `picture` the key of a JPEG."""
+
+    type = "track.unexplained"
+    feed: str
+    since_offset_us: int
+    until_offset_us: int
+    box_xyxy: Box
+    size_wh: tuple[int, int]
+    picture: str
+    size_bytes: int
 
 
 class Detected(SightingEvent):

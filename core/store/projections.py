@@ -15,7 +15,7 @@ from passerby.core.store.prepared import run
 
 OF_SIGHTINGS = (t.paths, t.descriptions, t.vectors, t.clips, t.alerts, t.holds, t.marks, t.labels, t.case_items)
 """The projections whose `sighting` column holds a sighting's number."""
-OF_FEEDS = (t.feeds, t.coverage, t.blanks, t.erased_files)
+OF_FEEDS = (t.feeds, t.coverage, t.blanks, t.erased_files, t.removed_files, t.unexplained)
 PROJECTIONS = (*OF_FEEDS, t.layouts, t.watches, t.pauses, t.cases, t.erasures, t.sightings, *OF_SIGHTINGS)
 
 NEW_SIGHTING, NEW_PATH, NEW_VECTOR = t.sightings.insert(), t.paths.insert(), t.vectors.insert()
@@ -64,9 +64,11 @@ def drop(connection: Connection, table: Table, *conditions: ColumnElement[bool])
 
 
 def move_sightings(connection: Connection, feed: str, position: int, shift_us: int, **values: Any) -> None:
+    """Its unexplained movement goes with them."""
+    for table, own in ((t.sightings, {"changed": position}), (t.unexplained, {})):
+        times = {"start_us": table.c.start_us + shift_us, "end_us": table.c.end_us + shift_us}
+        connection.execute(table.update().filter_by(feed=feed).values(values | times | own))
     row = t.sightings.c
-    values |= {"start_us": row.start_us + shift_us, "end_us": row.end_us + shift_us, "changed": position}
-    connection.execute(t.sightings.update().where(row.feed == feed).values(values))
     drop(connection, t.snapshots, t.snapshots.c.block.in_(select(row.number // t.BLOCK).where(row.feed == feed)))
 
 
@@ -79,6 +81,8 @@ def project(event: e.Event, position: int, connection: Connection) -> None:
 def _feed_started(event: e.FeedStarted, position: int, connection: Connection) -> None:
     for _, start_us in run(connection, PLACE, feed=event.feed):  # Some sightings outlive a new analysis.
         move_sightings(connection, event.feed, position, event.start_us - start_us, camera=event.camera)
+        if event.start_us != start_us:
+            change_feed(connection, event.feed, correction=None)
     put(connection, t.feeds, id=event.feed, resume_offset_us=0, finished=False, **event.model_dump(exclude={"feed"}))
     run(connection, UNCOVER, feed=event.feed)
 
@@ -96,7 +100,7 @@ def _feed_grown(event: e.FeedGrown, position: int, connection: Connection) -> No
 @project.register
 def _feed_retimed(event: e.FeedRetimed, position: int, connection: Connection) -> None:
     shift_us = event.start_us - place_of(connection, event.feed)[1]
-    change_feed(connection, event.feed, start_is_guess=False, **event.model_dump(exclude={"feed"}))
+    change_feed(connection, event.feed, **event.model_dump(exclude={"feed"}))
     move_sightings(connection, event.feed, position, shift_us)
     # Not in place: a stretch could move onto the key of another that has yet to move.
     stretches = t.coverage.delete().where(t.coverage.c.feed == event.feed).returning(t.coverage)
@@ -105,10 +109,21 @@ def _feed_retimed(event: e.FeedRetimed, position: int, connection: Connection) -
 
 
 @project.register
+def _feed_reassigned(event: e.FeedReassigned, position: int, connection: Connection) -> None:
+    change_feed(connection, event.feed, camera=event.camera)
+    move_sightings(connection, event.feed, position, 0, camera=event.camera)
+    connection.execute(t.coverage.update().filter_by(feed=event.feed).values(camera=event.camera))
+    theirs = t.alerts.c.sighting.in_(select(t.sightings.c.number).filter_by(feed=event.feed))
+    for alert, result in connection.execute(select(t.alerts.c.id, t.alerts.c.result).where(theirs)).all():
+        moved = {"camera": event.camera, "result": result | {"camera": event.camera}}
+        connection.execute(t.alerts.update().filter_by(id=alert).values(moved))
+
+
+@project.register
 def _covered(event: e.Covered, position: int, connection: Connection) -> None:
     camera, start_us = place_of(connection, event.feed)
     since_us, until_us = start_us + event.since_offset_us, start_us + event.until_offset_us
-    put(connection, t.coverage, feed=event.feed, camera=camera, since_us=since_us, until_us=until_us)
+    put(connection, t.coverage, feed=event.feed, camera=camera, since_us=since_us, until_us=until_us, blind=event.blind)
     if event.checkpoint:
         change_feed(connection, event.feed, resume_offset_us=event.until_offset_us)
 
@@ -139,6 +154,11 @@ def _file_erased(event: e.FileErased, position: int, connection: Connection) -> 
 
 
 @project.register
+def _file_removed(event: e.FileRemoved, position: int, connection: Connection) -> None:
+    put(connection, t.removed_files, **event.model_dump(exclude={"feed"}))
+
+
+@project.register
 def _feed_finished(event: e.FeedFinished, position: int, connection: Connection) -> None:
     change_feed(connection, event.feed, finished=True)
 
@@ -149,7 +169,15 @@ def _track_started(event: e.TrackStarted, position: int, connection: Connection)
     start_us, (width, height) = feed_start_us + event.offset_us, event.size_wh
     row = {"number": position, "id": event.sighting, "changed": position, "feed": event.feed, "camera": camera}
     row |= {"start_us": start_us, "end_us": start_us, "ended": False, "width": width, "height": height}
-    run(connection, NEW_SIGHTING, **row)
+    run(connection, NEW_SIGHTING, turn=event.turn, **row)
+
+
+@project.register
+def _not_recognised(event: e.NotRecognised, position: int, connection: Connection) -> None:
+    (camera, feed_start_us), (width, height) = place_of(connection, event.feed), event.size_wh
+    row = {"id": event.sighting, "camera": camera, "box": event.box_xyxy, "width": width, "height": height}
+    row |= {"start_us": feed_start_us + event.since_offset_us, "end_us": feed_start_us + event.until_offset_us}
+    connection.execute(t.unexplained.insert(), row | event.model_dump(include={"feed", "picture", "size_bytes"}))
 
 
 @project.register

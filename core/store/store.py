@@ -13,7 +13,7 @@ from passerby.core.store import tables as t
 from passerby.core.store.blob_files import BlobFiles
 from passerby.core.store.database import READ_DEADLINE_S, SCAN_DEADLINE_S, Database
 from passerby.core.store.disk_space import DiskSpace
-from passerby.core.store.events import Blob, Event, SightingEvent, event_types
+from passerby.core.store.events import Blob, Event, FeedBlanked, SightingEvent, event_types
 from passerby.core.store.packing import now_us
 from passerby.core.store.prepared import run
 from passerby.core.store.projections import PROJECTIONS, project
@@ -27,6 +27,7 @@ from passerby.core.store.queries.scenes import Scenes
 from passerby.core.store.queries.sightings import Sightings
 from passerby.core.store.removals import Removals
 from passerby.core.store.sqlite import FILE, Sqlite
+from passerby.core.store.unexplained import UnexplainedRows
 from passerby.core.store.uploads import Uploads
 
 UNWIPED = "unwiped"
@@ -73,6 +74,7 @@ class Store:
         self.outbox, self.scenes = Outbox(self, t.outbox), Scenes(self, t.scenes)
         self.uploads, self.removals = Uploads(self), Removals(self)
         self.budgets, self.reanalysis = Budgets(self), Reanalysis(self)
+        self.unexplained = UnexplainedRows(self, t.unexplained)
         self.tokens, self.sessions, self.cameras = (OwnRows(self, table) for table in (t.tokens, t.sessions, t.cameras))
         self.followers, self.nodes = OwnRows(self, t.followers), OwnRows(self, t.nodes)
         self.snapshots, self.supports, self.examples = (OwnRows(self, x) for x in (t.snapshots, t.supports, t.examples))
@@ -124,6 +126,8 @@ class Store:
         with self.write() as connection:
             self.database.add_blobs(connection, blobs)
             for event in events:
+                if isinstance(event, FeedBlanked):
+                    self.unexplained.erase_during(event)
                 about = event.sighting if isinstance(event, SightingEvent) else None
                 kind = {"type": event.type, "version": event.version}
                 run(connection, NEW_EVENT, recorded_us=now_us(), sighting=about, data=event.model_dump_json(), **kind)

@@ -99,6 +99,10 @@ feeds = Table(
     Index("ix_feeds_expires", "camera", "start_us", sqlite_where=text("expires = 1"), postgresql_where=text("expires")),
     # Whether it is a file that arrived soon enough after it was recorded to raise alerts.
     Column("fresh", Boolean, nullable=False, server_default=false()),
+    Column("uploader", Text),
+    # See `events.Correction`.
+    Column("correction", JSON(none_as_null=True)),
+    Index("ix_feeds_start", "start_us", "id"),
     # A B-tree of PostgreSQL's refuses a long path or URL.
     Index("ix_feeds_location", "location", postgresql_using="hash"),
 )
@@ -110,7 +114,27 @@ coverage = Table(
     Column("since_us", BigInteger, primary_key=True),
     Column("until_us", BigInteger, nullable=False),
     Column("camera", Text, nullable=False),
+    # See `events.Covered`.
+    Column("blind", Text),
     Index("ix_coverage_camera_until", "camera", "until_us"),
+)
+
+# See `events.NotRecognised`.
+unexplained = Table(
+    "unexplained",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("feed", Text, nullable=False),
+    Column("camera", Text, nullable=False),
+    Column("start_us", BigInteger, nullable=False),
+    Column("end_us", BigInteger, nullable=False),
+    Column("box", JSON, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("picture", Text, nullable=False),
+    Column("size_bytes", Integer, nullable=False),
+    Index("ix_unexplained_feed", "feed", "start_us"),
+    Index("ix_unexplained_time", "end_us", "start_us", "camera"),
 )
 
 # See `events.FeedBlanked`. Whoever reads `coverage` takes these out of it.
@@ -135,6 +159,14 @@ erased_files = Table(
     Column("upload", Text),
 )
 
+# See `events.FileRemoved`.
+removed_files = Table(
+    "removed_files",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    Column("upload", Text),
+)
+
 sightings = Table(
     "sightings",
     metadata,
@@ -150,6 +182,8 @@ sightings = Table(
     Column("ended", Boolean, nullable=False),
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
+    # See `events.TrackStarted`.
+    Column("turn", Integer, nullable=False, server_default="0"),
     Column("clip_url", Text),
     # In its place, if the other system kept no footage. It still tells which of that system's events this is.
     Column("clipless_url", Text),

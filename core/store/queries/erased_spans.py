@@ -104,6 +104,7 @@ class ErasedSpans(Queries):
         store, about = self._store, {event.sighting for event in events if isinstance(event, e.SightingEvent)}
         alive = set(self._values(select(ROW.id).where(ROW.id.in_(about))))
         alive |= {event.sighting for event in events if isinstance(event, e.TrackStarted)}
+        alive |= {x.sighting for x in events if isinstance(x, e.NotRecognised) and not store.unexplained.is_erased(x)}
         kept = [event for event in events if not isinstance(event, e.SightingEvent) or event.sighting in alive]
         store.append(kept, [blob for blob in blobs if blob.sighting in alive])
         tracked = {event.sighting for event in kept if isinstance(event, e.Detected)}

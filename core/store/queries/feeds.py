@@ -8,6 +8,7 @@ from sqlalchemy import false, func, select
 
 from passerby.core.config import Place
 from passerby.core.errors import NotFoundError
+from passerby.core.health import Blindness
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
@@ -91,10 +92,11 @@ class Feeds(Rows):
             self.retime([e.FeedRetimed(feed=feed, start_us=us, clock_offset_us=offset_us) for feed, us in feeds])
         return len(feeds)
 
-    def coverage(self, since_us: int, until_us: int) -> dict[str, Numbers]:
-        """For each camera, rows of since and until that were analysed and reach into this time."""
+    def coverage(self, since_us: int, until_us: int, blind: Blindness | None = None) -> dict[str, Numbers]:
+        """For each camera, rows of since and until that reach into this time and were analysed, or else blind so."""
         row = t.coverage.c
-        wanted = select(row.camera, joined(row.since_us), joined(row.until_us)).where(row.until_us > row.since_us)
+        wanted = select(row.camera, joined(row.since_us), joined(row.until_us))
+        wanted = wanted.where(row.until_us > row.since_us, row.blind.is_not_distinct_from(blind))
         return self._by_camera(wanted.where(row.until_us > since_us, row.since_us < until_us).group_by(row.camera))
 
     def erased_time(self) -> dict[str, Numbers]:

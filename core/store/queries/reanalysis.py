@@ -35,6 +35,7 @@ class Reanalysis(Queries):
         if self._value(select(ROW.id).where(begun, ROW.whole.is_not(None))):
             store.joins.part(feed)
         store.erasure.erase(begun & ~stays, "replaced" if since_us is None else "resumed")
+        store.unexplained.erase_feeds([feed], since_us)
         kept = self._rows(select(t.sightings).where(begun))
         store.append(e.TrackEnded(sighting=row.id) for row in kept if not row.ended)
         return kept
