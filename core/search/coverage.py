@@ -1,6 +1,7 @@
 """Which footage a search looked at, so that "nobody" is never mistaken for "not analysed"."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -12,7 +13,7 @@ from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import Coverage, Gap
 from passerby.core.search.filters import overlapping, weekly_spans_us
 from passerby.core.search.options import searched_cameras
-from passerby.core.store.packing import from_us, span_us, to_us
+from passerby.core.store.packing import DAY_US, from_us, span_us, to_us
 from passerby.core.store.store import Store
 
 LISTED_GAPS = 20
@@ -21,9 +22,25 @@ SHORTEST_GAP_US = 1_000_000
 NO_SPANS = np.zeros((0, 2), np.int64)
 
 
+@dataclass(frozen=True)
+class SearchedTime:
+    """Of one camera. Spans are rows of since and until, in order and apart."""
+
+    camera: str
+    spans: Numbers
+    photos_us: Numbers
+    gaps: Numbers
+
+
 def read_coverage(
     store: Store, request: Request, cameras: Mapping[str, Camera], zone: ZoneInfo, now: datetime
 ) -> list[Coverage]:
+    return list(map(summarise, searched_time(store, request, cameras, zone, now)))
+
+
+def searched_time(
+    store: Store, request: Request, cameras: Mapping[str, Camera], zone: ZoneInfo, now: datetime
+) -> Iterator[SearchedTime]:
     """One entry for each camera that the request covers. Time still to come is no gap."""
     since_us = to_us(request.since) if request.since else None
     until_us = to_us(request.until) if request.until else None
@@ -33,26 +50,28 @@ def read_coverage(
         # Time from which someone was erased must not read as "nobody there".
         for name, erased in store.feeds.erased_time().items():
             video[name] = _split(video.get(name, NO_SPANS), erased)[1]
-    answer = []
     for name, camera in sorted(searched_cameras(request, cameras).items()):
         spans, taken_us = video.get(name, NO_SPANS), photos.get(name, NO_SPANS[:, 0])
         moments_us = np.append(spans, taken_us)
         if not len(moments_us) and since_us is None:
-            answer.append(_summary(name, NO_SPANS, taken_us, NO_SPANS))
+            yield SearchedTime(name, NO_SPANS, taken_us, NO_SPANS)
             continue
         # An open end stops where the footage does, unless the camera should be running now.
         first_us = int(moments_us.min()) if since_us is None else since_us
         newest_us = int(moments_us.max(initial=first_us))
-        last_us = max(newest_us, to_us(now)) if request.since or request.until or camera.url else newest_us
+        is_expected = bool(request.since or request.until or camera.url)
+        last_us = max(newest_us, to_us(now)) if is_expected else newest_us
         last_us = last_us if until_us is None else min(last_us, until_us)
         asked = np.array([[first_us, last_us]])
         if request.weekly:
             asked = weekly_spans_us(request.weekly, zone, first_us, last_us)
             taken_us = taken_us[overlapping(asked, taken_us, taken_us)]
         searched, gaps = _split(asked, spans)
-        # Photos promise nothing about the time between them.
-        answer.append(_summary(name, searched, taken_us, NO_SPANS if len(taken_us) and not len(spans) else gaps))
-    return answer
+        # Photos promise nothing about the time between them, and neither do short clips from different days.
+        longest_us = np.inf if is_expected else max(DAY_US // 2, np.diff(searched).sum())
+        lengths_us = np.diff(gaps)[:, 0]
+        gaps = gaps[(lengths_us >= SHORTEST_GAP_US) & (lengths_us <= longest_us)]
+        yield SearchedTime(name, searched, taken_us, NO_SPANS if len(taken_us) and not len(spans) else gaps)
 
 
 def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:
@@ -71,13 +90,13 @@ def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:
     return join(wanted & covered), join(wanted & ~covered)
 
 
-def _summary(camera: str, searched: Numbers, taken_us: Numbers, gaps: Numbers) -> Coverage:
-    gaps = gaps[gaps[:, 1] - gaps[:, 0] >= SHORTEST_GAP_US]
+def summarise(time: SearchedTime) -> Coverage:
+    searched, taken_us, gaps = time.spans, time.photos_us, time.gaps
     lengths_us = gaps[:, 1] - gaps[:, 0]
     longest = gaps[np.sort(np.argsort(-lengths_us, kind="stable")[:LISTED_GAPS])]
     moments_us = np.append(searched, taken_us)
     return Coverage(
-        camera=camera,
+        camera=time.camera,
         since=from_us(int(moments_us.min())) if len(moments_us) else None,
         until=from_us(int(moments_us.max())) if len(moments_us) else None,
         searched_s=int((searched[:, 1] - searched[:, 0]).sum()) / 1e6,
