@@ -3,8 +3,9 @@
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 import platformdirs
@@ -93,6 +94,29 @@ class Camera(Section):
     @property
     def clock_offset_us(self) -> int:
         return round(self.clock_offset_s * 1e6)
+
+    @property
+    def has_shapes(self) -> bool:
+        return bool(self.zones or self.lines or self.masks)
+
+    @property
+    def fixed_turn(self) -> Turn | None:
+        """None if it is to be found out. Shapes without `rotate` were drawn on the picture as it is recorded."""
+        return 0 if self.rotate is None and self.has_shapes else self.rotate
+
+    def with_rotate(self, rotate: Turn | None) -> Self:
+        """Its shapes turn along, and so stay on the same places."""
+        quarters = ((rotate or 0) - (self.rotate or 0)) % 360 // 90
+
+        def turned(points: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+            for _ in range(quarters):
+                points = [(round(1 - y, 9), x) for x, y in points]
+            return list(points)
+
+        zones = {name: turned(outline) for name, outline in self.zones.items()}
+        lines = {name: tuple(turned(ends)) for name, ends in self.lines.items()}
+        masks = list(map(turned, self.masks))
+        return self.model_copy(update={"rotate": rotate, "zones": zones, "lines": lines, "masks": masks})
 
 
 class MapArea(Section):

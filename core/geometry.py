@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from passerby.core.sdk import Box
+from passerby.core.config import Turn
+from passerby.core.sdk import Box, Image
+
+CLOCKWISE = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 def area(box: Box) -> float:
@@ -46,6 +50,14 @@ def scaled(box: Box, x_zoom: float, y_zoom: float) -> Box:
 
 def padded(box: Box, x_px: float, y_px: float) -> Box:
     return box[0] - x_px, box[1] - y_px, box[2] + x_px, box[3] + y_px
+
+
+def turned(image: Image, turn: Turn) -> Image:
+    return cv2.rotate(image, CLOCKWISE[turn]) if turn else image
+
+
+def turned_size(size_wh: tuple[int, int], turn: Turn) -> tuple[int, int]:
+    return size_wh[::-1] if turn % 180 else size_wh
 
 
 @dataclass(frozen=True)
