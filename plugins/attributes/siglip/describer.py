@@ -12,6 +12,7 @@ from .features import BODY_GRID, BODY_REGIONS, FACE_GRID, body_features, face_fe
 from .heads import FITTED, SMALL_FACE_PX, Crop, Head, logistic
 from .phrases import Probes
 from .schema import ATTRIBUTES, CUT_OFF, WORN_IF
+from .subjects import Subjects
 from .towers import CHECKPOINT, WIDTH, TextTower, VisionTower
 
 MIN_FACE_PX = 16
@@ -50,7 +51,7 @@ class SiglipDescriber:
                 for part in VECTOR_REGIONS.keys() - view.hidden:
                     vectors[part][index] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
             probabilities[index] = self._read(view, features, self._leaning_head(view, features))
-        return Readings(probabilities, vectors)
+        return Readings(probabilities, vectors, self._subjects.person(vectors["person"]))
 
     def load(self) -> TextTower:
         return self._text
@@ -69,6 +70,10 @@ class SiglipDescriber:
 
     def probe_example(self, vector: Floats, part: Part) -> Probe:
         return self._probes.example(vector, part)
+
+    @cached_property
+    def _subjects(self) -> Subjects:
+        return Subjects()
 
     @cached_property
     def _probes(self) -> Probes:
