@@ -106,6 +106,14 @@ class Index:
         arrays: Arrays = source.read(numbers) | {"camera": nowhere, "period": nowhere}
         return Table(bounds_us=np.zeros((2, 0), np.int64), columns=source.places, **{x: arrays[x] for x in OF_ROWS})
 
+    def only(self, numbers: Numbers) -> Table:
+        """A table of these sightings alone that can be filtered. It loads none of the others."""
+        with self._lock:
+            self._follow_lessons()
+            part, places = self._part(self._source.read(numbers)), self._source.places
+        ends_us = part.start_us[part.present].min(initial=ALWAYS_US), part.end_us[part.present].max(initial=-ALWAYS_US)
+        return replace(part, columns=places, bounds_us=np.tile(np.c_[list(ends_us)], -(-len(part) // STRETCH)))
+
     def on_cameras(self, camera: Numbers, names: Sequence[str]) -> Mask:
         """`camera` is taken from a table."""
         with self._lock:
