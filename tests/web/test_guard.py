@@ -33,6 +33,7 @@ SENT = {
     "mark_alert": {"json": {"state": "seen"}},
     "change_case": {"json": {"name": "renamed"}},
     "collect": {"json": {}},
+    "change_note": {"json": {"note": "seen"}},
     "set_time": {"json": {"start": "2026-12-26T10:00"}},
 }
 # These name nothing, so they answer, and must leave the other area out.
@@ -68,6 +69,7 @@ def things(world):
 def send(client, route, things):
     name = route.handler.__name__
     sent = {"params": {"sighting": things["sighting"]}} if name == "download_pictures" else (SENT | LISTS).get(name, {})
+    sent = {"json": {"sightings": [things["sighting"]]}} if name == "collect_many" else sent
     return client.request(route.method, route.path.format(**things), **sent)
 
 

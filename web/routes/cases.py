@@ -6,7 +6,7 @@ from typing import IO, Annotated, TypeVar
 from aiohttp import web
 from pydantic import Field
 
-from passerby.core.cases.cases import Case, CaseFiles, FullCase
+from passerby.core.cases.cases import MOST_ITEMS, Case, CaseFiles, FullCase
 from passerby.core.cases.export import Export
 from passerby.core.public import Public
 from passerby.core.search.options import Search
@@ -32,6 +32,16 @@ class Reason(Input):
     search: Search = Search()
     """The search that found it, which the export records with its evidence."""
     note: Note = ""
+
+
+class Collection(Reason):
+    sightings: Annotated[list[str], Field(min_length=1, max_length=MOST_ITEMS)]
+
+
+class NoteChange(Input):
+    note: str
+    was: str | None = None
+    """The note as you last read it. If someone has changed it since, the change is refused."""
 
 
 class Cases(Public):
@@ -78,7 +88,12 @@ def change_case(call: Call, case: str, body: CaseChange) -> FullCase:
 def remove_case(call: Call, case: str) -> None:
     """Remove a case. Its sightings stay."""
     cases_of(call).remove(case)
-    call.audit("case.remove", case)
+
+
+@route("POST", "/api/cases/{case}/sightings", "operator", searches=True)
+def collect_many(call: Call, case: str, body: Collection) -> None:
+    """Put several sightings into a case: all of them, or none."""
+    cases_of(call).collect(case, body.sightings, body.search, body.note)
 
 
 @route("PUT", "/api/cases/{case}/sightings/{sighting}", "operator", searches=True)
@@ -87,10 +102,22 @@ def collect(call: Call, case: str, sighting: str, body: Reason) -> None:
     cases_of(call).collect(case, sighting, body.search, body.note)
 
 
+@route("PATCH", "/api/cases/{case}/sightings/{sighting}", "operator")
+def change_note(call: Call, case: str, sighting: str, body: NoteChange) -> None:
+    """Replace a sighting's note in a case."""
+    cases_of(call).set_note(case, sighting, body.note, body.was)
+
+
 @route("DELETE", "/api/cases/{case}/sightings/{sighting}", "operator")
 def discard(call: Call, case: str, sighting: str) -> None:
     """Take a sighting out of a case."""
     cases_of(call).discard(case, sighting)
+
+
+@route("POST", "/api/cases/{case}/sightings/{sighting}/return", "operator")
+def put_back(call: Call, case: str, sighting: str) -> None:
+    """Put back a sighting that was taken out, with its note and the search that found it."""
+    cases_of(call).put_back(case, sighting)
 
 
 @route("GET", "/api/cases/{case}/export", "operator", gives=ZIP)

@@ -31,7 +31,8 @@ export async function collect({ api, toast }, results, search) {
       showNaming();
     }
     sessionStorage.setItem(LAST_CASE, choice.value);
-    for (const { id } of results) await api.send("PUT", path`cases/${choice.value}/sightings/${id}`, { search, note });
+    const sightings = results.map(({ id }) => id);
+    await api.send("POST", path`cases/${choice.value}/sightings`, { sightings, search, note });
   }
 
   showNaming();
