@@ -19,7 +19,7 @@ hookimpl = pluggy.HookimplMarker("passerby")
 T_co = TypeVar("T_co", covariant=True)
 
 
-Use: TypeAlias = Literal["default", "photos", "web_photos", "person_crops", "face_crops"]
+Use: TypeAlias = Literal["default", "thorough", "photos", "web_photos", "person_crops", "face_crops"]
 """What the core takes a plugin for when the user names none. docs/plugins.md lists them for each kind."""
 
 

@@ -36,7 +36,7 @@ SAME_IOU = 0.7
 
 @hookimpl
 def register_detectors() -> list[Provider[Detector]]:
-    return [Provider("detr", Detr, models=(CHECKPOINT,))]
+    return [Provider("detr", Detr, models=(CHECKPOINT,), role="thorough")]
 
 
 class Detr:
