@@ -1,23 +1,30 @@
 """Gets, builds and runs models, each on one thread."""
 
+import hashlib
+import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from passerby.core.errors import UsageError
+from passerby.core.errors import PasserbyError, UsageError
 from passerby.core.inference.download import Checkpoint, fetch, make_once
 from passerby.core.inference.library import openvino
+
+GRAPH = "graph.xml"
 
 
 class Network:
     """A compiled model. Threads may call it at once."""
 
-    def __init__(self, compiled: Any) -> None:
-        self._compiled = compiled
+    def __init__(self, compiled: Any, blob: object = None) -> None:
+        """`blob` holds the weights of an imported model, which OpenVINO does not keep alive."""
+        self._compiled, self._blob = compiled, blob
         self._local = threading.local()
 
     @property
@@ -41,15 +48,29 @@ class Runtime:
     device: str = "CPU"
 
     def compile(self, model: Any, shapes: Sequence[Sequence[int]] = (), **settings: object) -> Network:
-        """Compile an ONNX or OpenVINO file, or an `openvino.Model`. `shapes` fixes those of its inputs."""
+        """Compile an ONNX or OpenVINO file, or an `openvino.Model`. `shapes` fixes those of its inputs.
+
+        What is compiled from a file of `build` is kept beside it, and the next process starts from that.
+        """
         # More threads finish one call sooner but cost more CPU in all; the cores are shared out among workers instead.
         threads = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False} if self.device == "CPU" else {}
-        core = openvino().Core()
-        if shapes:
-            model = core.read_model(model) if isinstance(model, Path) else model
-            model.reshape(dict(enumerate(map(list, shapes))))
+        core, settings = openvino().Core(), threads | settings
+
+        def compiled() -> Any:
+            shaped = core.read_model(model) if shapes and isinstance(model, Path) else model
+            if shapes:
+                shaped.reshape(dict(enumerate(map(list, shapes))))
+            return core.compile_model(shaped, self.device, settings)
+
+        if self.device == "CPU" and isinstance(model, Path) and model.name == GRAPH:
+            # It only saves time, so a folder that cannot be written or a damaged file does no harm.
+            with suppress(PasserbyError, RuntimeError, OSError, ValueError):
+                kept = model.with_name(f"{_digest(core, shapes, settings)}.blob")
+                make_once(kept, lambda to: (to / kept.name).write_bytes(compiled().export_model().getbuffer()))
+                blob = openvino().Tensor(np.memmap(kept, np.uint8, "c"), shared_memory=True)
+                return Network(core.import_model(blob, self.device, settings), blob)
         try:
-            return Network(core.compile_model(model, self.device, threads | settings))
+            return Network(compiled())
         except RuntimeError as error:
             if self.device == "CPU":
                 raise
@@ -64,6 +85,17 @@ class Runtime:
 
     def build(self, checkpoint: Checkpoint, name: str, make: Callable[[], Any]) -> Path:
         """The file of the `openvino.Model` that `make` gives. It is made once, so a changed graph needs a new name."""
+        return self.derive(checkpoint, name, lambda to: openvino().save_model(make(), to / GRAPH, False)) / GRAPH
+
+    def derive(self, checkpoint: Checkpoint, name: str, write: Callable[[Path], object]) -> Path:
+        """A folder beside the checkpoint's files, which `write` makes once, at the path that it is given."""
         folder = self.models / checkpoint.folder / name
-        make_once(folder, lambda scratch: openvino().save_model(make(), scratch / name / "graph.xml", False))
-        return folder / "graph.xml"
+        make_once(folder, lambda scratch: write(scratch / name))
+        return folder
+
+
+def _digest(core: Any, *recipe: object) -> str:
+    """Of all that a compiled model depends on. Machines of different kinds may share a models folder."""
+    cpu = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    about = openvino().get_version(), cpu, os.environ.get("ONEDNN_MAX_CPU_ISA"), recipe
+    return hashlib.sha256(repr(about).encode()).hexdigest()[:16]

@@ -16,6 +16,8 @@ from passerby.core.sdk import Floats, Part, Probe
 from .towers import unit
 
 POPULATION = Path(__file__).with_name("population.npz")
+COMMON = Path(__file__).with_name("common_phrases.npz")
+"""Phrases that need no pass of the text tower, from `training/common_phrases.py`."""
 PARTS: tuple[Part, ...] = ("person", "torso", "legs")
 SHARES: dict[Part, float] = {"person": 0.5, "torso": 0.35, "legs": 0.35}
 """In a sentence's likeness. The parts agree only partly, so the sum varies about as much as each."""
@@ -64,11 +66,14 @@ class Probes:
         with np.load(POPULATION) as arrays:
             self._populations = {part: Population.load(arrays, part) for part in PARTS}
             self._usual_phrase, self._usual_sentence = arrays["phrase"], arrays["sentence"]
+        with np.load(COMMON) as arrays:
+            self._common = dict(zip(arrays["phrases"].tolist(), arrays["vectors"].astype(np.float32), strict=True))
 
     def phrase(self, phrase: str, part: Part) -> Probe:
         part = part if part in PARTS else "person"
         population = self._populations[part]
-        vector = population.damp(self._embed(PROMPT.format(phrase)) - self._usual_phrase, 0.5)
+        said = self._common[phrase] if phrase in self._common else self._embed(PROMPT.format(phrase))
+        vector = population.damp(said - self._usual_phrase, 0.5)
         return Probe(vector, 1 / ODDS_STEP, -(float(population.mean @ vector) + EVEN_ODDS_AT) / ODDS_STEP, part)
 
     def sentence(self, sentence: str) -> list[Probe]:

@@ -11,6 +11,8 @@ import numpy as np
 
 from passerby.core.sdk import Checkpoint, Floats, Graph, Image, Network, Node, Runtime
 
+from .tokenizing import Tokenizing, write_tables
+
 WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
 CHECKPOINT = Checkpoint(
     "google/siglip2-base-patch16-224",
@@ -75,15 +77,22 @@ def _pooling(graph: Graph) -> Any:
     return graph.model(graph.ops.add(x, graph.linear(graph.ops.gelu(wide, "tanh"), f"{name}.mlp.fc2")))
 
 
-def _load(runtime: Runtime, name: str | None, build: Callable[[Graph], Any], *shapes: Sequence[int]) -> Network:
+def _built(runtime: Runtime, name: str | None, build: Callable[[Graph], Any]) -> Any:
     """With no name, the graph is in floats and is not kept."""
 
     def make() -> Any:
         return build(Graph(runtime.fetch(CHECKPOINT, WEIGHTS), eight_bit=name is not None))
 
+    return runtime.build(CHECKPOINT, name, make) if name else make()
+
+
+def _compiled(runtime: Runtime, graph: Any, *shapes: Sequence[int]) -> Network:
     # OpenVINO would otherwise quantise the remaining activations too, but only with VNNI, and results would differ.
-    graph = runtime.build(CHECKPOINT, name, make) if name else make()
     return runtime.compile(graph, shapes, INFERENCE_PRECISION_HINT="f32", DYNAMIC_QUANTIZATION_GROUP_SIZE=0)
+
+
+def _load(runtime: Runtime, name: str | None, build: Callable[[Graph], Any], *shapes: Sequence[int]) -> Network:
+    return _compiled(runtime, _built(runtime, name, build), *shapes)
 
 
 def vision_graph(graph: Graph, product: Product) -> Any:
@@ -159,23 +168,21 @@ class VisionTower:
 class TextTower:
     def __init__(self, runtime: Runtime, *, eight_bit: bool = True) -> None:
         from safetensors import safe_open
-        from tokenizers import Tokenizer, Truncation
 
-        tokenizer = Tokenizer.from_file(str(runtime.fetch(CHECKPOINT, TOKENIZER)))
-        tokenizer.truncation = Truncation(max_length=TEXT_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        tables = runtime.derive(CHECKPOINT, "pieces-1", partial(write_tables, runtime.fetch(CHECKPOINT, TOKENIZER)))
+        self.tokenize = Tokenizing(tables, TEXT_TOKENS)
         # A memory map: of the table's 786 MB only the rows of the words in use are read.
         tensors = safe_open(runtime.fetch(CHECKPOINT, WEIGHTS), "np")
         self._table = tensors.get_slice("text_model.embeddings.token_embedding.weight")
         build = partial(text_graph, product=in_integers if eight_bit else in_floats)
-        self._network = _load(runtime, "text-2" if eight_bit else None, build)
+        # Compiled for the first text, since a search for a common phrase brings none.
+        self._network = cache(partial(_compiled, runtime, _built(runtime, "text-2" if eight_bit else None, build)))
 
     def __call__(self, text: str) -> Floats:
         """The unit vector of the text's first 63 tokens."""
-        (vectors,) = self._network(self.tokens(text))
+        (vectors,) = self._network()(self.tokens(text))
         return unit(vectors[0])
 
     def tokens(self, text: str) -> Floats:
-        # The model was trained on lower case. A typed "<eos>" is text like any other.
-        ids = self._tokenizer.encode(text.lower(), encode_special_tokens=True).ids
+        ids = self.tokenize(text.lower())  # The model was trained on lower case.
         return np.concatenate([self._table[id_ : id_ + 1] for id_ in ids])[None]
