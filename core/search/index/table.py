@@ -114,6 +114,11 @@ class Index:
         ends_us = part.start_us[part.present].min(initial=ALWAYS_US), part.end_us[part.present].max(initial=-ALWAYS_US)
         return replace(part, columns=places, bounds_us=np.tile(np.c_[list(ends_us)], -(-len(part) // STRETCH)))
 
+    def camera_names(self) -> list[str]:
+        """What `Table.camera` counts in."""
+        with self._lock:
+            return list(self._cameras)
+
     def on_cameras(self, camera: Numbers, names: Sequence[str]) -> Mask:
         """`camera` is taken from a table."""
         with self._lock:
