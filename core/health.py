@@ -5,21 +5,28 @@ from typing import Literal
 
 from pydantic import Field
 
+from passerby.core.config import Turn
 from passerby.core.public import Public
 from passerby.core.viewer import Cause
 
 CameraState = Literal["connecting", "live", "impaired", "down", "ended"]
 Blindness = Literal["dark", "covered", "blinded"]
+BLINDNESS: dict[Blindness, str] = {"dark": "too dark", "covered": "covered", "blinded": "blinded by light"}
+"""What the camera then is."""
 WatchState = Literal["watching", "paused", "impaired", "stopped", "ended"]
 
 
 class CameraHealth(Public):
     name: str
     state: CameraState
-    """`impaired` is connected, but slowed or with a failing part. `down` is retried. `ended` is a finished replay."""
+    """`impaired` is connected, but blind, slowed or partly failing. `down` is retried. `ended` is a replay's end."""
     since: datetime
     """When it entered that state."""
     problem: Cause = None
+    blind: Blindness | None = None
+    """Why its picture can show nobody at present."""
+    turn: Turn = 0
+    """By how many degrees its picture is turned clockwise at present."""
     last_frame: datetime | None = None
     picture_at: datetime | None = None
     """When the camera's picture was taken."""

@@ -9,7 +9,7 @@ from passerby.core.alerts.rule import ReadRule
 from passerby.core.alerts.watcher import Watcher
 from passerby.core.alerts.wording import spoken
 from passerby.core.config import Config
-from passerby.core.health import CameraHealth
+from passerby.core.health import BLINDNESS, CameraHealth
 from passerby.core.search.engine import Searcher
 from passerby.core.search.options import searched_cameras
 from passerby.core.store.packing import from_us, now_us
@@ -25,6 +25,7 @@ LASTING_S, STEADY_S = 20, 10
 """A failure is told once it has lasted the first time, and is over once all has been well for the second."""
 CONNECTING_S = 60
 MOST_NAMED = 5
+DOWN = "down"
 NO_CAMERA = "None of its cameras is live. Give one a URL, or a folder to watch."
 
 
@@ -85,14 +86,15 @@ class TroubleMonitor:
 
     def _examine(self, name: str, rule: ReadRule, own: list[str], vitals: Vitals) -> tuple[str, str | None, list[str]]:
         """Its state and problem, and of that the causes that blind it. Viewers read them, so they quote no error."""
-        blind = [_lost(camera) for camera in own if _is_lost(vitals.cameras.get(camera))]
+        lost = {camera: cause for camera in own if (cause := _loss(vitals.cameras.get(camera)))}
+        blind = list(lost.values())
         stopping = [NO_CAMERA] * (not own)
         stopping += ["Nobody can be described, because the attribute plugins fail."] * (not vitals.can_describe)
         stopping += ["A plugin that it needs fails."] * (name in self._watcher.failing)
         lesser = [
             f"The camera {camera!r} is impaired, and may miss people."
             for camera in own
-            if camera in vitals.cameras and vitals.cameras[camera].state == "impaired"
+            if camera in vitals.cameras and vitals.cameras[camera].state == "impaired" and camera not in lost
         ]
         for target in rule.rule.notify:
             if target not in self._config.notify:
@@ -111,10 +113,12 @@ class TroubleMonitor:
         return now_s - spell.first_s >= LASTING_S
 
     def _is_unsteady(self, camera: str, vitals: Vitals) -> bool:
-        health, spell = vitals.cameras.get(camera), self._spells.get(_lost(camera))
-        if _is_lost(health):
+        health = vitals.cameras.get(camera)
+        if cause := _loss(health):
+            spell = self._spells.get(cause)
             return spell is None or spell.last_s - spell.first_s < LASTING_S
-        return spell is not None or health is None or health.state == "connecting"
+        was_lost = any(_lost(camera, how) in self._spells for how in (DOWN, *BLINDNESS.values()))
+        return was_lost or health is None or health.state == "connecting"
 
     def _note(self, watch: Record, state: str, problem: str | None, told: str | None, news: str | None) -> None:
         with self._store.write():
@@ -130,14 +134,18 @@ class TroubleMonitor:
                 log.warning("%s", notice)
 
 
-def _is_lost(camera: CameraHealth | None) -> bool:
-    if camera and camera.state == "connecting":
-        return (from_us(now_us()) - camera.since).total_seconds() > CONNECTING_S
-    return camera is not None and camera.state in ("down", "ended")
+def _loss(camera: CameraHealth | None) -> str | None:
+    """Why the camera can show nobody, if so."""
+    if camera is None:
+        return None
+    is_overdue = camera.state == "connecting" and (from_us(now_us()) - camera.since).total_seconds() > CONNECTING_S
+    if is_overdue or camera.state in ("down", "ended"):
+        return _lost(camera.name, DOWN)
+    return camera.blind and _lost(camera.name, BLINDNESS[camera.blind])
 
 
-def _lost(camera: str) -> str:
-    return f"The camera {camera!r} is down."
+def _lost(camera: str, how: str) -> str:
+    return f"The camera {camera!r} is {how}."
 
 
 def _listed(causes: list[str]) -> str:

@@ -29,6 +29,11 @@ class TrackStep:
     turn: Turn = 0
     """By which the recorded picture was turned to be upright. Boxes and `size_wh` are in the turned picture."""
 
+    @property
+    def is_external(self) -> bool:
+        """Whether another system tracks it. Those are numbered below zero."""
+        return self.track < 0
+
 
 @dataclass(frozen=True)
 class Unexplained:
@@ -39,7 +44,7 @@ class Unexplained:
     box_xyxy: Box
     size_wh: tuple[int, int]
     picture: bytes
-    """A JPEG of the upright scene, with it outlined."""
+    """A JPEG of the upright scene with it outlined, or of it alone."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import replace
 
 from passerby.core.analysis.appearance import signature, signatures
-from passerby.core.analysis.decode import Decoder, Frame, stand_in
+from passerby.core.analysis.decode import Decoder, Frame, PictureFrame, stand_in
 from passerby.core.analysis.mosaic import look_at
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.regions import around_doubt
@@ -12,8 +12,9 @@ from passerby.core.analysis.steps import Step, TrackStep
 from passerby.core.analysis.tracking.track import FAIR_SCORE
 from passerby.core.analysis.views.crop import make_view
 from passerby.core.analysis.views.quality import find_face
-from passerby.core.geometry import iou, scaled
-from passerby.core.sdk import Detector, Packet, View
+from passerby.core.config import Turn
+from passerby.core.geometry import iou, scaled, turned, turned_size
+from passerby.core.sdk import Detector, Packet, Picture, View
 
 KEPT_US = 20_000_000
 MOST_PACKETS = 3000
@@ -49,12 +50,14 @@ class StreamPair:
 
     def in_main(self, step: Step) -> Step:
         """With its boxes in the main stream's pixels, and its views from there."""
-        if not isinstance(step, TrackStep) or self._size_wh is None or self._size_wh == step.size_wh:
+        if not isinstance(step, TrackStep) or self._size_wh is None:
             return step
-        zoom_xy = self._size_wh[0] / step.size_wh[0], self._size_wh[1] / step.size_wh[1]
+        if (size_wh := turned_size(self._size_wh, step.turn)) == step.size_wh:
+            return step
+        zoom_xy = size_wh[0] / step.size_wh[0], size_wh[1] / step.size_wh[1]
         looks = tuple(replace(look, box_xyxy=scaled(look.box_xyxy, *zoom_xy)) for look in step.looks)
         views = (replace(view, box_xyxy=scaled(view.box_xyxy, *zoom_xy)) for view in step.views)
-        return replace(step, size_wh=self._size_wh, looks=looks, views=tuple(map(self._sharper, views)))
+        return replace(step, size_wh=size_wh, looks=looks, views=tuple(self._sharper(x, step.turn) for x in views))
 
     def _keep(self, packet: Packet) -> None:
         if self._main and packet.data.stream is not self._main[-1].data.stream:
@@ -80,10 +83,11 @@ class StreamPair:
         frames += self._decoder.drain()
         return min(frames, key=lambda frame: abs(frame.at_us - at_us), default=None)
 
-    def _sharper(self, view: View) -> View:
+    def _sharper(self, view: View, turn: Turn) -> View:
         """The two streams are not quite in step, so the person is found again. In doubt the small view stays."""
-        if view.person is None or not (frame := self._frame_at(view.at_us)):
+        if view.person is None or not (recorded := self._frame_at(view.at_us)):
             return view
+        frame = PictureFrame(Picture(recorded.at_us, turned(recorded.image, turn)), recorded.number)
         image, box = frame.image, view.box_xyxy
         found, seen = look_at(self._detector, image, [around_doubt(box, frame.size_wh)])
         near = [find.box_xyxy for find in found if find.score >= FAIR_SCORE and iou(find.box_xyxy, box) > NEAR_IOU]

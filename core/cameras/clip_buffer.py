@@ -10,6 +10,8 @@ import av
 import cv2
 
 from passerby.core.analysis.decode import Decoder, stand_in
+from passerby.core.config import Turn
+from passerby.core.geometry import turned
 from passerby.core.sdk import Image, Item, Packet, Waiting
 
 LEAD_US = 1_000_000
@@ -79,7 +81,7 @@ class ClipBuffer:
         except (av.FFmpegError, ValueError):  # A damaged stream, or a codec that the format cannot hold.
             return None
 
-    def snapshot(self) -> CameraPicture | None:
+    def snapshot(self, turn: Turn) -> CameraPicture | None:
         """The newest keyframe or picture."""
         with self._lock:
             keyframe = self._groups[-1][0] if self._groups else None
@@ -91,7 +93,9 @@ class ClipBuffer:
             return None
         if (scale := SNAPSHOT_PX / max(image.shape)) < 1:
             image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return CameraPicture(at_us, cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes())
+        return CameraPicture(
+            at_us, cv2.imencode(".jpg", turned(image, turn), [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+        )
 
     def _keep(self, packet: Packet) -> None:
         if self._groups and packet.data.stream is not self._groups[-1][0].data.stream:

@@ -11,18 +11,20 @@ from weakref import WeakSet
 
 from passerby.core.analysis.jobs import open_location
 from passerby.core.analysis.options import AnalysisOptions
+from passerby.core.analysis.steps import Analysed
 from passerby.core.cameras.frame_queue import LONGEST_WAIT_AFTER_REFUSAL_S
 from passerby.core.cameras.overload import OverloadControl
 from passerby.core.cameras.recording import LiveRecorder, Recording
 from passerby.core.cameras.worker import CameraJob, Connected, Connecting, StatusReport, follow_camera, warm_detector
 from passerby.core.config import Camera
 from passerby.core.errors import PasserbyError, PasswordError, SourceError
-from passerby.core.health import CameraHealth
+from passerby.core.health import BLINDNESS, Blindness, CameraHealth
 from passerby.core.ingest.runner import Runner
 from passerby.core.passwords import mask, mask_url
 from passerby.core.registry import Registry
 from passerby.core.sources import find_camera
 from passerby.core.store.events import FeedStarted, live_location
+from passerby.core.store.packing import from_us
 from passerby.core.workers.pool import Worker
 from passerby.core.workers.shared import SharedWorkers
 
@@ -36,6 +38,8 @@ OPEN_DEADLINE_S = 60
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 3
 STEADY_S = 10
 """A connection that lasted this long starts the back-off afresh."""
+BLIND_US = 5_000_000
+"""Shorter blindness, as from passing headlights, is a gap in coverage but no fault of the camera."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,9 @@ class CameraRunner(Runner):
         return self._recorder is not None or not all(task.done() for task in self._closing)
 
     def health(self) -> CameraHealth:
-        problems = [plugin.problem for plugin in self._services.recording.describers.plugins]
-        problems += [
+        problems = [
+            self._health.blind and _blind_problem(self._health.blind),
+            *(plugin.problem for plugin in self._services.recording.describers.plugins),
             self._recorder.problem if self._recorder else None,
             *self._source_problems,
             self._services.overload.problem,
@@ -103,6 +108,7 @@ class CameraRunner(Runner):
                 self._closing = [task for task in self._closing if not task.done()]
                 self._closing.append(asyncio.create_task(self._recorder.close()))
                 self._recorder = None
+                self._update(blind=None)
                 wait_s = FIRST_WAIT_S if time.monotonic() - began_s > STEADY_S else wait_s
             await self._rest(min(wait_s, longest_s))
             wait_s = min(2 * wait_s, longest_s)
@@ -141,9 +147,10 @@ class CameraRunner(Runner):
                     self._update(frames=frames, dropped_frames=dropped, last_frame=datetime.now(UTC))
                     if report.snapshot:
                         self.snapshot = report.snapshot.jpeg
-                        self._update(picture_at=datetime.fromtimestamp((start_us + report.snapshot.at_us) / 1e6, UTC))
+                        self._update(picture_at=from_us(start_us + report.snapshot.at_us), turn=report.analysed.turn)
                     overload.hear(self.name, report.lag_s, time.monotonic())
                     self._note_problems(report)
+                    self._note_blindness(report.analysed)
                 assert self._recorder
                 await self._recorder.take(report)
 
@@ -157,6 +164,12 @@ class CameraRunner(Runner):
                 self._logged.add(problem)
                 log.warning("%s: %s", self.name, problem)
         self._source_problems = problems
+
+    def _note_blindness(self, stretch: Analysed) -> None:
+        is_lasting = stretch.until_us - stretch.since_us >= BLIND_US
+        if is_lasting and stretch.blind != self._health.blind:
+            log.warning("%s: %s.", self.name, _blind_problem(stretch.blind) if stretch.blind else "it can see again")
+            self._update(blind=stretch.blind)
 
     async def _begin(self, job: CameraJob, start_us: int) -> None:
         self._recorder = LiveRecorder(self._services.recording, feed := secrets.token_hex(8))
@@ -174,3 +187,7 @@ class CameraRunner(Runner):
             start_is_guess=False,
         )
         await self._recorder.take(started)
+
+
+def _blind_problem(blind: Blindness) -> str:
+    return f"It is {BLINDNESS[blind]}, so nobody can be seen. Check its lens and its light"

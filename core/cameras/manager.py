@@ -15,6 +15,7 @@ from passerby.core.workers.pool import cores
 
 FINISH_S = 4
 """How long a camera may take to end its tracks. Those that it has not ended by then are ended at the next start."""
+UNANALYSED = {"area", "location", "zones", "lines", "clock_offset_s"}
 
 
 def name_cameras(urls: Iterable[str], taken: Mapping[str, Camera]) -> dict[str, Camera]:
@@ -43,9 +44,8 @@ class CameraManager:
         self._tasks: dict[Runner, asyncio.Task[None]] = {}
 
     async def follow(self, cameras: Mapping[str, Camera]) -> None:
-        """Areas, zones and lines play no part in the analysis, so a camera is not restarted for them."""
         wanted = {name: camera for name, camera in cameras.items() if camera.url}
-        stale = [each for name, each in self.runners.items() if _core(each.settings) != _core(wanted.get(name))]
+        stale = [each for name, each in self.runners.items() if _is_stale(each, wanted.get(name))]
         await asyncio.gather(*map(self._stop, stale))
         for name in wanted.keys() - self.runners.keys():
             self.runners[name] = self._make(name, wanted[name])
@@ -71,5 +71,10 @@ class CameraManager:
         del self.runners[runner.name]
 
 
-def _core(camera: Camera | None) -> object:
-    return camera and camera.model_dump(exclude={"area", "location", "zones", "lines", "clock_offset_s"})
+def _is_stale(runner: Runner, wanted: Camera | None) -> bool:
+    """Zones and lines play no part in the analysis, unless they fix another turn than the one that was found out."""
+    if wanted is None:
+        return True
+    old, new = (camera.model_dump(exclude=UNANALYSED) for camera in (runner.settings, wanted))
+    is_turned_otherwise = runner.settings.fixed_turn is None and wanted.fixed_turn not in (None, runner.health().turn)
+    return old != new or is_turned_otherwise

@@ -8,23 +8,26 @@ from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from passerby.core.analysis.steps import TrackStep
+from passerby.core.analysis.steps import TrackStep, Unexplained
 from passerby.core.cameras.clip_buffer import LiveClip
 from passerby.core.cameras.worker import StatusReport
 from passerby.core.errors import DiskFullError
 from passerby.core.ingest.coverage import LiveCoverage
 from passerby.core.ingest.describe import Description
 from passerby.core.ingest.draft import Draft
-from passerby.core.ingest.live_describe import LiveDescribers
+from passerby.core.ingest.live_describe import PATIENCE_S, LiveDescribers
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import cause_of
 from passerby.core.sdk import View
 from passerby.core.store import events as e
+from passerby.core.store.packing import ALWAYS_US
 from passerby.core.supervisor import Lane
 
 COVERAGE_EVERY_S = 10
 MARGIN_US = 1_000_000
 RETRY_S = 2
+LAST_READING_S = 1.5
+"""How long a camera that closes holds tracks for their readings. It may be cancelled soon after."""
 
 
 log = logging.getLogger(__name__)
@@ -45,29 +48,31 @@ class LiveRecorder:
         self.problem: str | None = None
         """Why the store cannot be written at present."""
         self._recording, self._store, self._feed = recording, recording.writer.store, feed
-        self._draft, self._coverage = Draft(feed), LiveCoverage(feed)
+        self._draft, self._coverage = Draft(feed, vetoes=True), LiveCoverage(feed)
         self._coverage_due_s = 0.0
         self._writing = asyncio.Lock()
         self._tasks: dict[str, set[asyncio.Task[None]]] = defaultdict(set)
         self._spans: dict[str, tuple[int, int]] = {}
         self._missed: set[str] = set()
 
-    async def take(self, report: e.FeedStarted | TrackStep | StatusReport | LiveClip) -> None:
+    async def take(self, report: e.FeedStarted | TrackStep | Unexplained | StatusReport | LiveClip) -> None:
         batch = self._draft.batch
         match report:
             case e.FeedStarted():
                 batch.events.append(report)
             case TrackStep():
                 self._follow(report)
+            case Unexplained():
+                self._draft.note(report)
             case LiveClip():
-                sighting = self._draft.tracks[report.track].sighting
-                blob = batch.keep(sighting, report.mp4)
-                batch.events.append(e.ClipKept(sighting=sighting, blob=blob, start_offset_us=report.start_us))
+                own = self._draft.batch_of(track := self._draft.tracks[report.track])
+                blob = own.keep(track.sighting, report.mp4)
+                own.events.append(e.ClipKept(sighting=track.sighting, blob=blob, start_offset_us=report.start_us))
             case StatusReport():
                 self._coverage.add(report.analysed)
                 for stretch in report.lost:
                     self._coverage.lose(*stretch)
-                if time.monotonic() >= self._coverage_due_s and (news := self._coverage.news()):
+                if time.monotonic() >= self._coverage_due_s and (news := self._news()):
                     self._coverage_due_s = time.monotonic() + COVERAGE_EVERY_S
                     batch.events += news
                 await self._commit()
@@ -85,8 +90,13 @@ class LiveRecorder:
         try:
             for number in list(self._draft.tracks):
                 self._end(self._draft.tracks.pop(number))
-            await self._commit(*self._coverage.news())
-            await asyncio.gather(*(task for tasks in self._tasks.values() for task in tasks))
+            await self._commit(*self._news())
+            if tasks := [task for tasks in self._tasks.values() for task in tasks]:
+                await asyncio.wait(tasks, timeout=LAST_READING_S)
+            for track in [track for track, each in self._draft.candidates.items() if not each.is_doubted]:
+                self._draft.admit(track)
+            await self._commit()
+            await asyncio.gather(*tasks)
             await self._commit(*self._coverage.news(), e.FeedFinished(feed=self._feed))
         finally:
             self.abandon()
@@ -115,6 +125,11 @@ class LiveRecorder:
                     self._recording.stored()
                     return
 
+    def _news(self) -> list[e.Covered]:
+        """A kill would lose the tracks that are held, so their time counts only once they are stored or reported."""
+        owed = (each.first.at_us for each in self._draft.candidates.values() if each.has_moved or not each.is_doubted)
+        return self._coverage.news(min(owed, default=ALWAYS_US))
+
     def _follow(self, step: TrackStep) -> None:
         track = self._draft.follow(step)
         if step.looks:
@@ -126,15 +141,22 @@ class LiveRecorder:
             self._end(track)
 
     async def _describe(self, track: Description, views: Sequence[View]) -> None:
+        """If a plugin fails or is late, the detector is believed."""
+        draft = self._draft
+        patience = asyncio.get_running_loop().call_later(PATIENCE_S, draft.admit, track)
         async with aclosing(self._recording.describers.read(views)) as answers:
             async for together in answers:
+                patience.cancel()
                 for plugin, readings in together.items():
                     if readings is None:
+                        draft.admit(track)
                         self._missed.add(track.sighting)
                         self._lose(track)
                     else:
-                        track.add(self._draft.batch, plugin.workers, views, readings)
+                        track.add(draft.batch_of(track), plugin.workers, views, readings)
+                draft.judge(track)
                 await self._commit()
+        draft.judge(track)
 
     def _lose(self, track: Description) -> None:
         if span := self._spans.get(track.sighting):
@@ -148,9 +170,11 @@ class LiveRecorder:
         """The end is a track's last event, so a track that is open in the store may lack descriptions."""
         for error in filter(None, await asyncio.gather(*describing, return_exceptions=True)):
             log.error("A sighting could not be described, and counts as a gap in coverage.", exc_info=error)
+            self._draft.admit(track)
             self._missed.add(track.sighting)
         if track.sighting in self._missed:
             self._missed.remove(track.sighting)
             self._lose(track)
-        await self._commit(e.TrackEnded(sighting=track.sighting))
+        self._draft.end(track)
+        await self._commit()
         del self._spans[track.sighting], self._tasks[track.sighting]

@@ -12,10 +12,11 @@ import numpy as np
 from passerby.core.analysis.effort import Throttle
 from passerby.core.analysis.jobs import load_detector
 from passerby.core.analysis.options import AnalysisOptions
-from passerby.core.analysis.steps import Analysed, TrackStep
+from passerby.core.analysis.steps import Analysed, TrackStep, Unexplained
 from passerby.core.analysis.video import analyse
 from passerby.core.cameras.clip_buffer import LONGEST_CLIP_US, CameraPicture, ClipBuffer, LiveClip
 from passerby.core.cameras.frame_queue import FrameQueue
+from passerby.core.geometry import turned_size
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
 from passerby.core.sources import read_camera, source_of
@@ -62,7 +63,7 @@ class StatusReport:
     sub_problem: str | None
 
 
-Report: TypeAlias = Connecting | Connected | StatusReport | TrackStep | LiveClip
+Report: TypeAlias = Connecting | Connected | StatusReport | TrackStep | Unexplained | LiveClip
 
 
 def warm_detector(registry: Registry, name: str) -> Iterator[None]:
@@ -79,7 +80,7 @@ def follow_camera(registry: Registry, job: CameraJob, control: JobControl) -> It
     frame_queue = FrameQueue(
         lambda: source_of(registry, job.feed).read(job.feed), read_sub, clip_buffer, control.finish, job.stall_s
     )
-    cutter, snapshot_due_s, is_connected = _Cutter(clip_buffer), 0.0, False
+    cutter, snapshot_due_s, shown_turn, is_connected = _Cutter(clip_buffer), 0.0, 0, False
     with closing(frame_queue.items()) as items:
         for step in analyse(items, registry.detectors[job.detector], job.options, throttle):
             if not frame_queue.is_started:
@@ -91,11 +92,12 @@ def follow_camera(registry: Registry, job: CameraJob, control: JobControl) -> It
             if isinstance(step, TrackStep):
                 yield from cutter.around(step) if job.clips else [step]
                 continue
-            if not isinstance(step, Analysed):
+            if isinstance(step, Unexplained):
+                yield step
                 continue
-            snapshot = clip_buffer.snapshot() if time.monotonic() >= snapshot_due_s else None
-            if snapshot:
-                snapshot_due_s = time.monotonic() + SNAPSHOT_EVERY_S
+            is_due = time.monotonic() >= snapshot_due_s or step.turn != shown_turn
+            if snapshot := clip_buffer.snapshot(step.turn) if is_due else None:
+                snapshot_due_s, shown_turn = time.monotonic() + SNAPSHOT_EVERY_S, step.turn
             throttle.effort = control.note or throttle.effort
             lost = tuple(each.popleft() for each in (frame_queue.lost, throttle.lost) for _ in range(len(each)))
             dropped = frame_queue.dropped + throttle.skipped
@@ -120,10 +122,11 @@ class _Cutter:
             self._spans[track] = since_us, until_us
             if step.ended or step.clip_url or until_us - since_us >= LONGEST_CLIP_US:
                 until_us = min(until_us, since_us + LONGEST_CLIP_US)
-                if not step.clip_url and (clip := self._clip_buffer.cut(track, since_us, until_us, step.size_wh)):
+                recorded_wh = turned_size(step.size_wh, step.turn)
+                if not step.clip_url and (clip := self._clip_buffer.cut(track, since_us, until_us, recorded_wh)):
                     yield replace(step, ended=False)
                     yield clip
-                    step = TrackStep(track, step.size_wh, ended=step.ended)
+                    step = TrackStep(track, step.size_wh, ended=step.ended, turn=step.turn)
                 self._done.add(track)
                 del self._spans[track]
             self._clip_buffer.wanted_us = min((since for since, _ in self._spans.values()), default=None)

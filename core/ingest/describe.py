@@ -34,10 +34,17 @@ class Batch:
     """By sighting."""
     analysed: Analysed | None = None
     """Of a file: how far its analysis has come with these."""
+    is_anyone_in_view: bool = False
+    """Whether a track is open after these. Its events may all be still to come."""
 
     def keep(self, sighting: str, data: bytes) -> str:
         self.blobs.append(Blob(blob_key(), sighting, data))
         return self.blobs[-1].key
+
+    def extend(self, other: "Batch") -> None:
+        self.events += other.events
+        self.blobs += other.blobs
+        self.scenes |= other.scenes
 
 
 class AttributeWorkers:
@@ -75,6 +82,16 @@ class Description:
     def __init__(self, sighting: str) -> None:
         self.sighting = sighting
         self._read = defaultdict[str, list[tuple[Floats, Readings]]](list)
+
+    @property
+    def person(self) -> float | None:
+        """The probability that the views show a person. None if no plugin says."""
+        said = [(weights, x.person) for read in self._read.values() for weights, x in read if x.person is not None]
+        if not said:
+            return None
+        weights, each_view = (np.hstack(side) for side in zip(*said, strict=True))
+        (mean,) = combine(each_view[:, None], weights)
+        return None if np.isnan(mean) else float(mean)
 
     async def extend(self, batch: Batch, plugins: Iterable[AttributeWorkers], views: Sequence[View]) -> None:
         for plugin in plugins if views else ():

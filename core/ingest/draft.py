@@ -5,82 +5,146 @@ from contextlib import aclosing
 
 import cv2
 
-from passerby.core.analysis.steps import Analysed, Step, TrackStep
+from passerby.core.analysis.steps import Analysed, Step, TrackStep, Unexplained
 from passerby.core.geometry import rounded
+from passerby.core.ingest.candidate import LEAST_PERSON, Candidate
 from passerby.core.ingest.describe import Batch, Describers, Description
 from passerby.core.sdk import Image, View
 from passerby.core.store import events as e
 
 JPEG_QUALITY = 90
+LINGERING_US = 60_000_000
+"""What is doubted and stays is reported as unexplained this often."""
 
 
 class Draft:
-    """The caller describes a track's views and ends it, since a file waits for that and a camera does not."""
+    """The caller describes a track's views, judges it and ends it, since a file waits for that and a camera does not.
 
-    def __init__(self, feed: str) -> None:
+    With `vetoes`, a track's events join the batch only once it is admitted.
+    """
+
+    def __init__(self, feed: str, *, vetoes: bool) -> None:
         self.batch = Batch()
         self.tracks: dict[int, Description] = {}
-        self._feed = feed
+        self.candidates: dict[Description, Candidate] = {}
+        self._feed, self._vetoes = feed, vetoes
 
     def take(self) -> Batch:
         batch, self.batch = self.batch, Batch()
+        batch.is_anyone_in_view = bool(self.tracks)
         return batch
 
+    def batch_of(self, track: Description) -> Batch:
+        return self.candidates[track].held if track in self.candidates else self.batch
+
     def follow(self, step: TrackStep) -> Description:
-        events = self.batch.events
         if step.track not in self.tracks:
-            self.tracks[step.track] = Description(sighting := e.sighting_id())
-            offset_us = int(step.looks[0].at_us)
-            events.append(e.TrackStarted(sighting=sighting, feed=self._feed, offset_us=offset_us, size_wh=step.size_wh))
+            self.tracks[step.track] = self._start(step)
         track = self.tracks.pop(step.track) if step.ended else self.tracks[step.track]
+        batch, sighting = self.batch_of(track), track.sighting
+        if candidate := self.candidates.get(track):
+            if not candidate.follow(step):
+                return track
+            if candidate.is_doubted and candidate.last.at_us - candidate.first.at_us >= LINGERING_US:
+                self._report(candidate)
         if looks := tuple((int(look.at_us), int(look.frame), rounded(look.box_xyxy)) for look in step.looks):
-            events.append(e.Detected(sighting=track.sighting, looks=looks))
-        events += [self._viewed(track.sighting, view) for view in step.views]
+            batch.events.append(e.Detected(sighting=sighting, looks=looks))
+        batch.events += [_viewed(batch, sighting, view) for view in step.views]
         if step.scene:
-            self.batch.scenes[track.sighting] = step.scene
+            batch.scenes[sighting] = step.scene
         if step.clip_url:
-            events.append(e.ClipLinked(sighting=track.sighting, url=step.clip_url, has_clip=step.has_clip))
+            batch.events.append(e.ClipLinked(sighting=sighting, url=step.clip_url, has_clip=step.has_clip))
         return track
 
-    def _viewed(self, sighting: str, view: View) -> e.Viewed:
-        return e.Viewed(
-            sighting=sighting,
-            offset_us=int(view.at_us),
-            box_xyxy=rounded(view.box_xyxy),
-            quality=view.quality,
-            person=self._keep(sighting, view.widest),
-            inset_xyxy=view.inset_xyxy,
-            face=self._keep(sighting, view.face),
-            face_px=view.face_px,
-            hidden=tuple(sorted(view.hidden)),
-            infrared=bool(view.infrared),
-            face_quality=round(float(view.face_quality), 3),
-        )
+    def judge(self, track: Description) -> None:
+        """By the readings so far. If no plugin says whether they show a person, the detector is believed."""
+        if track.person is None or track.person >= LEAST_PERSON:
+            self.admit(track)
+        elif candidate := self.candidates.get(track):
+            candidate.is_doubted = True
 
-    def _keep(self, sighting: str, image: Image | None) -> str | None:
-        if image is None:
-            return None
-        return self.batch.keep(
-            sighting, cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+    def admit(self, track: Description) -> None:
+        if candidate := self.candidates.pop(track, None):
+            self.batch.extend(candidate.held)
+
+    def end(self, track: Description) -> None:
+        if track in self.candidates and self.candidates[track].is_doubted:
+            self._report(self.candidates.pop(track))
+        else:
+            self.admit(track)
+            self.batch.events.append(e.TrackEnded(sighting=track.sighting))
+
+    def note(self, step: Unexplained) -> None:
+        name = e.sighting_id()
+        event = e.NotRecognised(
+            sighting=name,
+            feed=self._feed,
+            since_offset_us=int(step.since_us),
+            until_offset_us=int(step.until_us),
+            box_xyxy=rounded(step.box_xyxy),
+            size_wh=step.size_wh,
+            picture=self.batch.keep(name, step.picture),
+            size_bytes=len(step.picture),
         )
+        self.batch.events.append(event)
+
+    def _start(self, step: TrackStep) -> Description:
+        track, first = Description(e.sighting_id()), step.looks[0]
+        if self._vetoes and not step.is_external:
+            self.candidates[track] = Candidate(step.size_wh, first, first)
+        started = e.TrackStarted(
+            sighting=track.sighting, feed=self._feed, offset_us=int(first.at_us), size_wh=step.size_wh, turn=step.turn
+        )
+        self.batch_of(track).events.append(started)
+        return track
+
+    def _report(self, candidate: Candidate) -> None:
+        best, span_us = candidate.best, (candidate.first.at_us, candidate.last.at_us)
+        if candidate.has_moved and best and (image := best.face if best.widest is None else best.widest) is not None:
+            self.note(Unexplained(*span_us, best.box_xyxy, candidate.size_wh, _jpeg(image)))
+        candidate.restart()
+
+
+def _viewed(batch: Batch, sighting: str, view: View) -> e.Viewed:
+    person, face = (None if x is None else batch.keep(sighting, _jpeg(x)) for x in (view.widest, view.face))
+    return e.Viewed(
+        sighting=sighting,
+        offset_us=int(view.at_us),
+        box_xyxy=rounded(view.box_xyxy),
+        quality=view.quality,
+        person=person,
+        inset_xyxy=view.inset_xyxy,
+        face=face,
+        face_px=view.face_px,
+        hidden=tuple(sorted(view.hidden)),
+        infrared=bool(view.infrared),
+        face_quality=round(float(view.face_quality), 3),
+    )
+
+
+def _jpeg(image: Image) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
 async def described_batches(
-    steps: AsyncGenerator[Step, None], feed: str, describers: Describers
+    steps: AsyncGenerator[Step, None], feed: str, describers: Describers, *, vetoes: bool = False
 ) -> AsyncGenerator[Batch, None]:
     """One for each stretch of a file. A plugin that fails ends them."""
-    draft = Draft(feed)
+    draft = Draft(feed, vetoes=vetoes)
     async with aclosing(steps):
         async for step in steps:
-            if isinstance(step, Analysed):
-                draft.batch.analysed = step
-                yield draft.take()
-                continue
-            if not isinstance(step, TrackStep):
-                continue
-            track = draft.follow(step)
-            await track.extend(draft.batch, describers.plugins, step.views)
-            if step.ended:
-                draft.batch.events.append(e.TrackEnded(sighting=track.sighting))
+            match step:
+                case Analysed():
+                    draft.batch.analysed = step
+                    yield draft.take()
+                case Unexplained():
+                    draft.note(step)
+                case TrackStep():
+                    track = draft.follow(step)
+                    if step.views:
+                        await track.extend(draft.batch_of(track), describers.plugins, step.views)
+                        draft.judge(track)
+                    if step.ended:
+                        draft.end(track)
     if draft.batch.events:
         yield draft.take()

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
 
+from passerby.core.ingest.coverage import covered
 from passerby.core.ingest.describe import Batch, Describers
 from passerby.core.store import events as e
 from passerby.core.store.store import Store
@@ -19,8 +19,7 @@ class SightingWriter:
     def write(self, feed: str, batch: Batch) -> None:
         store, events = self.store, list(batch.events)
         if step := batch.analysed:
-            stretch: dict[str, Any] = {"since_offset_us": step.since_us, "until_offset_us": step.until_us}
-            events.append(e.Covered(feed=feed, checkpoint=step.checkpoint, **stretch))
+            events.append(covered(feed, step))
         described = {event.sighting for event in events if isinstance(event, e.Described | e.Viewed)}
         with store.write():
             store.append(x for x in self.describers.layouts if described and not store.layouts.get(id=x.layout))

@@ -1,27 +1,48 @@
 """Movement that was not recognised as a person. Its picture may show anyone, and goes when its time is erased."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from sqlalchemy import select, true
+import numpy as np
+from sqlalchemy import select, true, tuple_
 
-from passerby.core.sdk.arrays import batches
+from passerby.core.sdk.arrays import Numbers, batches
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
-from passerby.core.store.queries.base import EVENT, FEED, Condition, Rows
+from passerby.core.store.functions import joined, unlisted
+from passerby.core.store.queries.base import EVENT, FEED, Condition, Record, Rows
 
 MOVEMENT, BLANK = t.unexplained.c, t.blanks.c
 ERASE_AT_ONCE = 500
 
 
 class UnexplainedRows(Rows):
+    def spans(self, since_us: int, until_us: int) -> dict[str, Numbers]:
+        """For each camera, rows of the start and end of those that reach into this time."""
+        wanted = select(MOVEMENT.camera, joined(MOVEMENT.start_us), joined(MOVEMENT.end_us))
+        rows = self._rows(wanted.where(_during(since_us, until_us)).group_by(MOVEMENT.camera))
+        return {camera: np.array([unlisted(start), unlisted(end)]).T for camera, start, end in rows}
+
+    def newest(
+        self, cameras: Collection[str], since_us: int, until_us: int, before: tuple[int, str] | None, limit: int
+    ) -> Sequence[Record]:
+        """`before` is the end and the id of the last one that was given."""
+        wanted = self._all.where(MOVEMENT.camera.in_(cameras), _during(since_us, until_us))
+        wanted = wanted.where(tuple_(MOVEMENT.end_us, MOVEMENT.id) < before) if before else wanted
+        return self._rows(wanted.order_by(MOVEMENT.end_us.desc(), MOVEMENT.id.desc()).limit(limit))
+
+    def expiring_sizes(self, cameras: Collection[str]) -> Sequence[Record]:
+        """The end and the bytes of each that retention applies to, the oldest first."""
+        wanted = select(MOVEMENT.end_us, MOVEMENT.size_bytes).where(FEED.id == MOVEMENT.feed, FEED.expires)
+        return self._rows(wanted.where(MOVEMENT.camera.in_(cameras)).order_by(MOVEMENT.end_us))
+
     def is_erased(self, event: e.NotRecognised) -> bool:
         """Whether its time was erased before it was written."""
-        during = (BLANK.since_offset_us <= event.until_offset_us) & (BLANK.until_offset_us > event.since_offset_us)
+        during = (BLANK.since_offset_us <= event.until_offset_us) & (BLANK.until_offset_us >= event.since_offset_us)
         return self._value(select(BLANK.feed).where(BLANK.feed == event.feed, during).limit(1)) is not None
 
     def erase_during(self, blank: e.FeedBlanked) -> None:
         start_us = select(FEED.start_us).filter_by(id=blank.feed).scalar_subquery()
-        is_early = MOVEMENT.start_us < start_us + blank.until_offset_us
+        is_early = MOVEMENT.start_us <= start_us + blank.until_offset_us
         self._erase(MOVEMENT.feed == blank.feed, is_early, MOVEMENT.end_us >= start_us + blank.since_offset_us)
 
     def erase_feeds(self, feeds: Collection[str], since_us: int | None = None) -> None:
@@ -35,3 +56,7 @@ class UnexplainedRows(Rows):
                 self._drop(t.events, EVENT.sighting.in_(ids))
                 self._drop(t.unexplained, MOVEMENT.id.in_(ids))
                 self._store.owe_wipe()
+
+
+def _during(since_us: int, until_us: int) -> Condition:
+    return (MOVEMENT.end_us >= since_us) & (MOVEMENT.start_us < until_us)

@@ -1,5 +1,6 @@
 """Counts the bytes that retention may free. It follows the log, so that a check costs no pass over the store."""
 
+import heapq
 from collections import Counter
 from collections.abc import Sequence
 
@@ -32,9 +33,11 @@ class Budgets(Queries):
             excess_bytes = sum(self._store.log.place(_total(camera)) or 0 for camera in cameras) - budget_gb * 1e9
             rows = self._rows(select(SIZE.camera, SIZE.size_bytes).where(held))
             excess_bytes -= sum(size_bytes for camera, size_bytes in rows if camera in cameras)
+            unexplained = self._store.unexplained.expiring_sizes(cameras)
+            excess_bytes += sum(row.size_bytes for row in unexplained)
             if excess_bytes > 0:
                 with connection.execute(oldest_first.execution_options(stream_results=True)) as oldest:
-                    for end_us, size_bytes in oldest:
+                    for end_us, size_bytes in heapq.merge(oldest, unexplained, key=lambda row: row.end_us):
                         if (excess_bytes := excess_bytes - size_bytes) <= 0:
                             return int(end_us) + 1
         return -ALWAYS_US

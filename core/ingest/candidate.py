@@ -1,0 +1,48 @@
+"""A track is only a candidate for a sighting until its views are read as a person. Meanwhile its events are held."""
+
+import math
+from dataclasses import dataclass, field
+
+from passerby.core.analysis.steps import TrackStep
+from passerby.core.geometry import Look
+from passerby.core.ingest.describe import Batch
+from passerby.core.sdk import View
+
+LEAST_PERSON = 0.5
+MOVED_SIZES = 0.75
+"""What strays less than this from where it began, in square roots of its area, only sways."""
+SPARSE_US = 5_000_000
+"""A balloon may stay for days, so the looks at what lingers are held only this far apart."""
+
+
+@dataclass
+class Candidate:
+    size_wh: tuple[int, int]
+    first: Look
+    """Since it was last reported as unexplained, if it was."""
+    last: Look
+    held: Batch = field(default_factory=Batch)
+    best: View | None = None
+    has_moved: bool = False
+    is_doubted: bool = False
+    """Whether its views have been read, and showed no person so far."""
+    has_lingered: bool = False
+
+    def follow(self, step: TrackStep) -> bool:
+        """Says whether the step is worth holding."""
+        last = step.looks[-1] if step.looks else self.last
+        self.has_moved |= any(_is_apart(self.first, look) for look in step.looks)
+        if self.has_lingered and not (step.views or step.ended) and last.at_us - self.last.at_us < SPARSE_US:
+            return False
+        views = [self.best, *step.views] if self.best else step.views
+        self.last, self.best = last, max(views, key=lambda view: view.quality, default=None)
+        return True
+
+    def restart(self) -> None:
+        self.first, self.has_moved, self.has_lingered = self.last, False, True
+
+
+def _is_apart(a: Look, b: Look) -> bool:
+    (x1, y1, x2, y2), (u1, v1, u2, v2) = a.box_xyxy, b.box_xyxy
+    size_px = math.sqrt(max((x2 - x1) * (y2 - y1), (u2 - u1) * (v2 - v1)))
+    return math.hypot(x1 + x2 - u1 - u2, y1 + y2 - v1 - v2) / 2 > MOVED_SIZES * size_px
