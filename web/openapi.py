@@ -113,7 +113,9 @@ def _successes(route: Route, schemas: dict[str, Json]) -> Json:
     if not route.gives:
         return {"204": {"description": "Done."}}
     statuses = {"200": "Done."} | ({"206": "The range that was asked for."} if route.ranges else {})
-    return {status: {"description": text, "content": _raw(route.gives)} for status, text in statuses.items()}
+    kinds = (route.gives,) if isinstance(route.gives, str) else route.gives
+    content = {kind: _raw(kind)[kind] for kind in kinds}
+    return {status: {"description": text, "content": content} for status, text in statuses.items()}
 
 
 def _raw(media_type: str) -> Json:

@@ -37,8 +37,8 @@ class Route:
     status: int = 200
     takes: str | None = None
     """The media type of a body that the handler reads itself."""
-    gives: str | None = None
-    """The media type of a response that the handler makes itself."""
+    gives: str | tuple[str, ...] | None = None
+    """The media type of a response that the handler makes itself, or those that it chooses from."""
     ranges: bool = False
 
     @cached_property

@@ -1,6 +1,9 @@
 """Sightings, with their paths and pictures. Only here, and in `joins.py`, is it known that one may span files."""
 
-from collections.abc import Collection, Sequence
+import heapq
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -13,13 +16,15 @@ from passerby.core.sdk import Image, View
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
+from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.functions import listed
-from passerby.core.store.packing import LOOK
+from passerby.core.store.packing import LOOK, span_us
 from passerby.core.store.queries.base import FEED, ROW, Condition, Record, Rows
 from passerby.core.viewer import Viewer
 
 LONGEST_AROUND_US = 3_600_000_000
 """Someone who has stood there for longer is not looked for, so that the index bounds the search."""
+KEYS_AT_ONCE = 500
 PIECE, OTHER_PIECE = t.sightings.alias().c, t.sightings.alias().c
 WHOLE = func.coalesce(ROW.whole, ROW.number)
 """The number of the piece that stands for the whole pass."""
@@ -55,6 +60,26 @@ class Sightings(Rows):
         of_feed = FEED.location, FEED.start_is_guess, FEED.latitude, FEED.longitude, FEED.page
         wanted = select(t.sightings, FIRST_US, LAST_US, *of_feed).join(t.feeds, FEED.id == ROW.feed)
         return {row.number: row for row in self._rows(wanted.where(ROW.number.in_(listed(numbers))))}
+
+    def in_order(
+        self, cameras: Iterable[str], since: datetime | None, until: datetime | None, at_once: int
+    ) -> Iterator[Numbers]:
+        """Those that may reach into a time, in batches from the earliest on. The numbers of each batch ascend."""
+        since_us, until_us = span_us(since, until)
+        in_time = [since_us <= LAST_US, until_us > FIRST_US] if since or until else []
+
+        def on_camera(camera: str) -> Iterator[tuple[int, int]]:
+            wanted = select(ROW.start_us, ROW.number).where(ROW.camera == camera, *in_time)
+            wanted = following = wanted.order_by(ROW.start_us, ROW.number).limit(KEYS_AT_ONCE)
+            while keys := [(start_us, number) for start_us, number in self._rows(following, SCAN_DEADLINE_S)]:
+                yield from keys
+                start_us, number = keys[-1]
+                following = wanted.where(ROW.start_us >= start_us, (ROW.start_us > start_us) | (ROW.number > number))
+
+        # The index is by camera, so each is read by itself.
+        merged = heapq.merge(*map(on_camera, cameras))
+        while numbers := [number for _, number in islice(merged, at_once)]:
+            yield np.unique(numbers)
 
     def paths(self, numbers: Numbers) -> Sequence[Record]:
         """In order, across files: the camera, the pass, its feed's start, the picture's size and some packed looks."""
