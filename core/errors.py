@@ -34,6 +34,10 @@ class NotFoundError(UsageError):
     """The request names something that does not exist, or that the user may not see."""
 
 
+class ForbiddenError(UsageError):
+    """The user may see the thing, but not do this with it."""
+
+
 class ConflictError(UsageError):
     """Someone else has changed what the request would overwrite."""
 

@@ -49,7 +49,7 @@ class Service:
         self.supervisor = Supervisor(store.folder)
         self.imports = ImportQueue(site.importer, self.supervisor)
         paths = [location for location in locations if "://" not in location]
-        self.startup = ImportJob("serve", paths, site.viewer, {}) if paths else None
+        self.startup = ImportJob("serve", paths, site.viewer, {"skip_removed": True}) if paths else None
         self._given = name_cameras((location for location in locations if "://" in location), site.cameras())
         self._lane = Lane(RECORDING_THREADS, "recording")
         self._watching = Task("watches", self._watch, LONGEST_WATCH_WAIT_S)

@@ -19,8 +19,8 @@ from passerby.core.cameras.settings import CameraSettings, remember_places
 from passerby.core.config import Camera, Config, checked, load_config
 from passerby.core.errors import PasserbyError
 from passerby.core.imports.importer import Importer, StrPath
-from passerby.core.imports.manifest import start_us
 from passerby.core.imports.progress import Summary
+from passerby.core.imports.recordings import Recordings
 from passerby.core.ingest.describe import Describers
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.media.mot import mot_rows, tracks_of_camera
@@ -80,6 +80,10 @@ class Passerby:
         return Importer(self.writer, self.registry, self.cameras)
 
     @cached_property
+    def recordings(self) -> Recordings:
+        return Recordings(self.importer, self.viewer)
+
+    @cached_property
     def camera_book(self) -> CameraSettings:
         return CameraSettings(self.store, self.registry, self.viewer)
 
@@ -115,10 +119,17 @@ class Passerby:
         """For use inside an event loop."""
         return await self.importer.run(self.viewer, paths, **options)
 
+    def index_again(self, recording: str, **options: Any) -> Summary:
+        """Read one of the `recordings` again, or finish it. It keeps its camera, and any time that was set."""
+        self.recordings.ask_to_index(recording)
+        return self.index(recording=recording, **options)
+
     def set_start(self, path: StrPath, start: datetime | str) -> None:
         """Say when an indexed file began. Its sightings move, and no video is read."""
         location = os.fspath(path) if "://" in os.fspath(path) else str(Path(path).resolve())
-        self.store.feeds.set_start(shown(location), start_us(start, self.config.timezone))
+        with self.store.write():
+            for recording in self.store.feeds.last_at(shown(location)):
+                self.recordings.change(recording, start=start)
 
     def correct_clock(self, camera: str) -> int:
         """Apply the camera's `clock_offset_s` to its files that were indexed before. Gives the number that moved."""

@@ -14,6 +14,7 @@ from passerby.core.cameras.settings import CameraSettings
 from passerby.core.cases.cases import Case
 from passerby.core.config import Camera, Config
 from passerby.core.errors import NotFoundError
+from passerby.core.imports.recordings import Recordings
 from passerby.core.media.library import Library
 from passerby.core.query.place.areas import seen_from
 from passerby.core.service import Service
@@ -62,6 +63,10 @@ class Call:
     @property
     def watches(self) -> SavedWatches:
         return SavedWatches(self.site.store, self.site.searcher, self.site.config, self.viewer)
+
+    @property
+    def recordings(self) -> Recordings:
+        return Recordings(self.site.importer, self.viewer)
 
     @property
     def camera_settings(self) -> CameraSettings:

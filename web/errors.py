@@ -6,7 +6,15 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from passerby.core.errors import ConflictError, NotFoundError, PasserbyError, RefusedError, SourceError, UsageError
+from passerby.core.errors import (
+    ConflictError,
+    ForbiddenError,
+    NotFoundError,
+    PasserbyError,
+    RefusedError,
+    SourceError,
+    UsageError,
+)
 from passerby.core.passwords import mask
 from passerby.core.public import Public
 
@@ -25,7 +33,14 @@ CODES = {
     500: "internal",
     503: "unavailable",
 }
-STATUSES = ((NotFoundError, 404), (ConflictError, 409), (UsageError, 400), (SourceError, 409), (PasserbyError, 503))
+STATUSES = (
+    (ForbiddenError, 403),
+    (NotFoundError, 404),
+    (ConflictError, 409),
+    (UsageError, 400),
+    (SourceError, 409),
+    (PasserbyError, 503),
+)
 OWN_CODES: dict[type, str] = {RefusedError: "refused", ConflictError: "conflict"}
 KEPT_HEADERS = ("Allow", "Content-Range", "Retry-After", "WWW-Authenticate")
 

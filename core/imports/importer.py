@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from passerby.core.config import Camera, Config
 from passerby.core.errors import UsageError
-from passerby.core.imports.manifest import Overrides, start_us
+from passerby.core.imports.manifest import Overrides, past_us
 from passerby.core.imports.progress import Summary
 from passerby.core.imports.reader import LocalReader, Reader
 from passerby.core.imports.resume import IndexOptions
@@ -35,7 +35,7 @@ class Importer:
         if detector is not None:
             self.registry.detectors[detector]  # raises if there is none such, or its settings are wrong
         camera = None if camera is None else check_name("camera", camera)
-        return Overrides(camera, None if start is None else start_us(start, self.registry.config.timezone), detector)
+        return Overrides(camera, None if start is None else past_us(start, self.registry.config.timezone), detector)
 
     async def run(
         self,
@@ -45,8 +45,13 @@ class Importer:
         manifest: StrPath | None = None,
         camera: str | None = None,
         start: datetime | str | None = None,
+        fallback_start: datetime | str | None = None,
+        fallback_is_guess: bool = False,
         detector: str | None = None,
         again: bool = False,
+        recording: str | None = None,
+        uploaded: bool = False,
+        skip_removed: bool = False,
         expires: bool = False,
         alerts: bool = False,
         cluster: str | None = None,
@@ -56,13 +61,25 @@ class Importer:
 
         `cluster` is the address of a Dask scheduler, whose workers see the files under the same paths. With
         `expires`, retention applies to the files that are new. With `alerts`, those just recorded raise alerts.
+        `fallback_start` is for the new files that do not say when they begin, and is a guess if there are several.
+        `recording` is the id of one to read again, or to finish, in place of any paths.
         """
-        if not viewer.sees(camera):
+        row = None if recording is None else self.writer.store.recordings.require([recording], viewer)[0]
+        if not viewer.sees(row.camera if row and not camera else camera):
             raise UsageError(f"There is no camera named {camera!r} in your areas.")
-        options, describers = (
-            IndexOptions(self.overrides(camera, start, detector), again, viewer, expires, alerts),
-            self.writer.describers,
+        options = IndexOptions(
+            self.overrides(camera, start, detector),
+            again or bool(row and row.finished),
+            viewer,
+            expires=expires,
+            alerts=alerts,
+            uploaded=uploaded,
+            skip_removed=skip_removed,
+            fallback_us=self.overrides(None, fallback_start, None).start_us,
+            fallback_is_guess=fallback_is_guess,
+            recording=row,
         )
+        describers = self.writer.describers
         locations = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         async with describers, aclosing(await _open_reader(self.registry.config, describers, cluster)) as reader:
             run = ImportRun(self.writer, self.registry, self.cameras(), options, progress, reader)

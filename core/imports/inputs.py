@@ -7,13 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from passerby.core.errors import InputFailure, SourceError
+from passerby.core.errors import InputFailure, SourceError, UsageError
 from passerby.core.imports import manifest
 from passerby.core.imports.manifest import Overrides
-from passerby.core.passwords import shown
+from passerby.core.passwords import path_of, shown
 from passerby.core.registry import Registry
 from passerby.core.sdk import archives, walk
+from passerby.core.sdk.folders import size_in
 from passerby.core.sources import find_feeds
+from passerby.core.store.queries.base import Record
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,23 @@ def find_inputs(
     return list(inputs.values()), list(
         dict.fromkeys(item for item in (*listed, *found) if isinstance(item, InputFailure))
     )
+
+
+def input_of(registry: Registry, row: Record, location: str) -> InputFile:
+    """To read a feed's file again, which now lies at `location`."""
+    if is_local := "://" not in location:
+        location = str(path_of(location))
+    elif "***" in location:
+        raise UsageError(f"{location}: its password is not stored. Index it again by its whole URL.")
+    is_web_photo = row.kind == "photo" and not is_local
+    source = row.source or (registry.sources.name_for("web_photos") if is_web_photo else None)
+    source = source or find_feeds(registry, location)[0].get(location) or registry.sources.name_for("default")
+    return InputFile(source, location, row.camera, max(size_in(row.stamp), 1) if row.stamp else 1)
+
+
+def is_gone(location: str) -> bool:
+    """Of a stored location. A URL is not asked."""
+    return "://" not in location and not archives.exists(path_of(location))
 
 
 @dataclass

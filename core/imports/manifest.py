@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from passerby.core.config import zone_in_any_case
 from passerby.core.errors import UsageError
 from passerby.core.query.time.ranges import parse_moment
-from passerby.core.store.packing import to_us
+from passerby.core.store.packing import DAY_US, now_us, to_us
 from passerby.core.text.names import check_name
 from passerby.core.text.sheets import SheetRow, read_sheet, read_text
 
@@ -91,6 +91,14 @@ def start_us(moment: datetime | str, zone: ZoneInfo) -> int:
     if exact.year not in YEARS:
         raise UsageError(f"{moment}: the year must lie between {YEARS[0]} and {YEARS[-1]}.")
     return to_us(exact if exact.tzinfo else exact.replace(tzinfo=zone))
+
+
+def past_us(moment: datetime | str, zone: ZoneInfo) -> int:
+    """As `start_us`, of footage that exists. A day to spare allows for a clock or zone that is a little off."""
+    if (at_us := start_us(moment, zone)) > now_us() + DAY_US:
+        today = f"{datetime.now(zone):%Y-%m-%d}"
+        raise UsageError(f"{moment} lies in the future, so no footage can be from then. Check it: today is {today}.")
+    return at_us
 
 
 def _bare_urls(text: str) -> Iterator[SheetRow]:

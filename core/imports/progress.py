@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from passerby.core.errors import InputFailure
 
+NAMED_RECORDINGS = 100
+
 
 @dataclass
 class Summary:
@@ -24,11 +26,17 @@ class Summary:
     fresh: int = 0
     """Files of a watched folder that were recorded lately enough to raise alerts."""
     cameras: set[str] = field(default_factory=set)
+    recordings: list[str] = field(default_factory=list)
+    """The ids of the first `NAMED_RECORDINGS` that the files are, whether they were read now or before."""
     failures: list[InputFailure] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)
     """What the folders, zips and lists held besides, by kind: a suffix, or words such as "hidden file"."""
     total_bytes: int = 0
     done_bytes: float = 0
+
+    def note_recording(self, recording: str) -> None:
+        if len(self.recordings) < NAMED_RECORDINGS and recording not in self.recordings:
+            self.recordings.append(recording)
 
 
 def list_kinds(kinds: Counter[str]) -> str:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from passerby.core.errors import InputFailure, PasserbyError, UsageError
+from passerby.core.errors import ConflictError, InputFailure, PasserbyError, UsageError
 from passerby.core.imports.importer import Importer
 from passerby.core.imports.progress import Summary, list_kinds
 from passerby.core.passwords import shown
@@ -21,7 +21,7 @@ from passerby.core.supervisor import Supervisor, Task
 from passerby.core.viewer import Viewer
 
 log = logging.getLogger(__name__)
-State: TypeAlias = Literal["waiting", "running", "done", "failed"]
+State: TypeAlias = Literal["waiting", "running", "done", "failed", "cancelled"]
 REMEMBERED_JOBS = 1000
 ATTEMPTS = 3
 """For a job that fails as a whole, as when the store or a model is away."""
@@ -46,10 +46,20 @@ class ImportJob:
 
     @property
     def is_over(self) -> bool:
-        return self.state in ("done", "failed")
+        return self.state not in ("waiting", "running")
+
+    @property
+    def has_stopped(self) -> bool:
+        """Short of its end."""
+        return self.state in ("failed", "cancelled")
+
+    @property
+    def can_retry(self) -> bool:
+        """An upload of which nothing could be used is gone, and has to be sent again."""
+        return self.has_stopped and (not self.uploaded or Path(self.paths[0]).exists())
 
     def cancel(self) -> None:
-        self.state = "failed"
+        self.state = "cancelled"
         if self.running:
             self.running.cancel()
 
@@ -91,7 +101,7 @@ class ImportQueue:
 
     def keep_upload(self, path: Path, owner: Viewer, name: str, options: dict[str, Any]) -> ImportJob:
         """Of a file that has been received whole. From here on it outlasts a crash."""
-        path.with_name(TICKET).write_text(json.dumps([name, path.name, owner.name, options]))
+        _write_ticket(path, owner, name, options)
         return ImportJob(name, [str(self._store.uploads.keep(path.parent) / path.name)], owner, options, uploaded=True)
 
     def add(self, job: ImportJob) -> None:
@@ -99,6 +109,29 @@ class ImportQueue:
             del self.jobs[old]
         self.jobs[job.id] = job
         self.line_up("imports", job)
+
+    async def cancel(self, job: ImportJob) -> None:
+        """What it has found stays, as unfinished recordings. An upload of which nothing was read is deleted."""
+        if job.is_over:
+            raise ConflictError(f"{job.name} cannot be cancelled, because its indexing has ended.")
+        job.cancel()
+        if job.running:
+            await asyncio.wait([job.running])
+        if job.uploaded:
+            await asyncio.to_thread(self._drop_unused, job.paths[0])
+
+    async def retry(self, job: ImportJob) -> ImportJob:
+        """It goes on from where it stopped, under the same id."""
+        if not job.has_stopped:
+            raise ConflictError(f"{job.name} has neither failed nor been cancelled, so there is nothing to try again.")
+        if not job.can_retry:
+            raise ConflictError(f"{job.name} was not kept on the server. Send it again.")
+        again = ImportJob(job.name, job.paths, job.owner, job.options, job.uploaded, job.id)
+        self.jobs[job.id] = again  # At once, so that a second click finds it waiting.
+        if job.uploaded:
+            await asyncio.to_thread(_write_ticket, Path(job.paths[0]), job.owner, job.name, job.options)
+        self.add(again)
+        return again
 
     def line_up(self, line: str, job: ImportJob) -> None:
         if line not in self._lines:
@@ -128,7 +161,8 @@ class ImportQueue:
                 task.works()
 
         job.state, job.attempts = "running", job.attempts + 1
-        job.running = asyncio.create_task(self._importer.run(job.owner, job.paths, progress=progress, **job.options))
+        run = self._importer.run(job.owner, job.paths, progress=progress, uploaded=job.uploaded, **job.options)
+        job.running = asyncio.create_task(run)
         try:
             job.summary = await job.running
             if job.uploaded:
@@ -162,3 +196,7 @@ class ImportQueue:
             uploads.sweep()
         elif upload:
             uploads.remove(upload)
+
+
+def _write_ticket(path: Path, owner: Viewer, name: str, options: dict[str, Any]) -> None:
+    path.with_name(TICKET).write_text(json.dumps([name, path.name, owner.name, options]))

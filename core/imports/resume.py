@@ -27,6 +27,14 @@ class IndexOptions:
     """Whether retention is to apply to the files that are new."""
     alerts: bool = False
     """Whether the files that are fresh may raise alerts."""
+    uploaded: bool = False
+    skip_removed: bool = False
+    """For a run that nobody has just asked for, and that must not undo a removal."""
+    fallback_us: int | None = None
+    """The start of those new files that do not say for certain."""
+    fallback_is_guess: bool = False
+    recording: Record | None = None
+    """The one feed that is to be read again, in place of any paths."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +51,14 @@ class Plan:
         return kept
 
 
-def is_done(store: Store, item: InputFile, options: IndexOptions) -> bool:
-    """Whether the file is indexed, and untouched since. That spares reading all of it for its fingerprint."""
-    if options.again or item.known.start_us is not None:
-        return False
+def done_before(store: Store, item: InputFile, options: IndexOptions) -> Record | None:
+    """The file's feed, if it is indexed and untouched since. That spares reading all of it for its fingerprint."""
+    if options.again or options.recording or item.known.start_us is not None:
+        return None
     location = shown(item.location)
     # Only the file itself can tell whether each of several streams has its feed.
     rows = [row for row in store.feeds.find(location=location) if has_stamp(location, row.stamp)]
-    return any(row.finished for row in rows) and not any(stream_of(row.fingerprint) for row in rows)
+    return None if any(stream_of(row.fingerprint) for row in rows) else next((x for x in rows if x.finished), None)
 
 
 def make_plan(
@@ -71,12 +79,15 @@ def make_plan(
         fields = earlier._asdict() | {"feed": earlier.id}
     else:
         fields = vars(feed) | {"feed": name, "camera": feed.camera or item.camera, "expires": options.expires}
+        fields["uploader"] = options.viewer.name if options.uploaded else None
     settings = cameras.get(str(chosen.get("camera", fields["camera"])), Camera())
     if settings.detector:
         chosen.setdefault("detector", settings.detector)
     set_by_user = earlier and not earlier.start_is_guess and earlier.clock_offset_us is None
     if "start_us" in chosen:
         chosen |= {"start_is_guess": False, "clock_offset_us": None}
+    elif options.fallback_us is not None and feed.start_is_guess and not earlier:
+        chosen |= {"start_us": options.fallback_us, "start_is_guess": options.fallback_is_guess}
     elif not set_by_user and (not feed.start_is_guess or (feed.start_is_on_clock and (options.again or not earlier))):
         offset_us, is_guess = settings.clock_offset_us, feed.start_is_guess
         chosen |= {"start_us": feed.start_us + offset_us, "start_is_guess": is_guess, "clock_offset_us": offset_us}

@@ -13,18 +13,18 @@ from passerby.core.config import Camera
 from passerby.core.errors import InputFailure, PluginError, SourceError
 from passerby.core.imports.camera_names import CameraNames
 from passerby.core.imports.copies import Copies, head_of
-from passerby.core.imports.inputs import InputFile, find_inputs
+from passerby.core.imports.inputs import InputFile, find_inputs, input_of
 from passerby.core.imports.progress import Summary, Tally
 from passerby.core.imports.reader import FileJob, Reader
 from passerby.core.imports.rerun import Rerun
-from passerby.core.imports.resume import IndexOptions, Plan, is_done, make_plan
+from passerby.core.imports.resume import IndexOptions, Plan, done_before, make_plan
 from passerby.core.imports.split_file import SplitFile
 from passerby.core.ingest.describe import Batch
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import shown
 from passerby.core.registry import Registry
 from passerby.core.sdk import Feed
-from passerby.core.sdk.folders import with_stream
+from passerby.core.sdk.folders import content_of, stream_of, with_stream
 from passerby.core.store import events as e
 from passerby.core.store.database import Lock
 from passerby.core.store.queries.base import Record
@@ -75,7 +75,13 @@ class ImportRun:
         return self._summary
 
     def _find(self, locations: Sequence[str], manifests: Sequence[Path]) -> list[InputFile]:
-        inputs, self._summary.failures = find_inputs(self._registry, locations, manifests, self._summary.passed_over)
+        summary = self._summary
+        if row := self._options.recording:
+            inputs = [input_of(self._registry, row, self._store.uploads.current(row.location))]
+        else:
+            inputs, summary.failures = find_inputs(self._registry, locations, manifests, summary.passed_over)
+        if inputs[1:]:  # They cannot all have begun at one moment.
+            self._options = replace(self._options, fallback_is_guess=True)
         self._locations = {item.location for item in inputs}
         self._names = CameraNames(self._store, self._registry, self._cameras)
         return self._names.assign(inputs, self._options.known.camera)
@@ -101,8 +107,9 @@ class ImportRun:
         return self._reader.size // self._unfinished
 
     async def _open(self, item: InputFile) -> Feed | None:
-        if await asyncio.to_thread(is_done, self._store, item, self._options):
+        if done := await asyncio.to_thread(done_before, self._store, item, self._options):
             self._summary.skipped += 1
+            self._summary.note_recording(done.id)
             return None
         feed = await self._reader.open(item)
         if await asyncio.to_thread(self._is_read, feed.belongs_to):
@@ -120,11 +127,13 @@ class ImportRun:
 
     async def _index_streams(self, item: InputFile, feed: Feed, loading: asyncio.Task[None], tally: Tally) -> None:
         """The first comes last, so that it is never finished before the others are begun. One may fail by itself."""
+        if self._options.uploaded and feed.kind == "photo":  # Its name is a title, as it would be in a folder.
+            (item,) = await asyncio.to_thread(self._names.assign, [replace(item, alone=False)], None)
+        if not (streams := await asyncio.to_thread(self._streams, feed)):
+            self._summary.passed_over["removed recording"] += 1
+            return
         plans, errors = [], []
-        for stream in reversed(range(feed.streams)):
-            own = replace(
-                feed, stream=stream, fingerprint=with_stream(feed.fingerprint or shown(feed.location), stream)
-            )
+        for own in streams:
             try:
                 plans.append(await self._index(self._of_stream(item, own), own, loading, tally))
             except SourceError as error:
@@ -135,6 +144,17 @@ class ImportRun:
         self._summary.skipped += not any(plans)
         self._summary.fresh += any(plan and plan.started.fresh for plan in plans)
         self._summary.guessed_times += any(plan and plan.started.start_is_guess for plan in plans)
+
+    def _streams(self, feed: Feed) -> list[Feed]:
+        """Those that this run is to read."""
+        content = feed.fingerprint or shown(feed.location)
+        if row := self._options.recording:
+            if content_of(row.fingerprint) != content_of(content):
+                raise SourceError("the file has changed since it was indexed. Index it by its path.")
+            return [replace(feed, stream=stream_of(row.fingerprint), fingerprint=row.fingerprint)]
+        streams = [replace(feed, stream=x, fingerprint=with_stream(content, x)) for x in reversed(range(feed.streams))]
+        is_removed = self._store.recordings.is_removed
+        return [x for x in streams if not (self._options.skip_removed and is_removed(x.fingerprint or ""))]
 
     def _of_stream(self, item: InputFile, feed: Feed) -> InputFile:
         """A further stream of the camera "yard" is the camera "yard-2", if the viewer may have one of that name."""
@@ -190,6 +210,7 @@ class ImportRun:
             return None
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
             self._update(item.known.start_us if is_original else None, feed, earlier)
+            self._summary.note_recording(earlier.id)
             return None
         name = tombstone.feed if tombstone else secrets.token_hex(8)
         return make_plan(item, feed, earlier, self._options, self._cameras, name, head)
@@ -217,6 +238,7 @@ class ImportRun:
                     raise SourceError("the database lost touch with this import. Run it again to go on from here.")
                 if rerun is None:  # Not sooner, so that a detector which fails at once costs no earlier sighting.
                     kept = await self._store.disk_space.wait_for(lambda: plan.begin(self._store))
+                    self._summary.note_recording(started.feed)
                     rerun = await stack.enter_async_context(Rerun(self._writer, started, kept, self._summary))
                 await rerun.write(batch)
                 if step := batch.analysed:

@@ -84,7 +84,8 @@ class FolderRunner(Runner):
 
     def _line_up(self, line: str, paths: list[str]) -> None:
         if paths and line not in self._jobs:
-            job = ImportJob(self.name, paths, Viewer.local(), {"camera": self.name, "expires": True, "alerts": True})
+            options = {"camera": self.name, "expires": True, "alerts": True, "skip_removed": True}
+            job = ImportJob(self.name, paths, Viewer.local(), options)
             self._jobs[line] = job, [self._files[path] for path in paths]
             self._queue.line_up(line, job)
 

@@ -25,6 +25,7 @@ from passerby.core.store.queries.outbox import Outbox
 from passerby.core.store.queries.reanalysis import Reanalysis
 from passerby.core.store.queries.scenes import Scenes
 from passerby.core.store.queries.sightings import Sightings
+from passerby.core.store.recordings import RecordingRows
 from passerby.core.store.removals import Removals
 from passerby.core.store.sqlite import FILE, Sqlite
 from passerby.core.store.unexplained import UnexplainedRows
@@ -74,7 +75,7 @@ class Store:
         self.outbox, self.scenes = Outbox(self, t.outbox), Scenes(self, t.scenes)
         self.uploads, self.removals = Uploads(self), Removals(self)
         self.budgets, self.reanalysis = Budgets(self), Reanalysis(self)
-        self.unexplained = UnexplainedRows(self, t.unexplained)
+        self.recordings, self.unexplained = RecordingRows(self), UnexplainedRows(self, t.unexplained)
         self.tokens, self.sessions, self.cameras = (OwnRows(self, table) for table in (t.tokens, t.sessions, t.cameras))
         self.followers, self.nodes = OwnRows(self, t.followers), OwnRows(self, t.nodes)
         self.snapshots, self.supports, self.examples = (OwnRows(self, x) for x in (t.snapshots, t.supports, t.examples))

@@ -8,7 +8,7 @@ import re
 import secrets
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,7 +43,8 @@ class Uploads(Queries):
 
     def id_of(self, location: str) -> str | None:
         if location.startswith(own := shown(f"{self.folder}/")):
-            return location.removeprefix(own).partition("/")[0]
+            upload, _, name = location.removeprefix(own).partition("/")
+            return upload if name else None
         return match[2] if "://" not in location and (match := ANYWHERE.fullmatch(location)) else None
 
     def current(self, location: str) -> str:
@@ -58,6 +59,11 @@ class Uploads(Queries):
             if name := self.id_of(row.location):
                 found[name].append(row)
         return dict(found)
+
+    def holds_only(self, upload: str, feeds: Collection[str]) -> bool:
+        """Whether nothing else has been found in it, or may yet be."""
+        others = {feed.id for feed in self.feeds(upload).get(upload, ())}.difference(feeds)
+        return not others and not (self.folder / upload / TICKET).exists()
 
     def folders(self) -> list[Path]:
         return sorted(path for path in self.folder.glob("*/") if path.is_dir() and path.suffix != PART)
@@ -102,10 +108,11 @@ class Uploads(Queries):
             self._store.owe_wipe()
 
     def sweep(self) -> None:
-        """Delete the files of erased uploads."""
-        erased = self._values(select(t.erased_files.c.upload).where(t.erased_files.c.upload.is_not(None)))
-        for upload in {path.name for path in self.folder.glob("*")}.intersection(erased):
-            self.remove(upload)
+        """Delete the files of erased and removed uploads."""
+        for column in (t.erased_files.c.upload, t.removed_files.c.upload):
+            spent = self._values(select(column).where(column.is_not(None)))
+            for upload in {path.name for path in self.folder.glob("*")}.intersection(spent):
+                self.remove(upload)
 
     def sweep_parts(self) -> None:
         """Delete what a killed process left half received or half deleted."""

@@ -1,6 +1,7 @@
 """Erases what a user asks to have forgotten."""
 
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,9 @@ from passerby.core.query.time.narrow import parse_narrow_span
 from passerby.core.sdk import archives
 from passerby.core.store.queries.erasure import ErasureScope
 from passerby.core.store.store import Store
-from passerby.core.viewer import Viewer
+from passerby.core.viewer import Location, Viewer
+
+NAMED_ORIGINALS = 20
 
 
 class Erasure(Public):
@@ -23,6 +26,8 @@ class Erasure(Public):
     uploads_removed: tuple[str, ...] = ()
     uploads_kept: tuple[str, ...] = ()
     """Uploaded files that still show someone erased. Each goes with its last sighting."""
+    originals_kept: tuple[Location, ...] = ()
+    """The first 20 of the user's own files that still show someone erased. These are never changed."""
 
 
 def read_selection(
@@ -60,4 +65,6 @@ def erase(store: Store, scope: ErasureScope, viewer: Viewer, *, preview: bool) -
     removed, kept = (
         tuple(sorted({uploads[feed] for feed in some})) for some in (uploads.keys() - left, touched & left & {*uploads})
     )
-    return found.model_copy(update={"uploads_removed": removed, "uploads_kept": kept})
+    own = (row.location for feed in touched - {*uploads} for row in store.feeds.find(id=feed) if row.kind != "live")
+    originals = tuple(sorted(set(islice(own, NAMED_ORIGINALS))))
+    return found.model_copy(update={"uploads_removed": removed, "uploads_kept": kept, "originals_kept": originals})

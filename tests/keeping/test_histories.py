@@ -220,6 +220,19 @@ class History:
             self.stored.starts[who[0]] = start = NOON + timedelta(hours=self.dice.randint(1, 99))
             self.site.set_start(self.store.uploads.current(self.store.feeds.get(id=row.feed).location), start)
 
+    def reassign(self):
+        if (row := self.someone()[1]) and row.camera != "live":
+            self.site.recordings.change(row.feed, camera=self.fresh("camera").name)
+
+    def remove(self):
+        who, row = self.someone()
+        if row and row.camera != "live":
+            self.site.recordings.remove(row.feed)
+            self.forget({other for other in self.stored.people if other[0] == who[0]}, set())
+            self.stored.starts.pop(who[0], None)
+            assert who[0] != UPLOAD or not list(self.store.uploads.folder.iterdir())
+            assert all(path.exists() for path in self.paths)
+
     def mark(self):
         if (chosen := self.someone())[1]:
             self.stored.made["mark", chosen[0]] = right = self.dice.random() < 0.5
@@ -351,7 +364,7 @@ class History:
 
 WEIGHTS = {"index": 6, "again": 2, "interrupt": 2, "grow": 2, "upgrade": 1, "rename": 1, "record": 2, "retime": 1}
 WEIGHTS |= {"mark": 2, "label": 2, "collect": 2, "erase": 3, "expire": 2, "token": 1}
-WEIGHTS |= {"backup": 2, "restore": 2, "move": 1, "rebuild": 1}
+WEIGHTS |= {"backup": 2, "restore": 2, "move": 1, "rebuild": 1, "reassign": 1, "remove": 1}
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

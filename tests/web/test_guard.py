@@ -1,5 +1,6 @@
 """Every route refuses no token, a lower role and another area."""
 
+import asyncio
 import re
 from contextlib import ExitStack
 from pathlib import Path
@@ -34,15 +35,17 @@ SENT = {
     "change_case": {"json": {"name": "renamed"}},
     "collect": {"json": {}},
     "change_note": {"json": {"note": "seen"}},
+    "change_recording": {"json": {"start": "2026-12-26T10:00"}},
     "set_time": {"json": {"start": "2026-12-26T10:00"}},
 }
+OF_RECORDINGS = {"move_recordings": {"camera": "lobby"}, "remove_recordings": {}}
 # These name nothing, so they answer, and must leave the other area out.
 LISTS = {
     "completions": {"params": {"q": "v"}},
     "mark_alerts": {"json": {"state": "seen", "matching": VAULT}},
     "open_case": {"json": {"name": "mine"}},
     "events": {"params": {"after": 0}, "stream": True},
-    **{f"list_{name}": {} for name in ("cameras", "watches", "alerts", "targets", "jobs", "cases")},
+    **{f"list_{name}": {} for name in ("cameras", "watches", "alerts", "targets", "jobs", "cases", "recordings")},
     **{name: {} for name in ("attributes", "whoami", "sign_out", "openapi", "metrics", "get_health")},
 }
 
@@ -58,6 +61,7 @@ def things(world):
     world.server.service.imports.jobs[job.id] = job
     found = {"sighting": sighting, "case": case, "alert": world.alert(sighting), "job": job.id}
     return found | {
+        "recording": world.store.sightings.get(id=sighting).feed,
         "camera": "vault",
         "watch": "vault watch",
         "token": "banker",
@@ -70,6 +74,8 @@ def send(client, route, things):
     name = route.handler.__name__
     sent = {"params": {"sighting": things["sighting"]}} if name == "download_pictures" else (SENT | LISTS).get(name, {})
     sent = {"json": {"sightings": [things["sighting"]]}} if name == "collect_many" else sent
+    if name in OF_RECORDINGS:
+        sent = {"json": {"recordings": [things["recording"]]} | OF_RECORDINGS[name]}
     return client.request(route.method, route.path.format(**things), **sent)
 
 
@@ -102,7 +108,7 @@ def test_viewers_change_nothing_and_only_admins_manage_cameras_paths_and_tokens(
     writes = {route.handler.__name__ for route in ROUTES if route.role == "viewer" and route.method != "GET"}
     assert writes == {"structured_search", "read_search", "histogram", "try_watch", "sign_out"}
     for route in ROUTES:
-        manages = route.method != "GET" and route.path.startswith(("/api/cameras", "/api/jobs"))
+        manages = route.method != "GET" and (route.path.startswith("/api/cameras") or route.path == "/api/jobs")
         assert (route.role == "admin") == (
             manages or route.path.startswith(("/api/tokens", "/api/erasures", "/api/audit"))
         ), route
@@ -116,7 +122,7 @@ def test_every_route_refuses_or_leaves_out_another_area(world, things):
         response, name = send(outsider, route, things), route.handler.__name__
         if route.whole_site or name == "upload":
             assert response.status_code == 403, route
-        elif "{" in route.path or name == "download_pictures":
+        elif "{" in route.path or name in ("download_pictures", *OF_RECORDINGS):
             assert response.status_code == 404, route
         elif name in SENT:
             assert response.status_code == 400, route
@@ -138,12 +144,18 @@ def until_ended(response, sighting):
     raise AssertionError("The stream ended early.")
 
 
+def in_turn(route):
+    """What is deleted goes last, each thing before that which holds it."""
+    return route.method == "DELETE", "recording" in route.path, -len(route.path)
+
+
 def test_the_same_requests_succeed_inside_the_area(world, things):
     insider = world.client("admin", ["downtown-bank"])
     # That job is someone else's, the sighting is no photo, the config file holds the camera, and has no target.
-    apart = {"get_job", "original", "remove_camera", "try_target"}
+    apart = {"get_job", "cancel_job", "retry_job", "original", "remove_camera", "try_target"}
+    asyncio.run_coroutine_threadsafe(world.server.service.imports.aclose(), world.loop).result()  # No job runs.
     routes = [route for route in ROUTES if "{" in route.path and not route.whole_site]
-    for route in sorted(routes, key=lambda route: (route.method == "DELETE", -len(route.path))):
+    for route in sorted(routes, key=in_turn):
         assert send(insider, route, things).ok != (route.handler.__name__ in apart), route
 
 

@@ -14,6 +14,7 @@ from schemathesis.specs.openapi.checks import (
     response_schema_conformance,
     status_code_conformance,
 )
+from stores import add_feed
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 EXAMPLES = 15
@@ -49,7 +50,7 @@ def test_generated_requests_get_answers_that_fit_the_schema(world):
     job = client.ok("POST", "/api/jobs", {"path": str(world.folder / "nothing")})
     assert job["name"] == str(world.folder / "empty")
     real = {"sighting": sighting, "case": case_id, "alert": world.alert(sighting), "job": job["id"]}
-    real |= {"watch": "red", "camera": "lobby"}
+    real |= {"watch": "red", "camera": "lobby", "recording": add_feed(world.store)}
 
     schema = schemathesis.openapi.from_dict(client.ok("GET", "/api/openapi.json"))
     schema.validate()

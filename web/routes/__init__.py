@@ -11,6 +11,7 @@ from passerby.web.routes import (
     events,
     jobs,
     lessons,
+    recordings,
     search,
     session,
     sightings,
@@ -23,7 +24,7 @@ from passerby.web.routes import (
 ROUTES = tuple(
     value
     for module in (
-        *(search, attributes, sightings, cameras, watches, alerts, targets, jobs, cases, lessons),
+        *(search, attributes, sightings, cameras, watches, alerts, targets, recordings, jobs, cases, lessons),
         *(events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import re
 import shutil
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from aiohttp import web
 from pydantic import Field
@@ -14,6 +15,7 @@ from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.health import TaskHealth
 from passerby.core.imports import manifest, queue
 from passerby.core.imports.progress import Summary
+from passerby.core.passwords import shown
 from passerby.core.public import Public
 from passerby.core.text.filenames import safe_name
 from passerby.web.call import Call
@@ -29,7 +31,11 @@ class JobOptions(Input):
     camera: str | None = None
     """By default, as `passerby index` names it. A token that is limited to areas must name one of its own."""
     start: Annotated[str, Field(max_length=200)] | None = None
-    """When the footage begins, if it does not say."""
+    """When the footage begins, whatever it says itself."""
+    fallback_start: Annotated[str, Field(max_length=200)] | None = None
+    """When it begins if it does not say so for certain."""
+    fallback_is_guess: bool = False
+    """Mark `fallback_start` as a guess, as when it is given for several files. For a zip or folder it is one anyway."""
     detector: str | None = None
 
 
@@ -44,6 +50,11 @@ class ServerPath(JobOptions):
     again: bool = False
 
 
+class Reindex(Input):
+    detector: str | None = None
+    """By default, the one that it had."""
+
+
 class Progress(Public):
     fraction: float
     files: int
@@ -52,6 +63,8 @@ class Progress(Public):
     """Files that were in the store already."""
     sightings: int
     cameras: list[str]
+    recordings: list[str]
+    """The ids of the first 100, whether they were read now or before."""
     failures: list[str]
     passed_over: dict[str, int]
     """What a folder or zip held besides, by kind: a suffix, or words such as "hidden file"."""
@@ -63,6 +76,9 @@ class Job(Progress):
     state: queue.State
     """`failed` when any input failed. The others are done all the same."""
     created: datetime
+    upload: str | None
+    """The id of its upload, which is a part of the `source` of each of its recordings."""
+    can_retry: bool
 
 
 class Jobs(Public):
@@ -83,14 +99,14 @@ async def upload(call: Call, query: Upload) -> Job:
     # A list would have the server read its own files, fetch URLs and name cameras for the sender.
     if Path(name := safe_name(query.name)).suffix.lower() in manifest.SUFFIXES:
         raise UsageError(
-            "Only a clip, a photo or a zip can be uploaded. Index a list with `passerby index` on the server."
+            f"{query.name} is a list. Only a clip, a photo or a zip can be uploaded; a list is indexed on the server."
         )
     store, imports, options = call.site.store, call.server.service.imports, query.model_dump(exclude={"name"})
     _check_room(store.folder, call.request.content_length or 0, call.request.content_length or 0)
     with store.uploads.receiving() as folder:
         await _receive(call.request, folder / name)
         # By its id, since its name must be able to go with it.
-        noted = {"upload": folder.stem} | query.model_dump(exclude={"name"}, exclude_none=True)
+        noted = {"upload": folder.stem} | query.model_dump(exclude={"name"}, exclude_defaults=True)
         await asyncio.to_thread(call.audit, "upload", json.dumps(noted))
         job = await asyncio.to_thread(imports.keep_upload, folder / name, call.viewer, query.name, options)
     return _start(call, job)
@@ -105,31 +121,60 @@ async def index_path(call: Call, body: ServerPath) -> Job:
     return _start(call, queue.ImportJob(body.path, [body.path], call.viewer, body.model_dump(exclude={"path"})))
 
 
+@route("POST", "/api/recordings/{recording}/index", "operator", status=202)
+async def index_again(call: Call, recording: str, query: Reindex) -> Job:
+    """Read a recording again, or finish one that was interrupted."""
+    await asyncio.to_thread(_check_queue, call, JobOptions(detector=query.detector))
+    found = await asyncio.to_thread(call.recordings.ask_to_index, recording)
+    return _start(call, queue.ImportJob(found.name, [], call.viewer, dict(query, recording=recording)))
+
+
 @route("GET", "/api/jobs", "viewer")
 def list_jobs(call: Call) -> Jobs:
     """List your jobs since the server started. An admin of the whole site sees everyone's."""
     given, jobs = call.server.service.startup, list(call.server.service.imports.jobs.values())[::-1]
-    startup = _progress(given.summary) if given and not given.is_over and not call.viewer.is_limited else None
+    startup = _progress(call, given.summary) if given and not given.is_over and not call.viewer.is_limited else None
     failing = [task for task in call.server.service.health(call.viewer).tasks if task.problem]
-    return Jobs(failing=failing, jobs=[_shown(job) for job in jobs if _may_see(call, job)], startup=startup)
+    return Jobs(failing=failing, jobs=[_shown(call, job) for job in jobs if _may_see(call, job)], startup=startup)
 
 
 @route("GET", "/api/jobs/{job}", "operator")
 async def get_job(call: Call, job: str) -> Job:
     """Say how a job is going."""
+    return _shown(call, _find(call, job))
+
+
+@route("DELETE", "/api/jobs/{job}", "operator")
+async def cancel_job(call: Call, job: str) -> None:
+    """Cancel a job. What it has found stays, as unfinished recordings."""
+    await call.server.service.imports.cancel(_find(call, job))
+
+
+@route("POST", "/api/jobs/{job}/retry", "operator", status=202)
+async def retry_job(call: Call, job: str) -> Job:
+    """Go on with a job that failed or was cancelled."""
+    return _shown(call, await call.server.service.imports.retry(_find(call, job)))
+
+
+def _find(call: Call, job: str) -> queue.ImportJob:
     found = call.server.service.imports.jobs.get(job)
     if found is None or not _may_see(call, found):
         raise NotFoundError(f"There is no job {job!r}. Jobs are forgotten when the server stops.")
-    return _shown(found)
+    return found
 
 
 def _check(call: Call, options: JobOptions) -> None:
     """Refuse now what would otherwise fail only after the whole upload."""
     if not call.viewer.sees(options.camera):
-        raise web.HTTPForbidden(text="Your token is limited to areas. Give one of their cameras as `camera`.")
+        raise web.HTTPForbidden(text="Your token is limited to areas. Name one of their cameras.")
+    _check_queue(call, options)
+
+
+def _check_queue(call: Call, options: JobOptions) -> None:
     if call.server.service.imports.waiting >= MOST_WAITING_JOBS:
         raise too_many(f"{MOST_WAITING_JOBS} jobs are waiting already.")
     call.site.importer.overrides(options.camera, options.start, options.detector)
+    call.site.importer.overrides(None, options.fallback_start, None)
 
 
 def _check_path(path: Path) -> None:
@@ -165,19 +210,23 @@ async def _receive(request: web.Request, path: Path) -> None:
 
 def _start(call: Call, job: queue.ImportJob) -> Job:
     call.server.service.imports.add(job)
-    return _shown(job)
+    return _shown(call, job)
 
 
 def _may_see(call: Call, job: queue.ImportJob) -> bool:
     return job.owner.name == call.viewer.name or (call.viewer.acts_as("admin") and not call.viewer.is_limited)
 
 
-def _shown(job: queue.ImportJob) -> Job:
-    over: dict[str, Any] = {"fraction": 1} if job.is_over else {}
-    return Job(**dict(_progress(job.summary)) | over, id=job.id, name=job.name, state=job.state, created=job.created)
+def _shown(call: Call, job: queue.ImportJob) -> Job:
+    fields = dict(_progress(call, job.summary))
+    fields["fraction"] = 1 if job.state in ("done", "failed") else fields["fraction"]
+    fields |= {name: getattr(job, name) for name in ("id", "name", "state", "created", "can_retry")}
+    return Job(**fields, upload=Path(job.paths[0]).parent.name if job.uploaded else None)
 
 
-def _progress(summary: Summary) -> Progress:
+def _progress(call: Call, summary: Summary) -> Progress:
+    # Whoever sent a file knows it by its name, and not by where the server put it.
+    folder = re.compile(rf"{re.escape(shown(str(call.site.store.uploads.folder)))}/[^/]+/")
     return Progress(
         fraction=min(summary.done_bytes / max(summary.total_bytes, 1), 1),
         files=summary.inputs,
@@ -185,6 +234,7 @@ def _progress(summary: Summary) -> Progress:
         skipped=summary.skipped,
         sightings=summary.sightings,
         cameras=sorted(summary.cameras),
-        failures=[str(failure) for failure in summary.failures[:LISTED_FAILURES]],
+        recordings=list(summary.recordings),
+        failures=[folder.sub("", str(failure)) for failure in summary.failures[:LISTED_FAILURES]],
         passed_over=dict(summary.passed_over.most_common()),
     )

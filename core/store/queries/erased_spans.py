@@ -76,7 +76,7 @@ class ErasedSpans(Queries):
         """By tombstones, which keep their blanks."""
         with self._store.write():
             self._store.log.forget([feed.id for feed in feeds], but_blanks=True)
-            self._store.append(files := [file for feed in feeds if (file := _tombstone(feed, upload))])
+            self._store.append(files := [file for feed in feeds if (file := tombstone_of(feed, upload))])
             self._store.removals.add(Removal(file=file) for file in files)
 
     def erase_again(self, removal: Removal) -> None:
@@ -134,7 +134,9 @@ class ErasedSpans(Queries):
             file = self._store.erased_files.get(feed=blank.feed)
             return Removal(blank=blank, file=e.FileErased(**file._asdict()) if file else None)
         names = self._tracks_in(feed, blank).values() if blank.bars != EVERYONE and feed.kind != "live" else ()
-        return Removal(blank=blank, file=_tombstone(feed, None), others=tuple(sorted({*names} - {blank.bars})) or None)
+        return Removal(
+            blank=blank, file=tombstone_of(feed, None), others=tuple(sorted({*names} - {blank.bars})) or None
+        )
 
     def _in_erased_time(self, feed: str, sightings: Collection[str]) -> list[str]:
         blanks = select(t.blanks).filter_by(feed=feed, bars=EVERYONE)
@@ -145,7 +147,7 @@ class ErasedSpans(Queries):
         return [sighting for sighting, *span in rows if any(blank.overlaps(*span) for blank in erased)]
 
 
-def _tombstone(feed: Record, upload: str | None) -> e.FileErased | None:
+def tombstone_of(feed: Record, upload: str | None) -> e.FileErased | None:
     """A camera's time cannot be analysed again."""
     if not feed.fingerprint:
         return None

@@ -57,7 +57,7 @@ class Feeds(Rows):
         stored = self._values(select(FEED.location).where(FEED.id.in_(select(t.sightings.c.feed))), SCAN_DEADLINE_S)
         return list(map(self._store.uploads.current, stored))
 
-    def retime(self, moves: Sequence[e.FeedRetimed]) -> None:
+    def retime(self, moves: Sequence[e.FeedRetimed | e.FeedReassigned]) -> None:
         """Files that now meet others are joined to them, and those that no longer do are parted."""
         with self._store.write():
             for move in moves:
@@ -73,14 +73,12 @@ class Feeds(Rows):
             return rows
         return [row for row in uploads.feeds(upload).get(upload, ()) if uploads.current(row.location) == location]
 
-    def set_start(self, location: str, start_us: int) -> None:
-        """Of several files that have lain there in turn, it means the last."""
-        with self._store.write():
-            if not (rows := [row for row in self.at(location) if row.kind != "live"]):
-                raise NotFoundError(f"{location} is not indexed. Give the path that a search shows as its source.")
-            last = max(rows, key=lambda row: int((row.stamp or "0").rpartition(":")[2]))
-            feeds = [row.id for row in rows if row.stamp == last.stamp]
-            self.retime([e.FeedRetimed(feed=feed, start_us=start_us, clock_offset_us=None) for feed in feeds])
+    def last_at(self, location: str) -> list[str]:
+        """The feeds of the last of the files that have lain there in turn."""
+        if not (rows := [row for row in self.at(location) if row.kind != "live"]):
+            raise NotFoundError(f"{location} is not indexed. Give the path that a search shows as its source.")
+        last = max(rows, key=lambda row: int((row.stamp or "0").rpartition(":")[2]))
+        return [row.id for row in rows if row.stamp == last.stamp]
 
     def correct_clock(self, camera: str, offset_us: int) -> int:
         """Give the files that were timed by a camera's clock this correction in place of the old. Says how many."""

@@ -67,6 +67,7 @@ class Log(Queries):
         with self._store.read(SCAN_DEADLINE_S):
             newest, positions = self._store.position(), self._values(select(EVENT.position).where(theirs))
         with self._store.write():
+            self._store.erasure.erase(t.sightings.c.feed.in_(feeds), "removed")  # An import may have begun meanwhile.
             self._store.unexplained.erase_feeds(feeds)
             self._drop(t.events, EVENT.position > newest, theirs)  # such as an erasure's
             self._delete(positions)

@@ -45,10 +45,15 @@ def index(site: Passerby, arguments: Namespace) -> int:
         raise UsageError("Give a PATH to index, or --manifest FILE.")
     names = "manifest", "camera", "start", "detector", "again", "cluster"
     options = {name: getattr(arguments, name) for name in names}
+    return run_index(lambda progress: site.index(arguments.paths, progress=progress, **options))
+
+
+def run_index(run: Callable[[Callable[[Summary], None]], Summary]) -> int:
+    """Show a run's progress, and then report it."""
     began = time.monotonic()
     try:
         with progress_display() as progress:
-            summary = site.index(arguments.paths, progress=progress, **options)
+            summary = run(progress)
     except KeyboardInterrupt:
         warn("Stopped. Run the command again, without --again, to go on from here.")
         raise

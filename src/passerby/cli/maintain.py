@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import json
-import sys
 from argparse import Namespace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, FAILED, Commands
-from passerby.cli.terminal import count, say, table, warn
-from passerby.core.errors import UsageError
+from passerby.cli.terminal import confirm, count, say, table, warn
 
 if TYPE_CHECKING:
     from passerby.core.site import Passerby
@@ -61,9 +59,7 @@ def erase(site: Passerby, arguments: Namespace) -> int:
     if arguments.yes:
         warn(f"Erasing {what}.")
     else:
-        print(f"Erase {what}, for good? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise UsageError("Nothing was erased. To erase without being asked, add --yes.")
+        confirm(f"Erase {what}, for good?", "Nothing was erased. To erase without being asked, add --yes.")
     done = site.erase(**which)
     say(f"Erased {count(done.sightings, 'sighting')}" + (f", {done.in_cases:,} from a case." if done.in_cases else "."))
     for path in done.uploads_removed:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
+from passerby.core.errors import UsageError
+
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
@@ -23,7 +25,18 @@ def warn(text: str) -> None:
 
 
 def json_list(models: "Iterable[BaseModel]") -> None:
-    print(f"[{','.join(model.model_dump_json(ensure_ascii=True) for model in models)}]")
+    """It holds one at a time, and prints nothing if the first cannot be had."""
+    opening = "["
+    for model in models:
+        sys.stdout.write(opening + model.model_dump_json(ensure_ascii=True))
+        opening = ","
+    print("[]" if opening == "[" else "]")
+
+
+def confirm(question: str, otherwise: str) -> None:
+    print(plain(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise UsageError(otherwise)
 
 
 def count(number: int, noun: str) -> str:
