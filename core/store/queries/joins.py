@@ -39,7 +39,7 @@ class Joins(Queries):
         """Join a finished recording's sightings to those of the files before and after it. Gives how many joins."""
         joins = 0
         with self._store.write():
-            for earlier, later in self._seams(feed) if self._store.sightings.get(feed=feed) else ():
+            for earlier, later in self.seams(feed) if self._store.sightings.get(feed=feed) else ():
                 for pair in self._crossings(earlier, later):
                     pieces = self._store.sightings.pieces(*pair)
                     # The file on the other side of the seam may have made the same join.
@@ -71,7 +71,8 @@ class Joins(Queries):
             if (whole, lead_us, trail_us) != (piece.whole, piece.lead_us, piece.trail_us):
                 self._store.append([Joined(sighting=piece.id, whole=whole, lead_us=lead_us, trail_us=trail_us)])
 
-    def _seams(self, feed: str) -> Iterator[tuple[Segment, Segment]]:
+    def seams(self, feed: str) -> Iterator[tuple[Segment, Segment]]:
+        """The recordings that meet this one, in pairs of the earlier and the later."""
         row, until_us = t.feeds.c, t.coverage.c.until_us
         recordings = select(row.id, row.start_us, func.max(until_us)).join(t.coverage, t.coverage.c.feed == row.id)
         recordings = recordings.where(row.kind == "recording", row.finished).group_by(row.id)
