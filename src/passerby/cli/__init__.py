@@ -1,6 +1,7 @@
 """The command line. Each module declares its commands, and imports what they need only when they run."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -59,8 +60,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     # NumPy's threads would only spin: its arrays here are small, and the workers have the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # The imports make many objects and no garbage.
     from passerby.core.site import Passerby
 
+    gc.freeze()
+    gc.enable()
     try:
         with Passerby(arguments.data, arguments.config) as site:
             if arguments.makes_files:
