@@ -64,7 +64,7 @@ class LocalReader:
             return await worker.call(open_location, item.location, item.source, deadline_s=deadline_s)
 
     def batches(self, job: FileJob) -> AsyncGenerator[Batch, None]:
-        return described_batches(self._steps(job), job.started.feed, self._describers)
+        return described_batches(self._steps(job), job.started.feed, self._describers, vetoes=job.feed.kind != "photo")
 
     async def _steps(self, job: FileJob) -> AsyncGenerator[Step, None]:
         feed, detector = job.feed, job.started.detector

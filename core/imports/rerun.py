@@ -31,7 +31,7 @@ class Rerun:
     def __init__(self, writer: SightingWriter, started: e.FeedStarted, kept: Sequence[Record], summary: Summary):
         self._writer, self._store, self._started, self._summary = writer, writer.store, started, summary
         self._rows, self._kept, self._compares = kept, dict[str, list[Look]](), False
-        self._waiting, self._open = list[Batch](), set[str]()
+        self._waiting = list[Batch]()
 
     async def __aenter__(self) -> Self:
         self._compares = await asyncio.to_thread(self._load)
@@ -45,9 +45,7 @@ class Rerun:
 
     async def write(self, batch: Batch) -> None:
         self._waiting.append(batch)
-        self._open |= {event.sighting for event in batch.events if isinstance(event, e.TrackStarted)}
-        self._open -= {event.sighting for event in batch.events if isinstance(event, e.TrackEnded)}
-        if not (self._compares and self._open):
+        if not (self._compares and batch.is_anyone_in_view):
             await self._flush()
 
     def _load(self) -> bool:

@@ -90,12 +90,19 @@ class Feeds(Rows):
             self.retime([e.FeedRetimed(feed=feed, start_us=us, clock_offset_us=offset_us) for feed, us in feeds])
         return len(feeds)
 
-    def coverage(self, since_us: int, until_us: int, blind: Blindness | None = None) -> dict[str, Numbers]:
-        """For each camera, rows of since and until that reach into this time and were analysed, or else blind so."""
+    def coverage(self, since_us: int, until_us: int) -> dict[str, Numbers]:
+        """For each camera, rows of since and until that were searched and reach into this time."""
         row = t.coverage.c
         wanted = select(row.camera, joined(row.since_us), joined(row.until_us))
-        wanted = wanted.where(row.until_us > row.since_us, row.blind.is_not_distinct_from(blind))
+        wanted = wanted.where(row.until_us > row.since_us, row.blind.is_(None))
         return self._by_camera(wanted.where(row.until_us > since_us, row.since_us < until_us).group_by(row.camera))
+
+    def blind_time(self, since_us: int, until_us: int) -> dict[tuple[str, Blindness], Numbers]:
+        """Likewise, by camera and reason, those in which nobody could have been seen."""
+        row = t.coverage.c
+        wanted = select(row.camera, row.blind, joined(row.since_us), joined(row.until_us)).where(row.blind.is_not(None))
+        wanted = wanted.where(row.until_us > since_us, row.since_us < until_us).group_by(row.camera, row.blind)
+        return {(name, why): np.array([*map(unlisted, edges)]).T for name, why, *edges in self._rows(wanted)}
 
     def erased_time(self) -> dict[str, Numbers]:
         blank, camera = t.blanks.c, FEED.camera + ""  # An expression, or SQLite would walk every feed by camera.
