@@ -1,9 +1,10 @@
 """Teaches attributes, and keeps the labels and the lessons."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 from typing import get_args
@@ -22,6 +23,7 @@ from passerby.core.search.engine import Searcher
 from passerby.core.search.lessons import Lesson, Method, read_lessons
 from passerby.core.store.database import Lock
 from passerby.core.store.events import Labelled, LabelsRemoved
+from passerby.core.store.packing import from_us
 from passerby.core.store.store import Store
 from passerby.core.teaching.applying import install
 from passerby.core.teaching.example_view import ViewChoice
@@ -55,6 +57,25 @@ class Topic(Public):
     labels: dict[str, int]
     """How many stored sightings are labelled with each value."""
     lesson: Lesson | None
+
+
+class GivenLabel(Public):
+    sighting: str
+    value: str
+    camera: str
+    start: datetime
+    thumbnail: str
+
+
+class Labels(Public):
+    attribute: str
+    """As it is stored, however it was typed."""
+    counts: dict[str, int]
+    """How many there are of each value, in all."""
+    labels: list[GivenLabel]
+    """Those of the newest sightings first."""
+    next: int | None
+    """The `before` of the next page."""
 
 
 class Teacher:
@@ -98,8 +119,27 @@ class Teacher:
         names = sorted({*labels, *lessons})
         return [Topic(attribute=name, labels=labels[name], lesson=lessons.get(name)) for name in names]
 
+    def labels(self, attribute: str, value: str | None = None, before: int | None = None, limit: int = 1000) -> Labels:
+        """Those that stored sightings have been given, or with `value` only those of one value."""
+        subject = self._subject(attribute, checked=False)
+        counts = Counter(self._labels(subject)[1])
+        value = value and subject.values([*counts, value])[-1]
+        rows = self._store.lessons.labels(subject.name, value, before, limit + 1)
+        labels = [
+            GivenLabel(
+                sighting=row.id,
+                value=row.value,
+                camera=row.camera,
+                start=from_us(row.start_us),
+                thumbnail=f"/api/sightings/{row.id}/thumbnail",
+            )
+            for row in rows[:limit]
+        ]
+        following = rows[limit - 1].number if rows[limit:] else None
+        return Labels(attribute=subject.name, counts=dict(sorted(counts.items())), labels=labels, next=following)
+
     def label(self, attribute: str, sighting: str, value: str | None) -> None:
-        """Give a stored sighting as an example of a value, or with None take that back."""
+        """Give a stored sighting as an example of a value, in place of any other, or with None take that back."""
         subject = self._subject(attribute)
         if value is not None:
             value = subject.values([*set(self._labels(subject)[1]), value])[-1]

@@ -163,13 +163,20 @@ def test_an_attribute_is_taught_from_labels_and_can_then_be_searched(world, sign
         truth[add_sighting(world.store, feed, RED, vectors=vectors)] = has_badge
     page = sign_in("operator")
     visit(page, "Teach")
-    page.get_by_label("What to teach").fill("Name badge")
+    page.get_by_label("What to teach").fill("Name badge!")
     press(page, "Start labelling")
     for sighting, has_badge in truth.items():
         example = page.locator(".example", has=page.locator(f"img[src*='{sighting}']"))
         example.get_by_role("button", name="Yes" if has_badge else "No").dispatch_event("click")
     expect(page.locator(".heading")).to_contain_text("7 no · 7 yes")
+    page.reload()
+    page.get_by_label("Show").select_option("yes")
+    labelled = page.locator(".example [aria-pressed=true]")
+    expect(labelled).to_have_text(["Yes"] * 7)
     check_accessibility(page)
+    for choice, tally in (("No", "8 no · 6 yes"), ("No", "7 no · 6 yes"), ("Yes", "7 no · 7 yes")):
+        page.locator(".example").first.get_by_role("button", name=choice).dispatch_event("click")
+        expect(page.locator(".heading")).to_contain_text(tally)
     press(page, "Teach")
     page.get_by_role("link", name="name badge", exact=True).click()
     expect(page.locator(".tile.likely")).to_have_count(7)

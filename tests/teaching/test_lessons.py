@@ -6,6 +6,7 @@ from serving import Client, running
 from sqlalchemy import select
 from stores import projections
 
+from passerby.cli import main
 from passerby.core.errors import NotFoundError, RefusedError, UsageError
 from passerby.core.search.lessons import with_lessons
 from passerby.core.store import tables as t
@@ -167,6 +168,24 @@ def test_yes_and_no_go_by_many_names(stored, labels):
     for label in labels:
         stored.site.teacher.label("staff uniform", stored.add(True), label)
     assert stored.site.teacher.topics()[0].labels == {"yes": 1, "no": 1}
+
+
+@pytest.mark.usefixtures("database")
+def test_labels_are_listed_changed_and_taken_back(stored, capsys):
+    first, second, third = stored.label("Chef's hat", "yes", True, 3)
+
+    def run(*words):
+        assert main(["--data", str(stored.folder), "teach", "chef's hat", *words]) == 0
+        return capsys.readouterr().out
+
+    run("--label", first, "No")
+    run("--unlabel", second)
+    assert [line.split()[:2] for line in run("--labels").splitlines()[1:]] == [[third, "yes"], [first, "no"]]
+    labels = stored.site.teacher.labels
+    page = labels("CHEF'S HAT", limit=1)
+    rest = labels(page.attribute, before=page.next)
+    assert (page.counts, rest.next) == ({"no": 1, "yes": 1}, None)
+    assert [label.sighting for label in rest.labels + labels(page.attribute, "true").labels] == [first, third]
 
 
 def test_too_few_examples_or_one_value_are_named(stored):

@@ -8,9 +8,9 @@ from pydantic import Field
 from passerby.core.public import Public
 from passerby.core.search.answer import Result
 from passerby.core.search.lessons import Method
-from passerby.core.teaching.teacher import Outcome, Topic
+from passerby.core.teaching.teacher import Labels, Outcome, Topic
 from passerby.web.call import Call
-from passerby.web.route import Input, route
+from passerby.web.route import Input, Position, route
 
 Word = Annotated[str, Field(min_length=1, max_length=60)]
 
@@ -22,6 +22,13 @@ class Topics(Public):
 class Label(Input):
     value: Word | None
     """`yes`, `no` or a named value. Null takes the label back."""
+
+
+class LabelsQuery(Input):
+    value: Word | None = None
+    before: Position | None = None
+    """The `next` of the page before."""
+    limit: Annotated[int, Field(ge=1, le=1000)] = 100
 
 
 class Few(Input):
@@ -52,9 +59,15 @@ def suggest(call: Call, attribute: str, query: Few) -> Suggestions:
     return Suggestions(results=results)
 
 
+@route("GET", "/api/lessons/{attribute}/labels", "operator", whole_site=True)
+def list_labels(call: Call, attribute: str, query: LabelsQuery) -> Labels:
+    """List the labels that sightings have been given."""
+    return call.site.teacher.labels(attribute, **dict(query))
+
+
 @route("PUT", "/api/lessons/{attribute}/labels/{sighting}", "operator", whole_site=True)
 def label(call: Call, attribute: str, sighting: str, body: Label) -> None:
-    """Give a sighting as an example of a value. Nothing changes until the attribute is taught."""
+    """Give, change or take back a sighting's label. Searches change only when the attribute is taught."""
     call.site.teacher.label(attribute, sighting, body.value)
 
 

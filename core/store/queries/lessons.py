@@ -27,6 +27,14 @@ class LessonRows(OwnRows):
         """Rows of an attribute, a value and a number."""
         return self._rows(select(t.labels.c.attribute, t.labels.c.value, func.count()).group_by("attribute", "value"))
 
+    def labels(self, attribute: str, value: str | None, before: int | None, limit: int) -> Sequence[Record]:
+        """With each sighting's id, camera and start, the last to arrive first."""
+        label = t.labels.c
+        wanted = select(label.value, ROW.number, ROW.id, ROW.camera, ROW.start_us).where(label.sighting == ROW.number)
+        wanted = wanted.where(label.attribute == attribute, ROW.number < (before or 2**62))
+        wanted = wanted if value is None else wanted.where(label.value == value)
+        return self._rows(wanted.order_by(ROW.number.desc()).limit(limit))
+
     def keep_readings(self, lesson: str, numbers: Numbers, packed: Mapping[int, bytes]) -> None:
         """In place of those that these sightings had. One that was erased a moment ago gets none."""
         with self._store.write() as connection:

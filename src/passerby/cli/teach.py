@@ -7,6 +7,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, FAILED, Commands
+from passerby.cli.search import local
 from passerby.cli.terminal import count, json_list, say, table, warn
 from passerby.core.errors import UsageError
 
@@ -30,6 +31,9 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--json", action="store_true", help="report in JSON")
     others = parser.add_mutually_exclusive_group()
     others.add_argument("--list", action="store_true", help="list what has been taught")
+    others.add_argument("--labels", action="store_true", help="list the sightings that are labelled for the attribute")
+    others.add_argument("--label", nargs=2, metavar=("ID", "VALUE"), help="give or change a sighting's label")
+    others.add_argument("--unlabel", metavar="ID", help="take a sighting's label back")
     others.add_argument("--remove", action="store_true", help="remove the attribute's lesson and labels")
 
 
@@ -39,6 +43,11 @@ def teach(site: Passerby, arguments: Namespace) -> int:
         return _list(site, as_json=arguments.json)
     if arguments.attribute is None:
         raise UsageError("Name the attribute, as in `passerby teach ATTRIBUTE EXAMPLES`, or use --list.")
+    if arguments.labels:
+        return _list_labels(site, arguments.attribute, as_json=arguments.json)
+    if arguments.label or arguments.unlabel:
+        site.teacher.label(arguments.attribute, *(arguments.label or (arguments.unlabel, None)))
+        return DONE
     if arguments.remove:
         site.teacher.remove(arguments.attribute)
         site.audit("teach.remove", arguments.attribute)
@@ -72,6 +81,16 @@ def _report(outcome: Outcome) -> None:
         say(note)
     if outcome.used:
         say(f"Applied to {count(outcome.sightings, 'stored sighting')}. Search for: {'; '.join(outcome.phrases)}")
+
+
+def _list_labels(site: Passerby, attribute: str, *, as_json: bool) -> int:
+    labels = site.teacher.labels(attribute, limit=10**9).labels
+    if as_json:
+        json_list(labels)
+    else:
+        rows = ((x.sighting, x.value, x.camera, local(x.start, site.config.timezone)) for x in labels)
+        table(("id", "value", "camera", "time"), rows)
+    return DONE
 
 
 def _list(site: Passerby, *, as_json: bool) -> int:

@@ -1,15 +1,16 @@
 // Teaches an attribute from sightings that the user labels.
-import { button, field, heading, iconButton, linkButton } from "../components/controls.js";
+import { button, field, heading, iconButton, linkButton, select } from "../components/controls.js";
 import { crop } from "../components/crop.js";
 import { confirmRemoval } from "../components/dialog.js";
 import { empty, note, problem, warning } from "../components/notices.js";
 import { previews } from "../components/preview.js";
 import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
-import { fill, h, set } from "../lib/dom.js";
+import { fill, h, latest, set } from "../lib/dom.js";
 import { count, label, percent } from "../lib/words.js";
 
 const BATCH = 14;
+const YES_NO = ["yes", "no"];
 const PURPOSE =
   "Teaching is for attributes that many people share, such as a uniform or a helmet. It is not for identifying people, and race, ethnicity, skin tone and religion are refused.";
 
@@ -74,41 +75,71 @@ function tally(labels) {
 
 async function labelling(app, typed, signal) {
   const { api } = app;
-  const name = typed.toLowerCase().replace(/[\s_-]+/g, "_");
+  const { attribute: name, counts } = await api.get(path`lessons/${typed}/labels`, { limit: 1 }, signal);
   const route = path`lessons/${name}`;
   const known = app.vocabulary.attributes.find((attribute) => attribute.name === name);
-  const values = known?.values.map((value) => value.name) ?? ["yes", "no"];
-  const [examples, outcome, counts] = [h("div"), h("div.stack", { role: "status" }), h("span")];
+  const given = [...(known?.values.map((value) => value.name) ?? []), ...Object.keys(counts)];
+  const values = given.every((value) => YES_NO.includes(value)) ? YES_NO : [...new Set(given)];
+  const [examples, outcome, summary] = [h("div.stack"), h("div.stack", { role: "status" }), h("span")];
   const preview = previews(app, signal);
+  const next = latest(signal);
+  let shown = "";
 
   async function recount() {
     const { attributes } = await api.get("lessons", {}, signal);
     const topic = attributes.find(({ attribute }) => attribute === name);
-    fill(counts, tally(topic?.labels ?? {}), topic?.lesson && ` · taught ${app.clock.moment(topic.lesson.taught)}`);
+    fill(summary, tally(topic?.labels ?? {}), topic?.lesson && ` · taught ${app.clock.moment(topic.lesson.taught)}`);
   }
 
-  function example(result) {
-    let chosen = null;
+  function example({ id, sighting = id, camera, start, thumbnail, value: chosen = null }) {
     const choose = (value) => async () => {
-      const next = value === chosen ? null : value;
-      await api.send("PUT", route + path`/labels/${result.id}`, { value: next });
-      chosen = next;
+      const wanted = value === chosen ? null : value;
+      await api.send("PUT", route + path`/labels/${sighting}`, { value: wanted });
+      chosen = wanted;
       buttons.forEach((each, at) => set(each, { "aria-pressed": values[at] === chosen }));
       await recount();
     };
     const buttons = values.map((value) =>
-      h("button.choice", { type: "button", "aria-pressed": false, onclick: choose(value) }, label(value)),
+      h("button.choice", { type: "button", "aria-pressed": value === chosen, onclick: choose(value) }, label(value)),
     );
-    const about = `${result.camera}, ${app.clock.moment(result.start)}`;
-    const picture = h("span.picture", crop(media(result.thumbnail), about));
-    preview(picture, result.id);
+    const about = `${camera}, ${app.clock.moment(start)}`;
+    const picture = h("span.picture", crop(media(thumbnail), about));
+    preview(picture, sighting);
     return h("div.tile.example", { role: "group", "aria-label": about }, picture, h("div.choices", buttons));
   }
 
+  /** The examples to label next, or with a value those that have it. */
+  function show(value = shown) {
+    shown = value;
+    return value ? showLabelled(value) : suggest();
+  }
+
   async function suggest() {
-    const { results } = await api.get(`${route}/next`, { limit: BATCH }, signal);
-    const none = empty("teach", "Nothing left to label", "Upload more footage to get more examples.");
-    fill(examples, results.length ? h("div.tiles", results.map(example)) : none);
+    const { results } = await api.get(`${route}/next`, { limit: BATCH }, next());
+    fill(
+      examples,
+      h("p.muted", "Label those that you are sure of, and skip the rest. About 20 of each value make a good start."),
+      results.length
+        ? [h("div.tiles", results.map(example)), h("div", button("More examples", suggest, { icon: "refresh" }))]
+        : empty("teach", "Nothing left to label", "Upload more footage to get more examples."),
+    );
+  }
+
+  async function showLabelled(value) {
+    const [listing, tiles] = [next(), h("div.tiles")];
+    const more = button("Show more", addPage);
+    let before = null;
+
+    async function addPage() {
+      const page = await api.get(`${route}/labels`, { value, before }, listing);
+      before = page.next;
+      tiles.append(...page.labels.map(example));
+      more.hidden = !before;
+    }
+
+    await addPage();
+    const advice = "Choose another value to change a label, or the same to take it back. Then teach again.";
+    fill(examples, h("p.muted", tiles.children.length ? advice : "Nothing has this label."), tiles, h("div", more));
   }
 
   async function teach() {
@@ -117,7 +148,7 @@ async function labelling(app, typed, signal) {
     try {
       fill(outcome, report(await api.send("POST", route, {})));
       app.vocabulary = await api.get("attributes");
-      await Promise.all([recount(), suggest()]);
+      await Promise.all([recount(), show()]);
     } catch (error) {
       fill(outcome, problem(error));
     }
@@ -136,19 +167,15 @@ async function labelling(app, typed, signal) {
   }
 
   const teaching = button("Teach", teach, { icon: "teach", kind: "primary" });
+  const lists = [["", "Examples to label"], ...values.map((value) => [value, `Labelled “${label(value)}”`])];
   await Promise.all([recount(), suggest()]);
   const element = h(
     "div.page",
-    heading(label(name), counts, iconButton("trash", "Forget the lesson and its labels", remove), teaching),
+    heading(label(name), summary, iconButton("trash", "Forget the lesson and its labels", remove), teaching),
     note(PURPOSE),
     outcome,
-    h(
-      "div",
-      h("h2", "The most useful examples"),
-      h("p.muted", "Label those that you are sure of, and skip the rest. About 20 of each value make a good start."),
-    ),
+    h("div.fields", field("Show", select(lists, { onchange: (event) => show(event.target.value) }))),
     examples,
-    h("div", button("More examples", suggest, { icon: "refresh" })),
   );
   return { element };
 }
