@@ -21,10 +21,10 @@ from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.sdk.schema_rules import is_turned_on
 from passerby.core.search.answer import Answer, ReadQuery, Result
-from passerby.core.search.coverage import read_coverage
+from passerby.core.search.coverage import read_coverage, searched_time
 from passerby.core.search.deadline import Deadline
 from passerby.core.search.filters import Filters
-from passerby.core.search.histogram import Histogram, count
+from passerby.core.search.histogram import Histogram, make_histogram
 from passerby.core.search.index.table import Index, Table, locate
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
@@ -44,7 +44,10 @@ from passerby.core.search.ranking.feedback import POOL, description_key, rerank
 from passerby.core.search.ranking.likely import Criteria
 from passerby.core.search.ranking.shortlist import ByRanker, shortlist
 from passerby.core.search.ranking.similar import Likeness, clothing_terms
+from passerby.core.search.reports.description import FullDescription, describe
+from passerby.core.search.reports.matched import Matched
 from passerby.core.search.results import Ranking, read_obstacle, read_query, read_results
+from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.events import Marked
 from passerby.core.store.queries.sightings import no_sighting
 from passerby.core.store.store import Store
@@ -54,6 +57,7 @@ __all__ = ["Search", "Searcher"]
 T = TypeVar("T")
 ANYONE, ANYHOW = Query(), Request()
 SLOWEST_RANKED_PER_S = 20_000
+RESULTS_AT_ONCE = 1000
 OTHER_MODEL = "Sightings that another model described could not be compared. Run `passerby describe` to include them."
 ESTIMATED = (
     f"With over {MOST_COMPARED:,} sightings, only the most promising pictures were compared exactly. A match can be "
@@ -176,17 +180,51 @@ class Searcher:
         )
 
     def histogram(self, search: Search, viewer: Viewer) -> Histogram:
+        return make_histogram(self.matching(search, viewer, may_sample=True), self._zone)
+
+    def matching(self, search: Search, viewer: Viewer, *, may_sample: bool = False) -> Matched:
+        """For counting. With `may_sample`, a sample stands for paths that are too many to read."""
         asked, table = self._ask(search, viewer), self._index.current()
         rows = self._filters.rows(asked.request, table, asked.cameras, viewer)
-        coverage = read_coverage(self._store, asked.request, asked.cameras, self._zone, asked.now)
-        stride = sampling_stride(table, rows, asked.request)
+        stride = sampling_stride(table, rows, asked.request) if may_sample else 1
         moved = self._moving(asked, table, rows[::stride], len(rows))
-        everyone = IndexedCandidates(self._data, table, moved.rows, may_estimate=True)
-        _, likely, _ = self._ranked(
-            replace(asked, request=moved.with_pictures(asked.request)), table, everyone, 1, moved
+        rows, request = moved.rows, moved.with_pictures(asked.request)
+        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
+        _, likely, _ = self._ranked(replace(asked, request=request), table, everyone, 1, moved)
+        return Matched(
+            replace(request, notes=(*request.notes, *[ESTIMATED] * everyone.is_estimated, *moved.notes(request))),
+            list(searched_time(self._store, request, asked.cameras, self._zone, asked.now)),
+            start_us=table.start_us[rows],
+            end_us=table.end_us[rows],
+            likely=likely,
+            camera=table.camera[rows],
+            camera_names=self._index.camera_names(),
+            weight=stride,
+            is_exact=not (everyone.is_estimated or moved.unread) and stride == 1,
         )
-        counts = count(table.start_us[moved.rows], likely, asked.request, coverage, self._zone, stride)
-        return counts.model_copy(update={"exact": not everyone.is_estimated and stride == 1})
+
+    def each(
+        self, search: Search, viewer: Viewer, *, only_likely: bool = False
+    ) -> Iterator[tuple[list[Result], IndexedCandidates]]:
+        """All of a search's results in order of time, a few at once. None is estimated, and memory stays constant."""
+        asked = self._ask(search, viewer)
+        for data, table in self._tables(asked):
+            rows = self._filters.rows(asked.request, table, asked.cameras, viewer)
+            moved = self._moving(asked, table, rows, len(rows))
+            request, everyone = moved.with_pictures(asked.request), IndexedCandidates(data, table, moved.rows)
+            ranking, _, marks = self._ranked(replace(asked, request=request), table, everyone, len(rows) + 1, moved)
+            places = np.argsort(ranking.candidates.start_us(slice(None)), kind="stable")
+            places = places[ranking.likely[places]] if only_likely else places
+            for some in np.array_split(places, len(places) // RESULTS_AT_ONCE + 1):
+                with self._store.read(SCAN_DEADLINE_S):
+                    results, sightings = self._results(ranking, some, marks, request), ranking.candidates.subset(some)
+                    if len(results) < len(some):  # Some were erased meanwhile.
+                        left = list(self._store.sightings.passes(sightings.numbers))
+                        sightings = sightings.subset(np.flatnonzero(np.isin(sightings.numbers, left)))
+                yield results, sightings
+
+    def description(self, sighting: str, viewer: Viewer) -> FullDescription:
+        return describe(self._one(sighting, viewer))[0]
 
     def mark(self, search: Search, sighting: str, right: bool | None, viewer: Viewer) -> None:
         """Say that a sighting is right or wrong for a description, or with None take that back."""
@@ -216,6 +254,18 @@ class Searcher:
     def results(self, ranking: Ranking, places: Numbers, moving: Request = ANYHOW) -> list[Result]:
         """With the evidence for the movement that `moving` asks for."""
         return self._results(ranking, places, self._marks(ranking.criteria.query, None, moving), moving)
+
+    def _tables(self, asked: _Asked) -> Iterator[tuple[SearchData, Table]]:
+        """In order of time. A large store's index stays unloaded, so its values count as common as their base rates."""
+        if self._store.bulk.count() <= MOST_COMPARED:
+            yield self._data, self._index.current()
+            return
+        request, data = asked.request, replace(self._data, index=None)
+        # A file may lie in an area that its camera does not.
+        is_by_name = request.cameras is not None and not any(each.areas or each.shapes for each in request.regions)
+        cameras = [name for name in asked.cameras if not is_by_name or name in (request.cameras or ())]
+        for numbers in self._store.sightings.in_order(cameras, request.since, request.until, MOST_COMPARED):
+            yield data, self._index.only(numbers)
 
     def _results(self, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], moving: Request) -> list[Result]:
         cameras = self.configured() if moving.movement else {}

@@ -15,8 +15,8 @@ from passerby.core.media.footage import PREVIEW, Footage
 from passerby.core.media.picture_zip import MOST_PICTURES, Shown, write_picture_zip
 from passerby.core.public import Public
 from passerby.core.sdk import archives
-from passerby.core.search.answer import Result
 from passerby.core.search.options import Search
+from passerby.core.search.reports.description import DescribedResult
 from passerby.core.store.events import FeedRetimed
 from passerby.core.store.packing import from_us, to_us
 from passerby.web.call import Call
@@ -37,7 +37,9 @@ class Clip(Public):
     start: datetime
 
 
-class Sighting(Result):
+class Sighting(DescribedResult):
+    recording: str | None
+    """The id of its file among the recordings."""
     kind: Literal["recording", "photo", "live"]
     size: tuple[int, int]
     """Width and height of the upright source picture, in which the boxes lie. Frames and clips may be smaller."""
@@ -84,7 +86,7 @@ def find(call: Call, sighting: str) -> Footage:
 
 @route("GET", "/api/sightings/{sighting}", "viewer", searches=True)
 def get_sighting(call: Call, sighting: str, query: EvidenceQuery) -> Sighting:
-    """Give a sighting with its evidence, its path and where its pictures are."""
+    """Give a sighting with its evidence, its full description, its path and where its pictures are."""
     footage, searcher, url = find(call, sighting), call.site.searcher, f"/api/sightings/{sighting}"
     result = searcher.sighting(sighting, call.viewer, searcher.read(Search(q=query.q), call.viewer).query)
     looks = call.site.store.sightings.looks(footage.number)
@@ -92,6 +94,8 @@ def get_sighting(call: Call, sighting: str, query: EvidenceQuery) -> Sighting:
     clip = Clip(url=f"{url}/clip", offset=since_us / 1e6, start=from_us(feed.start_us + since_us))
     return Sighting(
         **dict(result),
+        **dict(searcher.description(sighting, call.viewer)),
+        recording=None if feed.kind == "live" else footage.feed_id,
         kind=feed.kind,
         size=footage.size_wh,
         path=[PathPoint(offset=look.at_us / 1e6, box=rounded(look.box_xyxy)) for look in looks],

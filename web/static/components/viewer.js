@@ -7,6 +7,7 @@ import { duration, percent } from "../lib/words.js";
 import { collect } from "./collect.js";
 import { button, field, iconButton, linkButton } from "./controls.js";
 import { crop } from "./crop.js";
+import { fullDescription } from "./description.js";
 import { formDialog, showDialog } from "./dialog.js";
 import { icon } from "./icons.js";
 import { note, problem } from "./notices.js";
@@ -34,6 +35,7 @@ export function openViewer(app, first, options) {
   const back = iconButton("left", "Previous", () => step(-1));
   const forward = iconButton("right", "Next", () => step(1));
   const close = iconButton("close", "Close", () => dialog.close(), { autofocus: true });
+  const description = fullDescription();
   let result, sighting;
 
   function step(by) {
@@ -116,6 +118,7 @@ export function openViewer(app, first, options) {
         elsewhere("Open the page it came from", result.page),
         elsewhere("Open the original", (sighting ?? result).clip_url ?? (sighting?.kind === "photo" && result.source)),
       ),
+      description(sighting),
       h(
         "dl.facts",
         h("dt", "Source"),

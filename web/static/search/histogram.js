@@ -1,8 +1,11 @@
-// Sightings over time, above a strip that shows where footage is missing. Choosing bars narrows the search to them.
+// Sightings over time, above each camera's strip of footage and gaps. Choosing bars narrows the search to them.
+import { address, link } from "../lib/address.js";
 import { fill, h, set } from "../lib/dom.js";
 import { count, duration, percent, summing } from "../lib/words.js";
+import { readState } from "./state.js";
 
-const MOST_LANES = 8;
+const MOST_LANES = 4;
+const REASONS = { dark: "too dark", covered: "covered", blinded: "blinded by light" };
 const DAY_MS = 86_400_000;
 
 export function histogram({ clock }, onChoose) {
@@ -22,6 +25,7 @@ export function histogram({ clock }, onChoose) {
   const lanes = h("div.lanes");
   const axis = h("div.axis");
   const legend = h("span.legend");
+  const more = h("a.more", "Counts and export");
   let bins = [];
   let isRanked = false;
   let cursor = null;
@@ -38,10 +42,12 @@ export function histogram({ clock }, onChoose) {
     if (!bins.length) return;
     cursor = Math.max(0, Math.min(bins.length - 1, at));
     const span = chosen();
-    const sum = summing(span);
+    // Whoever stays is in several bars, and counts once.
+    const later = summing(span.slice(1));
+    const [total, likely] = [span[0].total + later("arrived"), span[0].likely + later("arrived_likely")];
     bins.forEach((bin, place) => bars.children[place].classList.toggle("chosen", span.includes(bin)));
-    const likely = isRanked ? `, ${sum("likely").toLocaleString()} likely` : "";
-    fill(readout, `${clock.span(span[0].since, span.at(-1).until)}: ${count(sum("total"), "sighting")}${likely}`);
+    const found = `${count(total, "sighting")}${isRanked ? `, ${likely.toLocaleString()} likely` : ""}`;
+    fill(readout, `${clock.span(span[0].since, span.at(-1).until)}: ${found}`);
   }
 
   function clear() {
@@ -86,23 +92,26 @@ export function histogram({ clock }, onChoose) {
 
     const [first, last] = [Date.parse(bins[0].since), Date.parse(bins.at(-1).until)];
     const share = (moment) => Math.max(0, Math.min(1, (Date.parse(moment) - first) / (last - first)));
-    const stretch = (selector, { since, until }, title) =>
-      h(selector, { title, css: { left: `${100 * share(since)}%`, right: `${100 - 100 * share(until)}%` } });
+    const stretch = (camera, { kind, text, since, until }) =>
+      h(`span.${kind}`, {
+        title: `${camera}: ${text}, ${clock.span(since, until)}`,
+        css: { left: `${100 * share(since)}%`, right: `${100 - 100 * share(until)}%` },
+      });
     const video = answer.coverage.filter((camera) => camera.searched_s || camera.gap_count);
-    const lane = ({ camera, since, until, gaps }) =>
-      h(
-        "div.lane",
-        since && stretch("span.searched", { since, until }, `${camera}: searched`),
-        gaps.map((gap) => stretch("span.gap", gap, `${camera}: not analysed, ${clock.span(gap.since, gap.until)}`)),
-      );
+    function lane({ camera, gaps }) {
+      const filmed = answer.footage.find((each) => each.camera === camera)?.stretches ?? [];
+      const parts = [
+        ...filmed.map(([since, until]) => ({ since, until, kind: "searched", text: "searched" })),
+        ...gaps.map((gap) => ({ ...gap, kind: "gap", text: REASONS[gap.reason] ?? "not analysed" })),
+      ];
+      // The shortest lie on top, so that neither footage nor a gap hides the other.
+      const length = ({ since, until }) => Date.parse(until) - Date.parse(since);
+      const drawn = parts.sort((a, b) => length(b) - length(a)).map((part) => stretch(camera, part));
+      return h("div.lane", h("span.name", { title: camera }, camera), drawn);
+    }
     // Those with the most missing come first.
-    fill(
-      lanes,
-      video
-        .toSorted((a, b) => b.gap_s - a.gap_s)
-        .slice(0, MOST_LANES)
-        .map(lane),
-    );
+    const shown = video.toSorted((a, b) => b.gap_s - a.gap_s).slice(0, MOST_LANES);
+    fill(lanes, shown.map(lane));
     const tick = (moment) => (last - first > 4 * DAY_MS ? clock.date(moment) : clock.brief(moment));
     const end = (moment) => h("span", clock.briefMoment(moment));
     const minor = (part) => {
@@ -113,13 +122,18 @@ export function histogram({ clock }, onChoose) {
     fill(
       legend,
       ranked ? [h("span.key.likely", "Likely"), h("span.key.all", "Others")] : h("span.key.likely", "Sightings"),
-      video.length > 0 && h("span.key.searched", "Footage"),
+      video.length > 0 && h("span.key.searched", "Footage", video.length > shown.length && ` (${shown.length} of ${video.length})`),
       video.some((camera) => camera.gap_count) && h("span.key.gap", "Not analysed"),
     );
   }
 
-  const element = h("div.histogram", h("div.above", legend, readout), bars, lanes, axis);
-  return { element, show, wait: () => set(bars, { "aria-busy": true }) };
+  function wait() {
+    set(bars, { "aria-busy": true });
+    set(more, { href: link("counts", readState(address().parameters)) });
+  }
+
+  const element = h("div.histogram", h("div.above", legend, readout), h("div.plot", bars, lanes, axis), more);
+  return { element, show, wait };
 }
 
 /** What was not searched, in words, so that finding nobody is not mistaken for nobody being there. */
@@ -127,7 +141,9 @@ export function gapsInWords({ clock }, coverage) {
   const gappy = coverage.filter((camera) => camera.gap_count);
   if (!gappy.length) return null;
   const line = ({ camera, gap_s, gap_count, gaps }) => {
-    const listed = gaps.map((gap) => clock.span(gap.since, gap.until)).join("; ");
+    const listed = gaps
+      .map(({ since, until, reason }) => clock.span(since, until) + (reason ? ` (${REASONS[reason]})` : ""))
+      .join("; ");
     return h(
       "li",
       h("strong", camera),
