@@ -18,6 +18,8 @@ def check_wording(rule: Rule, request: Request, cameras: Mapping[str, Camera]) -
     is_described = bool(request.query.clauses or search.like)
     if not (is_described or any(map(str.isalnum, search.q))):
         raise UsageError('The watch has no description. Say whom it is for, as in "red jacket", or type "anyone".')
+    if search.recording:
+        raise UsageError("A watch is for footage still to come, so it cannot keep to a recording. Leave that out.")
     if NOT_DRAWN in request.notes:
         raise UsageError(f"The watch cannot alert. {NOT_DRAWN}")
     unread = [words for words in request.unread_movement if not JUST_PASSING.match(words)]

@@ -37,7 +37,7 @@ from passerby.core.search.movement.narrowing import (
     narrow_by_movement,
     sampling_stride,
 )
-from passerby.core.search.options import Search, narrow, renew
+from passerby.core.search.options import Search, cut_to, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, best, digest
 from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
 from passerby.core.search.ranking.feedback import POOL, description_key, rerank
@@ -49,6 +49,7 @@ from passerby.core.search.reports.matched import Matched
 from passerby.core.search.results import Ranking, read_obstacle, read_query, read_results
 from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.events import Marked
+from passerby.core.store.packing import from_us
 from passerby.core.store.queries.sightings import no_sighting
 from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
@@ -59,6 +60,7 @@ ANYONE, ANYHOW = Query(), Request()
 SLOWEST_RANKED_PER_S = 20_000
 RESULTS_AT_ONCE = 1000
 OTHER_MODEL = "Sightings that another model described could not be compared. Run `passerby describe` to include them."
+ONLY_LIKELY = "In order of time, only likely matches are listed. Order by score to see the other {:,} too."
 ESTIMATED = (
     f"With over {MOST_COMPARED:,} sightings, only the most promising pictures were compared exactly. A match can be "
     "missed, and the number of likely ones is an estimate. Narrow the time or place for an exact answer."
@@ -151,7 +153,7 @@ class Searcher:
             request = replace(request, since=cursor.since, until=cursor.until)
         else:
             cursor = Cursor(search=name, newest=0, since=request.since, until=request.until)
-        rows = self._filters.rows(request, table, asked.cameras, viewer)
+        rows = self._rows(replace(asked, request=request), table)
         if search.cursor:
             rows = rows[: np.searchsorted(rows, np.searchsorted(table.number, cursor.newest, side="right"))]
         elif len(rows):
@@ -166,7 +168,15 @@ class Searcher:
         notes = [ESTIMATED] * everyone.is_estimated + moved.notes(request)
         if everyone.lacks_vectors and self._store.bulk.other_layouts(self._data.vectors.encoder):
             notes.append(OTHER_MODEL)
-        places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
+        if search.order == "time":
+            notes += [ONLY_LIKELY.format(len(rows) - count_likely)] * (count_likely < len(rows))
+            listed = everyone.subset(np.flatnonzero(likely))
+            page, following = self._pages.turn(cursor, listed.start_us(slice(None)), listed, search.limit)
+            shown = listed.subset(np.sort(page), exact=True)
+            ranking, _, _ = self._ranked(replace(asked, request=request), table, shown, search.limit, moved)
+            places = locate(ranking.candidates.numbers, listed.numbers[page])
+        else:
+            places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
         return Answer(
             query=self.explain(replace(request, notes=(*request.notes, *notes)), search.like),
             ranker=search.ranker or self._registry.ranker,
@@ -175,7 +185,7 @@ class Searcher:
             obstacle=obstacle,
             exact=not (everyone.is_estimated or moved.unread),
             next=following.encode() if following else None,
-            coverage=read_coverage(self._store, request, asked.cameras, self._zone, asked.now),
+            coverage=read_coverage(self._store, self._footage(asked, request), asked.cameras, self._zone, asked.now),
             results=self._results(ranking, places, marks, request),
         )
 
@@ -185,7 +195,7 @@ class Searcher:
     def matching(self, search: Search, viewer: Viewer, *, may_sample: bool = False) -> Matched:
         """For counting. With `may_sample`, a sample stands for paths that are too many to read."""
         asked, table = self._ask(search, viewer), self._index.current()
-        rows = self._filters.rows(asked.request, table, asked.cameras, viewer)
+        rows = self._rows(asked, table)
         stride = sampling_stride(table, rows, asked.request) if may_sample else 1
         moved = self._moving(asked, table, rows[::stride], len(rows))
         rows, request = moved.rows, moved.with_pictures(asked.request)
@@ -193,7 +203,7 @@ class Searcher:
         _, likely, _ = self._ranked(replace(asked, request=request), table, everyone, 1, moved)
         return Matched(
             replace(request, notes=(*request.notes, *[ESTIMATED] * everyone.is_estimated, *moved.notes(request))),
-            list(searched_time(self._store, request, asked.cameras, self._zone, asked.now)),
+            list(searched_time(self._store, self._footage(asked, request), asked.cameras, self._zone, asked.now)),
             start_us=table.start_us[rows],
             end_us=table.end_us[rows],
             likely=likely,
@@ -209,7 +219,7 @@ class Searcher:
         """All of a search's results in order of time, a few at once. None is estimated, and memory stays constant."""
         asked = self._ask(search, viewer)
         for data, table in self._tables(asked):
-            rows = self._filters.rows(asked.request, table, asked.cameras, viewer)
+            rows = self._rows(asked, table)
             moved = self._moving(asked, table, rows, len(rows))
             request, everyone = moved.with_pictures(asked.request), IndexedCandidates(data, table, moved.rows)
             ranking, _, marks = self._ranked(replace(asked, request=request), table, everyone, len(rows) + 1, moved)
@@ -254,6 +264,19 @@ class Searcher:
     def results(self, ranking: Ranking, places: Numbers, moving: Request = ANYHOW) -> list[Result]:
         """With the evidence for the movement that `moving` asks for."""
         return self._results(ranking, places, self._marks(ranking.criteria.query, None, moving), moving)
+
+    def _rows(self, asked: _Asked, table: Table) -> Numbers:
+        rows = self._filters.rows(asked.request, table, asked.cameras, asked.viewer)
+        if ids := asked.search.recording:
+            return rows[np.isin(table.number[rows], self._store.recordings.sightings(ids, asked.viewer))]
+        return rows
+
+    def _footage(self, asked: _Asked, request: Request) -> Request:
+        """The time and place that count as searched."""
+        if not (ids := asked.search.recording):
+            return request
+        cameras, since_us, until_us = self._store.recordings.extent(ids, asked.viewer)
+        return cut_to(request, cameras, from_us(since_us), from_us(until_us))
 
     def _tables(self, asked: _Asked) -> Iterator[tuple[SearchData, Table]]:
         """In order of time. A large store's index stays unloaded, so its values count as common as their base rates."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,6 +16,7 @@ from passerby.core.sdk import Term
 
 MOST_RESULTS = 2000
 MOST_TERMS = 64
+MOST_RECORDINGS = 100
 NAMES_IN_A_MESSAGE = 20
 YEARS = range(1800, 2200)
 EDGE = 0.01
@@ -38,11 +39,15 @@ class Search(BaseModel):
     camera: list[str] = []
     area: str | MapArea | None = None
     zone: list[str] = []
+    recording: Annotated[list[str], Field(max_length=MOST_RECORDINGS)] = []
+    """Only sightings in these recordings, by their ids."""
     since: str | datetime | None = None
     """Text such as "yesterday 2pm" is read on the site's clock, and so is a time without an offset."""
     until: str | datetime | None = None
     like: str | None = None
     """The id of a sighting whose clothing to look for."""
+    order: Literal["score", "time"] = "score"
+    """`time` lists only the likely matches, the newest first."""
 
 
 def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], config: Config, now: datetime) -> Request:
@@ -78,6 +83,13 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
         notes.append("No camera lies in the place asked for.")
     request = replace(request, regions=tuple(regions), since=since, until=until, cameras=names, zones=zones)
     return replace(request, notes=(*notes, *_drawing_notes(request, cameras)))
+
+
+def cut_to(request: Request, cameras: Collection[str], since: datetime, until: datetime) -> Request:
+    """The part of its time and place that lies on these cameras in this time."""
+    since = max(since, request.since or since)
+    names = tuple(name for name in cameras if request.cameras is None or name in request.cameras)
+    return replace(request, cameras=names, since=since, until=max(since, min(until, request.until or until)))
 
 
 def _drawing_notes(request: Request, cameras: Mapping[str, Camera]) -> Iterator[str]:

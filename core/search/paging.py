@@ -69,7 +69,7 @@ class Pages:
         self._served: OrderedDict[str, tuple[Numbers, ...]] = OrderedDict()
 
     def turn(
-        self, cursor: Cursor, scores: Floats, candidates: IndexedCandidates, limit: int
+        self, cursor: Cursor, scores: Floats | Numbers, candidates: IndexedCandidates, limit: int
     ) -> tuple[Numbers, Cursor | None]:
         """The places of the best candidates that the cursor has not served, and the cursor after them."""
         with self._lock:

@@ -142,3 +142,25 @@ def test_coverage_stays_small_however_many_files_there_are(site):
         site.store.append([events.FeedFinished(feed=photo)])
     album, _, lobby = site.search().coverage
     assert (album.photos, album.gaps, lobby.gap_count, len(lobby.gaps)) == (40, [], 39, 20)
+
+
+def test_in_order_of_time_only_the_likely_are_listed_and_pages_follow_on(site):
+    red = [site.add({"upper_color=red": sure}, at_s=10 * at) for at, sure in enumerate((0.99, 0.7, 0.9))]
+    site.add({"upper_color=red": 0.01}, at_s=15)
+    first = site.search("red top", order="time", limit=2)
+    site.restart()
+    last = site.search("red top", order="time", limit=2, cursor=first.next)
+    assert [result.id for result in first.results + last.results] == red[::-1]
+    assert (first.total, first.likely, last.next) == (4, 3, None)
+    assert "the other 1" in first.query.notes[0]
+    assert site.ids("blue top", order="time") == []
+
+
+def test_a_search_of_one_recording_finds_and_covers_only_that(site):
+    wanted, _ = site.add(), site.add(camera="dock")
+    add_sighting(site.store, add_feed(site.store, "lobby", NOON + timedelta(hours=2)), {"hat=yes": 0.5})
+    answer = site.search(recording=[site.feeds["lobby"]])
+    assert [result.id for result in answer.results] == [wanted]
+    assert [(each.camera, each.searched_s, each.gap_count) for each in answer.coverage] == [("lobby", 3600, 0)]
+    with pytest.raises(NotFoundError):
+        site.search(recording=[site.feeds["dock"]], allowed=["lobby"])

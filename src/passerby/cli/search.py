@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from passerby.cli.commands import DONE, Commands
+from passerby.cli.filters import FILTERS, add_filters
 from passerby.cli.terminal import clock, count, say, table
 
 if TYPE_CHECKING:
     from passerby.core.search.answer import Answer, Match, ReadQuery, Result
     from passerby.core.site import Passerby
 
-OPTIONS = ("limit", "cursor", "ranker", "camera", "area", "zone", "since", "until", "like")
+OPTIONS = ("limit", "cursor", "order", *FILTERS)
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MARKS = {"right": True, "wrong": False, "clear": None}
 CAMERAS_LISTED = 10
@@ -22,17 +23,11 @@ CAMERAS_LISTED = 10
 
 def declare(commands: Commands) -> None:
     parser = commands.add("search", search)
-    parser.add_argument("text", nargs="*", metavar="TEXT", help='such as "man in a red jacket, yesterday 2 to 4pm"')
+    add_filters(parser)
     parser.add_argument("--json", action="store_true", help="print the answer as the HTTP API gives it")
     parser.add_argument("--limit", type=int, metavar="N", help="results to show (default: 20, at most 2000)")
     parser.add_argument("--cursor", help="the `next` of the page before")
-    parser.add_argument("--ranker", metavar="NAME")
-    parser.add_argument("--camera", action="append", metavar="NAME", help="only this camera; may be repeated")
-    parser.add_argument("--area", metavar="NAME", help="only the cameras of this area")
-    parser.add_argument("--zone", action="append", metavar="NAME", help="only people in this zone; may be repeated")
-    parser.add_argument("--since", metavar="TIME")
-    parser.add_argument("--until", metavar="TIME")
-    parser.add_argument("--like", metavar="ID", help="find the clothing of this sighting")
+    parser.add_argument("--order", choices=("score", "time"), help="by time, only likely matches, the newest first")
 
     parser = commands.add("mark", mark)
     parser.add_argument("text", metavar="TEXT", help="the description that was searched for")

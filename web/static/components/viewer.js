@@ -122,7 +122,7 @@ export function openViewer(app, first, options) {
       h(
         "dl.facts",
         h("dt", "Source"),
-        h("dd", result.source),
+        h("dd", /^\w+:\/\//.test(result.source) ? result.source : result.source.split(/[\\/]/).at(-1)),
         result.location && [h("dt", "Place"), h("dd", result.location.map((each) => each.toFixed(5)).join(", "))],
       ),
     );

@@ -28,7 +28,7 @@ export function chips({ clock, vocabulary }, reading, state, edit) {
   }
 
   const { since, until, weekly, cameras, zones } = reading;
-  const { like } = state;
+  const { like, recording } = state;
   const circle = circleOf(state);
   const time = [(since || until) && clock.span(since, until), weekly && hours(weekly)].filter(Boolean).join(", ");
   const names =
@@ -42,6 +42,7 @@ export function chips({ clock, vocabulary }, reading, state, edit) {
     clausesOf(reading).map(clauseChip),
     cameras && chip(icon("pin"), circle ? `within ${distance(circle.radius_m)}: ${names}` : names, withPlace({})),
     zones.length > 0 && chip(icon("pin"), `in ${zones.join(" or ")}`, withoutZones),
+    recording.length > 0 && chip(icon("play"), count(recording.length, "recording"), () => ({ recording: [] })),
     time && chip(icon("clock"), time, withTime()),
   ];
 }

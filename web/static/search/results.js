@@ -8,13 +8,19 @@ import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
 import { fill, h, refill, set } from "../lib/dom.js";
 import { count } from "../lib/words.js";
+import { listingOf } from "./state.js";
 
-export const PAGE = 60;
+const PAGE = 60;
 const MOST_SELECTED = 500;
 const AHEAD = 5;
 
 export function isRanked(reading) {
   return Boolean(reading.terms.length || reading.phrases.length || reading.like);
+}
+
+/** What asks for a page of a search's results. */
+export function pageOf(search, state, cursor) {
+  return { ...search, ...listingOf(state), limit: PAGE, cursor };
 }
 
 export class Results {
@@ -50,7 +56,7 @@ export class Results {
   show(answer, search, state, signal) {
     this.#shown = { search, state, signal };
     this.grid.reset({ show: state.show || "people", isRanked: isRanked(answer.query) });
-    if (this.grid.isRanked && answer.likely) this.grid.section("Likely matches", answer.likely.toLocaleString());
+    if (this.#isByScore && answer.likely) this.grid.section("Likely matches", answer.likely.toLocaleString());
     this.#add(answer);
   }
 
@@ -66,11 +72,15 @@ export class Results {
     });
   }
 
+  get #isByScore() {
+    return this.grid.isRanked && this.#shown.state.order !== "time";
+  }
+
   #add(answer) {
     const { grid } = this;
     const others = answer.likely ? "Everyone else" : "Nearest to the description";
     for (const result of answer.results) {
-      if (!grid.isRanked) grid.add(result, grid.section(this.#app.clock.day(result.start)));
+      if (!this.#isByScore) grid.add(result, grid.section(this.#app.clock.day(result.start)));
       else grid.add(result, result.likely ? grid.section("Likely matches") : grid.section(others, "best first"));
     }
     this.#shown.cursor = answer.next;
@@ -83,10 +93,10 @@ export class Results {
   async #more() {
     const shown = this.#shown;
     if (!shown?.cursor || shown.signal.aborted) return;
-    const { cursor, search, signal } = shown;
+    const { cursor, search, state, signal } = shown;
     shown.cursor = null;
     try {
-      this.#add(await this.#app.api.send("POST", "search", { ...search, limit: PAGE, cursor }, signal));
+      this.#add(await this.#app.api.send("POST", "search", pageOf(search, state, cursor), signal));
     } catch (error) {
       shown.cursor = cursor;
       if (!signal.aborted)

@@ -4,8 +4,9 @@ const FILLERS = ["a", "an", "the", "in", "at", "on", "with", "and", "or", "weari
 
 export function readState(parameters) {
   const one = (name) => [name, parameters.get(name) ?? ""];
-  const state = Object.fromEntries(["q", "since", "until", "circle", "like", "show"].map(one));
-  return { ...state, camera: parameters.getAll("camera"), zone: parameters.getAll("zone") };
+  const state = Object.fromEntries(["q", "since", "until", "circle", "like", "show", "order"].map(one));
+  const lists = ["camera", "zone", "recording"].map((name) => [name, parameters.getAll(name)]);
+  return { ...state, ...Object.fromEntries(lists) };
 }
 
 /** The address writes a circle as latitude, longitude and radius in metres. */
@@ -15,9 +16,14 @@ export function circleOf(state) {
 }
 
 export function searchOf(state) {
-  const { q, since, until, like, camera, zone } = state;
-  const given = Object.entries({ q, since, until, like, camera, zone }).filter(([, value]) => value.length);
+  const names = ["q", "since", "until", "like", "camera", "zone", "recording"];
+  const given = names.map((name) => [name, state[name]]).filter(([, value]) => value?.length);
   return { ...Object.fromEntries(given), ...(circleOf(state) && { area: circleOf(state) }) };
+}
+
+/** How its results are listed, which changes no count. */
+export function listingOf({ order }) {
+  return { ...(order === "time" && { order }) };
 }
 
 /** Whether these words replace the search, and do not refine it. Filters that were set before any words wait for some. */
@@ -35,8 +41,9 @@ export function termInWords({ negated, attribute, value }) {
 
 /** The address's fields for a search that a watch or a case has kept. */
 export function stateOf(search) {
-  const { q, since, until, like, camera, zone, area } = typeof search === "string" ? { q: search } : search;
+  const { q, since, until, like, camera, zone, recording, area } = typeof search === "string" ? { q: search } : search;
   const terms = (search.terms ?? []).map(termInWords);
   const words = [q, ...terms, typeof area === "string" && `area ${area}`].filter(Boolean).join(", ");
-  return { q: words, since, until, like, camera, zone, circle: area?.center && [...area.center, area.radius_m].join() };
+  const circle = area?.center && [...area.center, area.radius_m].join();
+  return { q: words, since, until, like, camera, zone, recording, circle };
 }

@@ -13,7 +13,7 @@ import { chips } from "../search/chips.js";
 import { descriptionForm } from "../search/form.js";
 import { gapsInWords, histogram } from "../search/histogram.js";
 import { movementPanel } from "../search/movement.js";
-import { isRanked, PAGE, Results } from "../search/results.js";
+import { isRanked, pageOf, Results } from "../search/results.js";
 import { isNewSearch, readState, searchOf } from "../search/state.js";
 import { whenPanel, withTime } from "../search/when.js";
 import { wherePanel } from "../search/where.js";
@@ -23,6 +23,10 @@ const SHOWS = [
   { value: "people", text: "People", icon: "people" },
   { value: "faces", text: "Faces", icon: "faces" },
   { value: "pictures", text: "Pictures", icon: "pictures" },
+];
+const ORDERS = [
+  { value: "score", text: "Best first" },
+  { value: "time", text: "Newest first" },
 ];
 const FAULTY = ["invalid", "refused"];
 const SLOW_MS = 200;
@@ -46,6 +50,7 @@ export function searchView(app, parameters, signal) {
   const [form, movement, when, where] = panels;
   const chart = histogram(app, (span) => edit((reading) => (reading.weekly ? span : withTime(span)(reading))));
   const shows = segments("Show", SHOWS, "people", (show) => go({ show: show === "people" ? "" : show }));
+  const orders = segments("Order", ORDERS, "score", (order) => go({ order: order === "score" ? "" : order }));
   const chipList = h("ul.chips", { "aria-label": "The search as it was understood" });
   const [tally, notes, nothing, offered] = [h("p.tally", { role: "status" }), h("div.stack"), h("div"), h("div.row")];
   const progress = h("div.indexing", { hidden: true });
@@ -61,7 +66,7 @@ export function searchView(app, parameters, signal) {
   });
   const found = h(
     "div.found",
-    h("div.toolbar", tally, offered, shows.element),
+    h("div.toolbar", tally, offered, orders.element, shows.element),
     notes,
     chart.element,
     nothing,
@@ -82,12 +87,13 @@ export function searchView(app, parameters, signal) {
 
   /** Words that replace the last search start afresh. Others keep its options, but for those they replace. */
   async function searchFor(q) {
-    const hasOptions = Object.keys(searchOf({ ...state, q: "" })).length > 0;
+    const hasOptions = Object.keys(searchOf({ ...state, q: "", recording: [] })).length > 0;
     if (!hasOptions || !q || q === state.q) return go({ q });
     if (isNewSearch(state, q)) {
       const action = { text: "Keep them", href: link("search", { ...state, q }) };
       app.toast("This is a new search, without the last one's filters.", { action });
-      return go({ ...readState(new URLSearchParams()), show: state.show, q });
+      const { show, order, recording } = state;
+      return go({ ...readState(new URLSearchParams()), show, order, recording, q });
     }
     const { words } = await api.send("POST", "search/reading", { q }, signal).catch(() => ({ words: {} }));
     const isNew = (part) => words[part] && words[part] !== typed?.words[part];
@@ -134,6 +140,7 @@ export function searchView(app, parameters, signal) {
     state = readState(given);
     box.input.value = state.q;
     shows.show(state.show || "people");
+    orders.show(state.order || "score");
     await run();
     await openNamed(given);
   }
@@ -159,7 +166,7 @@ export function searchView(app, parameters, signal) {
     let failure = null;
     try {
       const unlike = state.like && (await api.send("POST", "search/reading", { ...search, like: null }, searching));
-      answer = await api.send("POST", "search", { ...search, limit: PAGE }, searching);
+      answer = await api.send("POST", "search", pageOf(search, state), searching);
       typed = unlike || answer.query;
       results.show(answer, search, state, searching);
     } catch (error) {
@@ -202,6 +209,7 @@ export function searchView(app, parameters, signal) {
     when.show(reading, state);
     if (cameras.length) showPlaces({ cameras });
     fill(offered);
+    orders.element.hidden = !(reading && isRanked(reading));
     fill(chipList, reading && chips(app, typed, state, edit));
     fill(tally, answer && summary(answer));
     const gaps = answer && (reading.since || reading.until || isRanked(reading)) && gapsInWords(app, answer.coverage);
@@ -269,7 +277,7 @@ export function searchView(app, parameters, signal) {
     // A stretch of the past would never alert. Hours that recur are kept.
     const q = reword(reading, reading.since || reading.until ? { time: "" } : {});
     await editWatch(app, {
-      query: searchOf({ ...state, q, since: "", until: "" }),
+      query: searchOf({ ...state, q, since: "", until: "", recording: [] }),
       schedule: reading.since || reading.until ? reading.weekly : null,
     });
   }
