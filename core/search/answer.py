@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
+from passerby.core.health import Blindness
 from passerby.core.public import Public
 from passerby.core.query.request import Move, Wording
 from passerby.core.viewer import Location
@@ -126,6 +127,8 @@ class Result(Public):
 class Gap(Public):
     since: datetime
     until: datetime
+    reason: Blindness | None = None
+    """Given when there is footage, but nobody could have been seen in it."""
 
 
 class Coverage(Public):
@@ -143,6 +146,10 @@ class Coverage(Public):
     gap_count: int
     """How many there are in all."""
     gap_s: float
+    blind_s: float = 0
+    """Of that, the seconds in which the camera was dark, covered or blinded."""
+    unexplained: int = 0
+    """How often something of a person's size moved through and was not recognised."""
 
 
 class Obstacle(Public):
