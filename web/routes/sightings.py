@@ -10,15 +10,14 @@ from pydantic import Field
 
 from passerby.core.errors import UsageError
 from passerby.core.geometry import rounded
-from passerby.core.imports.manifest import start_us
+from passerby.core.imports.manifest import past_us
 from passerby.core.media.footage import PREVIEW, Footage
 from passerby.core.media.picture_zip import MOST_PICTURES, Shown, write_picture_zip
 from passerby.core.public import Public
 from passerby.core.sdk import archives
 from passerby.core.search.options import Search
 from passerby.core.search.reports.description import DescribedResult
-from passerby.core.store.events import FeedRetimed
-from passerby.core.store.packing import from_us, to_us
+from passerby.core.store.packing import from_us
 from passerby.web.call import Call
 from passerby.web.files import JPEG, ZIP, attachment, jpeg, ranged, zipped
 from passerby.web.route import Input, route
@@ -149,18 +148,12 @@ async def download_pictures(call: Call, query: Selection) -> web.Response:
 
 @route("PUT", "/api/sightings/{sighting}/start", "operator")
 def set_time(call: Call, sighting: str, body: Moment) -> None:
-    """Say when a sighting began, which moves its whole file. Only an admin may change a time that is no guess."""
+    """Say when a sighting began, which moves its whole file, as changing the recording's start does."""
     footage = find(call, sighting)
     if footage.feed.kind == "live":
         raise UsageError("A live sighting has the server's own time, which cannot be changed.")
-    if not (footage.feed.start_is_guess or call.viewer.acts_as("admin")):
-        raise web.HTTPForbidden(text="This file's time is known already. Ask an admin to change it.")
-    shift_us = start_us(body.start, call.site.config.timezone) - to_us(
-        call.site.searcher.sighting(sighting, call.viewer).start
-    )
-    moved = FeedRetimed(feed=footage.feed_id, start_us=footage.feed.start_us + shift_us, clock_offset_us=None)
-    call.site.store.feeds.retime([moved])
-    call.audit("retime", f"{footage.feed.location}: by {shift_us / 1e6:+.0f} s")
+    lead = call.site.searcher.sighting(sighting, call.viewer).start - from_us(footage.feed.start_us)
+    call.recordings.change(footage.feed_id, start=from_us(past_us(body.start, call.site.config.timezone)) - lead)
 
 
 @route("PUT", "/api/sightings/{sighting}/mark", "operator")
