@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-FILTERS = ("ranker", "camera", "area", "zone", "since", "until", "like")
+FILTERS = ("ranker", "camera", "area", "zone", "recording", "since", "until", "like")
 
 
 def add_filters(parser: ArgumentParser) -> None:
@@ -11,6 +11,7 @@ def add_filters(parser: ArgumentParser) -> None:
     parser.add_argument("--camera", action="append", metavar="NAME", help="only this camera; may be repeated")
     parser.add_argument("--area", metavar="NAME", help="only the cameras of this area")
     parser.add_argument("--zone", action="append", metavar="NAME", help="only people in this zone; may be repeated")
+    parser.add_argument("--recording", action="append", metavar="ID", help="only this recording; may be repeated")
     parser.add_argument("--since", metavar="TIME")
     parser.add_argument("--until", metavar="TIME")
     parser.add_argument("--like", metavar="ID", help="find the clothing of this sighting")
