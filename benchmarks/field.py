@@ -3,7 +3,7 @@
 It indexes the clips of DATA/field, each as a camera of its own. field_scores.py says what the columns mean. CPU is
 that of all processes, less that of a blank clip, so a model that is loaded only when needed counts against the clip.
 time-lapse.mp4 mostly repeats three frames, so time-lapse-even is made here, of every tenth frame of PETS. Those two
-and the crowd are in no total. field_extra.csv says where to get the clips for --extra.
+and the crowd are in no total. field_extra.csv says where to get the clips for --extra, which are for testing only.
 """
 
 import argparse

@@ -23,7 +23,7 @@ SET_ASIDE = {
     *("doorbell-courier-near", "dusk-park", "infrared-fox-woods", "nest-cyclist", "night-colour-driveway"),
     *("room-upside-down", "shop-1", "shop-3", "site-helmets", "street-exposure-jump", "water-ripples"),
 }
-"""Tune nothing on these, nor on those that field_extra.csv sets aside."""
+"""Tune nothing on these, nor on every third of field_extra.csv. Some share their scene with a tuning clip."""
 IGNORED = "ignore"
 """Stands for real people who are not counted. A sighting of them is neither found nor false."""
 LABEL_SLACK_S = 0.3
