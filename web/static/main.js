@@ -7,12 +7,14 @@ import { Api } from "./lib/api.js";
 import { Clock } from "./lib/clock.js";
 import { fill, h } from "./lib/dom.js";
 import { applyTheme } from "./lib/theme.js";
+import { count } from "./lib/words.js";
 import { accessView } from "./views/access.js";
 import { alertsView } from "./views/alerts.js";
 import { cameraView } from "./views/camera.js";
 import { camerasView } from "./views/cameras.js";
 import { caseView } from "./views/case.js";
 import { casesView } from "./views/cases.js";
+import { recordingsView } from "./views/recordings.js";
 import { searchView } from "./views/search.js";
 import { signIn } from "./views/sign-in.js";
 import { teachView } from "./views/teach.js";
@@ -29,6 +31,7 @@ const VIEWS = [
   { name: "camera", title: "Camera", make: cameraView, under: "cameras" },
   { name: "cases", title: "Cases", make: casesView },
   { name: "case", title: "Case", make: caseView, under: "cases" },
+  { name: "recordings", title: "Recordings", make: recordingsView },
   { name: "upload", title: "Upload", make: uploadView, role: "operator" },
   { name: "teach", title: "Teach", make: teachView, role: "operator", wholeSite: true },
   { name: "access", title: "Access", make: accessView, role: "admin", wholeSite: true },
@@ -42,7 +45,7 @@ async function start() {
   const can = (role = "viewer", wholeSite = false) =>
     ROLES.indexOf(me.role) >= ROLES.indexOf(role) && !(wholeSite && me.areas);
   const notices = toasts();
-  const app = { api, me, can, vocabulary, clock: new Clock(vocabulary.timezone), activity: new Activity(api) };
+  const app = { api, me, can, vocabulary, clock: new Clock(vocabulary.timezone), activity: new Activity(api, me) };
   Object.assign(app, { toast: notices.show, redraw: () => route({ anew: true }) });
   const views = VIEWS.filter((view) => can(view.role, view.wholeSite));
   const frame = shell(app, views);
@@ -79,6 +82,9 @@ async function start() {
   });
   if (!address().view) setAddress(link("search"));
   await route();
+  const { length: lost } = app.activity.uploads.lost;
+  const action = { text: "See", href: link("upload") };
+  if (lost && address().view !== "upload") app.toast(`Not sent: ${count(lost, "file")}`, { isProblem: true, action });
 }
 
 applyTheme();

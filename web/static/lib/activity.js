@@ -5,6 +5,7 @@
 // - "connection" when the server stops or starts answering.
 import { Api } from "./api.js";
 import { latest } from "./dom.js";
+import { Uploads } from "./uploads.js";
 
 const BUSY_POLL_MS = 700;
 const IDLE_POLL_MS = 10_000;
@@ -25,10 +26,9 @@ export class Activity extends EventTarget {
   newAlerts = 0;
   /** When the server was last heard, while it does not answer. */
   lostSince = null;
-  /** Files that are not jobs yet: `{ name, fraction, problem }`. */
-  uploads = [];
+  /** The files that are not jobs yet. */
+  uploads;
   #api;
-  #sending = Promise.resolve();
   #timer;
   #heard = Date.now();
   #stream;
@@ -36,12 +36,16 @@ export class Activity extends EventTarget {
   #nextCount = latest();
   #position;
 
-  constructor(api) {
+  constructor(api, me) {
     super();
     this.#api = api;
+    const onJob = (job) => {
+      this.jobs = [job, ...this.jobs.filter(({ id }) => id !== job.id)];
+      this.poll();
+    };
+    this.uploads = new Uploads(api, me.name, { onChange: () => this.#emit("jobs"), onJob });
     // A browser has six connections to a server, which the streams of hidden tabs would use up.
     document.addEventListener("visibilitychange", () => this.#follow());
-    addEventListener("beforeunload", (event) => this.uploads.some((each) => !each.problem) && event.preventDefault());
     this.#follow();
     this.poll();
   }
@@ -62,22 +66,6 @@ export class Activity extends EventTarget {
   /** The progress of everything that is being indexed or waits to be. */
   get running() {
     return [this.startup, ...this.jobs.filter((job) => ["waiting", "running"].includes(job.state))].filter(Boolean);
-  }
-
-  upload(file, options) {
-    const upload = { name: file.name, fraction: 0, problem: null };
-    const report = (change) => this.#emit("jobs", Object.assign(upload, change));
-    this.uploads.push(upload);
-    report({});
-    this.#sending = this.#sending.then(async () => {
-      try {
-        this.jobs.unshift(await this.#api.upload(file, options, (fraction) => report({ fraction })));
-        this.uploads.splice(this.uploads.indexOf(upload), 1);
-        await this.poll();
-      } catch (error) {
-        report({ problem: error.message });
-      }
-    });
   }
 
   async poll() {

@@ -64,7 +64,7 @@ export class Api {
   }
 
   /** `fetch` cannot say how much of a body has been sent. */
-  upload(file, parameters, onProgress) {
+  upload(file, parameters, onProgress, signal) {
     return new Promise((resolve, reject) => {
       const request = new XMLHttpRequest();
       request.open("POST", `api/uploads${queryString({ ...parameters, name: file.name })}`);
@@ -73,6 +73,8 @@ export class Api {
       request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
       request.onload = () => resolve(request);
       request.onerror = () => reject(new Api.Failure({ message: UNREACHABLE }));
+      request.onabort = () => reject(signal.reason);
+      signal.addEventListener("abort", () => request.abort());
       request.send(file);
     }).then((request) => this.#read(request.status, request.responseText));
   }

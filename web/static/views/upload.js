@@ -1,28 +1,24 @@
 // Sends clips and photos, and shows how their indexing goes.
-import { button, field, heading, linkButton } from "../components/controls.js";
+import { button, field, heading } from "../components/controls.js";
 import { formDialog } from "../components/dialog.js";
 import { icon } from "../components/icons.js";
-import { link } from "../lib/address.js";
-import { h, refill } from "../lib/dom.js";
-import { count, percent } from "../lib/words.js";
-
-const LISTED = 200;
+import { h } from "../lib/dom.js";
+import { cameraField, momentInput } from "../recordings/changes.js";
+import { jobList } from "../recordings/jobs.js";
 
 export async function uploadView(app, _, signal) {
   const { api, activity, me } = app;
-  const { cameras } = await api.get("cameras", {}, signal);
-  const camera = h("input", { list: "cameras", maxlength: 200, required: Boolean(me.areas), autocomplete: "off" });
-  const start = h("input", {
-    type: "datetime-local",
-    step: 1,
-    onfocus: () => (start.max = app.clock.field(Date.now())),
-  });
-  const options = () => ({ camera: camera.value.trim() || null, start: start.value || null });
-  const picker = h("input.unseen", { type: "file", multiple: true, onchange: () => send(picker.files) });
-  const jobs = h("ul.jobs");
+  const hint = me.areas ? "Choose one of your cameras." : "Optional. Otherwise it is taken from the file's name.";
+  const camera = await cameraField(app, hint, { required: Boolean(me.areas) });
+  const start = momentInput(app.clock);
+  const options = () => ({ camera: camera.input.value.trim() || null, fallback_start: start.value || null });
+  const picker = h("input.unseen", { type: "file", multiple: true, onchange: () => send([...picker.files]) });
 
   function send(files) {
-    if (camera.reportValidity() && start.reportValidity()) for (const file of files) activity.upload(file, options());
+    if (camera.input.reportValidity() && start.reportValidity()) {
+      activity.uploads.add(files, { ...options(), fallback_is_guess: files.length > 1 });
+      start.value = ""; // The next file is hardly of the same moment.
+    }
     picker.value = "";
   }
 
@@ -37,7 +33,7 @@ export async function uploadView(app, _, signal) {
   const onDrag = (event) => {
     event.preventDefault();
     zone.classList.toggle("over", event.type === "dragover");
-    if (event.type === "drop") send(event.dataTransfer.files);
+    if (event.type === "drop") send([...event.dataTransfer.files]);
   };
   for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
 
@@ -51,15 +47,7 @@ export async function uploadView(app, _, signal) {
     await activity.poll();
   }
 
-  function show() {
-    const startup = activity.startup && { ...activity.startup, name: "The files given at the start", state: "running" };
-    const rows = [...activity.uploads.map(uploadRow), ...[startup, ...activity.jobs].filter(Boolean).map(jobRow)];
-    refill(jobs, rows.slice(0, LISTED));
-  }
-
-  activity.on("jobs", show, signal);
   activity.poll();
-  show();
   const element = h(
     "div.page.narrow",
     heading(
@@ -69,49 +57,11 @@ export async function uploadView(app, _, signal) {
     ),
     h(
       "div.pair",
-      field(
-        "Camera",
-        camera,
-        me.areas ? "Choose one of your cameras." : "Optional. Otherwise it is named after the file.",
-      ),
-      field("Recorded at", start, `Optional, in ${app.clock.zone} time. Otherwise it is read from the file.`),
-    ),
-    h(
-      "datalist",
-      { id: "cameras" },
-      cameras.map(({ name }) => h("option", { value: name })),
+      camera.element,
+      field("Recorded at", start, `Optional, in ${app.clock.zone} time. A file that carries its own time keeps that.`),
     ),
     zone,
-    jobs,
+    jobList(app, signal),
   );
   return { element };
-}
-
-function row(name, state, fraction, failures, action) {
-  return h(
-    "li.card",
-    h("div.row", h("div", h("strong", name), h("p.muted", state)), action),
-    fraction !== null && h("progress", { value: fraction, "aria-label": name }),
-    failures.map((text) => h("p.trouble", text)),
-  );
-}
-
-function uploadRow({ name, fraction, problem }) {
-  return problem
-    ? row(name, "Not sent", null, [problem])
-    : row(name, fraction ? `Sending: ${percent(fraction)}` : "Waiting to be sent", fraction, []);
-}
-
-function jobRow({ id, name, state, fraction, indexed, skipped, sightings, cameras, failures, passed_over }) {
-  const found = count(sightings, "sighting");
-  const states = {
-    waiting: "Waiting to be indexed",
-    running: `Indexing: ${percent(fraction)}, ${found} so far`,
-    done: skipped && !indexed ? "It was indexed before" : `Done: ${found}`,
-    failed: indexed || sightings ? `Partly done: ${found}` : "Failed",
-  };
-  const see = sightings > 0 && linkButton("See them", link("search", { camera: cameras }), { "data-key": id });
-  const kinds = Object.entries(passed_over).map(([kind, number]) => `${kind} (${number})`);
-  const said = states[state] + (kinds.length ? `. Passed over: ${kinds.join(", ")}` : "");
-  return row(name, said, ["waiting", "running"].includes(state) ? fraction : null, failures, see);
 }
