@@ -209,5 +209,5 @@ class Passerby:
         self.store.audit.add(self.viewer.name, action, detail)
 
     def _search(self, text: str, options: dict[str, Any]) -> Search:
-        lists = {name: [options[name]] for name in ("camera", "zone") if isinstance(options.get(name), str)}
+        lists = {name: [options[name]] for name in ("camera", "zone", "recording") if isinstance(options.get(name), str)}
         return checked(Search, options | lists | {"q": text})
