@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import platformdirs
 
@@ -29,6 +29,9 @@ from passerby.core.registry import Registry
 from passerby.core.search.answer import Answer
 from passerby.core.search.engine import Searcher
 from passerby.core.search.options import Search
+from passerby.core.search.reports.counts import CountedSearch, Counts, count
+from passerby.core.search.reports.description import FullDescription
+from passerby.core.search.reports.export import SightingsExport, sightings_text
 from passerby.core.store.store import Store
 from passerby.core.teaching.applying import AppliedLessons
 from passerby.core.teaching.teacher import Outcome, Teacher
@@ -38,6 +41,8 @@ from passerby.core.upkeep.erasure import Erasure, erase, read_selection
 from passerby.core.upkeep.redescribing import Redescribing
 from passerby.core.upkeep.retention import Due, Expired, expire
 from passerby.core.viewer import Viewer
+
+S = TypeVar("S", bound=Search)
 
 
 class Passerby:
@@ -137,13 +142,28 @@ class Passerby:
 
     def search(self, text: str = "", **options: Any) -> Answer:
         """The options are the fields of `Search`, such as `limit`, `camera`, `since` and `like`."""
-        search = self._search(text, options)
+        search = self._search(text, options, Search)
         self.audit("search", search.model_dump_json(exclude_defaults=True))
         return self.searcher.search(search, self.viewer)
 
+    def description(self, sighting: str) -> FullDescription:
+        return self.searcher.description(sighting, self.viewer)
+
+    def counts(self, text: str = "", **options: Any) -> Counts:
+        """It takes the options of `search`, and `every` (hour or day) and `by` (camera, area, zone or site)."""
+        search = self._search(text, options, CountedSearch)
+        self.audit("search.counts", search.model_dump_json(exclude_defaults=True))
+        return count(self.searcher, search, self.viewer, self.config)
+
+    def export_sightings(self, text: str = "", **options: Any) -> Iterator[str]:
+        """Pieces of text to write out. It takes the options of `search`, `format` ("csv" or "jsonl") and `likely`."""
+        search = self._search(text, options, SightingsExport)
+        self.audit("export", f"sightings: {search.model_dump_json(exclude_defaults=True)}")
+        return sightings_text(self.searcher, search, self.viewer, self.config.timezone)
+
     def mark(self, text: str, sighting: str, right: bool | None, **options: Any) -> None:
         """Say that a result of a search is right or wrong, or with None take that back. The search then re-ranks."""
-        self.searcher.mark(self._search(text, options), sighting, right, self.viewer)
+        self.searcher.mark(self._search(text, options, Search), sighting, right, self.viewer)
 
     def teach(self, attribute: str, examples: StrPath | None = None, **options: Any) -> Outcome:
         """Learn from a folder or a CSV file. It takes the options of `teacher.teach`, which is for an event loop."""
@@ -208,6 +228,8 @@ class Passerby:
         """Record what the user of this process did."""
         self.store.audit.add(self.viewer.name, action, detail)
 
-    def _search(self, text: str, options: dict[str, Any]) -> Search:
-        lists = {name: [options[name]] for name in ("camera", "zone", "recording") if isinstance(options.get(name), str)}
-        return checked(Search, options | lists | {"q": text})
+    def _search(self, text: str, options: dict[str, Any], kind: type[S]) -> S:
+        lists = {
+            name: [options[name]] for name in ("camera", "zone", "recording") if isinstance(options.get(name), str)
+        }
+        return checked(kind, options | lists | {"q": text})

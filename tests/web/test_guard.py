@@ -24,6 +24,7 @@ SENT = {
     "structured_search": {"json": VAULT},
     "read_search": {"json": VAULT},
     "histogram": {"json": VAULT},
+    **{name: {"params": VAULT} for name in ("counts", "export_counts", "export_sightings")},
     "try_watch": {"json": {"query": {"q": "red top"} | VAULT}},
     "add_watch": {"json": {"name": "new", "query": {"q": "red top"} | VAULT}},
     "upload": {"params": {"name": "a.mp4"} | VAULT, "data": b"not a video"},

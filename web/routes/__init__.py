@@ -12,6 +12,7 @@ from passerby.web.routes import (
     jobs,
     lessons,
     recordings,
+    reports,
     search,
     session,
     sightings,
@@ -24,7 +25,7 @@ from passerby.web.routes import (
 ROUTES = tuple(
     value
     for module in (
-        *(search, attributes, sightings, cameras, watches, alerts, targets, recordings, jobs, cases, lessons),
+        *(search, reports, attributes, sightings, cameras, watches, alerts, targets, recordings, jobs, cases, lessons),
         *(events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()

@@ -14,6 +14,7 @@ import { cameraView } from "./views/camera.js";
 import { camerasView } from "./views/cameras.js";
 import { caseView } from "./views/case.js";
 import { casesView } from "./views/cases.js";
+import { countsView } from "./views/counts.js";
 import { recordingsView } from "./views/recordings.js";
 import { searchView } from "./views/search.js";
 import { signIn } from "./views/sign-in.js";
@@ -26,6 +27,7 @@ const ROLES = ["viewer", "operator", "admin"];
 // `element`, `update` if it can follow a change of parameters in place, and `onShown` if it then opens something.
 const VIEWS = [
   { name: "search", title: "Search", make: searchView },
+  { name: "counts", title: "Counts and export", make: countsView, under: "search" },
   { name: "alerts", title: "Alerts", make: alertsView },
   { name: "cameras", title: "Cameras", make: camerasView },
   { name: "camera", title: "Camera", make: cameraView, under: "cameras" },

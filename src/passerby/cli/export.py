@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-from typing import TYPE_CHECKING
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from passerby.cli.commands import DONE, Commands
+from passerby.cli.filters import FILTERS, add_filters
+from passerby.cli.terminal import say, warn
 
 if TYPE_CHECKING:
     from passerby.core.site import Passerby
@@ -13,7 +17,39 @@ if TYPE_CHECKING:
 
 def declare(commands: Commands) -> None:
     formats = commands.group("export", "Write sightings out for other tools.")
+    parser = _of_a_search(formats.add("sightings", sightings))
+    parser.add_argument("--likely", action="store_true", help="only the likely matches")
+    parser = _of_a_search(formats.add("counts", counts))
+    parser.add_argument("--every", choices=("hour", "day"), default="hour", help="default: %(default)s")
+    parser.add_argument("--by", choices=("camera", "area", "zone", "site"), default="camera", help="default: camera")
+    formats.add("description", description).add_argument("sighting", metavar="ID")
     formats.add("mot", mot).add_argument("--camera", required=True, metavar="NAME")
+
+
+def sightings(site: Passerby, arguments: Namespace) -> int:
+    """Print a row for each sighting of a search, in order of time."""
+    from passerby.core.search.options import Search
+
+    text = " ".join(arguments.text)
+    _warn_of(site.searcher.read(Search(q=text), site.viewer).notes)
+    _write(site.export_sightings(text, **_options(arguments, "format", "likely")))
+    return DONE
+
+
+def counts(site: Passerby, arguments: Namespace) -> int:
+    """Print a search's counts by hour or day, with the time that was searched."""
+    from passerby.core.search.reports.export import counts_text
+
+    found = site.counts(" ".join(arguments.text), **_options(arguments, "every", "by"))
+    _warn_of(found.query.notes)
+    _write(counts_text(found.counts, arguments.format, site.config.timezone))
+    return DONE
+
+
+def description(site: Passerby, arguments: Namespace) -> int:
+    """Print a sighting's full description in JSON."""
+    print(site.description(arguments.sighting).model_dump_json(ensure_ascii=True))
+    return DONE
 
 
 def mot(site: Passerby, arguments: Namespace) -> int:
@@ -21,3 +57,27 @@ def mot(site: Passerby, arguments: Namespace) -> int:
     for row in site.export_mot(arguments.camera):
         print(row)
     return DONE
+
+
+def _of_a_search(parser: ArgumentParser) -> ArgumentParser:
+    add_filters(parser)
+    parser.add_argument("--format", choices=("csv", "jsonl"), default="csv", help="default: %(default)s")
+    return parser
+
+
+def _options(arguments: Namespace, *more: str) -> dict[str, Any]:
+    return {name: value for name in (*FILTERS, *more) if (value := getattr(arguments, name)) is not None}
+
+
+def _warn_of(notes: Iterable[str]) -> None:
+    for note in notes:
+        warn(f"Note: {note}")
+
+
+def _write(pieces: Iterable[str]) -> None:
+    """In UTF-8 whatever the locale, and to a terminal with nothing in it that the terminal would obey."""
+    for piece in filter(None, pieces):
+        if sys.stdout.isatty():
+            say(piece.replace("\r\n", "\n").removesuffix("\n"))
+        else:
+            sys.stdout.buffer.write(piece.encode())
