@@ -152,7 +152,7 @@ class Recordings:
             raise UsageError(f"There is no camera named {camera!r} in your areas.")
         with self._store.write():
             rows = [row for row in self._require(recordings, "change_camera") if row.camera != camera]
-            self._store.feeds.retime([e.FeedReassigned(feed=row.id, camera=camera) for row in rows])
+            self._store.feeds.move([e.FeedReassigned(feed=row.id, camera=camera) for row in rows])
             for row in rows:
                 self._audit("recording.change", row, camera=camera, camera_before=row.camera)
 
@@ -205,7 +205,7 @@ class Recordings:
             move = e.FeedRetimed(feed=row.id, **time)
         else:
             raise UsageError(f"The time of {_name(row)} has not been corrected, so there is nothing to undo.")
-        self._store.feeds.retime([move])
+        self._store.feeds.move([move])
         self._audit("recording.change", row, start=from_us(move.start_us), start_before=from_us(row.start_us))
 
     def _require(self, recordings: Sequence[str], action: Action) -> Sequence[Record]:

@@ -223,7 +223,7 @@ class ImportRun:
             start_us = feed.start_us + offset_us
         may_correct = start_us != earlier.start_us and self._options.viewer.acts_as("admin")
         if start_us is not None and (earlier.start_is_guess or may_correct):
-            self._store.feeds.retime([e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=offset_us)])
+            self._store.feeds.move([e.FeedRetimed(feed=earlier.id, start_us=start_us, clock_offset_us=offset_us)])
             self._summary.retimed += 1
 
     async def _analyse(self, item: InputFile, feed: Feed, plan: Plan, tally: Tally, lock: Lock) -> None:

@@ -57,7 +57,7 @@ class Feeds(Rows):
         stored = self._values(select(FEED.location).where(FEED.id.in_(select(t.sightings.c.feed))), SCAN_DEADLINE_S)
         return list(map(self._store.uploads.current, stored))
 
-    def retime(self, moves: Sequence[e.FeedRetimed | e.FeedReassigned]) -> None:
+    def move(self, moves: Sequence[e.FeedRetimed | e.FeedReassigned]) -> None:
         """Files that now meet others are joined to them, and those that no longer do are parted."""
         with self._store.write():
             for move in moves:
@@ -87,7 +87,7 @@ class Feeds(Rows):
             if not self.get(camera=camera):
                 raise NotFoundError(f"Nothing is indexed for a camera named {camera!r}.")
             feeds = self._rows(clocked.where(FEED.camera == camera, FEED.clock_offset_us != offset_us))
-            self.retime([e.FeedRetimed(feed=feed, start_us=us, clock_offset_us=offset_us) for feed, us in feeds])
+            self.move([e.FeedRetimed(feed=feed, start_us=us, clock_offset_us=offset_us) for feed, us in feeds])
         return len(feeds)
 
     def coverage(self, since_us: int, until_us: int) -> dict[str, Numbers]:
