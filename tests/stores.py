@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from sqlalchemy import select
 
+from passerby.core.analysis.steps import Unexplained
+from passerby.core.ingest.draft import Draft
 from passerby.core.store import events as e
 from passerby.core.store.events import Blob
 from passerby.core.store.packing import pack_probabilities, pack_vector, to_us
@@ -52,6 +54,13 @@ def add_sighting(store, feed, values, *, at_s=0, seconds=5, box=(100, 100, 140, 
         + [Blob(key, sighting, pack_vector(vectors[part])) for part, key in keys.items()],
     )
     return sighting
+
+
+def add_unexplained(store, feed, *, at_s=0, seconds=5, picture=JPEG):
+    draft = Draft(feed, vetoes=True)
+    draft.note(Unexplained(at_s * 10**6, (at_s + seconds) * 10**6, (100, 100, 140, 200), (640, 480), picture))
+    store.erased_spans.append_unless_erased(feed, draft.batch.events, draft.batch.blobs)
+    return draft.batch.events[0].sighting
 
 
 def kept_clip(store, sighting):

@@ -28,6 +28,8 @@ class TrackStep:
     has_clip: bool = True
     turn: Turn = 0
     """By which the recorded picture was turned to be upright. Boxes and `size_wh` are in the turned picture."""
+    is_doubtful: bool = False
+    """No detector took it for a person. It is unexplained, with its `scene`, unless a plugin reads it as one."""
 
     @property
     def is_external(self) -> bool:

@@ -15,7 +15,7 @@ from passerby.core.errors import DiskFullError
 from passerby.core.ingest.coverage import LiveCoverage
 from passerby.core.ingest.describe import Description
 from passerby.core.ingest.draft import Draft
-from passerby.core.ingest.live_describe import PATIENCE_S, LiveDescribers
+from passerby.core.ingest.live_describe import LiveDescribers
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import cause_of
 from passerby.core.sdk import View
@@ -25,6 +25,10 @@ from passerby.core.supervisor import Lane
 
 COVERAGE_EVERY_S = 10
 MARGIN_US = 1_000_000
+HARMLESS_US = 300_000
+"""Dropping less is like the usual wait between two looks."""
+UNFOUND_US = 350_000
+"""Someone who is in view only this long before or after dropped frames is not found either."""
 RETRY_S = 2
 LAST_READING_S = 1.5
 """How long a camera that closes holds tracks for their readings. It may be cancelled soon after."""
@@ -70,8 +74,9 @@ class LiveRecorder:
                 own.events.append(e.ClipKept(sighting=track.sighting, blob=blob, start_offset_us=report.start_us))
             case StatusReport():
                 self._coverage.add(report.analysed)
-                for stretch in report.lost:
-                    self._coverage.lose(*stretch)
+                for since_us, until_us in report.lost:
+                    margin_us = UNFOUND_US * (until_us - since_us >= HARMLESS_US)
+                    self._coverage.lose(since_us - margin_us, until_us + margin_us)
                 if time.monotonic() >= self._coverage_due_s and (news := self._news()):
                     self._coverage_due_s = time.monotonic() + COVERAGE_EVERY_S
                     batch.events += news
@@ -94,7 +99,7 @@ class LiveRecorder:
             if tasks := [task for tasks in self._tasks.values() for task in tasks]:
                 await asyncio.wait(tasks, timeout=LAST_READING_S)
             for track in [track for track, each in self._draft.candidates.items() if not each.is_doubted]:
-                self._draft.admit(track)
+                self._draft.believe_detector(track)
             await self._commit()
             await asyncio.gather(*tasks)
             await self._commit(*self._coverage.news(), e.FeedFinished(feed=self._feed))
@@ -143,20 +148,17 @@ class LiveRecorder:
     async def _describe(self, track: Description, views: Sequence[View]) -> None:
         """If a plugin fails or is late, the detector is believed."""
         draft = self._draft
-        patience = asyncio.get_running_loop().call_later(PATIENCE_S, draft.admit, track)
         async with aclosing(self._recording.describers.read(views)) as answers:
             async for together in answers:
-                patience.cancel()
                 for plugin, readings in together.items():
                     if readings is None:
-                        draft.admit(track)
+                        draft.believe_detector(track)
                         self._missed.add(track.sighting)
                         self._lose(track)
                     else:
                         track.add(draft.batch_of(track), plugin.workers, views, readings)
                 draft.judge(track)
                 await self._commit()
-        draft.judge(track)
 
     def _lose(self, track: Description) -> None:
         if span := self._spans.get(track.sighting):
@@ -170,7 +172,7 @@ class LiveRecorder:
         """The end is a track's last event, so a track that is open in the store may lack descriptions."""
         for error in filter(None, await asyncio.gather(*describing, return_exceptions=True)):
             log.error("A sighting could not be described, and counts as a gap in coverage.", exc_info=error)
-            self._draft.admit(track)
+            self._draft.believe_detector(track)
             self._missed.add(track.sighting)
         if track.sighting in self._missed:
             self._missed.remove(track.sighting)

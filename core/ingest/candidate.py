@@ -26,12 +26,17 @@ class Candidate:
     has_moved: bool = False
     is_doubted: bool = False
     """Whether its views have been read, and showed no person so far."""
+    is_detected: bool = True
+    """If not, it is mere motion, and gets no benefit of the doubt."""
+    scene: bytes | None = None
     has_lingered: bool = False
 
     def follow(self, step: TrackStep) -> bool:
         """Says whether the step is worth holding."""
         last = step.looks[-1] if step.looks else self.last
         self.has_moved |= any(_is_apart(self.first, look) for look in step.looks)
+        if step.is_doubtful:
+            self.is_detected, self.has_moved, self.scene = False, True, step.scene
         if self.has_lingered and not (step.views or step.ended) and last.at_us - self.last.at_us < SPARSE_US:
             return False
         views = [self.best, *step.views] if self.best else step.views

@@ -20,7 +20,7 @@ LINGERING_US = 60_000_000
 class Draft:
     """The caller describes a track's views, judges it and ends it, since a file waits for that and a camera does not.
 
-    With `vetoes`, a track's events join the batch only once it is admitted.
+    With `vetoes`, a track's events join the batch only once it passes for a person.
     """
 
     def __init__(self, feed: str, *, vetoes: bool) -> None:
@@ -57,21 +57,24 @@ class Draft:
         return track
 
     def judge(self, track: Description) -> None:
-        """By the readings so far. If no plugin says whether they show a person, the detector is believed."""
-        if track.person is None or track.person >= LEAST_PERSON:
-            self.admit(track)
-        elif candidate := self.candidates.get(track):
-            candidate.is_doubted = True
+        """By the readings so far."""
+        if track not in self.candidates or (person := track.person) is None:
+            self.believe_detector(track)
+        elif person >= LEAST_PERSON:
+            self.batch.extend(self.candidates.pop(track).held)
+        else:
+            self.candidates[track].is_doubted = True
 
-    def admit(self, track: Description) -> None:
-        if candidate := self.candidates.pop(track, None):
-            self.batch.extend(candidate.held)
+    def believe_detector(self, track: Description) -> None:
+        """For when no plugin says whether the views show a person."""
+        if track in self.candidates and self.candidates[track].is_detected:
+            self.batch.extend(self.candidates.pop(track).held)
 
     def end(self, track: Description) -> None:
-        if track in self.candidates and self.candidates[track].is_doubted:
-            self._report(self.candidates.pop(track))
+        self.judge(track)
+        if candidate := self.candidates.pop(track, None):
+            self._report(candidate)
         else:
-            self.admit(track)
             self.batch.events.append(e.TrackEnded(sighting=track.sighting))
 
     def note(self, step: Unexplained) -> None:
@@ -101,7 +104,7 @@ class Draft:
     def _report(self, candidate: Candidate) -> None:
         best, span_us = candidate.best, (candidate.first.at_us, candidate.last.at_us)
         if candidate.has_moved and best and (image := best.face if best.widest is None else best.widest) is not None:
-            self.note(Unexplained(*span_us, best.box_xyxy, candidate.size_wh, _jpeg(image)))
+            self.note(Unexplained(*span_us, best.box_xyxy, candidate.size_wh, candidate.scene or _jpeg(image)))
         candidate.restart()
 
 

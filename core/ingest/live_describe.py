@@ -84,14 +84,21 @@ class LiveDescribers:
                 await call
 
     async def read(self, views: Sequence[View]) -> AsyncGenerator[dict[LiveDescriber, Readings | None], None]:
-        """The readings of prompt plugins come together, since one may overrule another. The others' follow."""
+        """The readings of prompt plugins come together, since one may overrule another. The others' follow.
+
+        The first answer is empty if there is no plugin, or all are late.
+        """
         calls = {plugin: asyncio.create_task(plugin.read(views)) for plugin in self.plugins}
         try:
             if prompt := [call for plugin, call in calls.items() if not plugin.is_slow and not plugin.problem]:
                 await asyncio.wait(prompt, timeout=PATIENCE_S)
-            while calls:
-                done, _ = await asyncio.wait(calls.values(), return_when=asyncio.FIRST_COMPLETED)
-                yield {plugin: calls.pop(plugin).result() for plugin in list(calls) if calls[plugin] in done}
+            elif calls:
+                await asyncio.wait(calls.values(), timeout=PATIENCE_S, return_when=asyncio.FIRST_COMPLETED)
+            while True:
+                yield {plugin: calls.pop(plugin).result() for plugin in list(calls) if calls[plugin].done()}
+                if not calls:
+                    return
+                await asyncio.wait(calls.values(), return_when=asyncio.FIRST_COMPLETED)
         finally:
             for call in calls.values():
                 call.cancel()
