@@ -51,7 +51,7 @@ class CameraEntry(Public):
     clips: bool
     """Whether a short clip of each live sighting is kept."""
     in_config: bool
-    """Whether the config file names it. If so, only more zones, lines and masks can be given to it here."""
+    """Whether the config file names it. If so, only more shapes and a missing `rotate` can be given to it here."""
     removed: bool
     """Whether only its footage is left. Adding it again, or importing more sightings for it, ends that."""
 
@@ -92,7 +92,10 @@ class CameraSettings:
             return self._save(name, camera, "camera.add")
 
     def change(self, name: str, changes: Camera) -> CameraEntry:
-        """Only the fields that were given change. A URL as `entries` shows it keeps its password."""
+        """Only the fields that were given change. A URL as `entries` shows it keeps its password.
+
+        Shapes that are not given turn along with `rotate`.
+        """
         with self._store.write():
             old = self._known().get(name)
             if old is None:
@@ -101,7 +104,8 @@ class CameraSettings:
             for field, url in _urls_of(old).items():
                 if given.get(field) == SecretStr(mask_url(url)):
                     del given[field]
-            return self._save(name, old.model_copy(update=given), "camera.change")
+            turned = old.with_rotate(given.get("rotate", old.rotate))
+            return self._save(name, turned.model_copy(update=given), "camera.change")
 
     def remove(self, name: str) -> None:
         """Its sightings stay, and so does its place."""
@@ -128,8 +132,9 @@ class CameraSettings:
 
     def _merged(self, name: str, own: Camera) -> Camera:
         if base := self._configured.get(name):
+            own = own if base.fixed_turn is None else own.with_rotate(base.rotate)
             drawn = {field: getattr(own, field) | getattr(base, field) for field in DRAWN}
-            return base.model_copy(update=drawn | {"masks": base.masks + own.masks})
+            return base.model_copy(update=drawn | {"masks": base.masks + own.masks, "rotate": own.rotate})
         return own
 
     def _known(self) -> dict[str, Camera]:
@@ -216,8 +221,11 @@ def _urls_of(camera: Camera) -> dict[str, str]:
 
 
 def _additions(name: str, base: Camera, camera: Camera) -> Camera:
-    """The zones, lines and masks that a camera has beyond those of the config file."""
-    fixed = [field for field, value in base if field not in (*DRAWN, "masks") and getattr(camera, field) != value]
+    """The shapes that a camera has beyond those of the config file, and the turn of the picture that they lie in."""
+    if base.fixed_turn not in (None, camera.rotate or 0):
+        raise UsageError(f"{name}: the config file sets its rotate or its shapes. Set rotate there, and start again.")
+    free = (*DRAWN, "masks", "rotate")
+    fixed = [field for field, value in base if field not in free and getattr(camera, field) != value]
     added: dict[str, Any] = {}
     for field, kind in DRAWN.items():
         given, configured = getattr(camera, field), getattr(base, field)
@@ -225,7 +233,8 @@ def _additions(name: str, base: Camera, camera: Camera) -> Camera:
         added[field] = {shape: points for shape, points in given.items() if shape not in configured}
     if fixed:
         raise UsageError(f"{name}: the config file sets its {', '.join(fixed)}. Change that there, and start again.")
-    return Camera(**added, masks=[outline for outline in camera.masks if outline not in base.masks])
+    own = Camera(**added, masks=[outline for outline in camera.masks if outline not in base.masks])
+    return own.model_copy(update={"rotate": camera.rotate}) if own.has_shapes or base.fixed_turn is None else own
 
 
 def _no_camera(name: str) -> NotFoundError:

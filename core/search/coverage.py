@@ -1,13 +1,14 @@
 """Which footage a search looked at, so that "nobody" is never mistaken for "not analysed"."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from passerby.core.config import Camera
+from passerby.core.health import BLINDNESS, Blindness
 from passerby.core.query.request import Request
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.answer import Coverage, Gap
@@ -19,6 +20,8 @@ from passerby.core.store.store import Store
 LISTED_GAPS = 20
 SHORTEST_GAP_US = 1_000_000
 """A recorder's files rarely meet exactly, and nobody passes in less."""
+LATELY_US = 30_000_000
+"""A running camera writes its coverage more often."""
 NO_SPANS = np.zeros((0, 2), np.int64)
 
 
@@ -30,6 +33,9 @@ class SearchedTime:
     spans: Numbers
     photos_us: Numbers
     gaps: Numbers
+    reasons: Mapping[int, Blindness] = field(default_factory=dict)
+    """Of the gaps in which the camera was blind, by their beginning."""
+    unexplained: int = 0
 
 
 def read_coverage(
@@ -47,12 +53,14 @@ def searched_time(
     with store.read():
         asked_us = span_us(request.since, request.until)
         video, photos = store.feeds.coverage(*asked_us), store.feeds.photo_times(*asked_us)
-        # Time from which someone was erased must not read as "nobody there".
-        for name, erased in store.feeds.erased_time().items():
-            video[name] = _split(video.get(name, NO_SPANS), erased)[1]
+        blind_time, erased = store.feeds.blind_time(*asked_us), store.feeds.erased_time()
+        unexplained = store.unexplained.spans(*asked_us)
     for name, camera in sorted(searched_cameras(request, cameras).items()):
-        spans, taken_us = video.get(name, NO_SPANS), photos.get(name, NO_SPANS[:, 0])
-        moments_us = np.append(spans, taken_us)
+        # Time from which someone was erased must not read as "nobody there".
+        spans, taken_us = _less(video.get(name, NO_SPANS), erased.get(name)), photos.get(name, NO_SPANS[:, 0])
+        blind = {why: _less(blind_time[name, why], erased.get(name)) for why in BLINDNESS if (name, why) in blind_time}
+        moved = unexplained.get(name, NO_SPANS)
+        moments_us = np.concatenate([spans, taken_us, moved, *blind.values()], axis=None)
         if not len(moments_us) and since_us is None:
             yield SearchedTime(name, NO_SPANS, taken_us, NO_SPANS)
             continue
@@ -66,12 +74,30 @@ def searched_time(
         if request.weekly:
             asked = weekly_spans_us(request.weekly, zone, first_us, last_us)
             taken_us = taken_us[overlapping(asked, taken_us, taken_us)]
+            moved = moved[overlapping(asked, *moved.T)]
         searched, gaps = _split(asked, spans)
+        for why in blind:
+            blind[why], gaps = _split(gaps, blind[why])
         # Photos promise nothing about the time between them, and neither do short clips from different days.
         longest_us = np.inf if is_expected else max(DAY_US // 2, np.diff(searched).sum())
         lengths_us = np.diff(gaps)[:, 0]
         gaps = gaps[(lengths_us >= SHORTEST_GAP_US) & (lengths_us <= longest_us)]
-        yield SearchedTime(name, searched, taken_us, NO_SPANS if len(taken_us) and not len(spans) else gaps)
+        gaps = np.concatenate([NO_SPANS if len(taken_us) and not len(spans) else gaps, *blind.values()])
+        reasons = {since_us: why for why in blind for since_us in blind[why][:, 0].tolist()}
+        yield SearchedTime(name, searched, taken_us, gaps[np.argsort(gaps[:, 0])], reasons, len(moved))
+
+
+def blind_now(store: Store, now: datetime) -> dict[str, Blindness]:
+    """The live cameras that could see nobody when they last reported. Any process can tell."""
+    lately_us = to_us(now) - LATELY_US, to_us(now)
+    with store.read():
+        seen, blind = store.feeds.coverage(*lately_us), store.feeds.blind_time(*lately_us)
+    newest_last = sorted(blind.items(), key=lambda entry: int(entry[1].max()))
+    return {name: why for (name, why), spans in newest_last if spans.max() > seen.get(name, NO_SPANS).max(initial=0)}
+
+
+def _less(spans: Numbers, taken: Numbers | None) -> Numbers:
+    return spans if taken is None else _split(spans, taken)[1]
 
 
 def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:
@@ -101,7 +127,9 @@ def summarise(time: SearchedTime) -> Coverage:
         until=from_us(int(moments_us.max())) if len(moments_us) else None,
         searched_s=int((searched[:, 1] - searched[:, 0]).sum()) / 1e6,
         photos=len(taken_us),
-        gaps=[Gap(since=from_us(since), until=from_us(until)) for since, until in longest.tolist()],
+        gaps=[Gap(since=from_us(a), until=from_us(b), reason=time.reasons.get(a)) for a, b in longest.tolist()],
         gap_count=len(gaps),
         gap_s=int(lengths_us.sum()) / 1e6,
+        blind_s=int(lengths_us[np.isin(gaps[:, 0], list(time.reasons))].sum()) / 1e6,
+        unexplained=time.unexplained,
     )

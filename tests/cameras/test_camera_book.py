@@ -144,3 +144,25 @@ def test_a_password_in_the_path_or_query_is_hidden_too(url, shown):
 @pytest.mark.parametrize("url", ["admin:hunter2@cam/stream", "rtsp:/admin:hunter2@cam", "rtsp://admin:hunter2/cam"])
 def test_a_slip_in_the_config_file_does_not_show_the_password(make_site, url):
     assert "hunter2" not in make_site(door=url).camera_book.entries()[0].url
+
+
+def test_shapes_stay_on_the_same_places_when_the_picture_is_turned(make_site):
+    site, corner, door = make_site(), [(0, 0), (0.5, 0), (0, 0.25)], ((0.2, 0.9), (0.8, 0.9))
+    site.camera_book.add("hall", Camera(zones={"corner": corner}, masks=[corner], lines={"door": door}))
+    assert main(["--data", str(site.store.folder), "camera", "change", "hall", "--rotate", "90"]) == 0
+    turned = site.camera_book.entry("hall")
+    assert (turned.rotate, turned.lines["door"]) == (90, ((0.1, 0.2), (0.1, 0.8)))
+    assert turned.zones["corner"] == turned.masks[0] == [(1, 0), (1, 0.5), (0.75, 0)]
+    assert main(["--data", str(site.store.folder), "camera", "change", "hall", "--rotate", "auto"]) == 0
+    back = site.camera_book.entry("hall")
+    assert (back.rotate, back.zones["corner"], back.lines["door"]) == (None, corner, door)
+
+
+def test_a_camera_of_the_config_file_can_be_turned_unless_the_file_settles_that(make_site):
+    site = make_site("[cameras.hall]\n[cameras.yard]\nmasks = [[[0, 0], [1, 0], [1, 1]]]")
+    assert site.camera_book.change("hall", Camera(rotate=90, masks=[SQUARE])).masks == [SQUARE]
+    assert make_site("[cameras.hall]").cameras()["hall"].rotate == 90
+    hall = make_site("[cameras.hall]\nrotate = 270").cameras()["hall"]
+    assert (hall.rotate, hall.masks) == (270, [[(1, 1), (0.5, 1), (0.5, 0.5), (1, 0.5)]])
+    with pytest.raises(UsageError, match="Set rotate there"):
+        site.camera_book.change("yard", Camera(rotate=180))

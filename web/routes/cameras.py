@@ -1,11 +1,12 @@
 """Cameras: their settings, health and picture."""
 
 import asyncio
+from collections.abc import Mapping
 
 from aiohttp import web
 
 from passerby.core.cameras.settings import URL_FIELDS, CameraEntry
-from passerby.core.config import Camera, checked
+from passerby.core.config import Camera, Turn, checked
 from passerby.core.health import BrokerHealth, CameraHealth, TaskHealth
 from passerby.core.public import Public
 from passerby.core.query.place.areas import area_names
@@ -22,6 +23,8 @@ class CameraStatus(CameraEntry):
     health: CameraHealth | None
     """Null unless it is followed live."""
     has_picture: bool
+    turn: Turn
+    """By which that picture is turned. Whoever saves shapes that were drawn on it gives this as `rotate`."""
 
 
 class Cameras(Public):
@@ -41,6 +44,14 @@ class NewCamera(Camera):
     name: str
 
 
+def _turns(call: Call, names: list[str], states: Mapping[str, CameraHealth]) -> dict[str, Turn]:
+    """Of the cameras' pictures: as it is set, or else as the analysis last found it."""
+    live = {name: health.turn for name, health in states.items() if health.picture_at}
+    settings = call.camera_settings.cameras()
+    turns = {name: x.fixed_turn for name, x in settings.items() if x.fixed_turn is not None} | live
+    return {name: turns[name] if name in turns else call.site.store.sightings.latest_turn(name) for name in names}
+
+
 @route("GET", "/api/cameras", "viewer")
 def list_cameras(call: Call) -> Cameras:
     """List the cameras with their areas, places, zones, lines, masks and health."""
@@ -49,10 +60,11 @@ def list_cameras(call: Call) -> Cameras:
     pictured = {*site.store.feeds.cameras("recording", "photo"), *(x.name for x in health.cameras if x.last_frame)}
     for entry in (entries := call.camera_settings.entries()):
         call.server.cameras.shown(call.viewer.name, entry.name, entry)
+    turns = _turns(call, [entry.name for entry in entries], states)
     return Cameras(
         cameras=[
-            CameraStatus(**dict(entry), health=states.get(entry.name), has_picture=entry.name in pictured)
-            for entry in entries
+            CameraStatus(**dict(x), health=states.get(x.name), has_picture=x.name in pictured, turn=turns[x.name])
+            for x in entries
         ],
         areas=area_names(site.searcher.cameras(call.viewer), call.config),
         broker=health.broker,
@@ -71,6 +83,7 @@ def add_camera(call: Call, body: NewCamera) -> CameraEntry:
 def change_camera(call: Call, camera: str, body: CameraChange) -> CameraEntry:
     """Change the fields that are given, such as `zones`, `lines` and `masks`.
 
+    Shapes lie in the picture as `rotate` turns it. Those that are not given turn along when it changes.
     Only an admin of the whole site may give `url`, `sub_url` or `area`, which decide who sees what.
     """
     call.check_camera(camera)
@@ -94,6 +107,8 @@ def remove_camera(call: Call, camera: str) -> None:
 
 @route("GET", "/api/cameras/{camera}/picture", "viewer", gives=JPEG)
 async def camera_picture(call: Call, camera: str) -> web.Response:
-    """Give a recent picture from a live camera, or the first one of its newest file."""
+    """Give a recent picture from a live camera, or the first one of its newest file, turned upright."""
     await asyncio.to_thread(call.check_camera, camera)
-    return jpeg(call.server.service.snapshot(camera) or await call.server.library.first_picture(camera))
+    if snapshot := call.server.service.snapshot(camera):
+        return jpeg(snapshot)
+    return jpeg(await call.server.library.first_picture(camera))

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from sqlalchemy import Select, false, func, or_, select
 
+from passerby.core.config import Turn
 from passerby.core.errors import NotFoundError
 from passerby.core.geometry import Look
 from passerby.core.sdk import Image, View
@@ -99,6 +100,9 @@ class Sightings(Rows):
         wanted = self._all.where(ROW.camera == row.camera, ROW.number != row.number, begun, ROW.end_us >= since_us)
         return self._rows(wanted.order_by(ROW.end_us.desc()).limit(limit))
 
+    def latest_turn(self, camera: str) -> Turn:
+        return self._value(select(ROW.turn).filter_by(camera=camera).order_by(ROW.start_us.desc()).limit(1)) or 0
+
     def since_first_view_us(self, row: Record) -> int:
         start_us: int = self._value(select(FEED.start_us).filter_by(id=row.feed)) or 0
         return int(row.end_us) - start_us - self._viewed(row.id)[0].offset_us
@@ -156,7 +160,7 @@ class Sightings(Rows):
 
     def lacking_data(self) -> list[str]:
         """What refers to a blob that is not there, in words."""
-        keys = ROW.thumbnail, t.vectors.c.blob, t.clips.c.blob
+        keys = ROW.thumbnail, t.vectors.c.blob, t.clips.c.blob, t.unexplained.c.picture
         lost = (
             select(func.count(key)).where(~select(t.blobs.c.key).where(t.blobs.c.key == key).exists()) for key in keys
         )

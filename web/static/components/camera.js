@@ -3,7 +3,7 @@ import { path } from "../lib/api.js";
 import { fill, h, set } from "../lib/dom.js";
 import { editing } from "../lib/edits.js";
 import { count, percent } from "../lib/words.js";
-import { field } from "./controls.js";
+import { field, select } from "./controls.js";
 import { formDialog } from "./dialog.js";
 import { icon } from "./icons.js";
 
@@ -14,6 +14,14 @@ const STATES = {
   down: ["bad", "Down"],
   ended: ["plain", "Ended"],
 };
+const BLIND = { dark: "Too dark", covered: "Covered", blinded: "Blinded" };
+const TURNS = [
+  ["", "Find it out"],
+  ["0", "Not at all"],
+  ["90", "A quarter clockwise"],
+  ["180", "Half a turn"],
+  ["270", "A quarter anticlockwise"],
+];
 const POLL_MS = 3000;
 
 /** Calls `show` with the cameras as they are now, and with the last ones when the server stops answering. */
@@ -29,17 +37,17 @@ export function cameraPicture({ api, clock }) {
   const caption = h("span.taken");
   const picture = h("img", { alt: "", loading: "lazy", onload, onerror: () => fill(element, missing) });
   const element = h("div.shot", missing);
-  let taken;
+  let taken, turned;
 
   function onload() {
     fill(caption, taken ? clock.moment(taken) : "From its newest file");
     fill(element, picture, caption);
   }
 
-  function show({ name, has_picture, health }) {
-    if (!has_picture || taken === (health?.picture_at ?? null)) return;
-    taken = health?.picture_at ?? null;
-    set(picture, { src: api.keyed(path`cameras/${name}/picture`, { taken }) });
+  function show({ name, has_picture, health, turn }) {
+    if (!has_picture || (taken === (health?.picture_at ?? null) && turned === turn)) return;
+    [taken, turned] = [health?.picture_at ?? null, turn];
+    set(picture, { src: api.keyed(path`cameras/${name}/picture`, { taken, turn }) });
     if (!picture.isConnected) fill(element, picture);
   }
 
@@ -48,6 +56,7 @@ export function cameraPicture({ api, clock }) {
 
 export function healthPill({ activity }, { health, removed }) {
   if (health && activity.lostSince) return h("span.pill", "Unknown");
+  if (health?.blind) return h("span.pill.bad", BLIND[health.blind]);
   const [kind, text] = STATES[health?.state] ?? ["plain", removed ? "Removed" : "Files only"];
   return h(`span.pill.${kind}`, text);
 }
@@ -66,14 +75,29 @@ export async function loadCamera(api, { name }) {
   return (await api.get("cameras")).cameras.find((camera) => camera.name === name);
 }
 
+function turnField(camera) {
+  const choice = select(TURNS, { name: "rotate" });
+  choice.value = String(camera?.rotate ?? "");
+  const hint = "For a camera that is mounted sideways or upside down. With zones, lines or masks, it is not found out.";
+  return field("Turn the picture", choice, hint);
+}
+
+/** For a camera of the config file, whose other settings are fixed. Promises whether it was saved. */
+export function turnCamera({ api }, camera) {
+  const change = editing(api, "PATCH", path`cameras/${camera.name}`, camera, () => loadCamera(api, camera));
+  const submit = ({ rotate }) => change({ rotate: rotate ? Number(rotate) : null });
+  return formDialog({ title: `Turn ${camera.name}`, action: "Save", submit }, turnField(camera));
+}
+
 /** Adds a camera, or changes the one given. Promises whether it was saved. */
 export function editCamera({ api, can }, areas, camera = null) {
   const text = (name, value, more) => h("input", { name, value, autocomplete: "off", spellcheck: "false", ...more });
   const number = String.raw`\s*-?\d+(\.\d+)?\s*`;
   const change = camera && editing(api, "PATCH", path`cameras/${camera.name}`, camera, () => loadCamera(api, camera));
 
-  function submit({ name, url, sub_url, area, location, clips }) {
+  function submit({ name, url, sub_url, area, location, rotate, clips }) {
     const settings = { location: location.trim() ? location.split(",").map(Number) : null, clips: Boolean(clips) };
+    settings.rotate = rotate ? Number(rotate) : null;
     if (can("admin", true))
       for (const [key, value] of Object.entries({ url, sub_url, area })) settings[key] = value.trim() || null;
     return camera ? change(settings) : api.send("POST", "cameras", { name, ...settings });
@@ -110,6 +134,7 @@ export function editCamera({ api, can }, areas, camera = null) {
       text("location", camera?.location?.join(", "), { pattern: `${number},${number}`, placeholder: "52.52, 13.40" }),
       "Optional. It puts the camera on the map.",
     ),
+    turnField(camera),
     h(
       "label.check",
       h("input", { type: "checkbox", name: "clips", checked: camera?.clips ?? true }),

@@ -45,12 +45,15 @@ export function shapeEditor(app, camera, picture) {
   const allowSaving = () => (saving.disabled = draft.corners.length < KINDS[draft.kind].fewest);
   const canvas = polygons(picture, allowSaving);
   let shapes = shapesOf(camera);
+  let { turn } = camera;
   let draft = null;
 
   /** The server keeps what others have drawn meanwhile. After a clash, the page goes on from their shapes. */
   async function save(all) {
     try {
-      const body = { ...settingsOf(all), was: settingsOf(shapes) };
+      // Shapes lie in the picture as it is shown, so a turn that was only found out is fixed with them.
+      const pinned = turn ? { rotate: turn } : {};
+      const body = { ...settingsOf(all), ...pinned, was: settingsOf(shapes) };
       shapes = shapesOf(await api.send("PATCH", path`cameras/${camera.name}`, body));
     } catch (error) {
       if (error.code === "conflict") shapes = shapesOf(await loadCamera(api, camera));
@@ -149,8 +152,10 @@ export function shapeEditor(app, camera, picture) {
   }
 
   function show(now) {
-    if (draft || document.querySelector("dialog") || JSON.stringify(shapesOf(now)) === JSON.stringify(shapes)) return;
-    shapes = shapesOf(now);
+    const isBusy = draft || document.querySelector("dialog");
+    if (now.turn === turn && (isBusy || JSON.stringify(shapesOf(now)) === JSON.stringify(shapes))) return;
+    if (draft) app.toast("The picture has been turned. Please draw that again.", { isProblem: true });
+    [shapes, turn] = [shapesOf(now), now.turn];
     list();
   }
 

@@ -1,5 +1,13 @@
 // One camera: its health and settings, and the shapes drawn on its picture.
-import { cameraPicture, editCamera, followCameras, healthInWords, healthPill } from "../components/camera.js";
+import {
+  cameraPicture,
+  editCamera,
+  followCameras,
+  healthInWords,
+  healthPill,
+  loadCamera,
+  turnCamera,
+} from "../components/camera.js";
 import { button, heading, iconButton, linkButton } from "../components/controls.js";
 import { confirmRemoval } from "../components/dialog.js";
 import { empty, note } from "../components/notices.js";
@@ -41,16 +49,15 @@ export async function cameraView(app, parameters, signal) {
 
   show(camera);
   followCameras(app, cameras, signal, (all) => show(among(all)));
-  const change = async () => (await editCamera(app, areas, camera)) && app.redraw();
-  const isManaged = app.can("admin") && !camera.in_config;
+  // Read afresh, since saving a shape a moment ago may have fixed its turn.
+  const change = async () => (await editCamera(app, areas, await loadCamera(api, camera))) && app.redraw();
+  const turn = async () => (await turnCamera(app, await loadCamera(api, camera))) && app.redraw();
+  const managing = camera.in_config
+    ? button("Turn", turn, { icon: "refresh" })
+    : [button("Settings", change, { icon: "filters" }), iconButton("trash", "Remove the camera", remove)];
   const element = h(
     "div.page",
-    heading(
-      camera.name,
-      about,
-      sightings,
-      isManaged && [button("Settings", change, { icon: "filters" }), iconButton("trash", "Remove the camera", remove)],
-    ),
+    heading(camera.name, about, sightings, app.can("admin") && managing),
     health,
     h("div.columns", editor.canvas, editor.panel),
     app.can("admin") &&
