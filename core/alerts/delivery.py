@@ -20,6 +20,7 @@ from passerby.core.config import Config, Mqtt
 from passerby.core.errors import NotFoundError
 from passerby.core.health import BrokerHealth
 from passerby.core.search.engine import Searcher
+from passerby.core.search.thumbnails import brightened
 from passerby.core.store.packing import now_us
 from passerby.core.store.queries.outbox import BROKER
 from passerby.core.store.store import Store
@@ -156,4 +157,4 @@ class Delivery:
             if not ((waiting := self._store.outbox.oldest(BROKER)) and (row := self._store.alerts.at(waiting.alert))):
                 return None
             alert, picture = read_alert(row, row.watch, self._config), self._store.sightings.blob(row.picture)
-            return waiting.id, row.watch, alert, picture
+            return waiting.id, row.watch, alert, picture and brightened(picture)

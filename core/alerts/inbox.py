@@ -9,6 +9,7 @@ from passerby.core.alerts.models import Alert, AlertCounts, AlertFilter, FalseAl
 from passerby.core.alerts.wording import read_alert
 from passerby.core.config import Config, checked
 from passerby.core.errors import NotFoundError, UsageError
+from passerby.core.search.thumbnails import brightened
 from passerby.core.store.events import AlertState
 from passerby.core.store.packing import span_us
 from passerby.core.store.queries.alerts import AlertScope
@@ -49,7 +50,7 @@ class Inbox:
     def picture(self, alert: str) -> bytes:
         """The JPEG that was the sighting's best view when the alert was raised."""
         if jpeg := self._store.sightings.blob(self.row(alert).picture):
-            return jpeg
+            return brightened(jpeg)
         raise _no_alert(alert)
 
     def held(self, alert: str) -> list[str]:
