@@ -80,7 +80,9 @@ class Call:
     def check_camera(self, name: str) -> None:
         """One in another area is answered like one that does not exist."""
         if name not in self.site.searcher.cameras(self.viewer):
-            raise NotFoundError(f"There is no camera named {name!r}. It may have been removed, or lost its last recording.")
+            raise NotFoundError(
+                f"There is no camera named {name!r}. It may have been removed, or lost its last recording."
+            )
 
     def audit(self, action: str, detail: str) -> None:
         self.site.store.audit.add(self.viewer.name, action, detail)

@@ -47,7 +47,9 @@ def erase(store: Store, scope: ErasureScope, viewer: Viewer, *, preview: bool) -
     if scope.sighting is not None and not store.sightings.get(id=scope.sighting):
         raise NotFoundError(f"There is no sighting {scope.sighting!r}. It may have been erased already.")
     if scope.camera is not None and not store.feeds.get(camera=scope.camera):
-        raise NotFoundError(f"Nothing is stored for a camera named {scope.camera!r}. Check its name in the list of cameras.")
+        raise NotFoundError(
+            f"Nothing is stored for a camera named {scope.camera!r}. Check its name in the list of cameras."
+        )
     sightings, in_cases = store.erasure.count(scope)
     found = Erasure(since=scope.since, until=scope.until, sightings=sightings, in_cases=in_cases)
     if preview:
