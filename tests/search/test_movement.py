@@ -162,7 +162,7 @@ def test_a_statement_rules_nobody_out_by_movement(site):
 def test_of_very_many_paths_only_the_best_are_read_and_the_answer_says_so(shared, monkeypatch):
     monkeypatch.setattr(narrowing, "FOLLOWED", 2)
     answer = shared.search("walking away", limit=1)
-    assert (answer.exact, answer.results[0].id, "Only the 2 best of 9" in answer.query.notes[0]) == (
+    assert (answer.exact, answer.results[0].id, "Only 2 of 9" in answer.query.notes[0]) == (
         False,
         "other friend",
         True,

@@ -199,7 +199,7 @@ def test_erasing_leaves_none_of_the_snapshot_in_any_file_while_another_program_h
     list(site.searcher.prepare())
     site.search(like=first)
     rows = [row for row in saved(site) if row.block == 0]
-    assert len(rows) == 4
+    assert len(rows) == 5
 
     def traces():
         content = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

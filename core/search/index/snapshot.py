@@ -26,6 +26,13 @@ VERSION = 1
 """To be raised when the arrays of any snapshot come to mean something else."""
 
 
+def by_block(numbers: Numbers) -> dict[int, slice]:
+    """Where each block's lie among some numbers, which ascend."""
+    names = np.arange(numbers[0] // t.BLOCK, numbers[-1] // t.BLOCK + 2)
+    edges = np.searchsorted(numbers, names * t.BLOCK)
+    return {int(names[at]): slice(edges[at], edges[at + 1]) for at in np.flatnonzero(np.diff(edges))}
+
+
 class IndexSnapshot:
     """One kind of arrays. `read` makes them from the tables, and `recipe` is all else that they depend on."""
 
@@ -47,9 +54,12 @@ class IndexSnapshot:
                     yield ahead.popleft().result()
             yield from map(Future.result, ahead)
 
+    def saved(self) -> set[int]:
+        return self._store.bulk.saved_blocks(**self._key)
+
     def complete(self) -> Iterator[None]:
         """Save the blocks that are missing, one at each step."""
-        saved = self._store.bulk.saved_blocks(**self._key)
+        saved = self.saved()
         for block in self._store.bulk.blocks():
             if block not in saved and self._can_save(block, self._store.position()):
                 self.get(block)

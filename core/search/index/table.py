@@ -42,16 +42,22 @@ class Table:
     """For each `STRETCH` of rows, a moment before which none starts and one after which none ends."""
     columns: Mapping[str, int]
     """The place of each `attribute=value` in `codes`."""
+    is_whole: bool
+    """Whether it holds every sighting of the store."""
 
     def __len__(self) -> int:
         return len(self.number)
 
     def first(self, size: int) -> "Table":
         arrays = {name: getattr(self, name)[..., :size] for name in OF_ROWS}
-        return Table(bounds_us=self.bounds_us[:, : -(-size // STRETCH)], columns=self.columns, **arrays)
+        return replace(self, bounds_us=self.bounds_us[:, : -(-size // STRETCH)], **arrays)
 
     def column(self, name: str) -> Codes:
         return self.codes[self.columns[name]] if name in self.columns else np.full(len(self), UNKNOWN, np.uint8)
+
+    @classmethod
+    def of_some(cls, columns: Mapping[str, int], arrays: Arrays) -> "Table":
+        return cls(bounds_us=np.zeros((2, 0), np.int64), columns=columns, is_whole=False, **arrays)
 
     @classmethod
     def blank(cls, columns: Mapping[str, int], size: int) -> "Table":
@@ -60,7 +66,7 @@ class Table:
         camera, period = np.zeros((2, size), np.int32)
         codes = np.zeros((len(columns), size), np.uint8)
         bounds_us = np.tile([[ALWAYS_US], [-ALWAYS_US]], size // STRETCH + 1)
-        return cls(number, np.zeros(size, np.bool_), camera, period, start_us, end_us, codes, bounds_us, columns)
+        return cls(number, np.zeros(size, np.bool_), camera, period, start_us, end_us, codes, bounds_us, columns, True)
 
 
 def locate(ascending: Numbers, numbers: Sequence[int] | Numbers) -> Numbers:
@@ -104,7 +110,7 @@ class Index:
         """A table of these sightings alone, read from their own rows. It waits for nothing, and has no places."""
         source, nowhere = replace(self._source, lessons=lessons), np.zeros(len(numbers), np.int32)
         arrays: Arrays = source.read(numbers) | {"camera": nowhere, "period": nowhere}
-        return Table(bounds_us=np.zeros((2, 0), np.int64), columns=source.places, **{x: arrays[x] for x in OF_ROWS})
+        return Table.of_some(source.places, {name: arrays[name] for name in OF_ROWS})
 
     def only(self, numbers: Numbers) -> Table:
         """A table of these sightings alone that can be filtered. It loads none of the others."""
@@ -180,7 +186,7 @@ class Index:
         known = np.array([self._cameras.setdefault(name, len(self._cameras)) for name in names], np.int32)
         camera = known[arrays.pop("camera")]
         period = self._frequencies.periods(camera, arrays["start_us"])
-        return Table(camera=camera, period=period, bounds_us=np.zeros((2, 0), np.int64), columns={}, **arrays)
+        return Table.of_some({}, arrays | {"camera": camera, "period": period})
 
     def _write(self, rows: slice | Numbers, part: Table) -> None:
         room = self._room

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from passerby.core.sdk import Floats, Part
 from passerby.core.sdk.arrays import Numbers
-from passerby.core.search.index.snapshot import Arrays, IndexSnapshot
+from passerby.core.search.index.snapshot import Arrays, IndexSnapshot, by_block
 from passerby.core.store import tables as t
 from passerby.core.store.queries.bulk import Encoder
 from passerby.core.store.store import Store
@@ -61,9 +61,7 @@ class Sketches:
     def cosines(self, vector: Floats, numbers: Numbers, everyone: Numbers) -> Floats:
         """To each of the sightings, whose numbers ascend; NaN for one that lacks the vector."""
         vector = (vector / np.linalg.norm(vector)).astype(np.float32)
-        names = np.arange(numbers[0] // t.BLOCK, numbers[-1] // t.BLOCK + 2)
-        edges = np.searchsorted(numbers, names * t.BLOCK)
-        spans = {int(names[at]): slice(edges[at], edges[at + 1]) for at in np.flatnonzero(np.diff(edges))}
+        spans = by_block(numbers)
         with self.loading:
             self._follow()
             for name in sorted(spans.keys() - self._blocks.keys()):

@@ -1,7 +1,7 @@
 """Whether and when sightings did what a request asks, for searches and watches alike.
 
 A verdict is 1, 0, or NaN where the path cannot tell. Stays are rows of a sighting's number and a first and a last
-microsecond. Those of one sighting are in order.
+microsecond. Those of one sighting are in order. A changed rule needs its match in `screening.py` and `path_index.py`.
 """
 
 from collections.abc import Iterator, Mapping
@@ -26,9 +26,12 @@ PATHS_AT_ONCE = 5000
 class PathJudge:
     """Of the sightings of one camera."""
 
-    def __init__(self, store: Store, paths: Paths, camera: Camera, zones: tuple[str, ...]) -> None:
+    def __init__(
+        self, store: Store, paths: Paths, camera: Camera, zones: tuple[str, ...], *, is_solitary: bool = False
+    ) -> None:
+        """With `is_solitary`, each is judged as if nobody else had been there."""
         self.numbers: Numbers = paths.number[paths.firsts]
-        self._store, self._paths, self._camera = store, paths, camera
+        self._store, self._paths, self._camera, self._is_solitary = store, paths, camera, is_solitary
         self._within = np.full(len(paths), not zones)
         if outlines := [outline for name, outline in camera.zones.items() if name in zones]:
             self._within = measures.in_zones(paths, outlines)
@@ -127,7 +130,8 @@ class PathJudge:
 
     @cached_property
     def _company(self) -> tuple[Mask, Mask]:
-        return company(self._store, self._paths)
+        nobody = np.zeros(len(self._paths), np.bool_)
+        return (nobody, nobody) if self._is_solitary else company(self._store, self._paths)
 
     @cached_property
     def _shows_company(self) -> Mask:
@@ -147,7 +151,7 @@ def judges(store: Store, numbers: Numbers, request: Request, cameras: Mapping[st
 
 def follow(store: Store, numbers: Numbers, request: Request, cameras: Mapping[str, Camera]) -> Floats:
     """Each sighting's verdict on the request's zones and all of its movement. The numbers ascend."""
-    verdicts = np.full(len(numbers), 0 if request.zones else np.nan)
+    verdicts = np.full(len(numbers), 0.0 if request.zones else np.nan)
     for judge in judges(store, numbers, request, cameras):
         each = [judge.was_in_zone, *(judge.verdicts(movement)[0] for movement in request.required)]
         verdicts[np.searchsorted(numbers, judge.numbers)] = _all(np.array(each, float))

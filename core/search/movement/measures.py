@@ -53,11 +53,16 @@ def across(paths: Paths, line: Line) -> tuple[Mask, Mask]:
     return inward & is_between, outward & is_between
 
 
-def _changes_of_side(paths: Paths, is_in: Callable[[Floats], Mask]) -> tuple[Mask, Mask]:
+def margins(paths: Paths) -> tuple[Floats, Floats]:
     size = np.minimum(paths.usual_size, MOST_FOR_MARGINS)
+    return MARGIN_X * size, MARGIN_Y * size
+
+
+def _changes_of_side(paths: Paths, is_in: Callable[[Floats], Mask]) -> tuple[Mask, Mask]:
     side, is_clear = is_in(paths.feet_xy()), np.ones(len(paths), np.bool_)
-    for x, y in ((MARGIN_X, 0), (-MARGIN_X, 0), (0, MARGIN_Y), (0, -MARGIN_Y)):
-        is_clear &= is_in(paths.feet_xy(x * size, y * size)) == side
+    x, y = margins(paths)
+    for shift in ((x, 0), (-x, 0), (0, y), (0, -y)):
+        is_clear &= is_in(paths.feet_xy(*shift)) == side
     change = paths.change(side[paths.latest(is_clear)].astype(np.int8))
     return change > 0, change < 0
 

@@ -11,7 +11,6 @@ from passerby.core.sdk import Phrase, Query
 from passerby.core.sdk.arrays import Floats, Mask, Numbers
 from passerby.core.search.answer import Obstacle
 from passerby.core.search.index.table import Table
-from passerby.core.search.movement.judging import by_length
 from passerby.core.search.ranking.candidates import IndexedCandidates
 from passerby.core.search.ranking.likely import Criteria
 from passerby.core.search.ranking.shortlist import Order
@@ -41,7 +40,7 @@ class Narrowed:
         notes = []
         if self.unread:
             notes.append(
-                f"Only the {self.followed:,} best of {self.followed + self.unread:,} sightings had their movement "
+                f"Only {self.followed:,} of {self.followed + self.unread:,} sightings had their movement "
                 "checked, so the counts are too low. Narrow the time or place for an exact answer."
             )
         elif request.required and self.searched > len(self.rows) == len(self.unseen):
@@ -71,30 +70,34 @@ def narrow_by_movement(
     table: Table,
     rows: Numbers,
     request: Request,
+    screened: Callable[[Numbers], tuple[Floats, Mask]],
     follow: Callable[[Numbers], Floats],
     best: Callable[[Numbers, int], Numbers],
     wanted: int,
 ) -> Narrowed:
-    """`follow` gives verdicts on sightings' numbers, and `best` the places of the first so many among some rows."""
+    """`screened` gives verdicts on some rows and says which are open, and `follow` gives those of sightings' numbers.
+
+    `best` gives the places of the first so many among some rows.
+    """
     if not (request.required or request.zones):
         return Narrowed(rows, rows[:0])
-    verdicts, is_open = by_length(table, rows, request)
+    verdicts, is_open = screened(rows)
     places, most = np.flatnonzero(is_open), FOLLOWED if request.required else len(rows)
     while is_open.any():
         some = places if len(places) <= most else np.sort(places[best(rows[places], most)])
         some = some[is_open[some]]
         verdicts[some], is_open[some] = follow(table.number[rows[some]]), False
-        if most >= MOST_FOLLOWED or np.count_nonzero((verdicts == 1) & ~is_open) >= wanted:
+        if most >= MOST_FOLLOWED or np.count_nonzero(((verdicts == 1) & ~is_open)[places]) >= wanted:
             break
         most *= 4
     verdicts[is_open], unread = 0, int(np.count_nonzero(is_open))
     unseen = table.number[rows[np.isnan(verdicts)]]
-    return Narrowed(rows[verdicts != 0], unseen, len(rows), len(places) - unread, unread)
+    return Narrowed(rows[verdicts != 0], unseen, len(rows), len(rows) - unread, unread)
 
 
-def sampling_stride(table: Table, rows: Numbers, request: Request) -> int:
+def sampling_stride(is_open: Mask) -> int:
     """For counting where there are too many paths to read: how many sightings each one that is read stands for."""
-    return max(-(-int(by_length(table, rows, request)[1].sum()) // FOLLOWED), 1) if request.required else 1
+    return max(-(-int(is_open.sum()) // FOLLOWED), 1)
 
 
 def is_described(criteria: Criteria) -> bool:
