@@ -115,3 +115,12 @@ def test_the_index_follows_paths_that_go_on_and_people_who_are_erased(tmp_path, 
     for _ in range(2):
         assert set(site.ids("in the porch", limit=99)) == found - {gone} | {late}
         site.restart()
+
+
+def test_zones_and_lines_still_find_those_from_before_the_picture_was_turned(crowd, monkeypatch, read):
+    def ask():
+        return [crowd.ids(words, limit=PEOPLE) for words in ("in the porch", "crossing the kerb inward")]
+
+    before = ask()
+    monkeypatch.setitem(crowd.config.cameras, "lobby", crowd.config.cameras["lobby"].with_rotate(90))
+    assert list(with_and_without(monkeypatch, ask)) == [before, before]

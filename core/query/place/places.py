@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from passerby.core.config import Camera, Config, MapArea, Place
 from passerby.core.errors import UsageError
@@ -30,6 +31,8 @@ _UNKNOWN_PLACES = (
     ),
     re.compile(r"\b(?:at|near) (?:the )?(?P<name>(?:[^\W\d_]+ )??[^\W\d_]+(?: \d+)?)(?= *(?:[,.;]|$))", re.I),
 )
+KEPT_NAMES = 8192
+"""Every query is read against all the names of a site."""
 _SHORT = {"camera": "cam", "channel": "ch"}
 _METRES = {"km": 1000, "ki": 1000, "mi": 1609.344, "f": 0.3048, "y": 0.9144, "m": 1}
 _WITHIN = (
@@ -40,6 +43,7 @@ _WITHIN = (
 _POINT = r"\(?(?P<north>[-+]?\d+(?:\.\d+)?)(?:, ?| )(?P<east>[-+]?\d+(?:\.\d+)?)\)?"
 
 
+@lru_cache(KEPT_NAMES)
 def spelling(name: str) -> str:
     """A pattern for a name, however its words are parted: "Gate-3", "gate 3", "gate03"."""
     either = {short: f"(?:{word}|{short})" for word, short in _SHORT.items()}
@@ -47,6 +51,7 @@ def spelling(name: str) -> str:
     return r"[\W_]{0,3}".join(runs)
 
 
+@lru_cache(KEPT_NAMES)
 def _runs(name: str) -> list[str]:
     runs = re.findall(r"\d+|[^\W\d_]+", tidy(name).lower())
     return [_SHORT.get(run, run.lstrip("0") or "0") for run in runs]

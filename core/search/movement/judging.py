@@ -31,6 +31,8 @@ class PathJudge:
     ) -> None:
         """With `is_solitary`, each is judged as if nobody else had been there."""
         self.numbers: Numbers = paths.number[paths.firsts]
+        if (turn := paths.turn[0].item()) != (camera.rotate or 0):
+            camera = camera.with_rotate(turn)
         self._store, self._paths, self._camera, self._is_solitary = store, paths, camera, is_solitary
         self._within = np.full(len(paths), not zones)
         if outlines := [outline for name, outline in camera.zones.items() if name in zones]:

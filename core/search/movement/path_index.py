@@ -39,6 +39,7 @@ class CoarsePaths:
     """Where its path lies in `cells`. A sighting without looks has none."""
     margin: NDArray[np.int8]
     """In cells, the furthest that its feet must be from an edge to count as past it."""
+    quarter_turns: Codes
     elapsed_us: Numbers
     verdicts: Codes
     """Sightings x `JUDGED`, as if nobody else had been there."""
@@ -60,8 +61,9 @@ class CoarsePaths:
     @classmethod
     def blank(cls, numbers: Numbers) -> Self:
         first, count = np.zeros((2, len(numbers)), np.int32)
-        verdicts, elapsed_us = np.zeros((len(numbers), len(JUDGED)), np.uint8), np.zeros(len(numbers), np.int64)
-        return cls(numbers, first, count, np.zeros(len(numbers), np.int8), elapsed_us, verdicts, np.zeros(0, np.uint16))
+        margin, turns, elapsed_us = (np.zeros(len(numbers), kind) for kind in (np.int8, np.uint8, np.int64))
+        verdicts = np.zeros((len(numbers), len(JUDGED)), np.uint8)
+        return cls(numbers, first, count, margin, turns, elapsed_us, verdicts, np.zeros(0, np.uint16))
 
 
 class PathIndex:
@@ -123,7 +125,10 @@ class PathIndex:
             x, y = measures.margins(paths)
             widest = np.maximum.reduceat(np.maximum(x / paths.picture_width, y), paths.firsts)
             found.margin[rows] = np.minimum(np.ceil(widest * grid.SIDE + grid.ROUNDING), grid.DEEPEST)
-            found.elapsed_us[rows] = paths.elapsed_us[paths.lasts]
+            found.elapsed_us[rows], found.quarter_turns[rows] = (
+                paths.elapsed_us[paths.lasts],
+                paths.turn[paths.lasts] // 90,
+            )
             judge = PathJudge(self._store, paths, Camera(), (), is_solitary=True)
             verdicts = np.transpose([judge.verdicts(Movement((Move(kind),)))[0] for kind in JUDGED])
             found.verdicts[rows] = np.nan_to_num(verdicts * YES, nan=UNSEEN)

@@ -23,10 +23,10 @@ class Paths:
     """Lengths are in units of the picture's height. The looks of one sighting lie together, in order."""
 
     def __init__(self, chunks: Sequence[Sequence[Any]]) -> None:
-        """Each chunk is a sighting's number, its feed's start, the picture's width and height, and packed looks."""
+        """Each chunk is a sighting's number, its feed's start, the picture's width, height and turn, and looks."""
         *columns, packed = zip(*chunks, strict=True)
         counts = [len(chunk) // LOOK.itemsize for chunk in packed]
-        self.number, start_us, width, height = np.repeat(columns, counts, axis=1)
+        self.number, start_us, width, height, self.turn = np.repeat(columns, counts, axis=1)
         looks = np.frombuffer(b"".join(packed), LOOK)
         self.at_us: Numbers = looks["offset_us"] + start_us
         self.left, self.top, self.right, self.y = looks["box_xyxy"].T / height
@@ -114,8 +114,8 @@ class Paths:
 
 
 def read_paths(store: Store, numbers: Numbers) -> Iterator[tuple[str, Paths]]:
-    """By camera."""
+    """By camera, and apart for each way in which its picture was turned."""
     chunks = defaultdict(list)
     for chunk in store.sightings.paths(numbers):
-        chunks[chunk[0]].append(chunk[1:])
-    return ((camera, Paths(own)) for camera, own in chunks.items())
+        chunks[chunk[0], chunk[-2]].append(chunk[1:])
+    return ((camera, Paths(own)) for (camera, _), own in chunks.items())

@@ -32,14 +32,15 @@ def screen(
     if len(places) < max(FEWEST_SCREENED, 1) or not table.is_whole:
         return verdicts, is_open
     rows = rows[places]
-    shapes = _Shapes(cameras, table.camera[rows])
+    shapes, turns = _Shapes(cameras, table.camera[rows]), np.array([(x.rotate or 0) // 90 for x in cameras])
     needs_company = any(move.kind in OF_COMPANY for movement in request.required for move in movement.moves)
     is_solitary = _solitary(table, rows) if needs_company else np.zeros(len(rows), np.bool_)
     for known, paths in index.find(table.number[rows]):
-        if not (has_looks := paths.count > 0).all():
-            verdicts[places[known[~has_looks]]] = 0 if request.zones else np.nan
-            is_open[places[known[~has_looks]]] = False
-            known, paths = known[has_looks], paths.at(has_looks)
+        pathless = places[known[paths.count == 0]]
+        verdicts[pathless], is_open[pathless] = 0 if request.zones else np.nan, False
+        # Those from before a camera's picture was turned do not lie on its grids.
+        is_usable = (paths.count > 0) & (paths.quarter_turns == turns[table.camera[rows[known]]])
+        known, paths = known[is_usable], paths.at(is_usable)
         if len(known):
             least, most = _Screen(paths, shapes, table.camera[rows[known]], is_solitary[known], request).bounds()
             settled = places[known[least == most]]

@@ -83,8 +83,8 @@ class Sightings(Rows):
             yield np.unique(numbers)
 
     def paths(self, numbers: Numbers) -> Sequence[Record]:
-        """In order, across files: the camera, the pass, its feed's start, the picture's size and some packed looks."""
-        wanted = select(ROW.camera, WHOLE, FEED.start_us, ROW.width, ROW.height, t.paths.c.looks)
+        """In order, across files: the camera, the pass, its feed's start, the picture's size and turn, some looks."""
+        wanted = select(ROW.camera, WHOLE, FEED.start_us, ROW.width, ROW.height, ROW.turn, t.paths.c.looks)
         wanted = wanted.where(t.paths.c.sighting == ROW.number, FEED.id == ROW.feed)
         wanted = wanted.where(ROW.number.in_(listed(numbers)) | ROW.whole.in_(listed(numbers)))
         return self._rows(wanted.order_by(WHOLE, ROW.start_us, t.paths.c.position))
