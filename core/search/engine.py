@@ -18,7 +18,7 @@ from passerby.core.query.place.areas import seen_from
 from passerby.core.query.request import Request
 from passerby.core.registry import Registry
 from passerby.core.sdk import Attribute, Query, Term
-from passerby.core.sdk.arrays import Floats, Mask, Numbers
+from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.sdk.schema_rules import is_turned_on
 from passerby.core.search.answer import Answer, ReadQuery, Result
 from passerby.core.search.coverage import read_coverage, searched_time
@@ -29,7 +29,6 @@ from passerby.core.search.index.table import Index, Table, locate
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
 from passerby.core.search.movement.evidence import read_evidence
-from passerby.core.search.movement.judging import follow
 from passerby.core.search.movement.narrowing import (
     Narrowed,
     SeenFirst,
@@ -37,8 +36,7 @@ from passerby.core.search.movement.narrowing import (
     narrow_by_movement,
     sampling_stride,
 )
-from passerby.core.search.movement.path_index import PathIndex
-from passerby.core.search.movement.screening import screen
+from passerby.core.search.movement.verdicts import PathVerdicts
 from passerby.core.search.options import Search, cut_to, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, best, digest
 from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
@@ -94,7 +92,7 @@ class Searcher:
         columns = [column for attribute in registry.attributes.values() for column in attribute.columns]
         self._index = Index(store, list(registry.active_describers), columns)
         self._data = SearchData(registry.attributes, self._index, Vectors(store, registry))
-        self._watch_vectors, self._paths = Vectors(store, registry), PathIndex(store)
+        self._watch_vectors, self._paths = Vectors(store, registry), PathVerdicts(store, self._index.camera_names)
         self._deadlines = dict[str, Deadline]()
         self._filters, self._pages = Filters(store, self._index, registry.config), Pages()
         self._lessons: list[Lesson] | None = None
@@ -115,7 +113,7 @@ class Searcher:
     def prepare(self) -> Iterator[None]:
         """Bring the snapshot up to date and load the index, in small steps. Searches do what they need of it anyway."""
         yield from self._index.prepare()
-        yield from self._paths.complete()
+        yield from self._paths.prepare()
         yield from self._data.vectors.prepare()
 
     @contextmanager
@@ -199,7 +197,7 @@ class Searcher:
         """For counting. With `may_sample`, a sample stands for paths that are too many to read."""
         asked, table = self._ask(search, viewer), self._index.current()
         rows, is_sampled = self._rows(asked, table), may_sample and asked.request.required
-        stride = sampling_stride(self._screen(asked.request, asked.cameras, table, rows)[1]) if is_sampled else 1
+        stride = sampling_stride(self._paths.screen(asked.request, asked.cameras, table, rows)[1]) if is_sampled else 1
         moved = self._moving(asked, table, rows[::stride], len(rows))
         rows, request = moved.rows, moved.with_pictures(asked.request)
         everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
@@ -259,7 +257,7 @@ class Searcher:
         """All inside the time and place who may fit, as a watch judges them. It reads no path."""
         table, cameras = self._index.current(), self.cameras(viewer)
         rows = self._filters.rows(request, table, cameras, viewer)
-        everyone = IndexedCandidates(self._data, table, rows[self._screen(request, cameras, table, rows)[0] != 0])
+        everyone = IndexedCandidates(self._data, table, rows[self._paths.screen(request, cameras, table, rows)[0] != 0])
         return self._rank(
             request.query, everyone.subset(Criteria(request.query, everyone).plausible(everyone)), example
         )
@@ -310,16 +308,9 @@ class Searcher:
 
             return self._in_time(order, everyone, rank)
 
-        verdicts = partial(follow, self._store, request=asked.request, cameras=asked.cameras)
-        screened = partial(self._screen, asked.request, asked.cameras, table)
+        screened = partial(self._paths.screen, asked.request, asked.cameras, table)
+        verdicts = partial(self._paths.follow, asked.request, asked.cameras)
         return narrow_by_movement(table, rows, asked.request, screened, verdicts, first, wanted)
-
-    def _screen(
-        self, request: Request, cameras: Mapping[str, Camera], table: Table, rows: Numbers
-    ) -> tuple[Floats, Mask]:
-        return screen(
-            self._paths, table, rows, request, [cameras.get(x) or Camera() for x in self._index.camera_names()]
-        )
 
     def _follow_lessons(self) -> list[Lesson]:
         with self._learning:

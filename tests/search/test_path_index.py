@@ -8,7 +8,7 @@ from viewers import OWNER
 
 from passerby.core.alerts.models import Rule
 from passerby.core.alerts.watches import SavedWatches
-from passerby.core.search.movement import judging, path_index, screening
+from passerby.core.search.movement import judging, path_index, verdicts
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 
@@ -79,7 +79,7 @@ def read(monkeypatch):
 
 def with_and_without(monkeypatch, ask):
     for fewest in (0, 10**9):
-        monkeypatch.setattr(screening, "FEWEST_SCREENED", fewest)
+        monkeypatch.setattr(verdicts, "FEWEST_SCREENED", fewest)
         yield ask()
 
 
@@ -105,10 +105,12 @@ def test_a_trial_fires_for_the_same_people(crowd, monkeypatch, read, words):
 
 def test_the_index_follows_paths_that_go_on_and_people_who_are_erased(tmp_path, monkeypatch, read):
     site = populated(tmp_path, 40)
-    monkeypatch.setattr(screening, "FEWEST_SCREENED", 0)
+    monkeypatch.setattr(verdicts, "FEWEST_SCREENED", 0)
     list(site.searcher.prepare())
     assert site.store.snapshots.get(sheet="paths", block=0)
     found = set(site.ids("in the porch", limit=99))
+    read.clear()
+    assert (site.search("in the porch", limit=1).total, read) == (len(found), [])
     late, gone = next(f"p{n}" for n in range(0, 40, 5) if f"p{n}" not in found), min(found)
     site.store.append([e.Detected(sighting=late, looks=((10**9, 0, (240, 200, 260, 300)),))])
     site.store.erasure.erase(t.sightings.c.id == gone, "asked")

@@ -28,6 +28,8 @@ VERSION = 1
 
 def by_block(numbers: Numbers) -> dict[int, slice]:
     """Where each block's lie among some numbers, which ascend."""
+    if not len(numbers):
+        return {}
     names = np.arange(numbers[0] // t.BLOCK, numbers[-1] // t.BLOCK + 2)
     edges = np.searchsorted(numbers, names * t.BLOCK)
     return {int(names[at]): slice(edges[at], edges[at + 1]) for at in np.flatnonzero(np.diff(edges))}

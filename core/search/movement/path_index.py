@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from passerby.core.config import Camera
 from passerby.core.query.request import Move, MoveKind, Movement
-from passerby.core.sdk.arrays import Codes, Numbers, batches
+from passerby.core.sdk.arrays import Codes, Floats, Numbers, batches
 from passerby.core.search.index.snapshot import Arrays, IndexSnapshot, by_block
 from passerby.core.search.movement import grid, measures
 from passerby.core.search.movement.judging import PathJudge
 from passerby.core.search.movement.paths import Paths
-from passerby.core.store import tables as t
 from passerby.core.store.store import Store
 
-NO, UNSEEN, YES = range(3)
-"""Verdicts in an order in which "or" is the larger of two, and "and" the smaller."""
+NO, UNSEEN, YES, OPEN = range(4)
+"""Codes of verdicts. Among the first three, "or" is the larger of two and "and" the smaller."""
+VERDICTS = np.array([0, np.nan, 1], np.float32)
 OF_COMPANY: tuple[MoveKind, ...] = ("alone", "group")
 JUDGED: tuple[MoveKind, ...] = ("left", "right", "towards", "away", "running", "standing", *OF_COMPANY)
 RULES = 1
@@ -27,6 +27,10 @@ RULES = 1
 FEWEST_ADDED, FEWEST_FOR_A_BLOCK = 200, 2000
 """For fewer sightings it is quicker to read their paths than to add them, or to make their whole block."""
 PATHS_AT_ONCE = 1000
+
+
+def coded(verdicts: Floats) -> Codes:
+    return np.nan_to_num(verdicts * YES, nan=UNSEEN).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,8 @@ class CoarsePaths:
     @classmethod
     def blank(cls, numbers: Numbers) -> Self:
         first, count = np.zeros((2, len(numbers)), np.int32)
-        margin, turns, elapsed_us = (np.zeros(len(numbers), kind) for kind in (np.int8, np.uint8, np.int64))
+        margin, turns = np.zeros(len(numbers), np.int8), np.zeros(len(numbers), np.uint8)
+        elapsed_us = np.zeros(len(numbers), np.int64)
         verdicts = np.zeros((len(numbers), len(JUDGED)), np.uint8)
         return cls(numbers, first, count, margin, turns, elapsed_us, verdicts, np.zeros(0, np.uint16))
 
@@ -105,7 +110,7 @@ class PathIndex:
             self._position = self._store.position()
             return
         numbers, self._position = self._store.bulk.changes(self._position)
-        for name in self._blocks.keys() & set((numbers // t.BLOCK).tolist()):
+        for name in self._blocks.keys() & by_block(numbers).keys():
             self._blocks[name] = self._blocks[name].at(~np.isin(self._blocks[name].number, numbers))
 
     def _read(self, numbers: Numbers) -> Arrays:
@@ -131,5 +136,5 @@ class PathIndex:
             )
             judge = PathJudge(self._store, paths, Camera(), (), is_solitary=True)
             verdicts = np.transpose([judge.verdicts(Movement((Move(kind),)))[0] for kind in JUDGED])
-            found.verdicts[rows] = np.nan_to_num(verdicts * YES, nan=UNSEEN)
+            found.verdicts[rows] = coded(verdicts)
         return vars(found) | {"cells": np.concatenate(cells)}

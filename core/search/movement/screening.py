@@ -11,41 +11,32 @@ import numpy as np
 
 from passerby.core.config import Camera
 from passerby.core.query.request import OF_LINES, OF_TIME, OF_ZONES, Move, Request
-from passerby.core.sdk.arrays import Floats, Mask, Numbers
+from passerby.core.sdk.arrays import Codes, Mask, Numbers
 from passerby.core.search.index.table import Table
 from passerby.core.search.movement import grid
-from passerby.core.search.movement.judging import by_length
-from passerby.core.search.movement.path_index import JUDGED, NO, OF_COMPANY, UNSEEN, YES, CoarsePaths, PathIndex
+from passerby.core.search.movement.path_index import JUDGED, NO, OF_COMPANY, OPEN, UNSEEN, YES, CoarsePaths, PathIndex
 
 Bounds: TypeAlias = Numbers
 """Two rows of verdicts, the least and the most."""
-FEWEST_SCREENED = 300
-VERDICTS = np.array([0, np.nan, 1], np.float32)
 
 
-def screen(
-    index: PathIndex, table: Table, rows: Numbers, request: Request, cameras: Sequence[Camera]
-) -> tuple[Floats, Mask]:
-    """What can be said without any path: the verdicts, and which are open still. `table.camera` counts in `cameras`."""
-    verdicts, is_open = by_length(table, rows, request)
-    places = np.flatnonzero(is_open)
-    if len(places) < max(FEWEST_SCREENED, 1) or not table.is_whole:
-        return verdicts, is_open
-    rows = rows[places]
-    shapes, turns = _Shapes(cameras, table.camera[rows]), np.array([(x.rotate or 0) // 90 for x in cameras])
-    needs_company = any(move.kind in OF_COMPANY for movement in request.required for move in movement.moves)
-    is_solitary = _solitary(table, rows) if needs_company else np.zeros(len(rows), np.bool_)
-    for known, paths in index.find(table.number[rows]):
-        pathless = places[known[paths.count == 0]]
-        verdicts[pathless], is_open[pathless] = 0 if request.zones else np.nan, False
+def needs_company(request: Request) -> bool:
+    return any(move.kind in OF_COMPANY for movement in request.required for move in movement.moves)
+
+
+def screen(index: PathIndex, table: Table, rows: Numbers, request: Request, cameras: Sequence[Camera]) -> Codes:
+    """The code of each row's verdict, or `OPEN`. `table.camera` counts in `cameras`."""
+    codes, camera = np.full(len(rows), OPEN, np.uint8), table.camera[rows]
+    shapes, turns = _Shapes(cameras, camera), np.array([(each.rotate or 0) // 90 for each in cameras])
+    is_solitary = _solitary(table, rows) if needs_company(request) else np.zeros(len(rows), np.bool_)
+    for places, paths in index.find(table.number[rows]):
+        codes[places[paths.count == 0]] = NO if request.zones else UNSEEN
         # Those from before a camera's picture was turned do not lie on its grids.
-        is_usable = (paths.count > 0) & (paths.quarter_turns == turns[table.camera[rows[known]]])
-        known, paths = known[is_usable], paths.at(is_usable)
-        if len(known):
-            least, most = _Screen(paths, shapes, table.camera[rows[known]], is_solitary[known], request).bounds()
-            settled = places[known[least == most]]
-            verdicts[settled], is_open[settled] = VERDICTS[least[least == most]], False
-    return verdicts, is_open
+        is_usable = (paths.count > 0) & (paths.quarter_turns == turns[camera[places]])
+        if len(places := places[is_usable]):
+            least, most = _Screen(paths.at(is_usable), shapes, camera[places], is_solitary[places], request).bounds()
+            codes[places] = np.where(least == most, least, OPEN)
+    return codes
 
 
 class _Shapes:
