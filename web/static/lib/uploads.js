@@ -2,7 +2,7 @@
 
 const RELOADED = "The page was reloaded before it was sent.";
 
-/** Each of `pending` has `key`, `name`, `size`, `options`, `fraction`, a `problem` once it has stopped, and its `file`. */
+/** Each of `pending` has a `key`, `name`, `size`, `options`, `fraction` and `file`, and once stopped a `problem`. */
 export class Uploads {
   pending = [];
   #api;

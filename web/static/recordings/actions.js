@@ -15,7 +15,8 @@ export function sightingActions(app, sighting) {
   const erase = () => eraseSighting(app, sighting, () => element.closest("dialog")?.close());
   const element = h(
     "div.footage-actions",
-    sighting.recording && linkButton("Its recording", link("recordings", { id: sighting.recording }), quiet("recordings")),
+    sighting.recording &&
+      linkButton("Its recording", link("recordings", { id: sighting.recording }), quiet("recordings")),
     app.can("admin", true) && button("Erase", erase, quiet("trash")),
   );
   if (sighting.recording && app.can("operator")) {
@@ -40,7 +41,12 @@ function timeButtons(app, sighting, recording) {
 
 async function correctTime(app, sighting, recording) {
   const { api, clock } = app;
-  const input = momentInput(clock, { name: "start", required: true, autofocus: true, value: clock.field(sighting.start) });
+  const input = momentInput(clock, {
+    name: "start",
+    required: true,
+    autofocus: true,
+    value: clock.field(sighting.start),
+  });
   const submit = (fields) => api.send("PUT", path`sightings/${sighting.id}/start`, fields);
   const hint = "Everyone else in the same file moves with it.";
   const asking = field(`When this person appeared, in ${clock.zone} time`, input, hint);

@@ -99,7 +99,8 @@ export async function removeRecordings(app, recordings) {
     uses.length > 0 && warning(`This includes ${uses.join(", ")}.`),
     deleted > 0 && h("p", `${count(deleted, "uploaded file is", "uploaded files are")} deleted from the server.`),
     due.uploads_kept.map((name) => h("p", `The upload ${name} stays until all of its recordings are removed.`)),
-    due.originals_kept > 0 && h("p", "Files that were indexed where they lie are not deleted, and can be indexed again."),
+    due.originals_kept > 0 &&
+      h("p", "Files that were indexed where they lie are not deleted, and can be indexed again."),
   );
   if (done) app.toast(`Removed ${inWords(recordings)}.`);
   return done;

@@ -42,9 +42,15 @@ export async function eraseSighting(app, { id, camera, start }, onErased) {
 async function erase(app, scope, due, title, what, onErased = () => {}) {
   const done = await formDialog(
     { title, action: "Erase for good", kind: "danger", submit: () => app.api.send("POST", "erasures", scope) },
-    h("p", `${what}: their pictures, clips, descriptions, labels and alerts. Neither a backup nor indexing undoes this.`),
+    h(
+      "p",
+      `${what}: their pictures, clips, descriptions, labels and alerts. Neither a backup nor indexing undoes this.`,
+    ),
     due.in_cases > 0 && warning(`This takes ${count(due.in_cases, "sighting")} out of a case.`),
-    h("p.muted", "The video or photo itself is not changed. You are told next what stays."),
+    h(
+      "p.muted",
+      "An upload is deleted with its last sighting. No other file is changed. You are told next what stays.",
+    ),
   );
   if (!done) return;
   onErased();
@@ -69,4 +75,5 @@ async function erase(app, scope, due, title, what, onErased = () => {}) {
 }
 
 const nameOf = (file) => file.split("/").at(-1);
-const named = (file) => h("a", { href: link("recordings", { name: file.split("/").slice(-2).join("/") }) }, nameOf(file));
+const named = (file) =>
+  h("a", { href: link("recordings", { name: file.split("/").slice(-2).join("/") }) }, nameOf(file));

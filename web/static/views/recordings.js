@@ -23,7 +23,7 @@ export async function recordingsView(app, parameters, signal) {
   const { api, clock, activity } = app;
   const only = parameters.get("id");
   const next = latest(signal);
-  const [list, bar, end] = [h("ul.recordings"), h("div.row.selection"), h("div.stack")];
+  const [list, bar, end] = [h("ul.recordings"), h("div.row.choosing"), h("div.stack")];
   const tally = h("p.muted", { role: "status" });
   const everyone = h("input", { type: "checkbox", onchange: () => choose(shown, everyone.checked) });
   const bulk = h("div.row");
@@ -78,7 +78,11 @@ export async function recordingsView(app, parameters, signal) {
     const act = (text, action) => button(text, () => run(action, picked()), { "data-key": text });
     refill(
       bulk,
-      length > 0 && [h("strong", `${length} selected`), act("Change camera", moveRecordings), act("Remove", removeRecordings)],
+      length > 0 && [
+        h("strong", `${length} selected`),
+        act("Change camera", moveRecordings),
+        act("Remove", removeRecordings),
+      ],
     );
   }
 
@@ -95,14 +99,19 @@ export async function recordingsView(app, parameters, signal) {
     const found = count(sightings, "sighting");
     return h(
       "li",
-      h("div.select", isManaged(recording) && h("input", { ...box, onchange: (e) => choose([recording], e.target.checked) })),
+      h(
+        "div.select",
+        isManaged(recording) && h("input", { ...box, onchange: (e) => choose([recording], e.target.checked) }),
+      ),
       h("div.file", h("strong", name), h("p.hint", origin(recording))),
       h(
         "div.about",
         h("span", recording.camera),
         h("span", when(clock, recording)),
         h("span.muted", recording.length_s === null ? "photo" : duration(recording.length_s)),
-        sightings ? h("a", { href: link("search", { recording: id }), "data-key": `see ${id}` }, found) : h("span.muted", "nobody"),
+        sightings
+          ? h("a", { href: link("search", { recording: id }), "data-key": `see ${id}` }, found)
+          : h("span.muted", "no sightings"),
         h("span", pills(recording)),
       ),
       h(
@@ -151,7 +160,8 @@ async function filterForm({ api }, parameters, signal, onChange) {
   const titles = ["Name holds", "Camera", "Kind", "State", "From", "To"];
   for (const [name, input] of Object.entries(inputs)) input.value = parameters.get(name) ?? "";
   // A year that is half typed is out of range.
-  const read = () => Object.fromEntries(Object.entries(inputs).map(([name, x]) => [name, x.validity.valid ? x.value : ""]));
+  const read = () =>
+    Object.fromEntries(Object.entries(inputs).map(([name, x]) => [name, x.validity.valid ? x.value : ""]));
 
   function oninput() {
     setAddress(link("recordings", read()));
