@@ -32,6 +32,8 @@ from passerby.core.search.options import Search
 from passerby.core.search.reports.counts import CountedSearch, Counts, count
 from passerby.core.search.reports.description import FullDescription
 from passerby.core.search.reports.export import SightingsExport, sightings_text
+from passerby.core.search.thumbnails import brightened
+from passerby.core.search.unexplained import UnexplainedMovements, UnexplainedPage
 from passerby.core.store.store import Store
 from passerby.core.teaching.applying import AppliedLessons
 from passerby.core.teaching.teacher import Outcome, Teacher
@@ -171,8 +173,18 @@ class Passerby:
         return asyncio.run(self.teacher.teach(attribute, None if examples is None else Path(examples), **options))
 
     def thumbnail(self, sighting: str) -> bytes:
-        """The sighting's best view, as a JPEG."""
-        return self.store.sightings.picture(sighting)
+        """The sighting's best view, as a JPEG. It is brightened if it is nearly black."""
+        return brightened(self.store.sightings.picture(sighting))
+
+    def unexplained(self, text: str = "", **options: Any) -> UnexplainedPage:
+        """What moved through the time and place of a search and was not recognised. It takes the same options."""
+        return self.unexplained_for(self.viewer).find(self._search(text, options, Search))
+
+    def unexplained_picture(self, movement: str) -> bytes:
+        return self.unexplained_for(self.viewer).picture(movement)
+
+    def unexplained_for(self, viewer: Viewer) -> UnexplainedMovements:
+        return UnexplainedMovements(self.store, self.searcher, self.config.timezone, viewer)
 
     def export_mot(self, camera: str) -> Iterator[str]:
         """MOTChallenge rows for every frame of the camera's one recording."""
