@@ -17,6 +17,7 @@ from passerby.core.public import Public
 from passerby.core.sdk import archives
 from passerby.core.search.options import Search
 from passerby.core.search.reports.description import DescribedResult
+from passerby.core.search.thumbnails import brightened
 from passerby.core.store.packing import from_us
 from passerby.web.call import Call
 from passerby.web.files import JPEG, ZIP, attachment, jpeg, ranged, zipped
@@ -108,7 +109,7 @@ def get_sighting(call: Call, sighting: str, query: EvidenceQuery) -> Sighting:
 def thumbnail(call: Call, sighting: str, query: Crop) -> web.Response:
     """Give the best view of the person, or of the face."""
     find(call, sighting)
-    return jpeg(call.site.store.sightings.picture(sighting, face=query.part == "face"))
+    return jpeg(brightened(call.site.store.sightings.picture(sighting, face=query.part == "face")))
 
 
 @route("GET", "/api/sightings/{sighting}/frame", "viewer", embedded=True, gives=JPEG)
