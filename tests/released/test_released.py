@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from stores import projections
+from traces import rebuilds_alike
 
 from passerby import Passerby
 from passerby.core.cases.cases import CaseFiles
@@ -39,6 +40,18 @@ def test_a_released_store_opens_whole(stored, tmp_path):
         cases = CaseFiles(site.store, site.searcher, token.viewer(site.cameras))
         (case,) = cases.all()
         assert (token.name, case.name, len(cases.get(case.id).items)) == ("desk", "Drawn figures", 1)
+
+        recordings = {Path(each.name).stem: each for each in site.recordings.all()}
+        assert {name: each.sightings for name, each in recordings.items()} == {
+            "red": 1,
+            "blue": 1,
+            "green": 1,
+            "yellow": 0,
+        }
+        site.recordings.change(recordings["red"].id, camera="gate", start="2026-12-25T12:00Z")
+        site.recordings.remove(recordings["blue"].id, recordings["yellow"].id)
+        assert [(x.camera, x.start.day) for x in site.search().results] == [("lobby", 26), ("gate", 25)]
+        assert rebuilds_alike(site.store)
 
 
 @pytest.mark.parametrize("stored", STORES[:2], ids=lambda path: path.name)
