@@ -4,11 +4,12 @@ import { media, path } from "../lib/api.js";
 import { fill, h, isTyping, latest, pause, refill, set } from "../lib/dom.js";
 import { matchInWords, verdictOf } from "../lib/verdict.js";
 import { duration, percent } from "../lib/words.js";
+import { sightingActions } from "../recordings/actions.js";
 import { collect } from "./collect.js";
-import { button, field, iconButton, linkButton } from "./controls.js";
+import { button, iconButton, linkButton } from "./controls.js";
 import { crop } from "./crop.js";
 import { fullDescription } from "./description.js";
-import { formDialog, showDialog } from "./dialog.js";
+import { showDialog } from "./dialog.js";
 import { icon } from "./icons.js";
 import { note, problem } from "./notices.js";
 import { player } from "./player.js";
@@ -108,13 +109,7 @@ export function openViewer(app, first, options) {
         linkButton("More like this", link("search", { like: result.id }), { icon: "alike", "data-key": "alike" }),
         sighting?.original &&
           linkButton("Download the original", media(sighting.original), { icon: "download", download: true }),
-        sighting &&
-          sighting.kind !== "live" &&
-          app.can(result.start_is_guess ? "operator" : "admin") &&
-          button("Correct the time", () => correctTime(app, result), {
-            icon: "clock",
-            kind: result.start_is_guess ? "plain" : "quiet",
-          }),
+        sighting && sightingActions(app, sighting),
         elsewhere("Open the page it came from", result.page),
         elsewhere("Open the original", (sighting ?? result).clip_url ?? (sighting?.kind === "photo" && result.source)),
       ),
@@ -155,26 +150,6 @@ export function openViewer(app, first, options) {
   });
   showDialog(dialog);
   show(first);
-}
-
-async function correctTime({ api, clock, redraw }, result) {
-  const input = h("input", {
-    type: "datetime-local",
-    name: "start",
-    step: 1,
-    required: true,
-    autofocus: true,
-    min: "1970-01-02T00:00",
-    max: clock.field(Date.now()),
-    value: clock.field(result.start),
-  });
-  const submit = (fields) => api.send("PUT", path`sightings/${result.id}/start`, fields);
-  const asking = field(
-    `When this person appeared, in ${clock.zone} time`,
-    input,
-    "Everyone else in the same file moves with it.",
-  );
-  if (await formDialog({ title: "Correct the time", action: "Save", submit }, asking)) redraw();
 }
 
 function summary({ clock }, result) {
