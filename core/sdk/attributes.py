@@ -8,7 +8,7 @@ from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 from passerby.core.sdk.arrays import Box, Floats, Image
 
-Part: TypeAlias = Literal["person", "head", "face", "torso", "legs", "scene"]
+Part: TypeAlias = Literal["person", "head", "face", "torso", "legs", "clothing", "scene"]
 Inset: TypeAlias = tuple[int, int, int, int]
 
 
@@ -134,7 +134,8 @@ class Readings:
     vectors: Mapping[Part, Floats] = field(default_factory=dict)
     """Views x dimensions, unit length, NaN for a view that lacks the part.
 
-    Free text is compared with `person`, and "more like this" compares `torso` and `legs`.
+    Free text is compared with `person`, and people with each other by `clothing`, which stands for all that is worn
+    below the head. Where that is missing, `torso` and `legs` are compared.
     """
     person: Floats | None = None
     """For each view, the probability that it shows a person at all. A video's sighting that shows none is dropped."""

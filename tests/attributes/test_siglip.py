@@ -113,7 +113,18 @@ def test_a_lone_face_says_nothing_of_clothes_and_gives_no_vector_to_match_by(des
     assert not {"gender", "eyewear", "hat"} & missing
     vectors = describer.describe([face]).vectors
     assert np.linalg.norm(vectors["person"]) == pytest.approx(1, abs=1e-4)
-    assert np.isnan([vectors["torso"], vectors["legs"]]).all()
+    assert np.isnan([vectors["torso"], vectors["legs"], vectors["clothing"]]).all()
+
+
+def test_clothing_is_known_again_from_the_other_side_and_with_another_head_but_not_in_another_colour(describer, walker):
+    headless, repainted, neck = walker.copy(), walker.copy(), len(walker) // 7
+    headless[:neck] = walker[:neck, :, ::-1] // 2 + 100
+    repainted[neck:, :, 2] = 220
+    own, *others = describer.describe([view(x) for x in (walker, walker[:, ::-1], headless, repainted)]).vectors[
+        "clothing"
+    ]
+    mirrored, other_head, other_colour = others @ own
+    assert min(mirrored, other_head) > 0.7 > 0.5 > other_colour
 
 
 def test_a_crop_of_one_pixel_and_no_crops_at_all_are_read(describer):

@@ -1,13 +1,14 @@
 """Turns views into probabilities and vectors."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from passerby.core.sdk import Attribute, Floats, Part, Probe, Readings, Runtime, Schema, View
 
+from .clothing import CLOTHING_VERSION, ClothingSpace, garment_shares, read_clothing
 from .features import BODY_GRID, BODY_REGIONS, FACE_GRID, body_features, face_features
 from .heads import FITTED, SMALL_FACE_PX, Crop, Head, logistic
 from .phrases import Probes
@@ -26,32 +27,51 @@ SHOES = ("shoe_color", "shoe_kind")
 UNDER_A_MASK = ("beard", "mustache", "smiling")
 
 
+@dataclass(frozen=True)
+class ViewReading:
+    probabilities: Floats
+    vectors: dict[Part, Floats]
+    clothing: dict[str, Floats]
+    """What the vector of the clothing is made from."""
+
+
 class SiglipDescriber:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         with np.load(FITTED) as fitted:
             figures = dict(zip(fitted["columns"].tolist(), fitted["figures"].tolist(), strict=True))
-            model = f"{CHECKPOINT.folder}/{fitted['version']}"
+            model = f"{CHECKPOINT.folder}/{fitted['version']}+clothing{CLOTHING_VERSION}"
         attributes = tuple(_with_figures(attribute, figures) for attribute in ATTRIBUTES)
         # New heads leave the vectors as they were.
         self.schema = Schema(model, attributes, comparable_models=f"{CHECKPOINT.folder}/*")
 
     def describe(self, views: Sequence[View]) -> Readings:
-        tower, finder = self._vision, self._fitted["finder"]
+        _, space = self._vision, self._clothing
         probabilities = np.empty((len(views), len(self.schema.columns)), np.float32)
         vectors = {part: np.full((len(views), WIDTH), np.nan, np.float32) for part in VECTOR_REGIONS}
-        for index, view in enumerate(views):
-            features: dict[Crop, Floats] = {}
-            if view.face is not None and (view.person is None or view.face_px >= MIN_FACE_PX):
-                face = face_features(tower, tower.tokens(view.face, FACE_GRID))
-                features["face" if view.face_px >= SMALL_FACE_PX else "small_face"] = face
-                vectors["person"][index] = face[0, -1]
-            if (person := view.widest) is not None:
-                body = features["body"] = body_features(tower, tower.tokens(person, BODY_GRID), finder)
-                for part in VECTOR_REGIONS.keys() - view.hidden:
-                    vectors[part][index] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
-            probabilities[index] = self._read(view, features, self._leaning_head(view, features))
+        vectors["clothing"] = np.empty((len(views), space.width), np.float32)
+        for index, read in enumerate(map(self.read, views)):
+            probabilities[index], vectors["clothing"][index] = read.probabilities, space.vector(read.clothing)
+            for part, vector in read.vectors.items():
+                vectors[part][index] = vector
         return Readings(probabilities, vectors, self._subjects.person(vectors["person"]))
+
+    def read(self, view: View) -> ViewReading:
+        tower, finder = self._vision, self._fitted["finder"]
+        features, vectors, clothing = dict[Crop, Floats](), dict[Part, Floats](), dict[str, Floats]()
+        if view.face is not None and (view.person is None or view.face_px >= MIN_FACE_PX):
+            face = face_features(tower, tower.tokens(view.face, FACE_GRID))
+            features["face" if view.face_px >= SMALL_FACE_PX else "small_face"] = face
+            vectors["person"] = face[0, -1]
+        if (person := view.widest) is not None:
+            tokens = tower.tokens(person, BODY_GRID)
+            body = features["body"] = body_features(tower, tokens, finder)
+            for part in VECTOR_REGIONS.keys() - view.hidden:
+                vectors[part] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
+        probabilities = self._read(view, features, self._leaning_head(view, features))
+        if person is not None:
+            clothing = read_clothing(person, garment_shares(tokens, finder), body, probabilities, view.hidden)
+        return ViewReading(probabilities, vectors, clothing)
 
     def load(self) -> TextTower:
         return self._text
@@ -69,7 +89,11 @@ class SiglipDescriber:
         return self._probes.sentence(sentence)
 
     def probe_example(self, vector: Floats, part: Part) -> Probe:
-        return self._probes.example(vector, part)
+        return self._clothing.probe(vector) if part == "clothing" else self._probes.example(vector, part)
+
+    @cached_property
+    def _clothing(self) -> ClothingSpace:
+        return ClothingSpace()
 
     @cached_property
     def _subjects(self) -> Subjects:
