@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from passerby.core.config import Turn
 from passerby.core.sdk import Feed
 from passerby.core.sdk.folders import content_of, stream_of
 from passerby.core.store.queries.base import Record
@@ -26,6 +27,16 @@ EVIDENCE = Quality(1800_000_000, 4096, 1000)
 
 
 @dataclass(frozen=True)
+class Cut:
+    """A stretch of a feed, on its clock."""
+
+    since_us: int
+    until_us: int
+    quality: Quality
+    turn: Turn
+
+
+@dataclass(frozen=True)
 class Footage:
     """Offsets are on the feed's clock."""
 
@@ -35,6 +46,7 @@ class Footage:
     feed: Feed
     feed_id: str
     size_wh: tuple[int, int]
+    turn: Turn
     first_offset_us: int
     last_offset_us: int
     view_offset_us: int
@@ -64,6 +76,9 @@ class Footage:
         since_us = max(since_us, min(self.view_offset_us - quality.longest_us // 2, until_us - quality.longest_us))
         return since_us, min(until_us, since_us + quality.longest_us)
 
+    def cut(self, quality: Quality) -> Cut:
+        return Cut(*self.span_us(quality), quality, self.turn)
+
 
 def read_footage(store: Store, row: Record) -> Footage:
     """Of a sighting's row."""
@@ -75,6 +90,7 @@ def read_footage(store: Store, row: Record) -> Footage:
         feed=feed,
         feed_id=row.feed,
         size_wh=(row.width, row.height),
+        turn=row.turn,
         first_offset_us=row.start_us - feed.start_us,
         last_offset_us=row.end_us - feed.start_us,
         view_offset_us=row.view_offset_us,

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from passerby.core.config import Config
+from passerby.core.config import Config, Turn
 from passerby.core.errors import NotFoundError, SourceError
 from passerby.core.imports.reader import opening_deadline_s
 from passerby.core.media import cutting
 from passerby.core.media.footage import Footage, Quality, feed_of, read_footage
+from passerby.core.media.playback import FootagePart
 from passerby.core.passwords import path_of
 from passerby.core.sdk import Feed, archives, stamp_of
 from passerby.core.store.store import Store
@@ -26,9 +27,9 @@ CAMERA_PICTURE_PX = 1920
 
 
 class Library:
-    def __init__(self, store: Store, config: Config) -> None:
+    def __init__(self, store: Store, config: Config, pool: Pool | None = None) -> None:
         self._store = store
-        self._pool = Pool(config, WORKERS)
+        self._pool = pool or Pool(config, WORKERS)
         self._cache: OrderedDict[Hashable, bytes] = OrderedDict()
         self._making: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
         self._erased_at: int | None = None
@@ -50,23 +51,33 @@ class Library:
         """The whole picture of the best view."""
         if not footage.has_frame:
             raise _not_kept(footage)
-        return await self._make(footage.feed, footage, cutting.still, footage.view_offset_us, longest_px)
+        return await self._make(footage.feed, footage, cutting.still, footage.view_offset_us, longest_px, footage.turn)
 
     async def clip(self, footage: Footage, quality: Quality) -> bytes:
         if not footage.has_video:
             raise _not_kept(footage)
-        return await self._make(footage.feed, footage, cutting.clip, *footage.span_us(quality), quality)
+        return await self._make(footage.feed, footage, cutting.clip, footage.cut(quality))
+
+    async def part(self, footage: Footage, part: FootagePart) -> bytes:
+        """One of those that the player shows."""
+        return await self._make(part.feed, footage, cutting.clip, part.cut)
+
+    async def origin(self, footage: Footage) -> cutting.Origin:
+        """For a job that reads the pictures itself."""
+        if not footage.has_frame:
+            raise _not_kept(footage)
+        return await self._origin(footage.feed, footage)
 
     async def original(self, footage: Footage) -> Path:
         if not footage.has_original:
             raise NotFoundError(f"The sighting {footage.sighting} is not in a photo on this server.")
         return Path((await self._on_disk(footage.feed)).location)
 
-    async def first_picture(self, camera: str) -> bytes:
+    async def first_picture(self, camera: str, turn: Turn = 0) -> bytes:
         """Of the camera's newest file."""
         if (row := await asyncio.to_thread(self._store.feeds.newest_file, camera)) is None:
             raise NotFoundError(f"There is no picture from {camera!r} yet. Check its health, or give it footage.")
-        return await self._make(feed_of(self._store, row), None, cutting.still, 0, CAMERA_PICTURE_PX)
+        return await self._make(feed_of(self._store, row), None, cutting.still, 0, CAMERA_PICTURE_PX, turn)
 
     async def _make(self, feed: Feed, footage: Footage | None, job: WorkerJob[bytes], *arguments: object) -> bytes:
         erased_at = await asyncio.to_thread(self._store.erasure.last_position)
@@ -90,7 +101,7 @@ class Library:
         ):
             return b"".join([item async for item in items])
 
-    async def _origin(self, feed: Feed, footage: Footage | None) -> Feed | cutting.StoredClip:
+    async def _origin(self, feed: Feed, footage: Footage | None) -> cutting.Origin:
         if footage is None or footage.clip is None:
             return await self._on_disk(feed)
         video = await asyncio.to_thread(self._store.sightings.blob, footage.clip)
