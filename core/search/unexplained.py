@@ -12,7 +12,7 @@ from passerby.core.public import Public
 from passerby.core.query.request import Request
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import overlapping, weekly_spans_us
-from passerby.core.search.options import Search, searched_cameras
+from passerby.core.search.options import Search, cut_to, searched_cameras
 from passerby.core.search.thumbnails import brightened
 from passerby.core.store.packing import ALWAYS_US, from_us, span_us
 from passerby.core.store.queries.base import Record
@@ -51,6 +51,9 @@ class UnexplainedMovements:
     def find(self, search: Search) -> UnexplainedPage:
         """Those that the search's coverage counts. Nothing is known of their looks, so its description is ignored."""
         request = self._searcher.read(search, self._viewer)
+        if search.recording:
+            cameras, since_us, until_us = self._store.recordings.extent(search.recording, self._viewer)
+            request = cut_to(request, cameras, from_us(since_us), from_us(until_us))
         rows = list(islice(self._rows(request, _place(search.cursor)), search.limit + 1))
         self._store.audit.add(self._viewer.name, "search.unexplained", search.model_dump_json(exclude_defaults=True))
         last = rows[search.limit - 1] if len(rows) > search.limit else None
