@@ -16,6 +16,8 @@ from passerby.core.cameras.connection import CameraRunner, CameraServices
 from passerby.core.cameras.manager import CameraManager, name_cameras
 from passerby.core.cameras.overload import OverloadControl
 from passerby.core.cameras.recording import LiveRecorder, Recording
+from passerby.core.cases.export_jobs import ExportJobs
+from passerby.core.cases.exporter import Exporter
 from passerby.core.config import Camera
 from passerby.core.health import Health
 from passerby.core.imports.queue import ImportJob, ImportQueue
@@ -64,6 +66,7 @@ class Service:
             Delivery(store, site.searcher, site.config, site.config.mqtt, self._lane) if site.config.mqtt else None
         )
         self.library = Library(store, site.config)
+        self.exports = ExportJobs(Exporter(store, site.registry), store.folder)
         self._notifiers = {
             name: Notifier(site.targets.get(name), store, site.config, self._lane, self.library)
             for name in sorted(site.config.notify)
@@ -88,6 +91,7 @@ class Service:
             stack.push_async_callback(self._describers.close)
             stack.push_async_callback(self._services.workers.close)
             stack.push_async_callback(self.library.aclose)
+            stack.push_async_callback(self.exports.aclose)
             for task in self._senders:
                 self.supervisor.start(task, node.when_leading)
             stack.push_async_callback(self._stop_sending)

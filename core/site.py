@@ -16,6 +16,9 @@ from passerby.core.alerts.inbox import Inbox
 from passerby.core.alerts.notify.targets import NotifyTargets
 from passerby.core.alerts.watches import SavedWatches
 from passerby.core.cameras.settings import CameraSettings, remember_places
+from passerby.core.cases.cases import CaseFiles
+from passerby.core.cases.exporter import ExportRequest, save_export
+from passerby.core.cases.manifest import Manifest
 from passerby.core.config import Camera, Config, checked, load_config
 from passerby.core.errors import PasserbyError
 from passerby.core.imports.importer import Importer, StrPath
@@ -111,6 +114,10 @@ class Passerby:
         return Teacher(self.store, self.registry, self.writer.describers, self.searcher)
 
     @cached_property
+    def cases(self) -> CaseFiles:
+        return CaseFiles(self.store, self.searcher, self.viewer)
+
+    @cached_property
     def tokens(self) -> ApiTokens:
         return ApiTokens(self.store)
 
@@ -190,6 +197,11 @@ class Passerby:
         """MOTChallenge rows for every frame of the camera's one recording."""
         self.audit("export", f"mot: {camera}")
         return mot_rows(tracks_of_camera(self.store, camera))
+
+    def export_case(self, case: str, path: StrPath, **options: Any) -> Manifest:
+        """Write a case as a zip of evidence. The options are `mode` and `progress`, as in `ExportRequest`."""
+        request = ExportRequest(self.cases.get(case), self.viewer, **options)
+        return save_export(self.store, self.registry, request, Path(path).expanduser())
 
     def erase(
         self,

@@ -32,6 +32,7 @@ class World:
         (folder / "passerby.toml").write_text(f"{CONFIG}\n[retention]\ndays = inf\nclip_days = inf\n{more_config}")
         self.site = stack.enter_context(Passerby(folder / "data", folder / "passerby.toml"))
         self.site.registry.active_describers = {"siglip": KnowsUmbrellas()}
+        del self.site.registry.detectors.providers["detr"]  # or an export would take a second for each second
         self.store = self.site.store
         self.url, self.server, self.loop = stack.enter_context(running(self.site))
         self._stack = stack

@@ -92,8 +92,9 @@ def test_from_a_description_to_a_clip_an_alert_and_an_evidence_file(browser, lin
 
         visit(page, "Cases")
         page.get_by_role("link", name="Stolen bicycle").click()
+        press(page, "Export evidence")
         with page.expect_download() as download:
-            page.get_by_role("link", name="Export evidence").click()
+            press(page, "Export")
         assert download.value.suggested_filename == "Stolen bicycle.zip"
         with ZipFile(download.value.path()) as evidence:
             hashes = json.loads(evidence.read("manifest.json"))["sha256"]

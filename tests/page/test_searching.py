@@ -207,10 +207,10 @@ def test_a_refusal_and_a_missing_source_are_explained(world, sign_in):
     case = world.client().ok("POST", "/api/cases", {"name": "theft"})["id"]
     world.client().ok("PUT", f"/api/cases/{case}/sightings/{sighting}", {})
     page.goto(f"{world.url}/#/case?id={case}")
-    page.get_by_role("link", name="Export evidence").click()
-    expect(page.get_by_text("lacks the footage of 1 sighting")).to_be_visible()
+    press(page, "Export evidence")
+    press(page, "Export")
+    expect(page.get_by_text("1. lobby: Its footage is left out")).to_be_visible()
     world.client().ok("DELETE", f"/api/cases/{case}")
-    page.get_by_role("link", name="Export evidence").click()
     expect(page.get_by_role("alert")).to_contain_text("There is no case")
 
 

@@ -35,6 +35,7 @@ SENT = {
     "mark_alert": {"json": {"state": "seen"}},
     "change_case": {"json": {"name": "renamed"}},
     "collect": {"json": {}},
+    "start_export": {"json": {}},
     "change_note": {"json": {"note": "seen"}},
     "change_recording": {"json": {"start": "2026-12-26T10:00"}},
     "set_time": {"json": {"start": "2026-12-26T10:00"}},
@@ -154,6 +155,7 @@ def test_the_same_requests_succeed_inside_the_area(world, things):
     insider = world.client("admin", ["downtown-bank"])
     # That job is someone else's, the sighting is no photo, the config file holds the camera, and has no target.
     apart = {"get_job", "cancel_job", "retry_job", "original", "remove_camera", "try_target"}
+    apart |= {"download_export"}  # The zip is not ready yet.
     asyncio.run_coroutine_threadsafe(world.server.service.imports.aclose(), world.loop).result()  # No job runs.
     routes = [route for route in ROUTES if "{" in route.path and not route.whole_site]
     for route in sorted(routes, key=in_turn):

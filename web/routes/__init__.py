@@ -11,6 +11,7 @@ from passerby.web.routes import (
     events,
     jobs,
     lessons,
+    playback,
     recordings,
     reports,
     search,
@@ -25,8 +26,8 @@ from passerby.web.routes import (
 ROUTES = tuple(
     value
     for module in (
-        *(search, reports, attributes, sightings, cameras, watches, alerts, targets, recordings, jobs, cases, lessons),
-        *(events, session, tokens, erasures, audit, status),
+        *(search, reports, attributes, sightings, playback, cameras, watches, alerts, targets, recordings),
+        *(jobs, cases, lessons, events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()
     if isinstance(value, Route)

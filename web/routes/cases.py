@@ -7,12 +7,14 @@ from aiohttp import web
 from pydantic import Field
 
 from passerby.core.cases.cases import MOST_ITEMS, Case, CaseFiles, FullCase
-from passerby.core.cases.export import Export
+from passerby.core.cases.export_jobs import ExportProgress
+from passerby.core.cases.exporter import ExportRequest
+from passerby.core.cases.manifest import ExportMode
 from passerby.core.public import Public
 from passerby.core.search.options import Search
 from passerby.web.call import Call
 from passerby.web.edits import Edit
-from passerby.web.files import ZIP, zipped
+from passerby.web.files import ZIP, attachment, zipped
 from passerby.web.route import Input, route
 
 C = TypeVar("C", bound=Case)
@@ -48,8 +50,22 @@ class Cases(Public):
     cases: list[Case]
 
 
+class ExportChoice(Input):
+    mode: ExportMode = "blurred"
+    """`blurred` hides other people, `subject_only` all but the subject, and `untouched` nothing."""
+
+
+class CaseExport(Public):
+    export: ExportProgress | None
+    """Null if you have none."""
+
+
 def cases_of(call: Call) -> CaseFiles:
     return CaseFiles(call.site.store, call.site.searcher, call.viewer)
+
+
+async def export_request(call: Call, case: str, choice: ExportChoice) -> ExportRequest:
+    return ExportRequest(await asyncio.to_thread(cases_of(call).get, case), call.viewer, choice.mode)
 
 
 def shown(call: Call, case: C) -> C:
@@ -121,20 +137,47 @@ def put_back(call: Call, case: str, sighting: str) -> None:
 
 
 @route("GET", "/api/cases/{case}/export", "operator", gives=ZIP)
-async def export_case(call: Call, case: str) -> web.Response:
-    """Download a zip of clips, stills, a CSV, a printable report and a manifest of hashes.
+async def export_case(call: Call, case: str, query: ExportChoice) -> web.Response:
+    """Wait for a zip of clips, stills, a CSV, a printable report and a manifest of hashes.
 
     `X-Incomplete` counts the sightings whose pictures could not all be had.
     """
-    site, found = call.site, await asyncio.to_thread(lambda: cases_of(call).get(case))
-    sightings = ", ".join(item.sighting.id for item in found.items)
-    await asyncio.to_thread(call.audit, "export", f"case {case} ({found.name}): {sightings}")
-    headers = {}
+    request, headers = await export_request(call, case, query), {}
 
     async def write(file: IO[bytes]) -> None:
-        export = Export(site.store, call.server.library, site.config.timezone, call.viewer, file)
-        headers["X-Incomplete"] = str(await export.write(found))
+        manifest = await call.server.service.exports.exporter.write(request, file)
+        headers["X-Incomplete"] = str(sum(bool(exhibit.problems) for exhibit in manifest.sightings))
 
-    response = await zipped(site.store.folder, f"{found.name}.zip", write)
+    response = await zipped(call.site.store.folder, f"{request.case.name}.zip", write)
     response.headers.update(headers)
     return response
+
+
+@route("POST", "/api/cases/{case}/export", "operator", status=202)
+async def start_export(call: Call, case: str, body: ExportChoice) -> CaseExport:
+    """Make that zip in the background, in place of your earlier one."""
+    request = await export_request(call, case, body)
+    return CaseExport(export=await call.server.service.exports.start(request, cases_of(call)))
+
+
+@route("GET", "/api/cases/{case}/export/progress", "operator")
+def export_progress(call: Call, case: str) -> CaseExport:
+    """Say how your export is going."""
+    cases_of(call).heading(case)
+    return CaseExport(export=call.server.service.exports.progress(call.viewer, case))
+
+
+@route("GET", "/api/cases/{case}/export/zip", "operator", gives=ZIP)
+async def download_export(call: Call, case: str) -> web.Response:
+    """Download your finished export. It is kept for an hour."""
+    heading = await asyncio.to_thread(cases_of(call).heading, case)
+    size_bytes, pieces = await call.server.service.exports.zip(call.viewer, case)
+    headers = attachment(f"{heading.name}.zip") | {"Content-Length": str(size_bytes)}
+    return web.Response(body=pieces, content_type=ZIP, headers=headers)
+
+
+@route("DELETE", "/api/cases/{case}/export", "operator")
+async def cancel_export(call: Call, case: str) -> None:
+    """Stop your export, or drop its zip."""
+    await asyncio.to_thread(cases_of(call).heading, case)
+    await call.server.service.exports.cancel(call.viewer, case)

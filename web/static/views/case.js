@@ -1,12 +1,13 @@
 // One case: its sightings in order of time, and its export.
-import { field, heading, iconButton, linkButton } from "../components/controls.js";
+import { button, field, heading, iconButton, linkButton } from "../components/controls.js";
 import { crop } from "../components/crop.js";
 import { confirmRemoval, formDialog } from "../components/dialog.js";
-import { empty, note, problem, warning } from "../components/notices.js";
+import { caseExport } from "../components/export.js";
+import { empty } from "../components/notices.js";
 import { openViewer } from "../components/viewer.js";
 import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
-import { fill, h, set } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { editing } from "../lib/edits.js";
 import { count } from "../lib/words.js";
 import { stateOf } from "../search/state.js";
@@ -46,7 +47,7 @@ export async function caseView(app, parameters, signal) {
   const results = found.items.map(({ sighting, finding }) => ({ ...sighting, matches: finding.matches, likely: null }));
   const mayChange = app.can("operator");
 
-  const progress = h("div", { role: "status" });
+  const exporting = mayChange && caseExport(app, route, signal);
 
   const open = (first) =>
     openViewer(app, first, {
@@ -56,9 +57,7 @@ export async function caseView(app, parameters, signal) {
     });
 
   function row({ sighting, note, author, finding }, at) {
-    const submit = () => api.send("DELETE", route + path`/sightings/${sighting.id}`);
-    const discard = async () =>
-      (await confirmRemoval("Take this sighting out?", "Its note goes with it.", submit, "Take out")) && app.redraw();
+    const item = route + path`/sightings/${sighting.id}`;
     const when = clock.moment(sighting.start);
     return h(
       "li.card.exhibit",
@@ -78,8 +77,36 @@ export async function caseView(app, parameters, signal) {
           finding.search.q && [", from ", h("a", { href: link("search", asItWasRead(finding)) }, finding.search.q)],
         ),
       ),
-      mayChange && iconButton("close", `Take out ${sighting.camera}, ${when}`, discard),
+      mayChange && [
+        iconButton("edit", `Change the note of ${sighting.camera}, ${when}`, () => editNote(item, note)),
+        iconButton("close", `Take out ${sighting.camera}, ${when}`, () => discard(item, `${sighting.camera}, ${when}`)),
+      ],
     );
+  }
+
+  async function editNote(item, old) {
+    let was = old;
+    async function submit({ note }) {
+      try {
+        await api.send("PATCH", item, { note, was });
+      } catch (error) {
+        // The message shows the other's note, and saving again replaces it.
+        if (error.code === "conflict") was = null;
+        throw error;
+      }
+    }
+    const text = h("textarea", { name: "note", value: old, rows: 4, maxlength: 100_000, autofocus: true });
+    if (await formDialog({ title: "Change the note", action: "Save", submit }, field("Note", text))) app.redraw();
+  }
+
+  /** It asks first, so that a second click cannot take out the sighting that moves up. */
+  async function discard(item, name) {
+    const consequence = `${name} leaves this case, and stays searchable.`;
+    if (!(await confirmRemoval("Take this sighting out?", consequence, () => api.send("DELETE", item), "Take out")))
+      return;
+    const undo = () => api.send("POST", `${item}/return`).then(() => app.redraw());
+    app.toast(`Took out ${name}.`, { action: { text: "Undo", onclick: undo } });
+    app.redraw();
   }
 
   async function remove() {
@@ -89,34 +116,10 @@ export async function caseView(app, parameters, signal) {
       location.hash = link("cases");
   }
 
-  async function exportCase(event) {
-    event.preventDefault();
-    const { currentTarget: exporter } = event;
-    if (exporter.ariaDisabled === "true") return;
-    set(exporter, { "aria-disabled": true });
-    fill(progress, note("Preparing the zip. Your browser saves it when the clips are cut."));
-    try {
-      const incomplete = Number((await api.download(exporter.href)).get("X-Incomplete"));
-      const lack = `The zip is ready, but it lacks the footage of ${count(incomplete, "sighting")}. Its report says why.`;
-      fill(progress, incomplete ? warning(lack) : note("The zip is ready, with every sighting's footage."));
-    } catch (error) {
-      fill(progress, problem(error));
-      if (signal.aborted) throw error;
-    } finally {
-      set(exporter, { "aria-disabled": null });
-    }
-  }
-
   const actions = mayChange && [
     iconButton("edit", "Change the case", async () => (await editCase(app, found)) && app.redraw()),
     iconButton("trash", "Remove the case", remove),
-    found.count > 0 &&
-      linkButton("Export evidence", api.keyed(`${route}/export`), {
-        icon: "download",
-        kind: "primary",
-        download: true,
-        onclick: exportCase,
-      }),
+    found.count > 0 && button("Export evidence", () => exporting.ask(), { icon: "download", kind: "primary" }),
   ];
   const element = h(
     "div.page.narrow",
@@ -125,17 +128,10 @@ export async function caseView(app, parameters, signal) {
       `${count(found.count, "sighting")} · opened by ${found.author}, ${clock.moment(found.opened)}`,
       actions,
     ),
-    progress,
+    mayChange && exporting.element,
     found.note && h("p.quote", found.note),
     found.count
-      ? [
-          h("ol.stack", found.items.map(row)),
-          mayChange &&
-            h(
-              "p.hint",
-              "The export is a zip of clips, stills, a spreadsheet, a report to print, and a manifest of hashes.",
-            ),
-        ]
+      ? h("ol.stack", found.items.map(row))
       : empty(
           "cases",
           "Nothing in this case yet",
