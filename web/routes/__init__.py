@@ -20,14 +20,15 @@ from passerby.web.routes import (
     status,
     targets,
     tokens,
+    unexplained,
     watches,
 )
 
 ROUTES = tuple(
     value
     for module in (
-        *(search, reports, attributes, sightings, playback, cameras, watches, alerts, targets, recordings),
-        *(jobs, cases, lessons, events, session, tokens, erasures, audit, status),
+        *(search, reports, unexplained, attributes, sightings, playback, cameras, watches, alerts, targets),
+        *(recordings, jobs, cases, lessons, events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()
     if isinstance(value, Route)

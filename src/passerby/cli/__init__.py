@@ -8,7 +8,21 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from passerby.cli import camera, case, export, index, maintain, plugins, recording, search, serve, teach, token, watch
+from passerby.cli import (
+    camera,
+    case,
+    export,
+    index,
+    maintain,
+    plugins,
+    recording,
+    search,
+    serve,
+    teach,
+    token,
+    unexplained,
+    watch,
+)
 from passerby.cli.commands import FAILED, MISUSED, Commands, add_site_options
 from passerby.cli.terminal import warn
 from passerby.core.errors import PasserbyError, UsageError
@@ -32,7 +46,10 @@ def parser() -> argparse.ArgumentParser:
     add_site_options(root, default=None)
     root.add_argument("--version", action=ShowVersion, nargs=0, help="print the version")
     commands = Commands(root)
-    for module in (index, recording, search, serve, watch, teach, camera, token, case, export, maintain, plugins):
+    for module in (
+        *(index, recording, search, unexplained, serve, watch),
+        *(teach, camera, token, case, export, maintain, plugins),
+    ):
         module.declare(commands)
     return root
 
