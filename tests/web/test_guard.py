@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from serving import events
+from stores import add_unexplained
 from worlds import World
 
 from passerby.core.alerts.watches import SavedWatches
@@ -25,6 +26,8 @@ SENT = {
     "read_search": {"json": VAULT},
     "histogram": {"json": VAULT},
     **{name: {"params": VAULT} for name in ("counts", "export_counts", "export_sightings")},
+    "list_unexplained": {"params": VAULT},
+    "search_unexplained": {"json": VAULT},
     "try_watch": {"json": {"query": {"q": "red top"} | VAULT}},
     "add_watch": {"json": {"name": "new", "query": {"q": "red top"} | VAULT}},
     "upload": {"params": {"name": "a.mp4"} | VAULT, "data": b"not a video"},
@@ -63,6 +66,7 @@ def things(world):
     world.server.service.imports.jobs[job.id] = job
     found = {"sighting": sighting, "case": case, "alert": world.alert(sighting), "job": job.id}
     return found | {
+        "movement": add_unexplained(world.store, world.store.sightings.get(id=sighting).feed),
         "recording": world.store.sightings.get(id=sighting).feed,
         "camera": "vault",
         "watch": "vault watch",
@@ -108,7 +112,7 @@ def test_every_route_refuses_a_lower_role(world, things):
 
 def test_viewers_change_nothing_and_only_admins_manage_cameras_paths_and_tokens():
     writes = {route.handler.__name__ for route in ROUTES if route.role == "viewer" and route.method != "GET"}
-    assert writes == {"structured_search", "read_search", "histogram", "try_watch", "sign_out"}
+    assert writes == {"structured_search", "read_search", "histogram", "search_unexplained", "try_watch", "sign_out"}
     for route in ROUTES:
         manages = route.method != "GET" and (route.path.startswith("/api/cameras") or route.path == "/api/jobs")
         assert (route.role == "admin") == (

@@ -111,4 +111,5 @@ async def camera_picture(call: Call, camera: str) -> web.Response:
     await asyncio.to_thread(call.check_camera, camera)
     if snapshot := call.server.service.snapshot(camera):
         return jpeg(snapshot)
-    return jpeg(await call.server.library.first_picture(camera))
+    turns = await asyncio.to_thread(_turns, call, [camera], {})
+    return jpeg(await call.server.library.first_picture(camera, turns[camera]))
