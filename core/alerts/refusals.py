@@ -9,6 +9,7 @@ from passerby.core.query.movement.patterns import JUST_PASSING, STORY
 from passerby.core.query.movement.saying import say_move
 from passerby.core.query.request import OF_ZONES, Move, Request
 from passerby.core.search.options import NOT_DRAWN
+from passerby.core.search.ranking.examples import IN_A_BOX
 
 EXAMPLES = 6
 
@@ -20,6 +21,8 @@ def check_wording(rule: Rule, request: Request, cameras: Mapping[str, Camera]) -
         raise UsageError('The watch has no description. Say whom it is for, as in "red jacket", or type "anyone".')
     if search.recording:
         raise UsageError("A watch is for footage still to come, so it cannot keep to a recording. Leave that out.")
+    if IN_A_BOX in (search.like or ""):
+        raise UsageError("A drawn box is not kept, so it cannot be watched for. Take one of the sightings that it finds.")
     if NOT_DRAWN in request.notes:
         raise UsageError(f"The watch cannot alert. {NOT_DRAWN}")
     unread = [words for words in request.unread_movement if not JUST_PASSING.match(words)]

@@ -8,7 +8,8 @@ import numpy as np
 from passerby.core.geometry import Look
 from passerby.core.sdk import Query, Term
 from passerby.core.search.engine import Searcher
-from passerby.core.search.ranking.similar import CLOTHING, Likeness
+from passerby.core.search.ranking.examples import GARMENTS, Example
+from passerby.core.search.ranking.similar import Likeness
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
 
@@ -41,13 +42,13 @@ def compare_clothing(searcher: Searcher, number: int, others: Collection[int]) -
     if not len(own := np.flatnonzero(everyone.numbers == number)):
         return {}
     disagreement = np.full(len(everyone), np.nan)
-    for attribute in (each for each in everyone.data.attributes.values() if each.part in CLOTHING):
+    for attribute in (each for each in everyone.data.attributes.values() if each.part in GARMENTS):
         seen = np.array([everyone.observed(Term(attribute.name, value.name)) for value in attribute.values])
         shares = np.nan_to_num(seen) + 1e-3
         shares /= np.where(np.isnan(seen).all(axis=0), np.nan, shares.sum(axis=0))
         # Bhattacharyya's coefficient, by which two who are both torn between gray and black agree.
         disagreement = np.fmax(disagreement, 1 - np.sqrt(shares * shares[:, own]).sum(axis=0))
-    looks = Likeness(everyone.subset(own), Query()).looks(everyone)
+    looks = Likeness(Example.of(everyone.subset(own), GARMENTS), Query()).looks(everyone)
     return {
         other: Clothing(*(None if np.isnan(x) else x for x in measures))
         for other, *measures in zip(everyone.numbers.tolist(), looks.tolist(), disagreement.tolist(), strict=True)

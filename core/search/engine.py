@@ -40,6 +40,8 @@ from passerby.core.search.movement.verdicts import PathVerdicts
 from passerby.core.search.options import Search, cut_to, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, best, digest
 from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
+from passerby.core.search.ranking.crowding import REORDERED, Crowd
+from passerby.core.search.ranking.examples import IN_A_BOX, DrawnBoxes, Example
 from passerby.core.search.ranking.feedback import POOL, description_key, rerank
 from passerby.core.search.ranking.likely import Criteria
 from passerby.core.search.ranking.shortlist import ByRanker, shortlist
@@ -93,6 +95,7 @@ class Searcher:
         self._index = Index(store, list(registry.active_describers), columns)
         self._data = SearchData(registry.attributes, self._index, Vectors(store, registry))
         self._watch_vectors, self._paths = Vectors(store, registry), PathVerdicts(store, self._index.camera_names)
+        self.boxes, self._crowd = DrawnBoxes(), Crowd(self._data.vectors)
         self._deadlines = dict[str, Deadline]()
         self._filters, self._pages = Filters(store, self._index, registry.config), Pages()
         self._lessons: list[Lesson] | None = None
@@ -331,7 +334,7 @@ class Searcher:
         request = narrow(request, search, cameras, seen_from(self._registry.config, cameras, viewer.is_limited), now)
         if search.like:
             # What the user says of an attribute overrules what the example shows.
-            named, worn = {term.attribute for term in said.terms}, clothing_terms(self._one(search.like, viewer))
+            named, worn = {term.attribute for term in said.terms}, clothing_terms(self._example(search.like, viewer))
             query = self._extend(said, [term for term in worn if term.attribute not in named])
         return _Asked(search, viewer, now, cameras, said, replace(request, query=query))
 
@@ -363,7 +366,8 @@ class Searcher:
         marked = locate(table.number, sorted(marks))
         if asked.viewer.is_limited:
             marked = marked[self._index.on_cameras(table.camera[marked], list(asked.cameras))]
-        depth += POOL + len(marked) if len(marked) else 0
+        likeness = order if isinstance(order, Likeness) and depth > 1 and not is_mixed else None
+        depth = max(depth, REORDERED if likeness else 0) + (POOL + len(marked) if len(marked) else 0)
         rank = partial(
             shortlist,
             everyone,
@@ -372,6 +376,7 @@ class Searcher:
             locate(everyone.rows, marked),
         )
         places, ranking = self._in_time(order, everyone, rank)
+        ranking = self._crowd.reorder(ranking, likeness, table) if likeness else ranking
         likely = order.criteria.likely(everyone)
         if is_mixed and not is_described(order.criteria):
             likely[locate(everyone.numbers, moved.unseen)] = False
@@ -385,16 +390,16 @@ class Searcher:
         worn = None if example is None else self._apart(np.array([example]))
         if worn is not None and not len(worn):
             raise UsageError("The sighting that it takes for an example is gone.")
-        order = self._order(query, candidates, worn, self._registry.rankers.name_for("default"))
+        order = self._order(query, candidates, Example.of(worn) if worn else None, self._registry.rankers.name_for("default"))
         scores = self._in_time(order, candidates, partial(order.score, candidates))
         return Ranking(order.criteria, candidates, scores, order.criteria.likely(candidates))
 
     def _order_of(self, asked: _Asked, candidates: IndexedCandidates) -> ByRanker | Likeness:
-        example = self._one(like, asked.viewer) if (like := asked.search.like) else None
+        example = self._example(like, asked.viewer) if (like := asked.search.like) else None
         return self._order(asked.request.query, candidates, example, asked.search.ranker or self._registry.ranker)
 
     def _order(
-        self, query: Query, candidates: IndexedCandidates, example: IndexedCandidates | None, ranker: str
+        self, query: Query, candidates: IndexedCandidates, example: Example | None, ranker: str
     ) -> ByRanker | Likeness:
         by_ranker = ByRanker(self._registry.rankers[ranker], ranker, Criteria(query, candidates))
         return by_ranker if example is None else Likeness(example, query)
@@ -420,6 +425,12 @@ class Searcher:
 
     def _marks(self, query: Query, like: str | None, moving: Request) -> dict[int, bool]:
         return {row.sighting: row.right for row in self._store.marks.find(search=_marks_key(query, like, moving))}
+
+    def _example(self, like: str, viewer: Viewer) -> Example:
+        """A box is for those who may see the sighting on whose footage it was drawn, and goes with it."""
+        sighting, is_box, _ = like.partition(IN_A_BOX)
+        one = self._one(sighting, viewer)
+        return self.boxes.example(like, self._data, self._index.current().columns) if is_box else Example.of(one)
 
     def _one(self, sighting: str, viewer: Viewer) -> IndexedCandidates:
         number, table = self._store.sightings.require(sighting, viewer).number, self._index.current()

@@ -45,7 +45,7 @@ class Search(BaseModel):
     """Text such as "yesterday 2pm" is read on the site's clock, and so is a time without an offset."""
     until: str | datetime | None = None
     like: str | None = None
-    """The id of a sighting whose clothing to look for."""
+    """The id of a sighting whose clothing to look for, or the name of a drawn box."""
     order: Literal["score", "time"] = "score"
     """`time` lists only the likely matches, the newest first."""
 

@@ -20,7 +20,7 @@ from passerby.core.store import tables as t
 from passerby.core.store.queries.bulk import Encoder
 from passerby.core.store.store import Store
 
-BITS: dict[Part, int] = {"person": 768, "torso": 384, "legs": 384}
+BITS: dict[Part, int] = {"person": 768, "torso": 384, "legs": 384, "clothing": 384}
 """Words agree far less with pictures than pictures do with each other, so they need more."""
 WORD_BITS = 64
 WEIGHT_BITS = 3

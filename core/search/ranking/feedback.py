@@ -11,7 +11,7 @@ from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
 from passerby.core.search.ranking.candidates import IndexedCandidates
-from passerby.core.search.ranking.similar import CLOTHING
+from passerby.core.search.ranking.examples import GARMENTS
 from passerby.core.search.results import Ranking
 
 POOL = 1000
@@ -62,7 +62,7 @@ def _evidence(pool: IndexedCandidates, examples: IndexedCandidates, right: Mask)
     for places, candidates in ((known, examples), (rest, pool)):
         described[places] = np.transpose([candidates.apply(np.sqrt, term) for term in terms])
     described = _centre(described)
-    looks = [_likeness(_centre(vectors.load(part, numbers)), known) for part in CLOTHING]
+    looks = [_likeness(_centre(vectors.load(part, numbers)), known) for part in GARMENTS]
     kernel = (described @ described[known].T + np.mean(looks, axis=0)) / 2
     evidence: Floats = kernel[rest] @ np.linalg.solve(kernel[known] + np.eye(len(known)), np.where(right, 1, WRONG))
     return evidence

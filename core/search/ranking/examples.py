@@ -1,0 +1,65 @@
+"""The clothing that a search is to find: a sighting's, or what lies in a box that someone drew."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from passerby.core.errors import NotFoundError
+from passerby.core.sdk import Floats, Part, Readings
+from passerby.core.search.index.columns import fill_codes
+from passerby.core.search.index.table import Table
+from passerby.core.search.ranking.candidates import IndexedCandidates, SearchData
+from passerby.core.store.packing import UNKNOWN, pack_probabilities
+
+GARMENTS: tuple[Part, ...] = ("torso", "legs")
+WORN: tuple[Part, ...] = ("clothing", *GARMENTS)
+IN_A_BOX = "@"
+"""In the name of a drawn box, it follows the id of the sighting on whose footage the box lies."""
+KEPT_BOXES = 256
+
+
+@dataclass(frozen=True)
+class Example:
+    described: IndexedCandidates
+    """One person's probabilities."""
+    vectors: Mapping[Part, Floats]
+
+    @classmethod
+    def of(cls, sighting: IndexedCandidates, parts: Iterable[Part] = WORN) -> Self:
+        return cls(sighting, _seen({part: sighting.data.vectors.load(part, sighting.numbers) for part in parts}))
+
+
+class DrawnBoxes:
+    """What was read from the newest ones. They are kept in memory only. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._read = OrderedDict[str, Mapping[str, tuple[Sequence[str], Readings]]]()
+
+    def keep(self, name: str, read: Mapping[str, tuple[Sequence[str], Readings]]) -> None:
+        """`read` gives the columns and readings of each attribute plugin, of which the first that knows counts."""
+        with self._lock:
+            self._read[name] = read
+            self._read.move_to_end(name)
+            if len(self._read) > KEPT_BOXES:
+                self._read.popitem(last=False)
+
+    def example(self, name: str, data: SearchData, columns: Mapping[str, int]) -> Example:
+        if (read := self._read.get(name)) is None:
+            raise NotFoundError("That box is no longer kept, as after a restart. Draw it again.")
+        table = Table.blank(columns, 1)
+        table.codes[:] = UNKNOWN
+        packed = ((names, pack_probabilities(readings.probabilities)) for names, readings in read.values())
+        blocks = [(names, table.number, np.frombuffer(codes, np.uint8)[None]) for names, codes in packed]
+        fill_codes(table.codes, columns, table.number, blocks)
+        vectors = read[plugin][1].vectors if (plugin := data.vectors.encoder.plugin) in read else {}
+        described = IndexedCandidates(replace(data, index=None), table, np.arange(1))
+        return Example(described, _seen({part: vectors[part] for part in WORN if part in vectors}))
+
+
+def _seen(vectors: Mapping[Part, Floats]) -> dict[Part, Floats]:
+    return {part: rows[0] for part, rows in vectors.items() if not np.isnan(rows[0, 0])}
