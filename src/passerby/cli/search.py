@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from passerby.cli.commands import DONE, Commands
 from passerby.cli.filters import FILTERS, add_filters
 from passerby.cli.terminal import clock, count, say, table
+from passerby.cli.unexplained import show_blind_spots
 
 if TYPE_CHECKING:
     from passerby.core.search.answer import Answer, Match, ReadQuery, Result
@@ -62,13 +63,15 @@ def show(answer: Answer, zone: ZoneInfo) -> None:
         searched = [f"{clock(camera.searched_s)} of video"] * bool(camera.searched_s)
         searched += [count(camera.photos, "photo")] * bool(camera.photos)
         gaps = f", with {count(camera.gap_count, 'gap')} of {clock(camera.gap_s)} in all" if camera.gap_count else ""
-        say(f"Searched {camera.camera}: {' and '.join(searched) + gaps if searched else 'nothing lies in that time'}")
+        nothing = "nothing could be seen" if camera.blind_s else "nothing lies in that time"
+        say(f"Searched {camera.camera}: {' and '.join(searched) + gaps if searched else nothing}")
     if unlisted := answer.coverage[CAMERAS_LISTED:]:
         say(f"and {count(len(unlisted), 'more camera')}, which --json lists")
     say(f"{answer.likely:,} likely of {count(answer.total, 'sighting')}")
     if obstacle := answer.obstacle:
         how = "could not be seen in" if obstacle.unseen else "ruled out"
         say(f'"{obstacle.words}" {how} {obstacle.share:.0%} of them, more than any other term.')
+    show_blind_spots(answer.coverage)
     show_results(answer.results, zone)
 
 

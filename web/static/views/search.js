@@ -15,6 +15,7 @@ import { gapsInWords, histogram } from "../search/histogram.js";
 import { movementPanel } from "../search/movement.js";
 import { isRanked, pageOf, Results } from "../search/results.js";
 import { isNewSearch, readState, searchOf } from "../search/state.js";
+import { unexplainedWarning } from "../search/unexplained.js";
 import { whenPanel, withTime } from "../search/when.js";
 import { wherePanel } from "../search/where.js";
 import { reword } from "../search/wording.js";
@@ -212,13 +213,16 @@ export function searchView(app, parameters, signal) {
     orders.element.hidden = !(reading && isRanked(reading));
     fill(chipList, reading && chips(app, typed, state, edit));
     fill(tally, answer && summary(answer));
-    const gaps = answer && (reading.since || reading.until || isRanked(reading)) && gapsInWords(app, answer.coverage);
+    const isBlind = answer?.coverage.some((camera) => camera.blind_s);
+    const hasQuestion = answer && (reading.since || reading.until || isRanked(reading));
+    const gaps = (hasQuestion || isBlind) && gapsInWords(app, answer.coverage);
     fill(
       notes,
       failure && [problem(failure, run), waysOn(failure)],
       answer?.obstacle && note(obstacleInWords(answer.obstacle)),
       reading?.notes.map((text) => note(text)),
       gaps && warning(gaps),
+      answer && unexplainedWarning(app, answer, searchOf(state)),
     );
     fill(nothing, answer?.total === 0 && nobody(app, reading));
     chart.element.hidden = !answer || (answer.total === 0 && !gaps);
