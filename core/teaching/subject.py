@@ -35,11 +35,11 @@ def _spoken(name: str) -> str:
 
 
 class Subject:
-    """`attributes` are those of the plugins."""
+    """`attributes` and `vocabulary` are those of the plugins."""
 
-    def __init__(self, name: str, attributes: Mapping[str, Attribute], config: Config) -> None:
+    def __init__(self, name: str, attributes: Mapping[str, Attribute], vocabulary: Lexicon, config: Config) -> None:
         self.name = plain_name(name)
-        self._config, self._vocabulary = config, Lexicon(attributes)
+        self._config, self._vocabulary = config, vocabulary
         if self.name not in attributes and (american := self.name.replace("colour", "color")) in attributes:
             self.name = american
         self.adapted = attributes.get(self.name)

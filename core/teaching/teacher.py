@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import get_args
@@ -15,6 +16,7 @@ from passerby.core.errors import InputFailure, NotFoundError, UsageError
 from passerby.core.ingest.describe import Describers
 from passerby.core.passwords import shown
 from passerby.core.public import Public
+from passerby.core.query.description.vocabulary import Lexicon
 from passerby.core.registry import Registry
 from passerby.core.sdk import Term
 from passerby.core.sdk.arrays import Numbers
@@ -164,8 +166,12 @@ class Teacher:
                 self._store.examples.drop()
             self._store.lessons.sweep()
 
+    @cached_property
+    def _vocabulary(self) -> Lexicon:
+        return Lexicon(self._registry.attributes)
+
     def _subject(self, attribute: str, *, checked: bool = True) -> Subject:
-        subject = Subject(attribute, self._registry.attributes, self._registry.config)
+        subject = Subject(attribute, self._registry.attributes, self._vocabulary, self._registry.config)
         if checked and not subject.adapted:
             subject.check_name(attribute)
         return subject
