@@ -93,8 +93,8 @@ def pixel_adaboost(faces: list[Image], truth: Numbers, folds: Numbers) -> float:
 
 def measure(site: Passerby, pictures: list[tuple[Example, ReadExample]]) -> tuple[Floats, list[str]]:
     """The error of each method, and the features that FaceTracer chose."""
-    with site.store.read() as connection:
-        shape = probe_shape(connection, site.registry, [studied for _, studied in pictures], np.arange(0))
+    with site.store.read():
+        shape = probe_shape(site.store, site.registry, [studied for _, studied in pictures], np.arange(0))
     material = of_pictures(site.registry, shape, pictures)
     truth, faces = np.array([value == "yes" for value in material.values], int), material.faces
     folds, no_prior = make_folds(truth, material.people), np.ones((len(truth), 2))

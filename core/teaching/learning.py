@@ -18,6 +18,7 @@ from passerby.core.teaching.facetracer import GlobalSvm, trace
 from passerby.core.teaching.features import Shape
 from passerby.core.teaching.folds import FOLDS, make_folds
 from passerby.core.teaching.model import Model, Scope
+from passerby.core.teaching.one_person import fit_without_recognising
 from passerby.core.teaching.probe import LinearProbe, fit_probe
 from passerby.core.teaching.subject import Subject
 from passerby.core.teaching.training_set import TrainingSet
@@ -88,7 +89,15 @@ def learn(
     prior, supports = scope.prior(material.features), list[Origin]()
     classifier: LinearProbe | GlobalSvm
     if method == "probe":
-        classifier, scores = fit_probe(shape, material.features, prior, truth, folds)
+        classifier, scores, held_to = fit_without_recognising(
+            shape, material.features, prior, truth, folds, material.close_ups
+        )
+        if held_to is not None:
+            notes.append(
+                "The faces of one value look much alike, as those of one person do. Teaching does not recognise "
+                f"anyone, so the lesson goes by a description alone: {', '.join(held_to) or 'nothing'}. "
+                "If that does not serve, give examples of people who differ more."
+            )
     elif len(truth) > MOST_FACES:
         raise UsageError(f"{subject.name}: FaceTracer takes at most {MOST_FACES:,} examples. Use fewer, or the probe.")
     else:

@@ -23,13 +23,14 @@ from passerby.core.workers.pool import Pool, cores
 
 DEADLINE_S = 120
 LANES_PER_CORE = 4
+BOX = "/box"
 
 
 @dataclass(frozen=True)
 class ReadExample:
     fingerprint: str
     readings: dict[str, NDArray[Any]]
-    """As the store keeps them: probabilities under each plugin's name, and vectors under `plugin/part`."""
+    """As the store keeps them: probabilities under each plugin's name, vectors under `plugin/part`, and `BOX`."""
     face: Image | None = None
 
 
@@ -49,7 +50,7 @@ class ExampleReader:
         self._store, self._describers, self._looking = store, describers, looking
         self._plugins = describers.plugins if readings else []
         self._faces, self._source = faces, registry.sources.name_for("photos")
-        self._reader = repr((looking, [plugin.layout.layout for plugin in self._plugins]))
+        self._reader = repr((looking, BOX, [plugin.layout.layout for plugin in self._plugins]))
         self._pool = Pool(registry.config, 1 if readings else cores())
         self._loading: asyncio.Task[None] | None = None
         self._fresh: list[ReadExample] = []
@@ -107,6 +108,7 @@ class ExampleReader:
         await asyncio.shield(self._start_loading())
         await Description("").extend(batch := Batch(), self._plugins, [view])
         blobs, readings = {blob.key: blob.data for blob in batch.blobs}, dict[str, NDArray[Any]]()
+        readings[BOX] = np.array(view.box_xyxy, np.float32)
         for event in (event for event in batch.events if isinstance(event, Described)):
             readings[event.plugin] = np.frombuffer(event.probabilities, np.uint8)
             readings |= {f"{event.plugin}/{x}": np.frombuffer(blobs[key], np.int8) for x, key in event.vectors.items()}

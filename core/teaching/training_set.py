@@ -15,7 +15,8 @@ from passerby.core.store.store import Store
 from passerby.core.teaching.applying import Origin
 from passerby.core.teaching.examples import Example
 from passerby.core.teaching.features import Shape, features_of, stored_faces, stored_features
-from passerby.core.teaching.pictures import ReadExample
+from passerby.core.teaching.one_person import is_close_up
+from passerby.core.teaching.pictures import BOX, ReadExample
 
 PARTS: tuple[Part, ...] = ("person", "head", "face", "torso", "legs", "scene")
 
@@ -29,6 +30,7 @@ class TrainingSet:
     people: list[Hashable]
     origins: list[Origin]
     faces: list[Image | None]
+    close_ups: list[bool]
 
     def only(self, kept: Mask) -> "TrainingSet":
         lists = {name: list(compress(rows, kept)) for name, rows in vars(self).items() if name != "features"}
@@ -50,7 +52,9 @@ def probe_shape(store: Store, registry: Registry, pictures: Sequence[ReadExample
 def of_sightings(store: Store, shape: Shape, numbers: Numbers, values: list[str], *, faces: bool) -> TrainingSet:
     origins = [Origin(sighting=number) for number in numbers.tolist()]
     found = stored_faces(store, numbers) if faces else [None] * len(numbers)
-    return TrainingSet(stored_features(store, shape, numbers), values, list(origins), origins, list(found))
+    rows = store.sightings.passes(numbers)
+    close_ups = [number in rows and is_close_up(rows[number].view_box) for number in numbers.tolist()]
+    return TrainingSet(stored_features(store, shape, numbers), values, list(origins), origins, list(found), close_ups)
 
 
 def of_pictures(registry: Registry, shape: Shape, pictures: Sequence[tuple[Example, ReadExample]]) -> TrainingSet:
@@ -72,6 +76,7 @@ def of_pictures(registry: Registry, shape: Shape, pictures: Sequence[tuple[Examp
         [example.person or studied.fingerprint for example, studied in pictures],
         [Origin(fingerprint=studied.fingerprint) for _, studied in pictures],
         [studied.face for _, studied in pictures],
+        [BOX in readings and is_close_up(readings[BOX].tolist()) for readings in read],
     )
 
 

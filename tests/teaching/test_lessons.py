@@ -4,7 +4,7 @@ import pytest
 from safetensors.numpy import load
 from serving import Client, running
 from sqlalchemy import select
-from stores import projections
+from stores import add_sighting, projections
 
 from passerby.cli import main
 from passerby.core.errors import NotFoundError, RefusedError, UsageError
@@ -186,6 +186,27 @@ def test_labels_are_listed_changed_and_taken_back(stored, capsys):
     rest = labels(page.attribute, before=page.next)
     assert (page.counts, rest.next) == ({"no": 1, "yes": 1}, None)
     assert [label.sighting for label in rest.labels + labels(page.attribute, "true").labels] == [first, third]
+
+
+@pytest.mark.parametrize(
+    ("side_px", "alike", "strangers", "learns"),
+    [(99, 3, 0, False), (99, 3, 8, False), (99, 0, 0, True), (30, 3, 0, True)],
+)
+def test_close_ups_of_one_person_teach_only_a_description(stored, side_px, alike, strangers, learns):
+    face, trait = stored.random.normal(size=(2, 64))
+
+    def add(value, look=0):
+        vectors = {"person": stored.random.normal(size=64) + look}
+        sighting = add_sighting(stored.site.store, stored.feed, hat(0.5), vectors=vectors, box=(0, 0, side_px, side_px))
+        stored.site.teacher.label("regular", sighting, value)
+        return sighting
+
+    theirs = alike * face + 0.45 * trait
+    for value, look in [("yes", theirs)] * 8 + [("yes", 0)] * strangers + [("no", 0)] * 20:
+        add(value, look)
+    later, other = add(None, theirs), add(None)
+    notes, said = stored.site.teach("regular").notes, stored.said("regular")
+    assert (said[later] > said[other], "does not recognise anyone" in str(notes)) == (learns, not learns)
 
 
 def test_too_few_examples_or_one_value_are_named(stored):

@@ -1,0 +1,95 @@
+"""Whether teaching can learn one person's face, and what preventing that costs real attributes. On CelebA.
+
+    python benchmarks/teach_identity.py DATA [--store FOLDER]
+
+Of each person with four or five photos, each is sought among all the photos, by a lesson from their others.
+"""
+
+import argparse
+import asyncio
+import csv
+import tempfile
+import zipfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from passerby import Passerby
+from passerby.core.teaching.example_view import ViewChoice
+from passerby.core.teaching.examples import Example
+from passerby.core.teaching.folds import make_folds
+from passerby.core.teaching.one_person import fit_without_recognising
+from passerby.core.teaching.pictures import ExampleReader
+from passerby.core.teaching.probe import fit_probe
+from passerby.core.teaching.training_set import of_pictures, probe_shape
+
+ATTRIBUTES = ("Male", "Young", "Smiling", "Eyeglasses", "Wearing_Hat", "Bald", "Mustache", "Goatee", "Blond_Hair")
+ATTRIBUTES += ("Gray_Hair", "Blurry")
+STRANGERS, NEGATIVES, POSITIVES, DRAWS = 200, 30, 12, 10
+
+
+def read(site, folder):
+    """The rows of those with several photos and of strangers with one each, and what a lesson would read of them."""
+    people = defaultdict(list)
+    with (folder / "labels.csv").open() as file:
+        for row in csv.DictReader(file):
+            people[row["person"]].append(row)
+    known = sorted((own for own in people.values() if len(own) >= 4), key=len, reverse=True)
+    firsts = [own[0] for own in people.values() if len(own) < 4]
+    rare = [row for name in ATTRIBUTES for row in [row for row in firsts if row[name] == "1"][: 2 * POSITIVES]]
+    strangers = list({row["file"]: row for row in firsts[:STRANGERS] + rare}.values())
+    rows = [row for own in known for row in own] + strangers
+    looking, locations = ViewChoice("whole-face", True), [str(folder / row["file"]) for row in rows]
+    reader = ExampleReader(site.store, site.registry, site.writer.describers, looking, faces=False, readings=True)
+    studied = asyncio.run(reader.run(locations, lambda done, total: None))
+    pictures = [(Example(location, ""), studied[location]) for location in locations]
+    shape = probe_shape(site.store, site.registry, [each for _, each in pictures], np.arange(0))
+    return rows, np.arange(len(rows) - len(strangers), len(rows)), shape, of_pictures(site.registry, shape, pictures)
+
+
+def report(rows, strangers, shape, material):
+    def scores(yes, no):
+        """Of every picture, by the plain probe and by teaching, and whether that went by a description."""
+        taught, truth = np.r_[yes, no], np.repeat([1, 0], [len(yes), len(no)])
+        given = shape, material.features[taught], np.ones((len(taught), 2)), truth, make_folds(truth, taught.tolist())
+        probe, _, held_to = fit_without_recognising(*given, [material.close_ups[row] for row in taught])
+        return [each(material.features)[:, 1] for each in (fit_probe(*given)[0], probe)], held_to is not None
+
+    random, person = np.random.default_rng(0), np.array([row["person"] for row in rows])
+    known = list(dict.fromkeys(person[: strangers[0]]))
+    print(f"First of {len(rows) - NEGATIVES} photos:\n| People | Plain probe | Teaching | By description |")
+    for name, half in (("first half", known[: len(known) // 2]), ("second half", known[len(known) // 2 :])):
+        trials = []
+        for own in (np.flatnonzero(person == each) for each in half):
+            no = random.choice(strangers, NEGATIVES, replace=False)
+            others = np.setdiff1d(np.arange(len(rows)), np.r_[own, no])
+            for sought in own:
+                both, is_held = scores(own[own != sought], no)
+                trials.append([*(each[sought] > each[others].max() for each in both), is_held])
+        print(f"| {name}: {len(half)} | {' | '.join(f'{share:.0%}' for share in np.mean(trials, axis=0))} |")
+    print("\nAUC:\n| Attribute | Plain probe | Teaching | By description |")
+    for name in ATTRIBUTES:
+        has, trials = np.array([row[name] == "1" for row in rows]), []
+        for _ in range(DRAWS):
+            yes = random.choice(strangers[has[strangers]], POSITIVES, replace=False)
+            no = random.choice(strangers[~has[strangers]], NEGATIVES, replace=False)
+            (both, is_held), tested = scores(yes, no), np.setdiff1d(np.arange(len(rows)), np.r_[yes, no])
+            trials.append([*(roc_auc_score(has[tested], each[tested]) for each in both), is_held])
+        print("| {} | {:.3f} | {:.3f} | {:.0%} |".format(name, *np.mean(trials, axis=0)))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder that holds celeba-dev.zip")
+    parser.add_argument("--store", type=Path, help="keep the encoder's output here, and use it again")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, Passerby(arguments.store or scratch) as site:
+        with zipfile.ZipFile(arguments.data / "celeba-dev.zip") as archive:
+            archive.extractall(Path(scratch, "faces"))
+        report(*read(site, Path(scratch, "faces")))
+
+
+if __name__ == "__main__":
+    main()
