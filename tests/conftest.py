@@ -1,4 +1,7 @@
+import gc
+import sqlite3
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,8 +10,43 @@ from passerby import Passerby
 from passerby.core.config import Config, default_models
 from passerby.core.sdk import Runtime
 from passerby.core.store import store
+from passerby.core.store.sqlite import Sqlite
 
 ROOT = Path(__file__).parents[1]
+# These files start first, so that no worker is left alone with one at the end.
+LONGEST = """
+    web/test_schema cameras/test_streams cameras/test_faults page/test_views cameras/test_strangers
+    page/test_journey teaching/test_pictures page/test_firefox page/test_searching upkeep/test_mishaps
+    search/test_scale keeping/test_histories cameras/test_frigate files/test_awkward_files imports/test_command_line
+    cluster/test_nodes test_docs query/test_properties
+"""
+
+
+def pytest_collection_modifyitems(items):
+    places = {ROOT / f"tests/{name}.py": place for place, name in enumerate(LONGEST.split())}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
+    # All that is imported by now stays, so the collector need not walk through it again and again.
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrations_run_once(tmp_path_factory):
+    """A new SQLite store copies the tables that the migrations made for the first. Older ones are migrated as ever."""
+    with closing(store.Store(tmp_path_factory.mktemp("first"))) as first, closing(sqlite3.connect(first.path)) as made:
+        statements = [sql for (sql,) in made.execute("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'")]
+        statements += [line for line in made.iterdump() if line.startswith('INSERT INTO "alembic_version"')]
+    migrate = Sqlite.migrate
+
+    def copy_or_migrate(database, connection):
+        if connection.exec_driver_sql("SELECT count(*) FROM sqlite_master").scalar():
+            migrate(database, connection)
+        else:
+            for statement in statements:
+                connection.exec_driver_sql(statement)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Sqlite, "migrate", copy_or_migrate)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,9 @@ import pytest
 from parts import free_port, program
 
 from passerby.cli import main
-from passerby.core.config import default_models
+from passerby.core.config import Config, default_models
+from passerby.core.registry import Registry
+from passerby.core.upkeep.models import list_models
 
 
 @pytest.fixture
@@ -66,7 +68,8 @@ def test_with_the_models_cached_no_process_reaches_beyond_loopback(clip, tmp_pat
         socket.socket().connect_ex(("127.0.0.1", int(sys.argv[3])))
     """
     port = free_port()
-    subprocess.run([sys.executable, "-c", script, tmp_path / "warm", clip, str(port)], check=True)
+    for files in list_models(Registry(Config())):
+        files.download()
     # Libraries keep quiet when they see CI, and remember a user's consent in the home folder.
     environment = {name: value for name, value in os.environ.items() if not re.match("CI$|HF_|ORT_|XDG_", name)}
     environment |= {"HOME": str(tmp_path), "PASSERBY_MODELS": str(default_models())}

@@ -13,6 +13,7 @@ from sqlalchemy import func, select
 from passerby.cli import main
 from passerby.core.errors import SourceError, UsageError
 from passerby.core.store import tables as t
+from passerby.core.teaching import facetracer
 from passerby.core.teaching.example_view import ViewChoice, find_view
 from passerby.core.teaching.face_regions import OPTIONS, Faces
 from passerby.core.teaching.folds import make_folds
@@ -102,7 +103,11 @@ def test_crops_and_whole_photos_are_told_apart(site, sample_video, tmp_path):
         view(np.full_like(frame, 90))
 
 
-def test_facetracer_finds_the_region_and_keeps_no_face_of_an_erased_sighting(site, draw, tmp_path):
+def test_facetracer_finds_the_region_and_keeps_no_face_of_an_erased_sighting(site, draw, tmp_path, monkeypatch):
+    # Every region competes, but with one of the five pixel types, since each option costs dozens of SVMs.
+    options = [option for option in OPTIONS if option[2] == "i"]
+    monkeypatch.setattr(facetracer, "OPTIONS", options)
+    monkeypatch.setattr(facetracer, "LOCAL_SVMS", [each for each in facetracer.LOCAL_SVMS if each[0] in options])
     draw(tmp_path / "in/yes", 8, dark_lip=True)
     draw(tmp_path / "in/no", 8)
     site.index([tmp_path / "in/yes", draw(tmp_path / "past", 1)], detector="whole-face")
