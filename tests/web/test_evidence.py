@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from passerby.cli import main
-from passerby.core.media.blurring.finding import Find
+from passerby.core.media.blurring.finding import Spot
 from passerby.core.media.blurring.layout import lay_out
 from passerby.core.media.blurring.painting import blurred
 from passerby.core.media.blurring.trails import Trail
@@ -100,7 +100,7 @@ def test_a_blur_is_carried_over_misses_and_to_before_the_first_find():
         return 10 + 5 * number, 40, 50 + 5 * number, 140
 
     found = [*range(10, 15), *range(27, 31)]
-    pictures = painted(lambda number: [Find(box(number), 0.8, "person")] * (number in found), (340, 40, 380, 140))
+    pictures = painted(lambda number: [Spot(box(number), 0.8, "person")] * (number in found), (340, 40, 380, 140))
     assert max(detail(picture, NOISE, box(number)) for number, picture in enumerate(pictures)) < 0.05
     assert min(detail(picture, NOISE, (340, 40, 380, 140)) for picture in pictures) == 1
 
@@ -108,7 +108,7 @@ def test_a_blur_is_carried_over_misses_and_to_before_the_first_find():
 @pytest.mark.parametrize(("other", "trunk_shows"), [((130, 50, 170, 150), True), ((105, 60, 185, 230), False)])
 def test_someone_behind_the_subject_is_blurred_around_them_and_someone_in_front_over_them(other, trunk_shows):
     subject = (80, 40, 160, 200)
-    picture = painted(lambda _: [Find(subject, 0.9, "person"), Find(other, 0.9, "person")], subject)[20]
+    picture = painted(lambda _: [Spot(subject, 0.9, "person"), Spot(other, 0.9, "person")], subject)[20]
     assert detail(picture, NOISE, (143, other[1], 157, other[1] + 14)) < 0.05
     assert round(detail(picture, NOISE, (110, 80, 136, 140))) == trunk_shows
 

@@ -23,7 +23,7 @@ LEAST_MOVING_SHARE, MOST_MOVING_SHARE = 0.002, 0.5
 
 
 @dataclass(frozen=True)
-class Find:
+class Spot:
     box: Box
     score: float
     kind: Literal["person", "thorough", "face", "motion"]
@@ -38,7 +38,7 @@ class Finder:
         self._due_us: int | None = None
         self._recent = deque[tuple[int, Image]]()
 
-    def find(self, at_us: int, image: Image) -> list[Find]:
+    def find(self, at_us: int, image: Image) -> list[Spot]:
         found = self._detect(image)
         finds = _finds(found.person_xyxy, found.person_score, "person")
         finds += _finds(found.face_xyxy, found.face_score, "face")
@@ -53,7 +53,7 @@ class Finder:
             return add_small_finds(image, self._detector, detect_at_each_size(image, self._detector))
         return self._detector.detect([image])[0]
 
-    def _moving(self, at_us: int, image: Image) -> list[Find]:
+    def _moving(self, at_us: int, image: Image) -> list[Spot]:
         """It may be someone whom no detector knows, as under a ceiling camera."""
         zoom = min(MOTION_PX / max(image.shape[:2]), 1)
         size_wh = [max(round(side * zoom), 1) for side in image.shape[1::-1]]
@@ -66,12 +66,12 @@ class Finder:
             return []
         joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
         return [
-            Find(scaled((x, y, x + width, y + height), 1 / zoom, 1 / zoom), 0, "motion")
+            Spot(scaled((x, y, x + width, y + height), 1 / zoom, 1 / zoom), 0, "motion")
             for x, y, width, height, area_px in cv2.connectedComponentsWithStats(joined)[2][1:].tolist()
             if area_px >= LEAST_MOVING_SHARE * grey.size
         ]
 
 
-def _finds(boxes: Floats, scores: Floats, kind: Literal["person", "thorough", "face"]) -> list[Find]:
+def _finds(boxes: Floats, scores: Floats, kind: Literal["person", "thorough", "face"]) -> list[Spot]:
     pairs = zip(boxes.tolist(), scores.tolist(), strict=True)
-    return [Find((x1, y1, x2, y2), score, kind) for (x1, y1, x2, y2), score in pairs if score >= WEAKEST_SCORE]
+    return [Spot((x1, y1, x2, y2), score, kind) for (x1, y1, x2, y2), score in pairs if score >= WEAKEST_SCORE]

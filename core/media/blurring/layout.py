@@ -8,11 +8,11 @@ from typing import TypeAlias
 import numpy as np
 
 from passerby.core.geometry import covered, iou, padded
-from passerby.core.media.blurring.finding import THOROUGH_EVERY_US, Find
+from passerby.core.media.blurring.finding import THOROUGH_EVERY_US, Spot
 from passerby.core.media.blurring.trails import FAIR_SCORE, Trail, link, pair
 from passerby.core.sdk import Box
 
-Frames: TypeAlias = Sequence[tuple[int, list[Find]]]
+Frames: TypeAlias = Sequence[tuple[int, list[Spot]]]
 """The time of each, and what was found in it."""
 
 FIRST_SCORE = 0.3
@@ -112,7 +112,7 @@ def _follow(subject: Trail, frames: Frames, stored: Sequence[Trail]) -> None:
             subject.add(at_us, near[0])
 
 
-def _of_subject(at_us: int, finds: list[Find], subject: Trail, stored: Sequence[Trail]) -> list[Find]:
+def _of_subject(at_us: int, finds: list[Spot], subject: Trail, stored: Sequence[Trail]) -> list[Spot]:
     """Each detector's find of the subject, unless it fits someone else better."""
     if not subject.spans(at_us):
         return []
@@ -124,7 +124,7 @@ def _of_subject(at_us: int, finds: list[Find], subject: Trail, stored: Sequence[
         is_part = is_tracked and max(covered(box, other), covered(other, box)) >= PART_SHARE
         return iou(box, other) + SAME_IOU * is_part
 
-    theirs: list[Find] = []
+    theirs: list[Spot] = []
     for kind in ("person", "thorough"):
         people = [find for find in finds if find.kind == kind]
         pairs = pair([[likeness(find.box, box) for box in known] for find in people], SAME_IOU)
@@ -132,7 +132,7 @@ def _of_subject(at_us: int, finds: list[Find], subject: Trail, stored: Sequence[
     return theirs
 
 
-def _subject_alone(times_us: Sequence[int], matched: Sequence[list[Find]], subject: Trail) -> list[FrameLayout]:
+def _subject_alone(times_us: Sequence[int], matched: Sequence[list[Spot]], subject: Trail) -> list[FrameLayout]:
     """The thorough detector's finds give the subject's box the top of the head, where it lacks that."""
     thorough = Trail(slack_us=THOROUGH_SLACK_US)
     for at_us, theirs in zip(times_us, matched, strict=True):
@@ -149,7 +149,7 @@ def _subject_alone(times_us: Sequence[int], matched: Sequence[list[Find]], subje
     return layouts
 
 
-def _is_part_of_subject(find: Find, layout: FrameLayout) -> bool:
+def _is_part_of_subject(find: Spot, layout: FrameLayout) -> bool:
     if (own := layout.subject) is None:
         return False
     if find.kind == "motion":

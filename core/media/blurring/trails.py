@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from passerby.core.geometry import hull, iou, padded
-from passerby.core.media.blurring.finding import Find
+from passerby.core.media.blurring.finding import Spot
 from passerby.core.sdk import Box
 
 FAIR_SCORE = 0.4
@@ -79,7 +79,7 @@ class Trail:
         return padded(box, drift_px, drift_px / 3)
 
 
-def link(frames: Iterable[tuple[int, Sequence[Find]]], least_score: float, slack_us: int = 0) -> list[Trail]:
+def link(frames: Iterable[tuple[int, Sequence[Spot]]], least_score: float, slack_us: int = 0) -> list[Trail]:
     """A find below `least_score` may continue a trail, but begins none."""
     trails, recent = list[Trail](), list[Trail]()
     for at_us, finds in frames:
