@@ -1,6 +1,6 @@
 """What the filters of Feris et al. (2014), section 4, add to the scout: python benchmarks/filters.py DATA
 
-First it learns their ranges, which `core/analysis/filters.py` holds. Each keeps 99% of the people or faces in footage
+First it learns their ranges, which `tracking/filters.py` holds. Each keeps 99% of the people or faces in footage
 and pictures that are free to use. Then it scores the filters on the PETS clip, and on other faces.
 """
 
@@ -18,7 +18,7 @@ from mot_scores import MATCH_IOU, by_frame, score
 from tracking import FRAME_US, images, packets, rows, sightings
 
 from passerby.core.analysis.decode import PictureFrame
-from passerby.core.analysis.filters import CHROMA_RANGE, LEAST, DetectionFilters, chroma, variance
+from passerby.core.analysis.tracking.filters import CHROMA_RANGE, LEAST, DetectionFilters, chroma, variance
 from passerby.core.config import default_models
 from passerby.core.geometry import iou
 from passerby.core.sdk import Detector, Floats, Image, Picture, Runtime

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
@@ -15,6 +16,14 @@ CLOCKWISE = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_9
 
 def area(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def long_side(box: Box) -> float:
+    return max(box[2] - box[0], box[3] - box[1])
+
+
+def centre(box: Box) -> tuple[float, float]:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
 def shared_area(a: Box, b: Box) -> float:
@@ -36,6 +45,12 @@ def covered(box: Box, by: Box) -> float:
     return shared and shared / area(box)
 
 
+def touches(box: Box, others: Sequence[Box]) -> bool:
+    """Or comes within a tenth of its size."""
+    around = padded(box, *[0.1 * long_side(box)] * 2)
+    return any(shared_area(around, other) for other in others)
+
+
 def clipped(box: Box, to: Box) -> Box:
     return max(box[0], to[0]), max(box[1], to[1]), min(box[2], to[2]), min(box[3], to[3])
 
@@ -48,6 +63,10 @@ def scaled(box: Box, x_zoom: float, y_zoom: float) -> Box:
     return box[0] * x_zoom, box[1] * y_zoom, box[2] * x_zoom, box[3] * y_zoom
 
 
+def shifted(box: Box, x_px: float, y_px: float) -> Box:
+    return box[0] + x_px, box[1] + y_px, box[2] + x_px, box[3] + y_px
+
+
 def padded(box: Box, x_px: float, y_px: float) -> Box:
     return box[0] - x_px, box[1] - y_px, box[2] + x_px, box[3] + y_px
 
@@ -58,6 +77,17 @@ def turned(image: Image, turn: Turn) -> Image:
 
 def turned_size(size_wh: tuple[int, int], turn: Turn) -> tuple[int, int]:
     return size_wh[::-1] if turn % 180 else size_wh
+
+
+def turned_box(box: Box, size_wh: tuple[int, int], turn: Turn) -> Box:
+    """Where a box in a picture of that size lies once the picture is turned."""
+    for _ in range(turn // 90):
+        box, size_wh = (size_wh[1] - box[3], box[0], size_wh[1] - box[1], box[2]), size_wh[::-1]
+    return box
+
+
+def added_turns(first: int, second: int) -> Turn:
+    return cast(Turn, (first + second) % 360)
 
 
 @dataclass(frozen=True)

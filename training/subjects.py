@@ -24,6 +24,8 @@ PEOPLE = (
     "a person sitting",
     "a person bending down",
     "a person's head and shoulders",
+    "the back of a person's head",
+    "the top of a person's head",
     "a person's legs",
     "a person on a bicycle",
     "a person carrying something",

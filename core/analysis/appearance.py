@@ -28,6 +28,12 @@ def is_much_the_same(one: Image, other: Image) -> bool:
     return bool(first @ second >= SAME_CLOTHES and shape >= SAME_SHAPE)
 
 
+def loose_likeness(one: Floats, other: Floats) -> float:
+    """Of two signatures, whatever the bands that their colours lie in, for boxes that hold different parts."""
+    first, second = (np.linalg.norm(each.reshape(BANDS, BINS), axis=0) for each in (one, other))
+    return float(first @ second)
+
+
 def signature(crop: Image) -> Floats:
     whole: Floats = signatures(crop, [(0, 0, crop.shape[1], crop.shape[0])])[0]
     return whole

@@ -12,14 +12,15 @@ import numpy as np
 from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 
+from passerby.core.config import Turn
 from passerby.core.errors import SourceError
+from passerby.core.geometry import added_turns, turned, turned_size
 from passerby.core.sdk import Image, Packet, Picture, check_size
 from passerby.core.sdk.video import MAX_PIXELS
 
 THUMBNAIL_PX = 160 * 120
 """Thumbnails of small pictures have about this many pixels. Those of large ones have more, to show small people."""
 PLANAR_BYTES = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
-TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 
@@ -79,6 +80,24 @@ class PictureFrame:
         return _shrink(cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY))
 
 
+class AdaptedFrame:
+    """A frame of a camera that is mounted turned, or of a time-lapse with its times spread out again."""
+
+    def __init__(self, frame: Frame, turn: Turn, speed: int) -> None:
+        self.at_us = frame.at_us * speed
+        self.number = frame.number
+        self.size_wh = turned_size(frame.size_wh, turn)
+        self._frame, self._turn = frame, turn
+
+    @cached_property
+    def image(self) -> Image:
+        return turned(self._frame.image, self._turn)
+
+    @cached_property
+    def thumbnail(self) -> Image:
+        return turned(self._frame.thumbnail, self._turn)
+
+
 class DecodedFrame:
     def __init__(
         self, raw: av.VideoFrame, at_us: int, number: int, aspect: float, degrees: float, converter: VideoReformatter
@@ -88,12 +107,12 @@ class DecodedFrame:
         self.number = number
         self._raw = raw
         self._converter = converter
-        self._degrees = round(degrees / 90) * 90 % 360
+        self._turn = added_turns(0, -90 * round(degrees / 90))
         # Stretched, so that no detail is lost, unless that would pass the limit.
         self._unturned_wh = round(raw.width * max(aspect, 1)), round(raw.height / min(aspect, 1))
         if self._unturned_wh[0] * self._unturned_wh[1] > MAX_PIXELS:
             self._unturned_wh = round(raw.width * min(aspect, 1)), round(raw.height / max(aspect, 1))
-        self.size_wh = self._unturned_wh[::-1] if self._degrees % 180 else self._unturned_wh
+        self.size_wh = turned_size(self._unturned_wh, self._turn)
 
     @cached_property
     def image(self) -> Image:
@@ -110,7 +129,7 @@ class DecodedFrame:
         return self._upright(_shrink(luma))
 
     def _upright(self, pixels: Image) -> Image:
-        return cv2.rotate(pixels, TURNS[self._degrees]) if self._degrees else pixels
+        return turned(pixels, self._turn)
 
 
 def stand_in(stream: av.VideoStream) -> av.VideoStream:
@@ -150,7 +169,7 @@ class Decoder:
             self._codec = _on_hardware(self._codec, hardware)
             # It is not told how the container turns the picture. One frame from the stream's own decoder shows that.
             self._witness = stand_in(stream).codec_context
-        self._can_thin = thin and self._codec.name == "h264" and (stream.average_rate or 0) >= 20
+        self.thins = thin and self._codec.name == "h264" and (stream.average_rate or 0) >= 20
         aspect = float(stream.sample_aspect_ratio or 1)
         self._aspect = aspect if 1 / 4 <= aspect <= 4 else 1.0
         self._converter = VideoReformatter()
@@ -163,9 +182,8 @@ class Decoder:
             self._number = number
         if not packet.data.is_discard:
             heapq.heappush(self._awaited, (packet.at_us, packet.data.pts or 0))
-        if self._can_thin:
-            # Without timestamps, a frame that was left out could not be counted.
-            self._codec.skip_frame = "DEFAULT" if packet.data.pts is None else "NONREF"
+        # Without timestamps, a frame that was left out could not be counted.
+        self._codec.skip_frame = "NONREF" if self.thins and packet.data.pts is not None else "DEFAULT"
         return self._frames(packet.data)
 
     def drain(self) -> list[DecodedFrame]:

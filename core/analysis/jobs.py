@@ -8,7 +8,7 @@ from passerby.core.analysis.steps import Analysed, Step
 from passerby.core.analysis.video import analyse
 from passerby.core.errors import PluginError
 from passerby.core.registry import Registry
-from passerby.core.sdk import Feed, Picture, Readings, SlowToLoad, View
+from passerby.core.sdk import Feed, HasSecondOpinion, Picture, Readings, SlowToLoad, View
 from passerby.core.sources import open_feed, source_of
 
 
@@ -18,8 +18,10 @@ def open_location(registry: Registry, location: str, source: str) -> Iterator[Fe
 
 def load_detector(registry: Registry, name: str) -> Iterator[None]:
     """To be called with no deadline, because the first load may be a long download."""
-    if isinstance(detector := registry.detectors[name], SlowToLoad):
-        detector.load()
+    detector = registry.detectors[name]
+    for each in (detector, detector.second_opinion if isinstance(detector, HasSecondOpinion) else None):
+        if isinstance(each, SlowToLoad):
+            each.load()
     yield None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from passerby.core.analysis.tracking.find import Find
 from passerby.core.config import Outline
 from passerby.core.sdk import Box
 
@@ -15,6 +16,9 @@ class Masks:
 
     def hide_feet(self, box: Box, size_wh: tuple[int, int]) -> bool:
         return bool(self._outlines) and self._hold([((box[0] + box[2]) / 2, box[3])], size_wh)
+
+    def unmasked(self, found: Sequence[Find], size_wh: tuple[int, int]) -> list[Find]:
+        return [find for find in found if not self.hide_feet(find.box_xyxy, size_wh)]
 
     def hide_all(self, box: Box, size_wh: tuple[int, int]) -> bool:
         return bool(self._outlines) and self._hold([(x, y) for x in box[::2] for y in box[1::2]], size_wh)

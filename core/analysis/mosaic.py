@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from passerby.core.analysis.regions import TILE_PX, Region
-from passerby.core.geometry import clipped, covered, iou
+from passerby.core.analysis.tracking.find import Find
+from passerby.core.config import Turn
+from passerby.core.geometry import added_turns, clipped, covered, iou, scaled, shifted, turned, turned_box, turned_size
 from passerby.core.sdk import Box, Detections, Detector, Image, resized
 
 Size: TypeAlias = tuple[int, int]
@@ -24,16 +26,11 @@ CUT_PX = 1.5
 SMALLEST_PERSON_PX = 12
 
 
-@dataclass(frozen=True)
-class Find:
-    box_xyxy: Box
-    score: float
-
-
 @dataclass(frozen=True, eq=False)
 class Tile:
     pixels: Image
     source_xyxy: Box
+    turn: Turn = 0
 
 
 def finds(detections: Detections) -> list[Find]:
@@ -47,7 +44,8 @@ def finds(detections: Detections) -> list[Find]:
 def cut(image: Image, region: Region, shrink: float = 1.0) -> Tile:
     x1, y1, x2, y2 = region.box_xyxy
     x1, y1, x2, y2 = int(x1), int(y1), math.ceil(x2), math.ceil(y2)
-    return Tile(resized(image[y1:y2, x1:x2], _shrunk(region.size_wh, shrink)), (x1, y1, x2, y2))
+    pixels = resized(image[y1:y2, x1:x2], turned_size(_shrunk(region.size_wh, shrink), region.turn))
+    return Tile(turned(pixels, region.turn), (x1, y1, x2, y2), region.turn)
 
 
 def on_sheet(tile: Tile) -> Image:
@@ -60,8 +58,20 @@ def look_at(detector: Detector, image: Image, regions: Sequence[Region]) -> tupl
     """The people in the regions, and all that the detector saw if it had to be given the whole frame."""
     seen = None if detector.packs else detector.detect([image])[0]
     found = find_people(detector, image, regions) if seen is None else finds(seen)
-    inside = (Find(clipped(find.box_xyxy, (0, 0, image.shape[1], image.shape[0])), find.score) for find in found)
-    return [find for find in inside if _is_large_enough(*find.box_xyxy)], seen
+    return _usable(found, image), seen
+
+
+def look_closely(detector: Detector, image: Image, window_xyxy: Box) -> list[Find]:
+    """With a detector that takes one picture, and scales it as it needs."""
+    region = Region(window_xyxy, 1)
+    tile = cut(image, region)
+    found = finds(detector.detect([tile.pixels])[0])
+    return _usable([each for find in found for each in _in_frame(find, {tile: (0, 0, *region.size_wh)}, image)], image)
+
+
+def _usable(found: list[Find], image: Image) -> list[Find]:
+    inside = (replace(find, box_xyxy=clipped(find.box_xyxy, (0, 0, image.shape[1], image.shape[0]))) for find in found)
+    return [find for find in inside if _is_large_enough(*find.box_xyxy)]
 
 
 def _is_large_enough(x1: float, y1: float, x2: float, y2: float) -> bool:
@@ -133,14 +143,14 @@ def _shrunk(size_wh: Size, shrink: float) -> Size:
 def _in_frame(find: Find, places: dict[Tile, Box], image: Image) -> Iterator[Find]:
     for tile, place in places.items():
         if covered(find.box_xyxy, place) > 0.7:
-            box, source = clipped(find.box_xyxy, place), tile.source_xyxy
-            frame = 0, 0, image.shape[1], image.shape[0]
+            (x, y, _, _), size_wh, source = place, tile.pixels.shape[1::-1], tile.source_xyxy
+            box = turned_box(shifted(clipped(find.box_xyxy, place), -x, -y), size_wh, added_turns(0, -tile.turn))
+            width, height = turned_size(size_wh, tile.turn)
+            whole, frame = (0, 0, width, height), (0, 0, image.shape[1], image.shape[0])
             # A box that reaches the edge of its tile shows only a part of someone, unless the frame ends there too.
-            if all(abs(box[side] - place[side]) > CUT_PX or source[side] == frame[side] for side in range(4)):
-                x_px = (source[2] - source[0]) / (place[2] - place[0])
-                y_px = (source[3] - source[1]) / (place[3] - place[1])
-                x, y = source[0] - place[0] * x_px, source[1] - place[1] * y_px
-                yield Find((x + box[0] * x_px, y + box[1] * y_px, x + box[2] * x_px, y + box[3] * y_px), find.score)
+            if all(abs(box[side] - whole[side]) > CUT_PX or source[side] == frame[side] for side in range(4)):
+                box = scaled(box, (source[2] - source[0]) / width, (source[3] - source[1]) / height)
+                yield Find(shifted(box, *source[:2]), find.score, tile.turn)
             return
 
 

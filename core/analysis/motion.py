@@ -1,10 +1,12 @@
 """Compares two looks: what moved, and whether the camera did."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from passerby.core.geometry import covered, scaled, shared_area
 from passerby.core.sdk import Box, Floats, Image
 
 CHANGE_LEVELS = 12
@@ -36,6 +38,18 @@ class Motion:
         cells = self.changed[self.cells(box)]
         return np.count_nonzero(cells) / max(cells.size, 1)
 
+    def outside(self, boxes: Sequence[Box]) -> "Motion":
+        """What is left of the blobs without all that lies in the boxes."""
+        blobs = [blob for blob in self.blobs if all(covered(blob, box) < 1 for box in boxes)]
+        if not any(shared_area(blob, box) for blob in blobs for box in boxes):
+            return replace(self, blobs=blobs)
+        changed = np.zeros_like(self.changed)
+        for cells in map(self.cells, blobs):
+            changed[cells] = self.changed[cells]
+        for box in boxes:
+            changed[self.cells(box)] = 0
+        return replace(self, changed=changed, blobs=_blobs(changed, self.cell_wh))
+
 
 def compare(before: Image, now: Image, size_wh: tuple[int, int]) -> Motion:
     """The first two are thumbnails of a picture of this size."""
@@ -63,7 +77,6 @@ def _changed(before: Image, now: Image) -> Image:
 def _blobs(changed: Image, cell_wh: tuple[float, float]) -> list[Box]:
     # A walker in plain clothes changes only the cells along their outline.
     joined = cv2.dilate(changed, np.ones((5, 3), np.uint8))
-    width, height = cell_wh
     blobs = []
     for outline in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, across, down = cv2.boundingRect(outline)
@@ -72,9 +85,7 @@ def _blobs(changed: Image, cell_wh: tuple[float, float]) -> list[Box]:
             x, y, across, down = cv2.boundingRect(cells)
             if down < SMALLEST_BLOB_CELLS and across >= down:
                 continue
-            blobs.append(
-                ((left + x) * width, (top + y) * height, (left + x + across) * width, (top + y + down) * height)
-            )
+            blobs.append(scaled((left + x, top + y, left + x + across, top + y + down), *cell_wh))
     return blobs
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from passerby.core.config import USUAL_FILTERS, Camera, Config, Filter, Outline
+from passerby.core.config import USUAL_FILTERS, Camera, Config, Filter, Outline, Turn
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,9 @@ class AnalysisOptions:
     """The `until_us` of a checkpoint from an earlier analysis of the same feed."""
     lead_in_us: int = 0
     """For a start at a time that is not known to be a checkpoint: how much earlier to begin, to learn who is there."""
+    turn: Turn | None = None
+    """That makes the picture upright. None to find it out."""
 
     @classmethod
     def of(cls, camera: Camera, config: Config, *, live: bool = False, resume_us: int = 0) -> Self:
-        return cls(live, camera.masks, camera.filters, config.hardware_decoder, resume_us)
+        return cls(live, camera.masks, camera.filters, config.hardware_decoder, resume_us, turn=camera.fixed_turn)

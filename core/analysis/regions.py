@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.kalman import KalmanState
 from passerby.core.analysis.tracking.track import Track
-from passerby.core.geometry import area, clipped, covered, hull, padded, shared_area
+from passerby.core.config import Turn
+from passerby.core.geometry import area, clipped, covered, hull, long_side, padded, shared_area, turned_size
 from passerby.core.sdk import Box
 
 PERSON_PX = 64
@@ -20,6 +21,7 @@ MAX_ZOOM = 2.0
 # A blob may be one person or a crowd, so it is kept larger than someone whose size is known.
 BLOB_PX = 160
 SMALL_BLOB_PX = 48
+MOVER_TILE_PX = 124
 TILE_PX = 640
 SURVEY_SIDE_PX = 1280
 SWEEP_SIDE_PX = 640
@@ -31,12 +33,14 @@ MOST_BLOBS = 60
 class Region:
     box_xyxy: Box
     zoom: float
+    turn: Turn = 0
+    """That makes the people in it upright."""
 
     @cached_property
     def size_wh(self) -> tuple[int, int]:
         """As the detector sees it."""
         x1, y1, x2, y2 = self.box_xyxy
-        return round((x2 - x1) * self.zoom), round((y2 - y1) * self.zoom)
+        return turned_size((round((x2 - x1) * self.zoom), round((y2 - y1) * self.zoom)), self.turn)
 
     @property
     def cost_px(self) -> float:
@@ -64,19 +68,29 @@ def plan(tracks: Sequence[Track], motion: Motion, size_wh: tuple[int, int]) -> l
     if len(guesses) > MOST_BLOBS or sum(guess.cost_px for guess in guesses) > everything.cost_px:
         guesses = [everything]
     regions = [*(_around_person(track) for track in tracks if track.is_due), *guesses]
-    inside = [Region(clipped(region.box_xyxy, (0, 0, *size_wh)), region.zoom) for region in regions]
+    inside = [replace(region, box_xyxy=clipped(region.box_xyxy, (0, 0, *size_wh))) for region in regions]
     return _merged([each for each in inside if min(each.size_wh) >= 8])
 
 
 def unexplained(motion: Motion, known: Sequence[KalmanState]) -> list[Box]:
-    # Motion trails behind a walker, to where they were at the last look.
-    trails = [padded(kalman.box_xyxy, 0.35 * kalman.size_px, 0.2 * kalman.size_px) for kalman in known]
-    return [blob for blob in motion.blobs if sum(covered(blob, trail) for trail in trails) < 0.85]
+    trails = [trail(kalman) for kalman in known]
+    return [blob for blob in motion.blobs if sum(covered(blob, each) for each in trails) < 0.85]
+
+
+def trail(kalman: KalmanState) -> Box:
+    """Motion trails behind a walker, to where they were at the last look."""
+    return padded(kalman.box_xyxy, 0.35 * kalman.size_px, 0.2 * kalman.size_px)
+
+
+def around_mover(box: Box, size_wh: tuple[int, int]) -> Region:
+    """Room for all of someone, whichever way they point."""
+    around = clipped(padded(box, *[0.35 * long_side(box)] * 2), (0, 0, *size_wh))
+    return Region(around, min(MAX_ZOOM, MOVER_TILE_PX / long_side(around)))
 
 
 def around_doubt(box: Box, size_wh: tuple[int, int]) -> Region:
     """For someone who was in the box up to half a second before or after."""
-    size_px = max(box[3] - box[1], box[2] - box[0])
+    size_px = long_side(box)
     around = clipped(padded(box, 0.5 * size_px, 0.25 * size_px), (0, 0, *size_wh))
     return Region(around, min(MAX_ZOOM, CLOSE_LOOK_PX / size_px))
 
@@ -90,7 +104,7 @@ def _around_person(track: Track) -> Region:
     seen_px = PERSON_PX * max(size_px / 80, 1) ** 0.25
     if track.number is None or track.latest.score < DOUBTFUL_SCORE:
         seen_px = max(seen_px, min(size_px, CLOSE_LOOK_PX))
-    return Region(box, min(MAX_ZOOM, seen_px / size_px))
+    return Region(box, min(MAX_ZOOM, seen_px / size_px), track.latest.turn)
 
 
 def _around_blob(box: Box, cell_px: float) -> Region:
@@ -107,9 +121,10 @@ def _merged(regions: list[Region]) -> list[Region]:
     while waiting:
         region, apart_px = waiting.pop()
         for other, other_px in done:
-            if shared_area(region.box_xyxy, other.box_xyxy):
+            if region.turn == other.turn and shared_area(region.box_xyxy, other.box_xyxy):
                 low, high = sorted((region.zoom, other.zoom))
-                joined = Region(hull(region.box_xyxy, other.box_xyxy), max(math.sqrt(low * high), 0.8 * high))
+                zoom = max(math.sqrt(low * high), 0.8 * high)
+                joined = Region(hull(region.box_xyxy, other.box_xyxy), zoom, region.turn)
                 is_cheap = joined.cost_px < 1.1 * (apart_px + other_px)
                 if is_cheap and high < 2.5 * low and max(joined.size_wh) < TILE_PX:
                     done.remove((other, other_px))

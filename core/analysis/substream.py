@@ -9,7 +9,7 @@ from passerby.core.analysis.mosaic import look_at
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.regions import around_doubt
 from passerby.core.analysis.steps import Step, TrackStep
-from passerby.core.analysis.tracking.track import FAIR_SCORE
+from passerby.core.analysis.tracking.find import FAIR_SCORE
 from passerby.core.analysis.views.crop import make_view
 from passerby.core.analysis.views.quality import find_face
 from passerby.core.config import Turn

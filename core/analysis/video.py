@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from passerby.core.analysis.decode import Decoder, Frame, PictureFrame
 from passerby.core.analysis.effort import Throttle
@@ -11,6 +12,7 @@ from passerby.core.analysis.packet_gate import PacketGate
 from passerby.core.analysis.scene import Scene
 from passerby.core.analysis.steps import Analysed, Step
 from passerby.core.analysis.substream import StreamPair
+from passerby.core.analysis.visibility import Visibility
 from passerby.core.errors import SourceError
 from passerby.core.sdk import Detector, Idle, Item, Packet, Picture, TrackedPerson
 
@@ -78,7 +80,7 @@ class _Analysis:
         self._detector, self._options, self._throttle = detector, options, throttle
         self._scene = Scene(detector, options, throttle)
         self._gate: PacketGate | None = None
-        self._pace = _Pace()
+        self._pace, self._visibility = _Pace(), Visibility()
         self._count = 0
         self._is_skipping = options.resume_us > 0
         self._first_us = options.resume_us - options.lead_in_us
@@ -132,7 +134,7 @@ class _Analysis:
 
     def _checkpoint(self, item: Packet | Picture, number: int) -> Iterator[Step]:
         """They follow marks on the file's clock, so that analyses which began at different places come to agree."""
-        at_us, every_us = item.at_us, CHECKPOINT_US if self._scene.sightings else IDLE_CHECKPOINT_US
+        at_us, every_us = item.at_us, CHECKPOINT_US if self._scene.has_sightings else IDLE_CHECKPOINT_US
         if self._options.live or at_us < self._options.resume_us or at_us - at_us % every_us <= self._checkpoint_us:
             return
         mark_us = at_us - at_us % FORCED_CHECKPOINT_US
@@ -144,7 +146,7 @@ class _Analysis:
             yield from self._forget()
             yield from self._cover(at_us)
             self._checkpoint_us = at_us
-            yield Analysed(self._covered.since_us if self._covered else at_us, at_us, checkpoint=True)
+            yield replace(self._covered or Analysed(at_us, at_us), until_us=at_us, checkpoint=True)
 
     def _forget(self) -> Iterator[Step]:
         """End every track, and go on as if the feed began here."""
@@ -152,6 +154,7 @@ class _Analysis:
             yield from self._see(self._gate.drain())
         yield from self._scene.end()
         self._scene, self._gate = Scene(self._detector, self._options, self._throttle), None
+        self._visibility = Visibility()
 
     def _bridge(self, at_us: int) -> Iterator[Step]:
         if self._gate:
@@ -165,6 +168,7 @@ class _Analysis:
         if self._gate is None:
             decoder = Decoder(item.data.stream, self._options.hardware_decoder, thin=True)
             self._gate = PacketGate(decoder, self._scene, self._options.live, self._throttle)
+        self._gate.decoder.thins &= not self._scene.is_time_lapse
         return self._gate.frames(item, number)
 
     def _see(self, frames: Iterable[Frame]) -> Iterator[Step]:
@@ -172,6 +176,7 @@ class _Analysis:
             self._has_seen = True
             yield from self._scene.see(frame)
             yield from self._cover(frame.at_us)
+            yield from self._note_blindness(frame)
             yield from self.heartbeat()
 
     def _cover(self, at_us: int) -> Iterator[Analysed]:
@@ -180,10 +185,19 @@ class _Analysis:
             # Packets came, but none of them could be decoded.
             yield covered
             covered = Analysed(at_us, at_us)
-        self._covered = covered if at_us <= covered.until_us else Analysed(covered.since_us, at_us)
+        self._covered = replace(covered, until_us=max(at_us, covered.until_us), turn=self._scene.turn)
+
+    def _note_blindness(self, frame: Frame) -> Iterator[Analysed]:
+        """A change begins a new stretch, and may take back the end of the one before."""
+        self._visibility.see(frame)
+        if (covered := self._covered) and covered.blind != self._visibility.blind:
+            since_us = max(self._visibility.since_us, covered.since_us)
+            if since_us > covered.since_us:
+                yield replace(covered, until_us=since_us)
+            self._covered = replace(covered, since_us=since_us, blind=self._visibility.blind)
 
     def heartbeat(self) -> Iterator[Analysed]:
         if time.monotonic() - self._told_s >= HEARTBEAT_S:
             self._told_s = time.monotonic()
             at_us = max(self._pace.latest_us or 0, self._first_us)
-            yield self._covered or Analysed(at_us, at_us)
+            yield self._covered or Analysed(at_us, at_us, turn=self._scene.turn)

@@ -20,7 +20,7 @@ from passerby.core.sdk.attributes import (
     Value,
     View,
 )
-from passerby.core.sdk.detectors import Detections, Detector, SlowToLoad
+from passerby.core.sdk.detectors import Detections, Detector, HasSecondOpinion, SlowToLoad
 from passerby.core.sdk.folders import files_at, fingerprint_of, stamp_of, walk
 from passerby.core.sdk.hooks import InstalledPlugins, Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
@@ -58,6 +58,7 @@ __all__ = [
     "Feed",
     "Floats",
     "Graph",
+    "HasSecondOpinion",
     "Idle",
     "Image",
     "InstalledPlugins",

@@ -39,6 +39,14 @@ class Detector(Protocol):
 
 
 @runtime_checkable
+class HasSecondOpinion(Protocol):
+    """A quick detector that names a dearer one, to be asked now and then about what it leaves unexplained in video."""
+
+    second_opinion: Detector | None
+    """It is given a part of a frame, or all of it, at full size."""
+
+
+@runtime_checkable
 class SlowToLoad(Protocol):
     """A detector or text encoder that may have to download or build its model."""
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from passerby.core.geometry import centre
 from passerby.core.sdk import Box, Floats
 
 BOX_ERROR = 0.05
@@ -111,6 +112,10 @@ class KalmanState:
             self.speed_variance - speed_gain * self.covariance,
             self.size_variance * (1 - size_gain),
         )
+
+    def moved_to(self, box: Box) -> "KalmanState":
+        x, y = centre(box)
+        return replace(self, x=x, y=y, width=box[2] - box[0], height=box[3] - box[1])
 
     def after_camera_move(self, camera: Floats) -> "KalmanState":
         x, y = (camera @ (self.x, self.y, 1)).tolist()

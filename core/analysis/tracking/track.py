@@ -3,18 +3,23 @@
 import math
 from dataclasses import dataclass, field
 
+from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.motion import Motion
+from passerby.core.analysis.tracking.find import (
+    FAIR_SCORE,
+    GOOD_SCORE,
+    NEUTRAL_SCORE,
+    SURE_SECOND_SCORE,
+    Candidate,
+    is_fair,
+)
+from passerby.core.analysis.tracking.flow import carried
 from passerby.core.analysis.tracking.kalman import KalmanState
 from passerby.core.analysis.views.best_views import BestViews
 from passerby.core.geometry import Look, covered, iou
-from passerby.core.sdk import Box, Floats, Image
+from passerby.core.sdk import Box, Floats
 
-GOOD_SCORE = 0.5
-FAIR_SCORE = 0.35
-"""A weaker find starts no track, and carries one only for a moment."""
 WEAK_US = 1_500_000
-NEUTRAL_SCORE = 0.3
-"""A find that scores less than this counts against being a person."""
 MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.0
 """The sum of scores above neutral that makes a sighting: three or four good looks."""
 FIDGETING_SCORE, STILL_SCORE = 0.45, 0.5
@@ -34,20 +39,15 @@ STIR_SHARE = 0.04
 STANDING_SPEED = 0.2
 """Heights a second: a quarter of a walk."""
 REMEMBERED_LOOKS = 15
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """A find, with all that is needed to tell whose it is."""
-
-    look: Look
-    score: float
-    clothes: Floats
-    is_at_edge: bool
-    is_cut_short: bool
-    """By the top or the bottom of the frame, so that the bands of `clothes` are not where they should be."""
-    thumbnail: Image
-    """Of the whole frame."""
+HARD_AFTER_S = 0.5
+HARD_ROUGHNESS = 2.0
+HARD_LEFT_S = 2.5
+"""As LEFT_S, for someone who is seen only by a second opinion."""
+ASK_STRAIN, MOST_STRAIN = 0.6, 5.0
+"""Strain is the sum, over the looks since a detector last found someone, of the share of their box that changed."""
+MOST_PATIENCE = 8
+ASK_EVERY_US, CARRIED_US = 30_000_000, 90_000_000
+MOST_QUESTIONS = 2
 
 
 @dataclass(eq=False)
@@ -77,11 +77,32 @@ class Track:
     sought_us: int = 0
     unseen_s: float = 0.0
     fair_us: int = 0
+    reported_us: int = -1
+    """Of the last look that was reported."""
     usual_likeness: float = 0.8
     """Of one look to their clothes. It is higher in grey pictures, where everyone looks more alike."""
     came_from_edge: bool = False
     is_alone: bool = False
+    was_alone: bool = False
+    """Whether no other sighting was near when they were last found."""
+    was_panned: bool = False
+    """Whether the camera has moved since then."""
+    was_glimpsed_surely: bool = False
+    """Whether they came into a frame so long after the one before that there may be no other look at them."""
+    was_joined: bool = False
+    """Whether it turned out to be a piece of another track."""
     has_moved: bool = False
+    is_hard: bool = False
+    """Whether it takes the second opinion to find them. Optical flow then carries them from one to the next."""
+    is_carried: bool = False
+    """Whether `expected` comes from that flow."""
+    vouching: float = 0.0
+    """The sum of its scores."""
+    strain: float = 0.0
+    patience: int = 1
+    """It grows while the second opinion keeps finding them where they are thought to be."""
+    questions: int = 0
+    """How many second opinions have not found them, since any detector did."""
 
     @classmethod
     def start(cls, candidate: Candidate) -> "Track":
@@ -115,16 +136,48 @@ class Track:
         waited_us = self.expected.at_us - self.sought_us
         if self.is_undisturbed:
             return self.is_followed and waited_us >= REST_US
-        is_plain = self.is_alone and self.number is not None and not self.unseen_s and self.latest.score >= GOOD_SCORE
-        return self.is_followed and not (is_plain and waited_us < ALONE_US)
+        return self.is_followed and not (self.is_alone and self.is_plain and waited_us < ALONE_US)
+
+    @property
+    def is_easy(self) -> bool:
+        """Whether the first look is enough for them."""
+        return not self.is_hard and self.best_score >= GOOD_SCORE
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether they are a sighting that the first look saw well, the last time that it looked."""
+        is_seen_well = self.latest.score >= GOOD_SCORE and self.latest.by == "first look"
+        return self.number is not None and not self.unseen_s and is_seen_well
 
     @property
     def is_proven(self) -> bool:
         """Clutter fools the detector now and then, so the less something moves, the surer its finds must be."""
+        # A box that lies on someone else may be a part of them, and must be found twice.
+        if self.vouching >= SURE_SECOND_SCORE + (self.cover > 0.5) * GOOD_SCORE or self.was_glimpsed_surely:
+            return True
         if self.has_moved:
             return self.evidence >= MOVING_EVIDENCE
         needed_score = FIDGETING_SCORE if self.stirs > self.seen / 2 else STILL_SCORE
         return self.seen >= 2 and self.evidence >= STILL_EVIDENCE and self.score_sum >= needed_score * self.seen
+
+    @property
+    def found_us(self) -> int:
+        """When a detector last found them."""
+        return self.fair_us if self.latest.by == "flow" else self.latest.look.at_us
+
+    @property
+    def can_be_carried(self) -> bool:
+        is_fresh = self.strain < MOST_STRAIN * self.patience and self.expected.at_us - self.fair_us < CARRIED_US
+        return self.is_hard and self.is_followed and self.questions < MOST_QUESTIONS and is_fresh
+
+    @property
+    def needs_second_opinion(self) -> bool:
+        is_stale = self.strain >= ASK_STRAIN * self.patience or self.expected.at_us - self.fair_us >= ASK_EVERY_US
+        return self.can_be_carried and (is_stale or (self.number is None and self.stirs > 0 and not self.questions))
+
+    def question(self) -> None:
+        """The second opinion has looked where they are thought to be."""
+        self.questions += 1
 
     def is_recognisable(self, candidate: Candidate) -> bool:
         """Whether unlike clothes would mean that this is someone else."""
@@ -134,30 +187,39 @@ class Track:
 
     def is_over(self, frame_xyxy: Box) -> bool:
         if self.number is None:
-            return self.unseen_s > UNPROVEN_S or self.seen > min(UNPROVEN_LOOKS, 5 + 3 * self.stirs)
+            most_looks = UNPROVEN_LOOKS if self.can_be_carried else min(UNPROVEN_LOOKS, 5 + 3 * self.stirs)
+            return self.unseen_s > UNPROVEN_S or self.seen > most_looks
+        left_s = HARD_LEFT_S if self.is_hard else LEFT_S
         # Whoever comes in where someone has just walked out is most likely someone else.
         if self.unseen_s and covered(self.expected.box_xyxy, frame_xyxy) < INSIDE_SHARE:
-            return True
-        return self.unseen_s > (LEFT_S if self.latest.is_at_edge and not self.is_undisturbed else LOST_S)
+            return self.unseen_s > left_s or not (self.is_hard or self.was_panned)
+        return self.unseen_s > (left_s if self.latest.is_at_edge and not self.is_undisturbed else LOST_S)
 
-    def accepts(self, score: float) -> bool:
+    @property
+    def accepts_weak(self) -> bool:
         """Weak finds would otherwise leave a track stuck on clutter after its person has gone."""
-        return score >= FAIR_SCORE or self.expected.at_us - self.fair_us <= WEAK_US or self.stirred_us <= self.fair_us
+        return self.expected.at_us - self.fair_us <= WEAK_US or self.stirred_us <= self.fair_us
 
-    def advance(self, at_us: int, motion: Motion) -> None:
+    def advance(self, frame: Frame, motion: Motion) -> None:
+        at_us = frame.at_us
         if motion.camera is not None:
             self.first = self.first.after_camera_move(motion.camera)
             self.kalman = self.kalman.after_camera_move(motion.camera)
             # Even someone who stands still is now crossing the picture.
-            self.sought_us = at_us - REST_US
+            self.sought_us, self.was_panned = at_us - REST_US, True
         if motion.is_relit:
             self.clear_looks = 0
-        if motion.share(self.kalman.box_xyxy) > STIR_SHARE:
+        self.strain += (share := motion.share(self.kalman.box_xyxy))
+        if share > STIR_SHARE:
             if self.is_undisturbed:
                 self.kalman = self.kalman.rested_until(self.expected.at_us)
             self.stirred_us = at_us
             self.stirs += 1
-        self.expected = self.expected_at(at_us)
+        self.expected, self.is_carried = self.expected_at(at_us), False
+        if self.can_be_carried and self.is_due:
+            last = self.latest
+            if box := carried(last.look.box_xyxy, self.expected.box_xyxy, last.thumbnail, frame.thumbnail, motion):
+                self.expected, self.is_carried = self.expected.moved_to(box), True
 
     def expected_at(self, at_us: int) -> KalmanState:
         return self.kalman.rested_until(at_us) if self.is_undisturbed else self.kalman.at(at_us)
@@ -169,7 +231,15 @@ class Track:
             self.unseen_s += UNDISTURBED_MISS_S if self.is_undisturbed else min(step_s, 0.5)
 
     def see(self, candidate: Candidate, cover: float, step_s: float) -> None:
-        if self.seen:
+        if candidate.by == "second opinion":
+            self.is_hard |= self.number is None or self.unseen_s >= HARD_AFTER_S or self.latest.score < FAIR_SCORE
+        elif min(candidate.score, self.latest.score) >= GOOD_SCORE and self.latest.by == "first look":
+            self.is_hard = False
+        if self.is_hard and self.seen:
+            # Their boxes hold now more of them and now less, so the filter is trusted only for their speed.
+            box = candidate.look.box_xyxy
+            self.kalman = self.kalman.at(candidate.look.at_us).seen_at(box, HARD_ROUGHNESS).moved_to(box)
+        elif self.seen:
             roughness = 1 + 2 * cover + 4 * max(GOOD_SCORE - candidate.score, 0)
             self.kalman = self.expected.seen_at(candidate.look.box_xyxy, roughness)
         # A box that is shared or doubtful holds someone else's colours too.
@@ -180,8 +250,13 @@ class Track:
         self.latest, self.cover, self.unseen_s, self.sought_us = candidate, cover, 0.0, candidate.look.at_us
         self.looks.append(candidate.look)
         self.seen += 1
-        if candidate.score >= FAIR_SCORE:
-            self.fair_us = candidate.look.at_us
+        self.was_panned = False
+        if candidate.by == "second opinion":
+            is_in_place = self.is_hard and iou(self.expected.box_xyxy, candidate.look.box_xyxy) > 0.6
+            self.patience = min(2 * self.patience, MOST_PATIENCE) if is_in_place else 1
+            self.vouching += candidate.score if self.stirs or candidate.score >= GOOD_SCORE else 0
+        if is_fair(candidate):
+            self.fair_us, self.strain, self.questions = candidate.look.at_us, 0.0, 0
         self.score_sum += candidate.score
         self.best_score = max(self.best_score, candidate.score)
         # Looks that are far apart are independent, and there will be few of them.
@@ -190,10 +265,13 @@ class Track:
             self.has_moved = iou(self.first.box_xyxy, self.kalman.box_xyxy) < 0.6
 
     def resume_as(self, piece: "Track") -> None:
-        self.looks += piece.looks
+        # Where flow took them after they were last found, it was wrong.
+        self.looks = [look for look in self.looks if look.at_us <= self.found_us]
+        self.looks += [look for look in piece.looks if look.at_us > self.reported_us]
         self.kalman, self.expected, self.latest, self.cover = piece.kalman, piece.expected, piece.latest, piece.cover
         self.stirred_us, self.sought_us, self.unseen_s = piece.stirred_us, piece.sought_us, 0.0
-        self.fair_us = piece.fair_us
+        self.fair_us, self.strain, self.questions, self.patience = piece.fair_us, piece.strain, piece.questions, 1
+        self.is_hard, self.was_alone, piece.was_joined = piece.is_hard, piece.was_alone, True
         self._learn(piece.clothes, piece.clear_looks, REMEMBERED_LOOKS)
         self.has_moved |= piece.has_moved
 

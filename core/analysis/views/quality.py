@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from passerby.core.analysis.decode import Frame
-from passerby.core.analysis.filters import has_chroma_of_a_face
+from passerby.core.analysis.decode import AdaptedFrame, Frame
 from passerby.core.analysis.mosaic import cut, on_sheet
 from passerby.core.analysis.regions import Region
+from passerby.core.analysis.tracking.filters import has_chroma_of_a_face
 from passerby.core.analysis.tracking.track import Track
 from passerby.core.analysis.views.best_views import BETTER
 from passerby.core.analysis.views.crop import make_view
 from passerby.core.analysis.views.faces import match_faces, sharpness, yaw_rad
 from passerby.core.config import Filter
-from passerby.core.geometry import clipped
+from passerby.core.geometry import clipped, turned_box
 from passerby.core.sdk import Box, Detections, Detector, Floats, Image, resized
 
 AMPLE_BODY_PX = 224
@@ -44,8 +44,13 @@ def consider_view(
     filters: Collection[Filter],
 ) -> None:
     """Put the track's latest look among its best views if it deserves that. `seen` has the frame's faces, if known."""
-    look, best_views, image = track.latest.look, track.best_views, frame.image
+    look, best_views = track.latest.look, track.best_views
     best_views.follow(track.kalman)
+    if turn := track.latest.turn:
+        look = replace(look, box_xyxy=turned_box(look.box_xyxy, frame.size_wh, turn))
+        others = [turned_box(other, frame.size_wh, turn) for other in others]
+        frame = AdaptedFrame(frame, turn, 1)
+    image = frame.image
     face = None
     x1, y1, x2, y2 = look.box_xyxy
     # A face is at most an eighth of a whole person's height, or a quarter of the width of someone seen in part.
@@ -62,6 +67,7 @@ def consider_view(
     if face or best_views.wants(look.at_us, quality):
         face_xyxy, landmarks_xy = (face.box_xyxy, face.landmarks_xy) if face else (None, None)
         view = make_view(image, look.at_us, look.box_xyxy, face_xyxy, landmarks_xy, quality=quality, others_xyxy=others)
+        view = replace(view, box_xyxy=track.latest.look.box_xyxy) if turn else view
         # A blurred face sets a lower bar for the next.
         best_views.add(view, face.merit * sharpness(view.face) if face and view.face is not None else 0.0)
 
@@ -72,6 +78,8 @@ def _promise(track: Track) -> float:
     height_px = latest.look.box_xyxy[3] - latest.look.box_xyxy[1]
     size = math.sqrt(min(1.0, height_px / AMPLE_BODY_PX))
     typical = min(1.0, float(latest.clothes @ track.clothes) / 0.8)
+    # What they usually look like is not known yet, and the second opinion's first box may hold a whole group.
+    typical *= 0.7 if track.is_hard and track.seen == 1 else 1
     whole = (0.5 if latest.is_at_edge else 1.0) * (1 - 0.9 * track.cover) ** 2
     return min(1.0, latest.score / 0.75) * size * typical * whole
 

@@ -9,7 +9,7 @@ from passerby.core.sdk import Floats
 from .heads import logistic
 
 SUBJECTS = Path(__file__).with_name("subjects.npz")
-EVEN_ODDS_AT, ODDS_STEP = -0.012, 0.01
+EVEN_ODDS_AT, ODDS_STEP = -0.007, 0.012
 """How much nearer a crop is to the nearest words for a person than to the nearest for anything else.
 
 It is below zero, because to lose a person is worse than to keep a shadow.

@@ -7,8 +7,20 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel
 
-from passerby.core.sdk import Detections, Detector, Floats, Image, Network, Provider, Runtime, hookimpl, resized
+from passerby.core.sdk import (
+    Detections,
+    Detector,
+    Floats,
+    Image,
+    InstalledPlugins,
+    Network,
+    Provider,
+    Runtime,
+    hookimpl,
+    resized,
+)
 
 MODEL = Path(__file__).with_name("scout-int8.onnx")
 STRIDES_PX = (8, 16, 32)
@@ -26,15 +38,25 @@ ONE_LOOK_SIDE_PX = 640
 TALLEST_PX = 320
 
 
+class ScoutOptions(BaseModel):
+    second_opinion: str = "detr-small"
+    """The name of a detector, or nothing for none."""
+
+
 @hookimpl
 def register_detectors() -> list[Provider[Detector]]:
-    return [Provider("scout", Scout, role="default")]
+    return [Provider("scout", _make, ScoutOptions, role="default")]
+
+
+def _make(runtime: Runtime, options: ScoutOptions, plugins: InstalledPlugins) -> "Scout":
+    return Scout(runtime, plugins.detectors[options.second_opinion] if options.second_opinion else None)
 
 
 class Scout:
     packs = True
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, second_opinion: Detector | None = None) -> None:
+        self.second_opinion = second_opinion
         self._runtime = runtime
         self._network: Network | None = None
         self._lock = threading.Lock()

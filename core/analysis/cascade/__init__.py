@@ -1,0 +1,1 @@
+"""Second looks at what the first one leaves in doubt."""
