@@ -130,7 +130,7 @@ class Scene:
     def _look(self, frame: Frame) -> Iterator[News]:
         if frame.size_wh != self._size_wh or self._thumbnail is None or self._cascade is None:
             yield from self.end()
-            self._cascade, self._glanced_us = Cascade(self._detector, self._masks, frame), 0
+            self._cascade, self._glanced_us = Cascade(self._detector, self._masks, self._tracker.filters, frame), 0
             self._reports = Reports(self._options.live, frame.size_wh, self.turn, self._time_lapse.speed)
             self._size_wh, self._thumbnail = frame.size_wh, frame.thumbnail
             self._looked_us = frame.at_us - self._throttle.effort.look_every_us

@@ -14,6 +14,7 @@ from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.masks import Masks
 from passerby.core.analysis.mosaic import find_people
 from passerby.core.analysis.motion import Motion
+from passerby.core.analysis.tracking.filters import DetectionFilters
 from passerby.core.analysis.tracking.find import FAIR_SCORE, GOOD_SCORE, Find
 from passerby.core.analysis.tracking.track import Track
 from passerby.core.geometry import area, covered, long_side, touches
@@ -28,8 +29,8 @@ DOUBTFUL_SCORE = 0.25
 
 
 class Cascade:
-    def __init__(self, detector: Detector, masks: Masks, frame: Frame) -> None:
-        self._detector, self._masks = detector, masks
+    def __init__(self, detector: Detector, masks: Masks, filters: DetectionFilters, frame: Frame) -> None:
+        self._detector, self._masks, self._filters = detector, masks, filters
         self._movers, self._sizes = Movers(), PersonSizes(frame.size_wh[1])
         self.first_look, self.leftovers = FirstLook(detector, frame), Leftovers(self._sizes)
         second = detector.second_opinion if isinstance(detector, HasSecondOpinion) else None
@@ -49,7 +50,7 @@ class Cascade:
         movers = self._follow_movers(frame, motion, tracks)
         fair = [find.box_xyxy for find in found if find.score >= FAIR_SCORE]
         unseen = [mover for mover in movers if not any(covered(mover.box_xyxy, box) > 0.3 for box in fair)]
-        found += self._look_turned(frame, [mover for mover in unseen if not mover.beside_others])
+        found += self._look_turned(frame, [mover for mover in unseen if not mover.excused_looks])
         if self._second_opinion and self.first_look.surveyed_us == frame.at_us:
             doubtful = (find.box_xyxy for find in found if DOUBTFUL_SCORE <= find.score < GOOD_SCORE)
             if any(map(self._sizes.allow, doubtful)):
@@ -79,7 +80,8 @@ class Cascade:
         trails += [track.expected.box_xyxy for track in followed if track.evidence >= LEAST_EVIDENCE]
         for mover in movers:
             larger = [other.box_xyxy for other in movers if area(other.box_xyxy) > area(mover.box_xyxy)]
-            mover.beside_others += touches(mover.box_xyxy, trails + larger)
+            is_admitted = self._filters.admit(frame, mover.box_xyxy)
+            mover.excused_looks += not is_admitted or touches(mover.box_xyxy, trails + larger)
         return [
             mover
             for mover in movers

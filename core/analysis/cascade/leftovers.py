@@ -31,7 +31,7 @@ class Leftovers:
             if track.number is None and latest.look.at_us == frame.at_us and latest.by != "flow":
                 mover = self._unproven.setdefault(track, Mover(was_detected=True))
                 mover.see(frame, latest.look.box_xyxy, latest.score**4 * area(latest.look.box_xyxy))
-                mover.beside_others += track.cover > 0.3
+                mover.excused_looks += track.cover > 0.3
         self.end([track for track in self._unproven if track.number is not None or track not in tracks])
 
     def end(self, tracks: Sequence[Track]) -> None:
@@ -50,6 +50,6 @@ class Leftovers:
                 self._keep(mover)
 
     def _keep(self, mover: Mover) -> None:
-        is_alone = mover.beside_others <= (1 - MOSTLY_ALONE) * len(mover.looks)
+        is_alone = mover.excused_looks <= (1 - MOSTLY_ALONE) * len(mover.looks)
         if is_alone and self._sizes.allow(mover.shots[0].box_xyxy):
             self._passed.append(mover)

@@ -44,8 +44,8 @@ class Mover:
     """Whether it has gone somewhere. A tree, a flag and someone who fidgets stay where they are."""
     was_detected: bool = False
     """Whether its boxes are a detector's, and not just of what moved."""
-    beside_others: int = 0
-    """In how many looks it touched someone known, or something larger."""
+    excused_looks: int = 0
+    """Those in which it touched someone known or something larger, or the camera's filters turned it away."""
     shots: list[Shot] = field(default_factory=list)
     """The looks that show most of it, best first."""
     turned_looks: int = 0

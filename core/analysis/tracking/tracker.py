@@ -25,7 +25,7 @@ class Tracker:
         from scipy.optimize import linear_sum_assignment
 
         self._assign = linear_sum_assignment
-        self._filters, self._remembers = DetectionFilters(filters), "posters" in filters
+        self.filters, self._remembers = DetectionFilters(filters), "posters" in filters
         self._numbers = numbers
         self.proven: list[Track] = []
         """Those that became sightings in the last look."""
@@ -33,7 +33,7 @@ class Tracker:
         self.static_objects = StaticObjects()
 
     def advance(self, frame: Frame, motion: Motion) -> None:
-        self._filters.learn(frame)
+        self.filters.learn(frame)
         for track in self.tracks:
             track.advance(frame, motion)
         rooms = [
@@ -67,7 +67,7 @@ class Tracker:
             if (
                 is_free
                 and self._is_new(candidate, matches, motion)
-                and self._filters.admit(frame, candidate.look.box_xyxy)
+                and self.filters.admit(frame, candidate.look.box_xyxy)
             ):
                 self.tracks.append(Track.start(candidate))
                 matches[self.tracks[-1]] = candidate
