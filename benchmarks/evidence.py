@@ -69,8 +69,9 @@ def body(box):
 
 
 def judge(exported, source, people, subject, is_tracked):
-    """Counts for one frame."""
-    exported, source, counts = texture(exported), texture(source), Counter()
+    """Counts for one frame. The yellow outline's own edges are not the source's detail."""
+    line = cv2.dilate(cv2.inRange(exported, (0, 170, 210), (80, 255, 255)), np.ones((9, 9), np.uint8)) > 0
+    exported, source, counts = texture(exported) * ~line, texture(source) * ~line, Counter()
     own, others = people.get(subject), [box for person, box in people.items() if person != subject]
     for box in others:
         if (left := detail(exported, source, head(box))) is not None:

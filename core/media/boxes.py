@@ -47,7 +47,10 @@ async def read_box(
         footage = replace(footage, view_offset_us=round(offset_s * 1e6))
     view = await asyncio.to_thread(_view, await library.frame(footage, STILL_PX), box, footage.size_wh)
     async with describers:
-        read = {each.plugin: (each.layout.columns, _stored(await each.read([view]), each.kept)) for each in describers.plugins}
+        read = {
+            each.plugin: (each.layout.columns, _stored(await each.read([view]), each.kept))
+            for each in describers.plugins
+        }
     name = f"{sighting}{IN_A_BOX}{footage.view_offset_us / 1e6:.2f}s:{x1:.0f},{y1:.0f},{x2:.0f},{y2:.0f}"
     searcher.boxes.keep(name, read)
     await asyncio.to_thread(searcher.read, Search(like=name), viewer)  # which refuses one that shows no clothing

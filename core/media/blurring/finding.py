@@ -1,8 +1,9 @@
 """Looks for everyone in each frame. A false find only blurs some background, so it errs on that side."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
@@ -14,6 +15,8 @@ from passerby.core.sdk import Box, Detections, Detector, Floats, Image
 
 WEAKEST_SCORE = 0.2
 THOROUGH_EVERY_US = 1_000_000
+THOROUGH_SLACK_US = 600_000
+"""How long one of its finds counts, before and after."""
 MOTION_PX = 240
 MOTION_SPAN_US = 200_000
 LEAST_CHANGE = 18
@@ -28,6 +31,10 @@ class Spot:
     score: float
     kind: Literal["person", "thorough", "face", "motion"]
     """`thorough` is a person whom the second detector found."""
+
+
+Frames: TypeAlias = Sequence[tuple[int, list[Spot]]]
+"""The time of each, and what was found in it."""
 
 
 class Finder:

@@ -78,8 +78,9 @@ def blur(registry: Registry, origin: cutting.Origin, order: BlurOrder) -> Iterat
         # A file that is still being written may have grown meanwhile. What was not searched is not shown.
         for layout, picture in zip(layouts, cutting.pictures(registry, origin, cut), strict=False):
             image = painting.blurred(picture.image, layout, subject_only=order.subject_only)
-            person = picture.at_us == still_us and cutting.jpeg(painting.cut_out(image, layout.subject))
-            painting.mark(image, layout.subject, order.caption.at(picture.at_us))
+            box = layout.subject.box if layout.subject else None
+            person = picture.at_us == still_us and cutting.jpeg(painting.cut_out(image, box))
+            painting.mark(image, box, order.caption.at(picture.at_us))
             if person:
                 stills.append(Stills(person, cutting.jpeg(image)))
             yield Picture(picture.at_us, image)

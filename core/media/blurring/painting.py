@@ -1,5 +1,6 @@
 """Blurs a frame by its layout, and draws the outline and the caption."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import cv2
@@ -7,7 +8,8 @@ import numpy as np
 
 from passerby.core.analysis.views.outlined import LINES
 from passerby.core.geometry import area, padded, shared_area
-from passerby.core.media.blurring.layout import FrameLayout, grown, head_of
+from passerby.core.media.blurring.layout import FrameLayout, head_of
+from passerby.core.media.blurring.trails import grown
 from passerby.core.sdk import Box, Image
 
 CELLS = 9
@@ -27,19 +29,36 @@ def blurred(image: Image, layout: FrameLayout, *, subject_only: bool) -> Image:
         if (part := image[place := _place(box)]).size:
             soft[place], mask[place] = _averaged(part, CELLS), 1
     if own := layout.subject:
-        mask[_place(grown(own, TIGHT_MARGIN))] = subject_only and not layout.is_seen
+        mask[_place(grown(own.box, TIGHT_MARGIN))] = subject_only and not own.is_seen
         for box in layout.everyone:
             mask[_place(grown(box, TIGHT_MARGIN))] = 1
-        if layout.is_seen:
-            head = head_of(own)
-            sway_px = 0.3 * (head[2] - head[0])
-            mask[_place(padded(head, sway_px, 0))] = mask[_place((own[0], head[3], own[2], own[3]))] = 0
-            for box in layout.heads:  # They may show over a shoulder.
-                mask[_place(grown(box, 0.2))] = 1
-            mask[_place(head)] = mask[_place((head[0] - sway_px, head[3], head[2] + sway_px, own[3]))] = 0
+        if own.is_seen:
+            _clear_subject(mask, own.box, layout.heads)
+        if own.face:
+            mask[_place(grown(own.face, 0.1))] = 0
         for box in layout.in_front:
             mask[_place(grown(box, TIGHT_MARGIN))] = 1
+        if own.face and not any(shared_area(own.face, head) for head in layout.heads):
+            mask[_place(own.face)] = 0
     return cv2.copyTo(soft, mask, image.copy())
+
+
+def _clear_subject(mask: Image, subject: Box, heads: Sequence[Box]) -> None:
+    """Those behind may show over a shoulder. Where two heads meet, each gets its half."""
+    left, top, right, chin = head = head_of(subject)
+    middle, sway_px = (left + right) / 2, 0.3 * (right - left)
+    mask[_place(padded(head, sway_px, 0))] = mask[_place((subject[0], chin, subject[2], subject[3]))] = 0
+    for other in heads:
+        mask[_place(grown(other, 0.2))] = 1
+        if shared_area(other, head):
+            between = (middle + (other[0] + other[2]) / 2) / 2
+            if between < middle:
+                left = max(left, min(between, middle - sway_px / 2))
+            else:
+                right = min(right, max(between, middle + sway_px / 2))
+    shoulders = chin + (chin - top) / 3
+    mask[_place((left, top, right, shoulders))] = 0
+    mask[_place((head[0] - sway_px, shoulders, head[2] + sway_px, subject[3]))] = 0
 
 
 def cut_out(image: Image, box: Box | None) -> Image:

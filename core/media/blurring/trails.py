@@ -1,12 +1,12 @@
 """Links finds into trails, and says where a person is between their finds and beyond them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 
 from passerby.core.geometry import hull, iou, padded
-from passerby.core.media.blurring.finding import Spot
+from passerby.core.media.blurring.finding import Frames
 from passerby.core.sdk import Box
 
 FAIR_SCORE = 0.4
@@ -79,7 +79,13 @@ class Trail:
         return padded(box, drift_px, drift_px / 3)
 
 
-def link(frames: Iterable[tuple[int, Sequence[Spot]]], least_score: float, slack_us: int = 0) -> list[Trail]:
+def grown(box: Box, share: float) -> Box:
+    """By a share of its height, on each side."""
+    margin_px = share * (box[3] - box[1])
+    return padded(box, margin_px, margin_px)
+
+
+def link(frames: Frames, least_score: float, slack_us: int = 0) -> list[Trail]:
     """A find below `least_score` may continue a trail, but begins none."""
     trails, recent = list[Trail](), list[Trail]()
     for at_us, finds in frames:
