@@ -22,7 +22,9 @@ def check_wording(rule: Rule, request: Request, cameras: Mapping[str, Camera]) -
     if search.recording:
         raise UsageError("A watch is for footage still to come, so it cannot keep to a recording. Leave that out.")
     if IN_A_BOX in (search.like or ""):
-        raise UsageError("A drawn box is not kept, so it cannot be watched for. Take one of the sightings that it finds.")
+        raise UsageError(
+            "A drawn box is not kept, so it cannot be watched for. Take one of the sightings that it finds."
+        )
     if NOT_DRAWN in request.notes:
         raise UsageError(f"The watch cannot alert. {NOT_DRAWN}")
     unread = [words for words in request.unread_movement if not JUST_PASSING.match(words)]

@@ -98,7 +98,7 @@ class LiveRecorder:
             await self._commit(*self._news())
             if tasks := [task for tasks in self._tasks.values() for task in tasks]:
                 await asyncio.wait(tasks, timeout=LAST_READING_S)
-            for track in [track for track, each in self._draft.candidates.items() if not each.is_doubted]:
+            for track in [track for track, each in self._draft.pending.items() if not each.is_doubted]:
                 self._draft.believe_detector(track)
             await self._commit()
             await asyncio.gather(*tasks)
@@ -132,7 +132,7 @@ class LiveRecorder:
 
     def _news(self) -> list[e.Covered]:
         """A kill would lose the tracks that are held, so their time counts only once they are stored or reported."""
-        owed = (each.first.at_us for each in self._draft.candidates.values() if each.has_moved or not each.is_doubted)
+        owed = (each.first.at_us for each in self._draft.pending.values() if each.has_moved or not each.is_doubted)
         return self._coverage.news(min(owed, default=ALWAYS_US))
 
     def _follow(self, step: TrackStep) -> None:

@@ -7,7 +7,7 @@ import cv2
 
 from passerby.core.analysis.steps import Analysed, Step, TrackStep, Unexplained
 from passerby.core.geometry import rounded
-from passerby.core.ingest.candidate import LEAST_PERSON, Candidate
+from passerby.core.ingest.pending import LEAST_PERSON, PendingSighting
 from passerby.core.ingest.describe import Batch, Describers, Description
 from passerby.core.sdk import Image, View
 from passerby.core.store import events as e
@@ -26,7 +26,7 @@ class Draft:
     def __init__(self, feed: str, *, vetoes: bool) -> None:
         self.batch = Batch()
         self.tracks: dict[int, Description] = {}
-        self.candidates: dict[Description, Candidate] = {}
+        self.pending: dict[Description, PendingSighting] = {}
         self._feed, self._vetoes = feed, vetoes
 
     def take(self) -> Batch:
@@ -35,18 +35,18 @@ class Draft:
         return batch
 
     def batch_of(self, track: Description) -> Batch:
-        return self.candidates[track].held if track in self.candidates else self.batch
+        return self.pending[track].held if track in self.pending else self.batch
 
     def follow(self, step: TrackStep) -> Description:
         if step.track not in self.tracks:
             self.tracks[step.track] = self._start(step)
         track = self.tracks.pop(step.track) if step.ended else self.tracks[step.track]
         batch, sighting = self.batch_of(track), track.sighting
-        if candidate := self.candidates.get(track):
-            if not candidate.follow(step):
+        if waiting := self.pending.get(track):
+            if not waiting.follow(step):
                 return track
-            if candidate.is_doubted and candidate.last.at_us - candidate.first.at_us >= LINGERING_US:
-                self._report(candidate)
+            if waiting.is_doubted and waiting.last.at_us - waiting.first.at_us >= LINGERING_US:
+                self._report(waiting)
         if looks := tuple((int(look.at_us), int(look.frame), rounded(look.box_xyxy)) for look in step.looks):
             batch.events.append(e.Detected(sighting=sighting, looks=looks))
         batch.events += [_viewed(batch, sighting, view) for view in step.views]
@@ -58,22 +58,22 @@ class Draft:
 
     def judge(self, track: Description) -> None:
         """By the readings so far."""
-        if track not in self.candidates or (person := track.person) is None:
+        if track not in self.pending or (person := track.person) is None:
             self.believe_detector(track)
         elif person >= LEAST_PERSON:
-            self.batch.extend(self.candidates.pop(track).held)
+            self.batch.extend(self.pending.pop(track).held)
         else:
-            self.candidates[track].is_doubted = True
+            self.pending[track].is_doubted = True
 
     def believe_detector(self, track: Description) -> None:
         """For when no plugin says whether the views show a person."""
-        if track in self.candidates and self.candidates[track].is_detected:
-            self.batch.extend(self.candidates.pop(track).held)
+        if track in self.pending and self.pending[track].is_detected:
+            self.batch.extend(self.pending.pop(track).held)
 
     def end(self, track: Description) -> None:
         self.judge(track)
-        if candidate := self.candidates.pop(track, None):
-            self._report(candidate)
+        if waiting := self.pending.pop(track, None):
+            self._report(waiting)
         else:
             self.batch.events.append(e.TrackEnded(sighting=track.sighting))
 
@@ -94,18 +94,18 @@ class Draft:
     def _start(self, step: TrackStep) -> Description:
         track, first = Description(e.sighting_id()), step.looks[0]
         if self._vetoes and not step.is_external:
-            self.candidates[track] = Candidate(step.size_wh, first, first)
+            self.pending[track] = PendingSighting(step.size_wh, first, first)
         started = e.TrackStarted(
             sighting=track.sighting, feed=self._feed, offset_us=int(first.at_us), size_wh=step.size_wh, turn=step.turn
         )
         self.batch_of(track).events.append(started)
         return track
 
-    def _report(self, candidate: Candidate) -> None:
-        best, span_us = candidate.best, (candidate.first.at_us, candidate.last.at_us)
-        if candidate.has_moved and best and (image := best.face if best.widest is None else best.widest) is not None:
-            self.note(Unexplained(*span_us, best.box_xyxy, candidate.size_wh, candidate.scene or _jpeg(image)))
-        candidate.restart()
+    def _report(self, waiting: PendingSighting) -> None:
+        best, span_us = waiting.best, (waiting.first.at_us, waiting.last.at_us)
+        if waiting.has_moved and best and (image := best.face if best.widest is None else best.widest) is not None:
+            self.note(Unexplained(*span_us, best.box_xyxy, waiting.size_wh, waiting.scene or _jpeg(image)))
+        waiting.restart()
 
 
 def _viewed(batch: Batch, sighting: str, view: View) -> e.Viewed:

@@ -390,7 +390,9 @@ class Searcher:
         worn = None if example is None else self._apart(np.array([example]))
         if worn is not None and not len(worn):
             raise UsageError("The sighting that it takes for an example is gone.")
-        order = self._order(query, candidates, Example.of(worn) if worn else None, self._registry.rankers.name_for("default"))
+        order = self._order(
+            query, candidates, Example.of(worn) if worn else None, self._registry.rankers.name_for("default")
+        )
         scores = self._in_time(order, candidates, partial(order.score, candidates))
         return Ranking(order.criteria, candidates, scores, order.criteria.likely(candidates))
 

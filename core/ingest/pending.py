@@ -1,4 +1,4 @@
-"""A track is only a candidate for a sighting until its views are read as a person. Meanwhile its events are held."""
+"""A track becomes a sighting only when its views are read as a person. Until then its events are held."""
 
 import math
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ SPARSE_US = 5_000_000
 
 
 @dataclass
-class Candidate:
+class PendingSighting:
     size_wh: tuple[int, int]
     first: Look
     """Since it was last reported as unexplained, if it was."""
