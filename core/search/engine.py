@@ -25,7 +25,8 @@ from passerby.core.search.coverage import read_coverage, searched_time
 from passerby.core.search.deadline import Deadline
 from passerby.core.search.filters import Filters
 from passerby.core.search.histogram import Histogram, make_histogram
-from passerby.core.search.index.table import Index, Table, locate
+from passerby.core.search.index.index import Index
+from passerby.core.search.index.table import Table, locate
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
 from passerby.core.search.movement.evidence import read_evidence
@@ -91,8 +92,7 @@ class Searcher:
     def __init__(self, store: Store, registry: Registry, cameras: Callable[[], Mapping[str, Camera]]) -> None:
         self.configured = cameras
         self._store, self._registry, self._zone = store, registry, registry.config.timezone
-        columns = [column for attribute in registry.attributes.values() for column in attribute.columns]
-        self._index = Index(store, list(registry.active_describers), columns)
+        self._index = Index(store, registry)
         self._data = SearchData(registry.attributes, self._index, Vectors(store, registry))
         self._watch_vectors, self._paths = Vectors(store, registry), PathVerdicts(store, self._index.camera_names)
         self.boxes, self._crowd = DrawnBoxes(), Crowd(self._data.vectors)
@@ -292,7 +292,7 @@ class Searcher:
         is_by_name = request.cameras is not None and not any(each.areas or each.shapes for each in request.regions)
         cameras = [name for name in asked.cameras if not is_by_name or name in (request.cameras or ())]
         for numbers in self._store.sightings.in_order(cameras, request.since, request.until, MOST_COMPARED):
-            yield data, self._index.only(numbers)
+            yield data, self._index.apart(numbers, self._follow_lessons())
 
     def _results(self, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], moving: Request) -> list[Result]:
         cameras = self.configured() if moving.movement else {}
@@ -417,7 +417,9 @@ class Searcher:
             candidates.sentence_probes(order.query)
         deadline = self._deadlines.setdefault(order.name, Deadline(f"ranker {order.name}"))
         return deadline.call(
-            rank, len(candidates) * (1 + len(order.query.phrases)) / SLOWEST_RANKED_PER_S, vectors.is_busy
+            rank,
+            len(candidates) * (1 + len(order.query.phrases)) / SLOWEST_RANKED_PER_S,
+            lambda: vectors.is_busy() or self._index.is_loading(),
         )
 
     def _apart(self, numbers: Numbers) -> IndexedCandidates:

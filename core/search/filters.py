@@ -11,7 +11,8 @@ from passerby.core.query.place.areas import lies_in, spelt_out
 from passerby.core.query.request import MapRegion, Request, Weekly
 from passerby.core.query.time.clock import weekly_spans
 from passerby.core.sdk.arrays import Mask, Numbers
-from passerby.core.search.index.table import STRETCH, Index, Table, locate
+from passerby.core.search.index.index import Index
+from passerby.core.search.index.table import STRETCH, Table, locate
 from passerby.core.search.options import has_drawn
 from passerby.core.store.functions import unlisted
 from passerby.core.store.packing import from_us, span_us, to_us
@@ -43,6 +44,9 @@ class Filters:
         drawn = (
             [name for name, x in cameras.items() if has_drawn(request, x)] if not has_drawn(request, Camera()) else None
         )
+        is_anywhere = request.cameras is None and drawn is None and not viewer.is_limited
+        if is_anywhere and not (request.since or request.until or request.weekly):
+            return table.present_rows
         for run in self._in_time(request, table):
             inside = chosen[run]
             inside[:] = table.present[run]

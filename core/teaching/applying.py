@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from passerby.core.sdk.arrays import Numbers, batches
+from passerby.core.search.index.columns import lesson_snapshot
 from passerby.core.search.lessons import Lesson, read_lessons
 from passerby.core.store.packing import pack_probabilities
 from passerby.core.store.store import Store
@@ -56,7 +57,9 @@ def install(store: Store, lesson: Lesson, model: Model, origins: Sequence[Origin
             if origin.sighting is None or store.sightings.get(number=origin.sighting):
                 store.supports.put(lesson=lesson.id, place=place, vector=vector.tobytes(), **vars(origin))
         store.lessons.sweep()
-        return store.lessons.count_judged(lesson.id)
+    for _ in lesson_snapshot(store, lesson).complete():  # Or the first search for it would have to.
+        pass
+    return store.lessons.count_judged(lesson.id)
 
 
 def _judge(store: Store, lesson: Lesson, model: Model, numbers: Numbers) -> None:

@@ -1,6 +1,7 @@
 """What large stores rely on: the snapshot, sifting and sketches. The limits are lowered, so small stores show them."""
 
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
@@ -15,7 +16,7 @@ from sqlalchemy import select
 from stores import NOON, add_feed, add_sighting
 from viewers import OWNER
 
-from passerby.core.sdk import Probe
+from passerby.core.sdk import Attribute, Probe, Schema, Value
 from passerby.core.search import filters
 from passerby.core.search.index import table as index
 from passerby.core.search.index.columns import Columns
@@ -127,23 +128,23 @@ def test_a_change_to_a_saved_block_shows_after_a_restart(site, change):
 def test_a_restart_reads_only_the_last_block_from_the_tables(site, monkeypatch):
     for _ in range(20):
         site.add()
-    before, read, original = site.ids(), [], Columns.read
-    monkeypatch.setattr(Columns, "read", lambda self, numbers: read.extend(numbers) or original(self, numbers))
+    before, read, original = site.ids(), [], Columns.spans
+    monkeypatch.setattr(Columns, "spans", lambda self, numbers: read.extend(numbers) or original(self, numbers))
     site.restart()
     assert site.ids() == before
     assert len(read) <= 3
 
 
 def test_a_change_while_a_block_is_being_read_is_not_lost(site, monkeypatch):
-    (first, *_), original = [site.add() for _ in range(9)], Columns.read
+    (first, *_), original = [site.add() for _ in range(9)], Columns.spans
 
     def read_then_erase(self, numbers):
-        monkeypatch.setattr(Columns, "read", original)
+        monkeypatch.setattr(Columns, "spans", original)
         arrays = original(self, numbers)
         erase(site, first)
         return arrays
 
-    monkeypatch.setattr(Columns, "read", read_then_erase)
+    monkeypatch.setattr(Columns, "spans", read_then_erase)
     assert site.search().total == 8
     assert 0 not in [row.block for row in saved(site)]
 
@@ -199,7 +200,7 @@ def test_erasing_leaves_none_of_the_snapshot_in_any_file_while_another_program_h
     list(site.searcher.prepare())
     site.search(like=first)
     rows = [row for row in saved(site) if row.block == 0]
-    assert len(rows) == 5
+    assert {"columns", "attribute hat", "paths", *PARTS} <= {row.sheet for row in rows}
 
     def traces():
         content = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
@@ -298,3 +299,42 @@ def test_marks_count_even_for_those_far_from_the_top(crowd, monkeypatch):
     after = crowd.search(words, limit=3)
     assert (after.results[0].id, after.likely) == (before.results[-1].id, before.likely + 1)
     crowd.searcher.mark(Search(q=words), before.results[-1].id, None, OWNER)
+
+
+def test_a_search_does_not_wait_for_an_attribute_that_another_is_loading(site, monkeypatch):
+    def load(self, attribute, *more):
+        original(self, attribute, *more)
+        if attribute == "mask":
+            with ThreadPoolExecutor() as other:
+                found.append(other.submit(site.ids, "hat", limit=1).result(10))
+            site.store.append([e.Described(sighting=first, plugin="siglip", layout=f"siglip,{HAT},mask=yes", **masked)])
+            site.add({"mask=yes": 0.9})
+
+    (first, *_), found, original = [site.add({HAT: 0.9 - n / 20, "mask=yes": 0.01}) for n in range(9)], [], Columns.load
+    masked = {"probabilities": pack_probabilities(np.array([0.9, 0.9]))}
+    monkeypatch.setattr(Columns, "load", load)
+    site.search("mask")
+    assert (found, site.search("mask").likely) == ([[first]], 2)
+
+
+def test_an_attribute_that_is_loaded_after_an_erasure_stays_with_its_sightings(site):
+    sightings = [site.add({HAT: 0.99 if number in (2, 7) else 0.01}) for number in range(12)]
+    site.search()
+    for sighting in (sightings[1], *sightings[3:6]):
+        erase(site, sighting)
+    assert set(site.ids("hat", limit=2)) == {sightings[2], sightings[7]}
+    list(site.searcher.prepare())
+    assert (len(site.searcher._index.current()), set(site.ids("hat", limit=2))) == (8, {sightings[2], sightings[7]})
+
+
+def test_a_new_plugin_leaves_the_other_attributes_in_the_snapshot(tmp_path, monkeypatch):
+    class Badges:
+        schema = Schema("badges", (Attribute("badge", "torso", (Value("yes", ("badge",)), Value("no"))),))
+
+    site, read, original = Site(tmp_path), [], Columns.spans
+    for _ in range(20):
+        site.add({HAT: 0.9})
+    list(site.searcher.prepare())
+    monkeypatch.setattr(Columns, "spans", lambda self, numbers: read.extend(numbers) or original(self, numbers))
+    assert Site(tmp_path, site.registry.active_describers | {"badges": Badges()}).search("hat").likely == 20
+    assert len(read) <= 3

@@ -1,12 +1,13 @@
 """How common each attribute value is on each camera, day by day: people wear more sunglasses on sunny days."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from passerby.core.sdk import Floats
+from passerby.core.sdk.arrays import Codes, Numbers
 from passerby.core.store.packing import PROBABILITY, UNKNOWN
 
 PERIOD_US = 24 * 3600 * 1_000_000
@@ -27,9 +28,8 @@ class Frequencies:
         self._camera_of_period = np.zeros(0, np.int64)
         self._totals: dict[str, NDArray[np.int64]] = {}
 
-    def forget(self) -> None:
-        """The periods keep their numbers."""
-        self._totals = {}
+    def keep_only(self, columns: Container[str]) -> None:
+        self._totals = {column: totals for column, totals in self._totals.items() if column in columns}
 
     def periods(self, camera: NDArray[Any], start_us: NDArray[Any]) -> NDArray[Any]:
         """Number the periods that some sightings lie in."""
@@ -43,11 +43,10 @@ class Frequencies:
             self._totals = {column: np.pad(totals, (0, len(new))) for column, totals in self._totals.items()}
         return np.array([self._periods[key] for key in keys], np.int32)[inverse]
 
-    def count(self, period: NDArray[Any], codes: NDArray[np.uint8], places: Mapping[str, int], sign: int) -> None:
-        """Add sightings, given as columns x sightings, or with a `sign` of -1 take them away."""
-        for column, totals in self._totals.items():
-            if column in places:
-                np.add.at(totals, period, sign * _TALLY.take(codes[places[column]]))
+    def count(self, period: NDArray[Any], codes: Mapping[str, Codes], rows: Numbers, sign: int) -> None:
+        """Add the sightings in some rows of the columns, or with a `sign` of -1 take them away."""
+        for column in self._totals.keys() & codes.keys():
+            np.add.at(self._totals[column], period, sign * _TALLY.take(codes[column][rows]))
 
     def of(self, column: str, base_rate: float, period: NDArray[Any], codes: NDArray[np.uint8]) -> Floats:
         """A column's frequency in each period. `period` and `codes` are those of all sightings so far."""

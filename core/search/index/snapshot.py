@@ -4,24 +4,22 @@ The rows of `snapshots` are always current, because the projections delete them 
 """
 
 import hashlib
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from passerby.core.errors import StoreError
-from passerby.core.sdk.arrays import Numbers
+from passerby.core.sdk.arrays import Numbers, batches
 from passerby.core.store import tables as t
 from passerby.core.store.store import Store
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
-READ_AHEAD = 3
+BLOCKS_AT_ONCE = 32
 VERSION = 1
 """To be raised when the arrays of any snapshot come to mean something else."""
 
@@ -36,49 +34,63 @@ def by_block(numbers: Numbers) -> dict[int, slice]:
 
 
 class IndexSnapshot:
-    """One kind of arrays. `read` makes them from the tables, and `recipe` is all else that they depend on."""
+    """Sheets of arrays that `read` makes together from the tables. A sheet's recipe is all else that it depends on."""
 
-    def __init__(self, store: Store, name: str, recipe: object, read: Callable[[Numbers], Arrays]) -> None:
+    def __init__(
+        self, store: Store, recipes: Mapping[str, object], read: Callable[[Numbers], Mapping[str, Arrays]]
+    ) -> None:
         self._store, self._read = store, read
-        self._key = {"sheet": name, "recipe": hashlib.sha256(repr((VERSION, t.BLOCK, recipe)).encode()).hexdigest()}
+        self._keys = {
+            sheet: {"sheet": sheet, "recipe": hashlib.sha256(repr((VERSION, t.BLOCK, recipe)).encode()).hexdigest()}
+            for sheet, recipe in recipes.items()
+        }
+        self._last: tuple[int, int, Mapping[str, Arrays]] | None = None
+        """The block that was made last, and the position before that. Its other sheets are often wanted next."""
 
-    def get(self, block: int) -> Arrays:
-        saved = self._store.snapshots.get(block=block, **self._key)
-        return load(saved.data) if saved else self._make(block)
+    @classmethod
+    def of_one(cls, store: Store, sheet: str, recipe: object, read: Callable[[Numbers], Arrays]) -> Self:
+        return cls(store, {sheet: recipe}, lambda numbers: {sheet: read(numbers)})
 
-    def each(self) -> Iterator[Arrays]:
-        """Of every block, in order. A few are read ahead, so that the disk works while the caller does."""
-        ahead = deque[Future[Arrays]]()
-        with ThreadPoolExecutor(READ_AHEAD) as readers:
-            for block in self._store.bulk.blocks():
-                ahead.append(readers.submit(self.get, block))
-                if len(ahead) > READ_AHEAD:
-                    yield ahead.popleft().result()
-            yield from map(Future.result, ahead)
+    def get(self, sheet: str, block: int) -> Arrays:
+        return next(self.each(sheet, [block]))
+
+    def each(self, sheet: str, blocks: Sequence[int]) -> Iterator[Arrays]:
+        for batch in batches(list(blocks), BLOCKS_AT_ONCE):
+            saved = self._store.bulk.sheets(batch, **self._keys[sheet])
+            for block in batch:
+                yield load(saved.pop(block)) if block in saved else dict(self._make(block)[sheet])
 
     def saved(self) -> set[int]:
-        return self._store.bulk.saved_blocks(**self._key)
+        """The blocks that have every sheet."""
+        return set.intersection(*(self._store.bulk.saved_blocks(**key) for key in self._keys.values()))
 
     def complete(self) -> Iterator[None]:
         """Save the blocks that are missing, one at each step."""
         saved = self.saved()
         for block in self._store.bulk.blocks():
             if block not in saved and self._can_save(block, self._store.position()):
-                self.get(block)
+                self._make(block)
                 yield
 
-    def _make(self, block: int) -> Arrays:
+    def _make(self, block: int) -> Mapping[str, Arrays]:
+        if (last := self._last) and last[0] == block and not self._has_changed(block, last[1]):
+            return last[2]
         with self._store.read():
             position = self._store.position()
             numbers = self._store.bulk.numbers(block * t.BLOCK, (block + 1) * t.BLOCK - 1)
-        arrays = self._read(numbers)
+        sheets = self._read(numbers)
         if len(numbers) and self._can_save(block, position):
-            data = save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+            files = {name: save({x: np.ascontiguousarray(sheets[name][x]) for x in sheets[name]}) for name in sheets}
             # It is only a cache, so a search goes on without.
             with suppress(StoreError), self._store.write():
-                if block not in self._store.bulk.changes(position)[0] // t.BLOCK:
-                    self._store.snapshots.put(block=block, data=data, **self._key)
-        return arrays
+                for sheet, data in () if self._has_changed(block, position) else files.items():
+                    self._store.snapshots.put(block=block, data=data, **self._keys[sheet])
+        elif len(sheets) > 1:
+            self._last = block, position, sheets
+        return sheets
+
+    def _has_changed(self, block: int, position: int) -> bool:
+        return block in self._store.bulk.changes(position)[0] // t.BLOCK
 
     def _can_save(self, block: int, position: int) -> bool:
         """The last block is still growing."""

@@ -46,10 +46,10 @@ class Sketches:
     """Of one part's vectors of one size. A block is loaded when a search first reaches it. Threads may share it."""
 
     def __init__(self, store: Store, encoder: Encoder, part: Part, size: int) -> None:
-        self._store, self._size = store, size
+        self._store, self._part, self._size = store, part, size
         self._load = partial(store.bulk.vectors, encoder, part, width=size)
         self._bits = min(BITS[part], size + -size % WORD_BITS)
-        self._snapshot = IndexSnapshot(store, part, (encoder, size, self._bits), self._read)
+        self._snapshot = IndexSnapshot.of_one(store, part, (encoder, size, self._bits), self._read)
         self.loading = threading.Lock()
         self._blocks: dict[int, _Block] = {}
         self._position = 0
@@ -65,7 +65,7 @@ class Sketches:
         with self.loading:
             self._follow()
             for name in sorted(spans.keys() - self._blocks.keys()):
-                self._blocks[name] = _Block(**self._snapshot.get(name))  # type: ignore[arg-type]
+                self._blocks[name] = _Block(**self._snapshot.get(self._part, name))  # type: ignore[arg-type]
             if len(everyone) > 2 * self._fitted_among:
                 self._decoder = self._fit(everyone[:: 1 + len(everyone) // FITTED_TO])
                 self._fitted_among = len(everyone)

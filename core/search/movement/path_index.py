@@ -22,8 +22,8 @@ NO, UNSEEN, YES, OPEN = range(4)
 VERDICTS = np.array([0, np.nan, 1], np.float32)
 OF_COMPANY: tuple[MoveKind, ...] = ("alone", "group")
 JUDGED: tuple[MoveKind, ...] = ("left", "right", "towards", "away", "running", "standing", *OF_COMPANY)
-RULES = 1
-"""To be raised when a rule for one of those changes."""
+SHEET, RULES = "paths", 1
+"""The second is to be raised when a rule for one of those changes."""
 FEWEST_ADDED, FEWEST_FOR_A_BLOCK = 200, 2000
 """For fewer sightings it is quicker to read their paths than to add them, or to make their whole block."""
 PATHS_AT_ONCE = 1000
@@ -76,7 +76,7 @@ class PathIndex:
 
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
-        self._snapshot = IndexSnapshot(store, "paths", (RULES, JUDGED, grid.SIDE), self._read)
+        self._snapshot = IndexSnapshot.of_one(store, SHEET, (RULES, JUDGED, grid.SIDE), self._read)
         self._blocks: dict[int, CoarsePaths] = {}
         self._position = 0
 
@@ -99,7 +99,7 @@ class PathIndex:
         with self._lock:
             if (block := self._blocks.get(name)) is None:
                 is_whole = is_saved or len(wanted) >= FEWEST_FOR_A_BLOCK
-                block = CoarsePaths(**self._snapshot.get(name)) if is_whole else CoarsePaths.blank(wanted[:0])
+                block = CoarsePaths(**self._snapshot.get(SHEET, name)) if is_whole else CoarsePaths.blank(wanted[:0])
             if len(lacking := wanted[~np.isin(wanted, block.number, kind="table")]) >= FEWEST_ADDED:
                 block = block.plus(CoarsePaths(**self._read(lacking)))
             self._blocks[name] = block

@@ -41,14 +41,9 @@ class PathVerdicts:
     ) -> tuple[Floats, Mask]:
         """What can be said without reading a path: the verdicts, and which of them are open still."""
 
-        def from_index(places: Numbers) -> Codes:
-            in_order = [cameras.get(name) or Camera() for name in self._camera_names()]
-            return screen(self._index, table, rows[places], request, in_order)
-
         verdicts, is_open = by_length(table, rows, request)
-        if len(asked := np.flatnonzero(is_open)) > FEWEST_SCREENED and table.is_whole:
-            rows = rows[asked]
-            codes = self._recalled(request, cameras, table.number[rows], from_index)
+        if len(asked := np.flatnonzero(is_open)) > FEWEST_SCREENED and table.whole:
+            codes = self._codes(request, cameras, table, rows[asked])
             is_open[asked] = codes == OPEN
             verdicts[asked[codes != OPEN]] = VERDICTS[codes[codes != OPEN]]
         return verdicts, is_open
@@ -60,14 +55,13 @@ class PathVerdicts:
         self._memory.keep(_question(request, cameras), numbers, coded(verdicts), position)
         return verdicts
 
-    def _recalled(
-        self, request: Request, cameras: Mapping[str, Camera], numbers: Numbers, judge: Callable[[Numbers], Codes]
-    ) -> Codes:
-        question, position = _question(request, cameras), self._store.position()
+    def _codes(self, request: Request, cameras: Mapping[str, Camera], table: Table, rows: Numbers) -> Codes:
+        question, numbers = _question(request, cameras), table.number[rows]
         codes = self._memory.recall(question, numbers)
         if len(places := np.flatnonzero(codes == OPEN)) > FEWEST_SCREENED:
-            codes[places] = judge(places)
-            self._memory.keep(question, numbers[places], codes[places], position)
+            in_order = [cameras.get(name) or Camera() for name in self._camera_names()]
+            codes[places] = screen(self._index, table, rows[places], request, in_order)
+            self._memory.keep(question, numbers[places], codes[places], table.position)
         return codes
 
 

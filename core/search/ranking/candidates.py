@@ -9,7 +9,8 @@ import numpy as np
 
 from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Probe, Query, Term, Value
 from passerby.core.sdk.arrays import Codes, Mask, Numbers
-from passerby.core.search.index.table import Index, Table, locate
+from passerby.core.search.index.index import Index
+from passerby.core.search.index.table import Table, locate
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.ranking.likely import HOLDS, Criteria
 from passerby.core.search.ranking.prune import Bound, affordable
@@ -173,9 +174,9 @@ class IndexedCandidates:
 
     def frequency(self, term: Term) -> Floats:
         value = self._value(term)
-        if value is None or not len(self) or not self.data.index:
+        if value is None or not len(self) or not (whole := self._table.whole):
             return np.full(len(self), self.base_rate(term), np.float32)
-        rates = self.data.index.frequencies(f"{term.attribute}={term.value}", value.base_rate)
+        rates = whole.frequencies(f"{term.attribute}={term.value}", value.base_rate)
         rates *= self._shade_rate(term)
         return (1 - rates if term.negated else rates).take(self._table.period.take(self.rows))
 

@@ -62,6 +62,10 @@ class Bulk(Queries):
     def saved_blocks(self, **key: str) -> set[int]:
         return set(self._values(select(t.snapshots.c.block).filter_by(**key)))
 
+    def sheets(self, blocks: Sequence[int], **key: str) -> dict[int, bytes]:
+        wanted = select(t.snapshots.c.block, t.snapshots.c.data).filter_by(**key)
+        return {row.block: row.data for row in self._rows(wanted.where(t.snapshots.c.block.in_(blocks)))}
+
     def spans(self, numbers: Numbers) -> Iterator[tuple[str, list[Numbers]]]:
         """For each camera, in no order: the numbers, the first and last moments, and whether a search shows each."""
         camera = ROW.camera + ""  # An expression, or SQLite would walk the whole of its index by camera.

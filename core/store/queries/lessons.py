@@ -10,6 +10,8 @@ from passerby.core.store.functions import listed
 from passerby.core.store.queries.base import ROW, OwnRows, Record
 
 ABOUT = select(t.lessons.c.about).order_by(t.lessons.c.attribute)
+SHEET = "lesson "
+"""With its id, the name of a lesson's part of the search index's snapshot."""
 
 
 class LessonRows(OwnRows):
@@ -45,6 +47,8 @@ class LessonRows(OwnRows):
 
     def sweep(self) -> None:
         """Delete what belongs to lessons that were replaced, removed or interrupted."""
+        sheet = t.snapshots.c.sheet
+        self._drop(t.snapshots, sheet.startswith(SHEET), sheet.not_in(select(SHEET + t.lessons.c.id)))
         for table in (t.taught, t.supports):
             if self._drop(table, table.c.lesson.not_in(select(t.lessons.c.id))):
                 self._store.owe_wipe()
