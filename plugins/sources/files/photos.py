@@ -5,13 +5,14 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO, TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from passerby.core.sdk import Feed, Image, Picture, SourceError, archives, check_size, walk
+from passerby.core.sdk import Feed, Image, Picture, SourceError, archives, check_size, stamp_of, walk
 
 from . import exif
 from .clocks import Claim, settle
@@ -52,8 +53,9 @@ class Photos:
 
     def open(self, location: str) -> Feed:
         with _file(path := Path(location)) as file:
-            modified_s = archives.modified_s(path, self._timezone)
-            return inspect(location, path, file, modified_s, self._timezone, *read_sidecars(path))
+            stamp, modified_s = stamp_of(path), archives.modified_s(path, self._timezone)
+            feed = inspect(location, path, file, modified_s, self._timezone, *read_sidecars(path))
+        return replace(feed, stamp=stamp)
 
     def read(self, feed: Feed) -> Iterator[Picture]:
         with _file(Path(feed.location)) as file:
