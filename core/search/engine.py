@@ -93,7 +93,7 @@ class Searcher:
         self.configured = cameras
         self._store, self._registry, self._zone = store, registry, registry.config.timezone
         self._index = Index(store, registry)
-        self._data = SearchData(registry.attributes, self._index, Vectors(store, registry))
+        self._data = SearchData(registry.attributes, Vectors(store, registry))
         self._watch_vectors, self._paths = Vectors(store, registry), PathVerdicts(store, self._index.camera_names)
         self.boxes, self._crowd = DrawnBoxes(), Crowd(self._data.vectors)
         self._deadlines = dict[str, Deadline]()
@@ -222,10 +222,10 @@ class Searcher:
     ) -> Iterator[tuple[list[Result], IndexedCandidates]]:
         """All of a search's results in order of time, a few at once. None is estimated, and memory stays constant."""
         asked = self._ask(search, viewer)
-        for data, table in self._tables(asked):
+        for table in self._tables(asked):
             rows = self._rows(asked, table)
             moved = self._moving(asked, table, rows, len(rows))
-            request, everyone = moved.with_pictures(asked.request), IndexedCandidates(data, table, moved.rows)
+            request, everyone = moved.with_pictures(asked.request), IndexedCandidates(self._data, table, moved.rows)
             ranking, _, marks = self._ranked(replace(asked, request=request), table, everyone, len(rows) + 1, moved)
             places = np.argsort(ranking.candidates.start_us(slice(None)), kind="stable")
             places = places[ranking.likely[places]] if only_likely else places
@@ -282,17 +282,17 @@ class Searcher:
         cameras, since_us, until_us = self._store.recordings.extent(ids, asked.viewer)
         return cut_to(request, cameras, from_us(since_us), from_us(until_us))
 
-    def _tables(self, asked: _Asked) -> Iterator[tuple[SearchData, Table]]:
+    def _tables(self, asked: _Asked) -> Iterator[Table]:
         """In order of time. A large store's index stays unloaded, so its values count as common as their base rates."""
         if self._store.bulk.count() <= MOST_COMPARED:
-            yield self._data, self._index.current()
+            yield self._index.current()
             return
-        request, data = asked.request, replace(self._data, index=None)
+        request = asked.request
         # A file may lie in an area that its camera does not.
         is_by_name = request.cameras is not None and not any(each.areas or each.shapes for each in request.regions)
         cameras = [name for name in asked.cameras if not is_by_name or name in (request.cameras or ())]
         for numbers in self._store.sightings.in_order(cameras, request.since, request.until, MOST_COMPARED):
-            yield data, self._index.apart(numbers, self._follow_lessons())
+            yield self._index.apart(numbers, self._follow_lessons())
 
     def _results(self, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], moving: Request) -> list[Result]:
         cameras = self.configured() if moving.movement else {}
@@ -424,7 +424,7 @@ class Searcher:
 
     def _apart(self, numbers: Numbers) -> IndexedCandidates:
         table = self._index.apart(numbers, self._follow_lessons())
-        data = SearchData(self._data.attributes, None, self._watch_vectors)
+        data = SearchData(self._data.attributes, self._watch_vectors)
         return IndexedCandidates(data, table, np.flatnonzero(table.present))
 
     def _marks(self, query: Query, like: str | None, moving: Request) -> dict[int, bool]:
@@ -434,7 +434,7 @@ class Searcher:
         """A box is for those who may see the sighting on whose footage it was drawn, and goes with it."""
         sighting, is_box, _ = like.partition(IN_A_BOX)
         one = self._one(sighting, viewer)
-        return self.boxes.example(like, self._data, self._index.current().columns) if is_box else Example.of(one)
+        return self.boxes.example(like, self._data) if is_box else Example.of(one)
 
     def _one(self, sighting: str, viewer: Viewer) -> IndexedCandidates:
         number, table = self._store.sightings.require(sighting, viewer).number, self._index.current()

@@ -42,6 +42,7 @@ class Table:
     codes: Callable[[str], Codes | None]
     """Of an `attribute=value`, for at least these rows."""
     whole: Whole | None
+    """Without it, every value is taken to be as common as its base rate."""
     position: int
     """In the log. A whole table has every change up to there."""
 

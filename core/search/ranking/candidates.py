@@ -9,7 +9,6 @@ import numpy as np
 
 from passerby.core.sdk import Attribute, Cost, Floats, Part, Phrase, Probe, Query, Term, Value
 from passerby.core.sdk.arrays import Codes, Mask, Numbers
-from passerby.core.search.index.index import Index
 from passerby.core.search.index.table import Table, locate
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.ranking.likely import HOLDS, Criteria
@@ -39,8 +38,6 @@ class SearchData:
     """All that is known of all sightings."""
 
     attributes: Mapping[str, Attribute]
-    index: Index | None
-    """Without it, every value is taken to be as common as its base rate."""
     vectors: Vectors
 
     def is_absence(self, term: Term) -> bool:
@@ -133,7 +130,7 @@ class IndexedCandidates:
         is used only where every vector is read, so that a search by attributes is always exact.
         """
         has_text = any(not phrase.negated for phrase in query.phrases)
-        is_small = self.data.index is not None and len(self._whole or self) <= MOST_COMPARED
+        is_small = self._table.whole is not None and len(self._whole or self) <= MOST_COMPARED
         counts = query.affirmed and (has_text or (is_small and len(query.affirmed.split()) >= LONG_WORDS))
         return self.data.vectors.probe_sentence(query.affirmed) if counts and len(query.clauses) > 1 else ()
 

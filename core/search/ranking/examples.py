@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from passerby.core.errors import NotFoundError
 from passerby.core.sdk import Floats, Part, Readings
 from passerby.core.search.index.columns import fill_codes
-from passerby.core.search.index.table import Table
+from passerby.core.search.index.snapshot import Arrays
+from passerby.core.search.index.table import OF_ROWS, Table
 from passerby.core.search.ranking.candidates import IndexedCandidates, SearchData
 from passerby.core.store.packing import UNKNOWN, pack_probabilities
 
@@ -48,16 +49,18 @@ class DrawnBoxes:
             if len(self._read) > KEPT_BOXES:
                 self._read.popitem(last=False)
 
-    def example(self, name: str, data: SearchData, columns: Mapping[str, int]) -> Example:
+    def example(self, name: str, data: SearchData) -> Example:
         if (read := self._read.get(name)) is None:
             raise NotFoundError("That box is no longer kept, as after a restart. Draw it again.")
-        table = Table.blank(columns, 1)
-        table.codes[:] = UNKNOWN
+        columns = [column for attribute in data.attributes.values() for column in attribute.columns]
+        codes = np.full((len(columns), 1), UNKNOWN, np.uint8)
+        row: Arrays = {field: np.zeros(1, kind) for field, kind in OF_ROWS.items()}
+        table = Table.of_some(row, dict(zip(columns, codes, strict=True)))
         packed = ((names, pack_probabilities(readings.probabilities)) for names, readings in read.values())
-        blocks = [(names, table.number, np.frombuffer(codes, np.uint8)[None]) for names, codes in packed]
-        fill_codes(table.codes, columns, table.number, blocks)
+        blocks = [(names, table.number, np.frombuffer(each, np.uint8)[None]) for names, each in packed]
+        fill_codes(codes, {column: place for place, column in enumerate(columns)}, table.number, blocks)
         vectors = read[plugin][1].vectors if (plugin := data.vectors.encoder.plugin) in read else {}
-        described = IndexedCandidates(replace(data, index=None), table, np.arange(1))
+        described = IndexedCandidates(data, table, np.arange(1))
         return Example(described, _seen({part: vectors[part] for part in WORN if part in vectors}))
 
 
