@@ -34,7 +34,7 @@ FORBIDDEN: dict[Action, str] = {
 }
 
 
-class Recording(Public):
+class IndexedRecording(Public):
     id: str
     name: str
     """The file's name, without its folder."""
@@ -76,7 +76,7 @@ class RecordingFilter(Public):
 
 
 class RecordingPage(Public):
-    recordings: list[Recording]
+    recordings: list[IndexedRecording]
     """The latest first."""
     total: int
     """Of all pages."""
@@ -115,14 +115,14 @@ class Recordings:
         following = f"{rows[-1].start_us}:{rows[-1].id}" if more else None
         return RecordingPage(recordings=list(map(self._shown, rows)), total=total, next=following)
 
-    def all(self, **filters: Any) -> Iterator[Recording]:
+    def all(self, **filters: Any) -> Iterator[IndexedRecording]:
         """Of every page."""
         scope, before = _scope(_filter(filters), self._zone), None
         while rows := self._rows.page(scope, self._viewer, MOST_AT_ONCE, before):
             yield from map(self._shown, rows)
             before = rows[-1].start_us, rows[-1].id
 
-    def get(self, recording: str) -> Recording:
+    def get(self, recording: str) -> IndexedRecording:
         return self._shown(self._rows.require([recording], self._viewer)[0])
 
     def change(
@@ -132,7 +132,7 @@ class Recordings:
         camera: str | None = None,
         start: datetime | str | None = None,
         undo_start: bool = False,
-    ) -> Recording:
+    ) -> IndexedRecording:
         """No video is read. `undo_start` goes back to the time that it had before any correction."""
         if camera is None and start is None and not undo_start:
             raise UsageError("Say what to change: the camera or the start.")
@@ -183,7 +183,7 @@ class Recordings:
             store.database.rewrite_if_small()
         return removal
 
-    def ask_to_index(self, recording: str) -> Recording:
+    def ask_to_index(self, recording: str) -> IndexedRecording:
         """Check and audit a wish to read it again, which `Importer.run` then meets."""
         (row,) = self._require([recording], "index")
         if (found := self._shown(row)).file_is_gone:
@@ -229,9 +229,9 @@ class Recordings:
             return not row.correction["by_admin"] and bool(is_own or row.correction["start_is_guess"])
         return bool(is_own or row.start_is_guess)
 
-    def _shown(self, row: Record) -> Recording:
+    def _shown(self, row: Record) -> IndexedRecording:
         source = self._store.uploads.current(row.location)
-        return Recording(
+        return IndexedRecording(
             **{
                 name: getattr(row, name) for name in ("id", "kind", "camera", "start_is_guess", "sightings", "detector")
             },

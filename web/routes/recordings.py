@@ -4,7 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from passerby.core.imports.recordings import MOST_AT_ONCE, Recording, RecordingFilter, RecordingPage, RecordingRemoval
+from passerby.core.imports.recordings import (
+    MOST_AT_ONCE,
+    IndexedRecording,
+    RecordingFilter,
+    RecordingPage,
+    RecordingRemoval,
+)
 from passerby.web.call import Call
 from passerby.web.route import Input, route
 
@@ -41,13 +47,13 @@ def list_recordings(call: Call, query: RecordingFilter) -> RecordingPage:
 
 
 @route("GET", "/api/recordings/{recording}", "viewer")
-def get_recording(call: Call, recording: str) -> Recording:
+def get_recording(call: Call, recording: str) -> IndexedRecording:
     """Give one recording."""
     return call.recordings.get(recording)
 
 
 @route("PATCH", "/api/recordings/{recording}", "operator")
-def change_recording(call: Call, recording: str, body: RecordingChange) -> Recording:
+def change_recording(call: Call, recording: str, body: RecordingChange) -> IndexedRecording:
     """Change its camera or start, without reading it again."""
     return call.recordings.change(recording, **dict(body))
 

@@ -11,7 +11,7 @@ from passerby.cli.index import run_index
 from passerby.cli.terminal import clock, confirm, count, json_list, say, table, warn
 
 if TYPE_CHECKING:
-    from passerby.core.imports.recordings import Recording
+    from passerby.core.imports.recordings import IndexedRecording
     from passerby.core.site import Passerby
 
 
@@ -88,7 +88,7 @@ def index(site: Passerby, arguments: Namespace) -> int:
     return run_index(lambda progress: site.index_again(arguments.id, detector=arguments.detector, progress=progress))
 
 
-def print_table(site: Passerby, recordings: Iterable[Recording]) -> None:
+def print_table(site: Passerby, recordings: Iterable[IndexedRecording]) -> None:
     rows = (
         (
             each.id,
