@@ -7,8 +7,8 @@ import cv2
 
 from passerby.core.analysis.steps import Analysed, Step, TrackStep, Unexplained
 from passerby.core.geometry import rounded
-from passerby.core.ingest.pending import LEAST_PERSON, PendingSighting
 from passerby.core.ingest.describe import Batch, Describers, Description
+from passerby.core.ingest.pending import LEAST_PERSON, PendingSighting
 from passerby.core.sdk import Image, View
 from passerby.core.store import events as e
 
