@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 MAX_PIXELS = 8192 * 8192
 LEAST_SIDE_PX = 16
+LONGEST_STRETCH_US = 30 * 60_000_000
+"""The analysis of a recording may start afresh at the first keyframe after each multiple, whoever is in view."""
 
 
 def check_size(width: int, height: int) -> None:

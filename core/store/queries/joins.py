@@ -1,10 +1,12 @@
-"""Makes one sighting of a person who crosses from one of a camera's files into the next.
+"""Makes one sighting of a person who crosses from one of a camera's files into the next, or from one
+stretch of a long file's analysis into the next.
 
 Each piece keeps its own feed, path and views, so that any file can be indexed again or exported by itself.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -12,6 +14,7 @@ from sqlalchemy import func, select
 
 from passerby.core.geometry import Look
 from passerby.core.sdk import Floats
+from passerby.core.sdk.video import LONGEST_STRETCH_US
 from passerby.core.store import tables as t
 from passerby.core.store.events import Joined
 from passerby.core.store.queries.base import ROW, Condition, Queries, Record
@@ -20,6 +23,8 @@ SEAM_US = 2_000_000
 """Files this near each other are taken to meet, since their names give whole seconds."""
 EDGE_US = 1_500_000
 """How far from its file's edge a piece may end or begin."""
+KEYFRAME_US = 10_000_000
+"""How long a stretch may wait for the keyframe at which it ends."""
 PACE_US = 1_000_000
 NEAR_HEIGHTS = 0.4
 """How far two pieces may lie apart at the seam, as a share of the person's height."""
@@ -36,25 +41,22 @@ class Segment:
 
 class Joins(Queries):
     def join(self, feed: str) -> int:
-        """Join a finished recording's sightings to those of the files before and after it. Gives how many joins."""
+        """Join a finished recording's sightings, within it and to the files that it meets. Gives how many joins."""
         joins = 0
         with self._store.write():
-            for earlier, later in self.seams(feed) if self._store.sightings.get(feed=feed) else ():
-                for pair in self._crossings(earlier, later):
-                    pieces = self._store.sightings.pieces(*pair)
-                    # The file on the other side of the seam may have made the same join.
-                    if len({piece.whole or piece.number for piece in pieces}) > 1:
-                        self._group(pieces)
-                        joins += 1
+            for pair in self._pairs(feed) if self._store.sightings.get(feed=feed) else ():
+                pieces = self._store.sightings.pieces(*pair)
+                # The file on the other side of the seam may have made the same join.
+                if len({piece.whole or piece.number for piece in pieces}) > 1:
+                    self._group(pieces)
+                    joins += 1
         return joins
 
     def part(self, feed: str) -> None:
         """Undo a recording's joins. What lay before it stays one sighting, and so does what lay after it."""
-        for whole in self._values(select(ROW.whole).where(ROW.feed == feed, ROW.whole.is_not(None))):
-            pieces = self._pieces(ROW.whole == whole)
-            place = [piece.feed for piece in pieces].index(feed)
-            for run in filter(None, (pieces[:place], pieces[place : place + 1], pieces[place + 1 :])):
-                self._group(run)
+        for whole in self._values(select(ROW.whole).where(ROW.feed == feed, ROW.whole.is_not(None)).distinct()):
+            for _, run in groupby(self._pieces(ROW.whole == whole), lambda piece: piece.feed == feed and piece.id):
+                self._group(list(run))
 
     def _pieces(self, *conditions: Condition) -> Sequence[Record]:
         return self._rows(select(t.sightings).where(*conditions).order_by("start_us"))
@@ -86,16 +88,38 @@ class Joins(Queries):
                 if len(meet) == 1:
                     yield meet[0]
 
-    def _crossings(self, earlier: Segment, later: Segment) -> Iterator[tuple[int, int]]:
-        leaving = self._pieces(ROW.feed == earlier.feed, ROW.end_us >= earlier.end_us - EDGE_US)
-        arriving = self._pieces(ROW.feed == later.feed, ROW.start_us <= later.start_us + EDGE_US)
+    def _pairs(self, feed: str) -> Iterator[tuple[int, int]]:
+        yield from self._across_stretches(feed)
+        for earlier, later in self.seams(feed):
+            leaving = self._pieces(ROW.feed == earlier.feed, ROW.end_us >= earlier.end_us - EDGE_US)
+            arriving = self._pieces(ROW.feed == later.feed, ROW.start_us <= later.start_us + EDGE_US)
+            # The later file begins where the earlier one ends, or when its name says: either may be a little off.
+            ends_us = earlier.end_us - earlier.start_us, max(earlier.end_us, later.start_us) - earlier.start_us
+            yield from self._crossings(leaving, arriving, ends_us, 0)
+
+    def _across_stretches(self, feed: str) -> Iterator[tuple[int, int]]:
+        """A stretch ends every track, so its end shows as a beginning that no sighting spans."""
+        for row in self._store.feeds.find(id=feed, kind="recording", finished=True):
+            for mark_us in range(row.start_us, row.last_us or row.start_us, LONGEST_STRETCH_US)[1:]:
+                is_near = (ROW.end_us >= mark_us - EDGE_US) & (ROW.start_us <= mark_us + KEYFRAME_US + EDGE_US)
+                near = self._pieces(ROW.feed == feed, is_near)
+                for cut_us in sorted({x.start_us for x in near if mark_us <= x.start_us <= mark_us + KEYFRAME_US}):
+                    if not any(piece.start_us < cut_us <= piece.end_us for piece in near):
+                        leaving = [piece for piece in near if cut_us - EDGE_US <= piece.end_us < cut_us]
+                        arriving = [piece for piece in near if cut_us <= piece.start_us <= cut_us + EDGE_US]
+                        yield from self._crossings(leaving, arriving, [cut_us - row.start_us], cut_us - row.start_us)
+
+    def _crossings(
+        self, leaving: Sequence[Record], arriving: Sequence[Record], ends_us: Sequence[int], begin_us: int
+    ) -> Iterator[tuple[int, int]]:
+        """The seam lies at one of `ends_us` in the feed of those who leave, and at `begin_us` in that of the others."""
         if not leaving or not arriving:
             return
         last = [_EdgeMotion.of(self._store.sightings.looks(piece.number)[::-1], piece) for piece in leaving]
         first = [_EdgeMotion.of(self._store.sightings.looks(piece.number), piece) for piece in arriving]
-        # The later file begins where the earlier one ends, or when its name says: either may be a little off.
-        seams_us = earlier.end_us - earlier.start_us, max(earlier.end_us, later.start_us) - earlier.start_us
-        apart = np.array([[min(_apart(a.box_at(us), b.box_at(0)) for us in seams_us) for b in first] for a in last])
+        apart = np.array(
+            [[min(_apart(a.box_at(us), b.box_at(begin_us)) for us in ends_us) for b in first] for a in last]
+        )
         for a, b in np.argwhere(apart < NEAR_HEIGHTS):
             rivals = np.append(np.delete(apart[a], b), np.delete(apart[:, b], a))
             if CLEAR_LEAD * apart[a, b] + NOISE_HEIGHTS < rivals.min(initial=np.inf):
