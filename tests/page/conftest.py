@@ -1,5 +1,9 @@
+import re
+import subprocess
+import sys
 from contextlib import ExitStack
 
+import av
 import pytest
 from browsing import chromium, tab
 from worlds import World
@@ -12,6 +16,7 @@ location = [53.54, 9.98]
 area = "harbour"
 location = [53.56, 10.02]
 """
+CLIP_S = 6
 NO_FILE = r"status of 409.*/frame\?"
 """The pointer may come to rest on a made-up sighting, which has no file to preview."""
 
@@ -49,3 +54,26 @@ def sign_in(browser, world):
             return page
 
         yield signed_in
+
+
+@pytest.fixture
+def link(tmp_path):
+    command = [sys.executable, "-m", "passerby.cli", "serve", "--data", tmp_path / "data", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield next(found[0] for line in server.stdout if (found := re.search(r"http\S+#code=\S+", line)))
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def clip(tmp_path, sample_video):
+    """An AVI, which no browser plays as it is."""
+    path = tmp_path / "path.avi"
+    with av.open(str(sample_video)) as source, av.open(str(path), "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.video[0], opaque=True)
+        for packet in source.demux(video=0):
+            if packet.size and packet.dts * packet.time_base < CLIP_S:
+                packet.stream = stream
+                copy.mux(packet)
+    return path

@@ -3,39 +3,10 @@
 import hashlib
 import json
 import re
-import subprocess
-import sys
 from zipfile import ZipFile
 
-import av
-import pytest
 from browsing import check_accessibility, press, search, tab, visit
 from playwright.sync_api import expect
-
-CLIP_S = 6
-
-
-@pytest.fixture
-def link(tmp_path):
-    command = [sys.executable, "-m", "passerby.cli", "serve", "--data", tmp_path / "data", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield next(found[0] for line in server.stdout if (found := re.search(r"http\S+#code=\S+", line)))
-        finally:
-            server.terminate()
-
-
-@pytest.fixture
-def clip(tmp_path, sample_video):
-    """An AVI, which no browser plays as it is."""
-    path = tmp_path / "path.avi"
-    with av.open(str(sample_video)) as source, av.open(str(path), "w") as copy:
-        stream = copy.add_stream_from_template(source.streams.video[0], opaque=True)
-        for packet in source.demux(video=0):
-            if packet.size and packet.dts * packet.time_base < CLIP_S:
-                packet.stream = stream
-                copy.mux(packet)
-    return path
 
 
 def test_from_a_description_to_a_clip_an_alert_and_an_evidence_file(browser, link, clip, sample_video):
