@@ -40,11 +40,13 @@ class Route:
     gives: str | tuple[str, ...] | None = None
     """The media type of a response that the handler makes itself, or those that it chooses from."""
     ranges: bool = False
+    writes: type[BaseModel] | None = None
+    """The model of JSON that the handler writes itself, for speed. It must hold nothing to redact."""
 
     @cached_property
     def models(self) -> dict[str, type[BaseModel]]:
         """Under `query`, `body` and `return`, for those that it has."""
-        hints = get_type_hints(self.handler).items()
+        hints = (get_type_hints(self.handler) | ({"return": self.writes} if self.writes else {})).items()
         return {name: hint for name, hint in hints if isinstance(hint, type) and issubclass(hint, BaseModel)}
 
 

@@ -54,8 +54,8 @@ def test_each_sighting_counts_once_and_an_hour_that_was_not_searched_says_so(sit
     assert table(lobby, "sightings", "likely", "searched_s") == [(1, 1, 3600), (1, 0, 1800), (0, 0, 0), (1, 1, 3600)]
     assert table(lobby, "since") == [(NOON + hours * HOUR,) for hours in range(4)]
     assert table(site.counts(every="day", by="area"), "area", "sightings", "searched_s") == [
-        (None, 1, 3600),
         ("station", 4, 12600),
+        (None, 1, 3600),
     ]
     assert table(site.counts(every="day", by="site"), "camera", "sightings") == [(None, 5)]
     zones = site.counts("red top", every="day", by="zone")

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, TypeVar
 
@@ -12,8 +11,9 @@ from pydantic import Field
 from passerby.core.config import checked
 from passerby.core.errors import PasserbyError, UsageError
 from passerby.core.search.options import Search
-from passerby.core.search.reports.counts import CountedSearch, Counts, count
-from passerby.core.search.reports.export import CountsExport, Format, SightingsExport, counts_text, sightings_text
+from passerby.core.search.reports.count_table import Counts, CountTable
+from passerby.core.search.reports.counts import CountedSearch, tabulate
+from passerby.core.search.reports.export import CountsExport, SightingsExport, counts_text, sightings_text
 from passerby.web.call import Call
 from passerby.web.files import attachment
 from passerby.web.route import route
@@ -22,6 +22,7 @@ from passerby.web.routes.search import SearchParameters
 log = logging.getLogger(__name__)
 
 S = TypeVar("S", bound=Search)
+BOM = "\ufeff"
 MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
 
 
@@ -56,21 +57,18 @@ class SightingsDownload(Download, SightingsExport):
     pass
 
 
-@route("GET", "/api/counts", "viewer", searches=True)
-def counts(call: Call, query: CountsParameters) -> Counts:
+@route("GET", "/api/counts", "viewer", searches=True, writes=Counts)
+def counts(call: Call, query: CountsParameters) -> web.Response:
     """Count a search's sightings by hour or day, and by camera, area or zone, with the time that was searched."""
-    call.audit("search.counts", query.model_dump_json(exclude_defaults=True))
-    return count(call.site.searcher, query.as_search(CountedSearch), call.viewer, call.config)
+    return web.json_response(text=_count(call, query).as_json())
 
 
-@route("GET", "/api/export/counts", "viewer", gives=tuple(MEDIA_TYPES.values()))
-async def export_counts(call: Call, query: CountsDownload) -> web.StreamResponse:
+@route("GET", "/api/export/counts", "viewer", searches=True, gives=tuple(MEDIA_TYPES.values()))
+def export_counts(call: Call, query: CountsDownload) -> web.Response:
     """Download the counts as CSV or JSON lines."""
-
-    def text() -> Iterator[str]:
-        yield from counts_text(counts.handler(call, query).counts, query.format, call.site.config.timezone)
-
-    return await _send(call, text(), "counts", query.format, bom=query.bom)
+    text = BOM * query.bom + counts_text(_count(call, query).counts().counts, query.format, call.site.config.timezone)
+    name = f"passerby-counts.{query.format}"
+    return web.Response(text=text, content_type=MEDIA_TYPES[query.format], headers=attachment(name))
 
 
 @route("GET", "/api/export/sightings", "operator", gives=tuple(MEDIA_TYPES.values()))
@@ -81,15 +79,11 @@ async def export_sightings(call: Call, query: SightingsDownload) -> web.StreamRe
     """
     await asyncio.to_thread(call.audit, "export", f"sightings: {query.model_dump_json(exclude_defaults=True)}")
     text = sightings_text(call.site.searcher, query.as_search(SightingsExport), call.viewer, call.site.config.timezone)
-    return await _send(call, text, "sightings", query.format, bom=query.bom)
-
-
-async def _send(call: Call, text: Iterator[str], name: str, written_as: Format, *, bom: bool) -> web.StreamResponse:
-    """Each piece waits its turn among the searches, and for the last to be taken."""
+    # Each piece waits its turn among the searches, and for the last to be taken.
     following = partial(call.server.searches.run, call.viewer.name, partial(next, text, None))
-    piece: str | None = "\ufeff" * bom + (await following() or "")
-    response = web.StreamResponse(headers=attachment(f"passerby-{name}.{written_as}"))
-    response.content_type, response.charset = MEDIA_TYPES[written_as], "utf-8"
+    piece: str | None = BOM * query.bom + (await following() or "")
+    response = web.StreamResponse(headers=attachment(f"passerby-sightings.{query.format}"))
+    response.content_type, response.charset = MEDIA_TYPES[query.format], "utf-8"
     await response.prepare(call.request)
     try:
         while piece is not None:
@@ -98,7 +92,12 @@ async def _send(call: Call, text: Iterator[str], name: str, written_as: Format, 
                 raise PasserbyError("Its token has ended.")
             piece = await following()
     except Exception as error:
-        log.warning("An export of %s was cut short. %s", name, error)
+        log.warning("An export of sightings was cut short. %s", error)
         if transport := call.request.transport:
             transport.abort()
     return response
+
+
+def _count(call: Call, query: InAddress) -> CountTable:
+    call.audit("search.counts", query.model_dump_json(exclude_defaults=True))
+    return tabulate(call.site.searcher, query.as_search(CountedSearch), call.viewer, call.config)

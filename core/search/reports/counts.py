@@ -2,31 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time
 from itertools import pairwise
-from operator import attrgetter
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from passerby.core.config import Camera, Config
 from passerby.core.errors import UsageError
-from passerby.core.public import Public
 from passerby.core.query.place.areas import lies_in
 from passerby.core.query.request import MapRegion
 from passerby.core.query.time.clock import instant
 from passerby.core.sdk.arrays import Numbers
-from passerby.core.search.answer import ReadQuery
 from passerby.core.search.coverage import SearchedTime
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import weekly_spans_us
 from passerby.core.search.options import Search, searched_cameras
+from passerby.core.search.reports.count_table import CountedPlace, Counts, CountTable
 from passerby.core.search.reports.matched import Matched
 from passerby.core.store.packing import DAY_US, from_us, to_us
 from passerby.core.viewer import Viewer
 
+__all__ = ["CountedSearch", "Counts", "count", "tabulate"]
 Every: TypeAlias = Literal["hour", "day"]
 By: TypeAlias = Literal["camera", "area", "zone", "site"]
 HOUR_US = DAY_US // 24
@@ -39,51 +38,26 @@ class CountedSearch(Search):
     by: By = "camera"
 
 
-@dataclass(slots=True)  # A month of a large site has tens of thousands, which as models would take too long.
-class Count:
-    since: datetime
-    until: datetime
-    camera: str | None
-    area: str | None
-    zone: str | None
-    sightings: int
-    likely: int
-    searched_s: float
-    photos: int
-
-
-class Counts(Public):
-    query: ReadQuery
-    exact: bool
-    """False when `likely` is an estimate, or when there were too many paths to read. The query's notes say which."""
-    counts: list[Count]
-    """In order of time. `searched_s` and `photos` are summed over a row's cameras. Time in no row was not searched."""
-
-
-class _Place(NamedTuple):
-    camera: str | None = None
-    area: str | None = None
-    zone: str | None = None
-
-
 def count(searcher: Searcher, search: CountedSearch, viewer: Viewer, config: Config) -> Counts:
+    return tabulate(searcher, search, viewer, config).counts()
+
+
+def tabulate(searcher: Searcher, search: CountedSearch, viewer: Viewer, config: Config) -> CountTable:
     """`config` holds only the areas that the viewer may know of."""
-    cameras = searcher.cameras(viewer)
+    cameras, is_apart = searcher.cameras(viewer), search.by in ("camera", "zone")
     areas = {name: _area_of(name, camera, config) for name, camera in cameras.items() if search.by != "site"}
-    counts: list[Count] = []
-    notes, is_exact = dict[str, None](), True
+    numbers, notes, is_exact = dict[CountedPlace, int](), list[str](), True
+    blocks: list[Numbers] = [np.zeros((7, 0), np.int64)]
     for zone in _zones(searcher, search, viewer, cameras) if search.by == "zone" else [None]:
         matched = searcher.matching(search.model_copy(update={"zone": [zone]}) if zone else search, viewer)
-        is_apart = search.by in ("camera", "zone")
-        places = {name: _Place(name if is_apart else None, areas.get(name), zone) for name in cameras}
-        counts += _count(matched, places, search.every, config.timezone)
-        notes, is_exact = notes | dict.fromkeys(matched.request.notes), is_exact and matched.is_exact
-    request = matched.request
-    if search.by == "zone":
-        counts.sort(key=attrgetter("since"))
-        request = searcher.read(search, viewer)
-    query = searcher.explain(replace(request, notes=tuple(notes)), search.like)
-    return Counts.model_construct(query=query, exact=is_exact, counts=counts)
+        places = {name: CountedPlace(name if is_apart else None, areas.get(name), zone) for name in sorted(cameras)}
+        numbered = {name: numbers.setdefault(place, len(numbers)) for name, place in places.items()}
+        blocks += _count(matched, numbered, search.every, config.timezone)
+        notes, is_exact = [*notes, *matched.request.notes], is_exact and matched.is_exact
+    request = searcher.read(search, viewer) if search.by == "zone" else matched.request
+    query = searcher.explain(replace(request, notes=tuple(dict.fromkeys(notes))), search.like)
+    columns = np.hstack(blocks)
+    return CountTable(query, is_exact, list(numbers), columns[:, np.argsort(columns[0], kind="stable")])
 
 
 def _area_of(name: str, camera: Camera, config: Config) -> str | None:
@@ -100,45 +74,33 @@ def _zones(searcher: Searcher, search: Search, viewer: Viewer, cameras: Mapping[
     return sorted(request.zones or drawn)
 
 
-def _count(matched: Matched, places: Mapping[str, _Place], every: Every, zone: ZoneInfo) -> list[Count]:
+def _count(matched: Matched, places: Mapping[str, int], every: Every, zone: ZoneInfo) -> Iterator[Numbers]:
+    """The columns of a `CountTable` for each place. `places` gives the number of each camera's."""
     matched = replace(matched, start_us=_arrivals_us(matched, zone))
     if not (extent_us := matched.extent_us()):
-        return []
-    edges_us = _edges_us(min(extent_us), max(extent_us), every, zone)
-    numbers = {place: number for number, place in enumerate(sorted({*places.values()}, key=_by_name))}
-    searched = defaultdict(list)
+        return
+    edges_us, searched = _edges_us(min(extent_us), max(extent_us), every, zone), defaultdict(list)
     for each in matched.searched:
         searched[places.get(each.camera)].append(each)
 
     # Each place gets a stretch of one line of seconds, so that one sort serves to count them all.
     edges_s = (edges_us - edges_us[0]) // 10**6
-    offsets_s = np.array([numbers.get(places.get(name, _Place()), -1) for name in matched.camera_names]) * edges_s[-1]
-    line_s = (matched.start_us - edges_us[0]) // 10**6 + offsets_s[matched.camera]
+    line_s = matched.start_us - edges_us[0]
+    line_s //= 10**6
+    offsets_s = np.array([places.get(name, -1) for name in matched.camera_names], np.int64) * edges_s[-1]
+    line_s += offsets_s.take(matched.camera)
     likely_s = np.sort(line_s[matched.likely])
     line_s.sort()
 
-    blocks, size = [], 0
-    for place, number in numbers.items():
-        found = [np.diff(each.searchsorted(edges_s + number * edges_s[-1])) for each in (line_s, likely_s)]
+    size = 0
+    for place in sorted({*places.values()}):
+        found = [np.diff(each.searchsorted(edges_s + place * edges_s[-1])) for each in (line_s, likely_s)]
         searched_us, photos, missed_us = _searched(searched[place], edges_us)
-        periods = np.flatnonzero(found[0] + searched_us + photos + missed_us)
-        blocks.append([periods, np.full(len(periods), number), *(x[periods] for x in (*found, searched_us, photos))])
-        if (size := size + len(periods)) > MOST_COUNTS:
+        columns = np.array([edges_us[:-1], edges_us[1:], np.full(len(photos), place), *found, searched_us, photos])
+        columns = columns[:, found[0] + searched_us + photos + missed_us > 0]
+        if (size := size + columns.shape[1]) > MOST_COUNTS:
             raise UsageError(f"That makes over {MOST_COUNTS:,} counts. Ask for less time, fewer places, or days.")
-    columns = np.hstack(blocks)
-    return _listed(columns[:, np.argsort(columns[0], kind="stable")], edges_us, list(numbers))
-
-
-def _by_name(place: _Place) -> tuple[str, ...]:
-    return tuple(name or "" for name in place)
-
-
-def _listed(columns: Numbers, edges_us: Numbers, places: Sequence[_Place]) -> list[Count]:
-    periods, numbers, sightings, likely, searched_us, photos = columns
-    used, at = np.unique(periods, return_inverse=True)
-    spans = (np.array(list(map(from_us, edges_us[used + side].tolist())), object)[at] for side in (0, 1))
-    fields = (*spans, *np.array(places, object)[numbers].T, sightings, likely, searched_us / 1e6, photos)
-    return list(map(Count, *(field.tolist() for field in fields)))
+        yield columns
 
 
 def _arrivals_us(matched: Matched, zone: ZoneInfo) -> Numbers:
@@ -173,8 +135,9 @@ def _searched(cameras: Sequence[SearchedTime], edges_us: Numbers) -> Numbers:
     """For each period: the microseconds of video, the photos, and the microseconds of gaps."""
     before = np.zeros((3, len(edges_us)), np.int64)
     for each in cameras:
-        photos = np.sort(each.photos_us).searchsorted(edges_us)
-        before += [_time_before(each.spans, edges_us), photos, _time_before(each.gaps, edges_us)]
+        before[0] += _time_before(each.spans, edges_us)
+        before[1] += np.sort(each.photos_us).searchsorted(edges_us)
+        before[2] += _time_before(each.gaps, edges_us) if len(each.gaps) else 0
     return np.diff(before)
 
 

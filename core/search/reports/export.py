@@ -13,19 +13,18 @@ from zoneinfo import ZoneInfo
 from pydantic import TypeAdapter
 
 from passerby.core.sdk import Attribute
-from passerby.core.sdk.arrays import batches
 from passerby.core.search.answer import Result
 from passerby.core.search.engine import Searcher
 from passerby.core.search.options import Search
 from passerby.core.search.ranking.candidates import IndexedCandidates
-from passerby.core.search.reports.counts import Count, CountedSearch
+from passerby.core.search.reports.count_table import Count
+from passerby.core.search.reports.counts import CountedSearch
 from passerby.core.search.reports.description import DescribedResult, describe, likeliest
 from passerby.core.viewer import Viewer
 
 Format: TypeAlias = Literal["csv", "jsonl"]
 COLUMNS = ("id", "camera", "start", "end", "start_is_guess", "likely", "verdict", "score", "offset")
 COUNT_COLUMNS = [field.name for field in fields(Count)]
-COUNTS_AT_ONCE = 5000
 FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 """How a cell begins that a spreadsheet would run, also in the full-width signs of East Asian ones."""
 
@@ -55,15 +54,10 @@ def sightings_text(searcher: Searcher, search: SightingsExport, viewer: Viewer, 
     yield header
 
 
-def counts_text(counts: list[Count], written_as: Format, zone: ZoneInfo) -> Iterator[str]:
+def counts_text(counts: Sequence[Count], written_as: Format, zone: ZoneInfo) -> str:
     if written_as == "csv":
-        yield _csv([COUNT_COLUMNS], zone)
-    as_json = TypeAdapter(Count).dump_json
-    for some in batches(counts, COUNTS_AT_ONCE):
-        if written_as == "csv":
-            yield _csv(map(attrgetter(*COUNT_COLUMNS), some), zone)
-        else:
-            yield "".join(f"{as_json(each).decode()}\n" for each in some)
+        return _csv([COUNT_COLUMNS, *map(attrgetter(*COUNT_COLUMNS), counts)], zone)
+    return "".join(f"{line.decode()}\n" for line in map(TypeAdapter(Count).dump_json, counts))
 
 
 def _rows(

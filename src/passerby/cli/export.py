@@ -42,7 +42,7 @@ def counts(site: Passerby, arguments: Namespace) -> int:
 
     found = site.counts(" ".join(arguments.text), **_options(arguments, "every", "by"))
     _warn_of(found.query.notes)
-    _write(counts_text(found.counts, arguments.format, site.config.timezone))
+    _write([counts_text(found.counts, arguments.format, site.config.timezone)])
     return DONE
 
 
