@@ -13,6 +13,8 @@ from passerby.core.search.answer import Result
 from passerby.core.search.ranking.candidates import IndexedCandidates
 
 Probabilities: TypeAlias = dict[str, float | None]
+WORTH_SAYING = 0.2
+"""Every colour of a bag that is not there lies below it."""
 
 
 class FullDescription(Public):
@@ -40,11 +42,11 @@ def describe(sightings: IndexedCandidates) -> list[FullDescription]:
 
 
 def likeliest(sightings: IndexedCandidates, attribute: Attribute) -> tuple[list[str | None], list[float | None]]:
-    """Each sighting's most probable value, and its probability. None where it could not be seen."""
+    """Each sighting's most probable value, unless it is improbable, and its probability, unless it was not seen."""
     names = [value.name for value in attribute.values]
     probabilities = np.nan_to_num(_read(sightings, attribute, names), nan=-1)
     most, best = probabilities.max(axis=1), np.array(names, object)[probabilities.argmax(axis=1)]
-    return _unless(most < 0, best), _unless(most < 0, most)
+    return _unless(most < WORTH_SAYING, best), _unless(most < 0, most)
 
 
 def _by_name(sightings: IndexedCandidates, attribute: Attribute, names: Sequence[str]) -> list[Probabilities | None]:

@@ -28,6 +28,8 @@ function listed({ description, shades }) {
 function values(probabilities, shades) {
   const ranked = (given) => Object.entries(given ?? {}).sort(([, a], [, b]) => b - a);
   const [first, ...others] = ranked(probabilities).filter(([, probability]) => probability !== null);
+  // As with the colour of a bag that is not there.
+  if (first[1] < WORTH_SAYING) return h("span.muted", "None likely");
   const shade = ranked(shades).find(([, probability]) => probability >= CLEAR_SHADE);
   // "No 70%" says all that "yes 30%" would add.
   const rivals = "yes" in probabilities ? [] : others.filter(([, probability]) => probability >= WORTH_SAYING);

@@ -19,8 +19,8 @@ const BY = [
   ["zone", "Zone"],
 ];
 const FORMATS = [
-  ["csv", "CSV, for a spreadsheet"],
-  ["jsonl", "JSON lines, for a program"],
+  ["csv", "CSV"],
+  ["jsonl", "JSON lines"],
 ];
 const PLACES = { site: [], camera: ["camera"], area: ["area"], zone: ["camera", "zone"] };
 
