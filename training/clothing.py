@@ -63,9 +63,8 @@ def save(people: Sequence[Mapping[str, Floats]], again: Sequence[Mapping[str, Fl
         axes = axes_of(kind, (rows - mean).filled(0), changes).astype(np.float16)
         fitted |= {f"{name}/mean": mean, f"{name}/axes": axes, f"{name}/weight": np.float32(KINDS[kind][1])}
     vectors = np.array([join(each, fitted) for each in people])
-    variances = vectors.var(axis=0)
-    stretch = np.mean((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)] ** 2) / np.mean(vectors**2 @ variances)
-    np.savez_compressed(FITTED_CLOTHING, variances=variances, stretch=np.sqrt(stretch), **fitted)
+    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    np.savez_compressed(FITTED_CLOTHING, spread=cosines.std(), **fitted)
 
 
 def main() -> None:

@@ -50,16 +50,15 @@ class ClothingSpace:
     def __init__(self) -> None:
         with np.load(FITTED_CLOTHING) as arrays:
             self._arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
-        self.width = len(self._arrays["variances"])
+        self.width = sum(array.shape[1] for name, array in self._arrays.items() if name.endswith("/axes"))
 
     def vector(self, readings: Mapping[str, Floats]) -> Floats:
         """Of unit length, or NaN if no garment was seen."""
         return join(readings, self._arrays) if len(readings) > 1 else np.full(self.width, np.nan, np.float32)
 
     def probe(self, vector: Floats) -> Probe:
-        """Ordinary people lie around 0. Those who share one reading tend to share the others, hence the stretch."""
-        spread = self._arrays["stretch"] * np.sqrt(self._arrays["variances"] @ vector**2)
-        return Probe(vector, float(1 / spread), 0, "clothing")
+        """The cosines between ordinary people lie around 0."""
+        return Probe(vector, float(1 / self._arrays["spread"]), 0, "clothing")
 
 
 def join(readings: Mapping[str, Floats], fitted: Mapping[str, Floats]) -> Floats:
