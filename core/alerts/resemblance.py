@@ -8,7 +8,7 @@ import numpy as np
 from passerby.core.geometry import Look
 from passerby.core.sdk import Query, Term
 from passerby.core.search.engine import Searcher
-from passerby.core.search.ranking.examples import GARMENTS, Example
+from passerby.core.search.ranking.examples import GARMENTS, Outfit
 from passerby.core.search.ranking.similar import Likeness
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
@@ -48,7 +48,7 @@ def compare_clothing(searcher: Searcher, number: int, others: Collection[int]) -
         shares /= np.where(np.isnan(seen).all(axis=0), np.nan, shares.sum(axis=0))
         # Bhattacharyya's coefficient, by which two who are both torn between gray and black agree.
         disagreement = np.fmax(disagreement, 1 - np.sqrt(shares * shares[:, own]).sum(axis=0))
-    looks = Likeness(Example.of(everyone.subset(own), GARMENTS), Query()).looks(everyone)
+    looks = Likeness(Outfit.of(everyone.subset(own), GARMENTS), Query()).looks(everyone)
     return {
         other: Clothing(*(None if np.isnan(x) else x for x in measures))
         for other, *measures in zip(everyone.numbers.tolist(), looks.tolist(), disagreement.tolist(), strict=True)

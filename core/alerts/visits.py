@@ -4,7 +4,6 @@ Clothes alone are weak evidence: one courier can look less like himself from beh
 depends on the path, and on whether anyone else is about.
 """
 
-import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,12 +11,18 @@ from itertools import combinations
 from operator import attrgetter
 from typing import TypeVar
 
-import numpy as np
-
 from passerby.core.alerts.resemblance import BROAD, CLOSE, DOUBLE, Clothing, compare_clothing, path_of_sighting
-from passerby.core.geometry import Look, iou
-from passerby.core.sdk import Box
+from passerby.core.geometry import Look
 from passerby.core.search.engine import Searcher
+from passerby.core.search.follow.paths import (
+    HANDOVER_US,
+    MOMENT_S,
+    NEAR,
+    WALKING_PER_S,
+    distance_in_heights,
+    is_two_people,
+    simultaneous,
+)
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
 
@@ -25,14 +30,7 @@ V = TypeVar("V")
 LONGEST_VISIT_US = 600_000_000
 """Someone who keeps coming back alerts again after this."""
 MOST_COMPARED, MOST_IN_A_TRIAL = 40, 200
-HANDOVER_US = 300_000
-"""Two tracks of one person may overlap for this long."""
-SAME_PLACE_IOU = 0.3
-NEAR = 0.6
-"""Distances are in the person's heights."""
-WALKING_PER_S = 1.0
 EDGE = 0.05
-MOMENT_S = 3
 FIRST_VIEW_US = 2_000_000
 """A first view is often half a person, so it gets the benefit of the doubt for this long."""
 PLAIN_CLASH = 0.6
@@ -98,11 +96,11 @@ class _Newcomer:
             return False
         paths = [path_of_sighting(self._store, each) for each in visit]
         path = sorted((look for each in paths for look in each), key=AT)
-        overlaps = [overlap for each in paths for overlap in _simultaneous(self._path, each)]
-        if sum(each < SAME_PLACE_IOU for each in overlaps) > len(overlaps) / 2:
-            return False  # Nobody is in two places at once.
+        overlaps = [overlap for each in paths for overlap in simultaneous(self._path, each)]
+        if is_two_people(overlaps):
+            return False
         before, first = path[max(bisect_right(path, self._path[0].at_us, key=AT) - 1, 0)], self._path[0]
-        gap_s, distance = abs(first.at_us - before.at_us) / 1e6, _distance(before.box_xyxy, first.box_xyxy)
+        gap_s, distance = abs(first.at_us - before.at_us) / 1e6, distance_in_heights(before.box_xyxy, first.box_xyxy)
         others = [each for each in self._recent if each not in visit]
         is_alone = not self._is_crowd(others, visit)
 
@@ -131,16 +129,3 @@ class _Newcomer:
     def _is_at_edge(self, look: Look) -> bool:
         x1, y1, x2, y2 = look.box_xyxy
         return bool(min(x1, y1, self._row.width - x2, self._row.height - y2) < EDGE * (y2 - y1))
-
-
-def _simultaneous(path: Sequence[Look], other: Sequence[Look]) -> list[float]:
-    """How much the boxes overlap, while both were in view."""
-    both = [look for look in path if other[0].at_us <= look.at_us < other[-1].at_us - HANDOVER_US]
-    moments_us, sides = [look.at_us for look in other], np.array([look.box_xyxy for look in other]).T
-    boxes = np.array([np.interp([look.at_us for look in both], moments_us, side) for side in sides]).T
-    return [iou(look.box_xyxy, tuple(box)) for look, box in zip(both, boxes, strict=True)]
-
-
-def _distance(a: Box, b: Box) -> float:
-    centres = [((box[0] + box[2]) / 2, (box[1] + box[3]) / 2) for box in (a, b)]
-    return math.dist(*centres) / max((a[3] - a[1] + b[3] - b[1]) / 2, 1)

@@ -122,6 +122,8 @@ class Result(Public):
     matches: list[Match]
     mark: bool | None
     """Whether it was marked right or wrong for this description."""
+    folded: list["Result"] = Field(default=[])
+    """With `fold`, the page's later results that are probably the same person."""
 
 
 class Gap(Public):

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from typing import TypeVar
 
@@ -20,10 +20,12 @@ from passerby.core.registry import Registry
 from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.sdk.schema_rules import is_turned_on
-from passerby.core.search.answer import Answer, ReadQuery, Result
+from passerby.core.search.answer import Answer, Coverage, ReadQuery, Result
 from passerby.core.search.coverage import read_coverage, searched_time
 from passerby.core.search.deadline import Deadline
 from passerby.core.search.filters import Filters
+from passerby.core.search.follow.folding import fold
+from passerby.core.search.follow.traffic import Traffic
 from passerby.core.search.histogram import Histogram, make_histogram
 from passerby.core.search.index.index import Index
 from passerby.core.search.index.table import Table, locate
@@ -42,7 +44,7 @@ from passerby.core.search.options import Search, cut_to, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, best, digest
 from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
 from passerby.core.search.ranking.crowding import REORDERED, Crowd
-from passerby.core.search.ranking.examples import IN_A_BOX, DrawnBoxes, Example
+from passerby.core.search.ranking.examples import IN_A_BOX, DrawnBoxes, Outfit
 from passerby.core.search.ranking.feedback import POOL, description_key, rerank
 from passerby.core.search.ranking.likely import Criteria
 from passerby.core.search.ranking.shortlist import ByRanker, shortlist
@@ -181,6 +183,12 @@ class Searcher:
             places = locate(ranking.candidates.numbers, listed.numbers[page])
         else:
             places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
+        results = self._results(ranking, places, marks, request)
+        if search.fold and results:
+            span = Request(
+                since=min(x.start for x in results), until=max(x.end for x in results) + timedelta(seconds=1)
+            )
+            results = fold(self._store, self.traffic(span, viewer), ranking.candidates.numbers[places], results)
         return Answer(
             query=self.explain(replace(request, notes=(*request.notes, *notes)), search.like),
             ranker=search.ranker or self._registry.ranker,
@@ -190,7 +198,7 @@ class Searcher:
             exact=not (everyone.is_estimated or moved.unread),
             next=following.encode() if following else None,
             coverage=read_coverage(self._store, self._footage(asked, request), asked.cameras, self._zone, asked.now),
-            results=self._results(ranking, places, marks, request),
+            results=results,
         )
 
     def histogram(self, search: Search, viewer: Viewer) -> Histogram:
@@ -239,6 +247,17 @@ class Searcher:
 
     def description(self, sighting: str, viewer: Viewer) -> FullDescription:
         return describe(self._one(sighting, viewer))[0]
+
+    def traffic(self, request: Request, viewer: Viewer) -> Traffic:
+        """All whom the viewer may see inside the time and place."""
+        table, cameras = self._index.current(), self.cameras(viewer)
+        rows = self._filters.rows(request, table, cameras, viewer)
+        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
+        settings = [cameras.get(name) or Camera() for name in self._index.camera_names()]
+        return Traffic(everyone, table.start_us[rows], table.end_us[rows], table.camera[rows], settings)
+
+    def coverage(self, request: Request, viewer: Viewer) -> list[Coverage]:
+        return read_coverage(self._store, request, self.cameras(viewer), self._zone, datetime.now(UTC))
 
     def mark(self, search: Search, sighting: str, right: bool | None, viewer: Viewer) -> None:
         """Say that a sighting is right or wrong for a description, or with None take that back."""
@@ -391,7 +410,7 @@ class Searcher:
         if worn is not None and not len(worn):
             raise UsageError("The sighting that it takes for an example is gone.")
         order = self._order(
-            query, candidates, Example.of(worn) if worn else None, self._registry.rankers.name_for("default")
+            query, candidates, Outfit.of(worn) if worn else None, self._registry.rankers.name_for("default")
         )
         scores = self._in_time(order, candidates, partial(order.score, candidates))
         return Ranking(order.criteria, candidates, scores, order.criteria.likely(candidates))
@@ -401,7 +420,7 @@ class Searcher:
         return self._order(asked.request.query, candidates, example, asked.search.ranker or self._registry.ranker)
 
     def _order(
-        self, query: Query, candidates: IndexedCandidates, example: Example | None, ranker: str
+        self, query: Query, candidates: IndexedCandidates, example: Outfit | None, ranker: str
     ) -> ByRanker | Likeness:
         by_ranker = ByRanker(self._registry.rankers[ranker], ranker, Criteria(query, candidates))
         return by_ranker if example is None else Likeness(example, query)
@@ -430,11 +449,11 @@ class Searcher:
     def _marks(self, query: Query, like: str | None, moving: Request) -> dict[int, bool]:
         return {row.sighting: row.right for row in self._store.marks.find(search=_marks_key(query, like, moving))}
 
-    def _example(self, like: str, viewer: Viewer) -> Example:
+    def _example(self, like: str, viewer: Viewer) -> Outfit:
         """A box is for those who may see the sighting on whose footage it was drawn, and goes with it."""
         sighting, is_box, _ = like.partition(IN_A_BOX)
         one = self._one(sighting, viewer)
-        return self.boxes.example(like, self._data) if is_box else Example.of(one)
+        return self.boxes.example(like, self._data) if is_box else Outfit.of(one)
 
     def _one(self, sighting: str, viewer: Viewer) -> IndexedCandidates:
         number, table = self._store.sightings.require(sighting, viewer).number, self._index.current()

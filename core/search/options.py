@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.errors import UsageError
@@ -14,7 +14,7 @@ from passerby.core.query.request import OF_LINES, OF_ZONES, MapRegion, Request
 from passerby.core.query.time.ranges import parse_span
 from passerby.core.sdk import Term
 
-MOST_RESULTS = 2000
+MOST_RESULTS, MOST_FOLDED = 2000, 500
 MOST_TERMS = 64
 MOST_RECORDINGS = 100
 NAMES_IN_A_MESSAGE = 20
@@ -48,6 +48,14 @@ class Search(BaseModel):
     """The id of a sighting whose clothing to look for, or the name of a drawn box."""
     order: Literal["score", "time"] = "score"
     """`time` lists only the likely matches, the newest first."""
+    fold: bool = False
+    """Put each page's results that are probably one person under the first of them. `limit` counts them all."""
+
+    @model_validator(mode="after")
+    def _can_fold(self) -> Self:
+        if self.fold and self.limit > MOST_FOLDED:
+            raise ValueError(f"at most {MOST_FOLDED} results can be folded at once. Lower the limit, and ask for pages")
+        return self
 
 
 def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], config: Config, now: datetime) -> Request:

@@ -51,7 +51,7 @@ class Completions(Public):
 
 
 def _question(search: Search) -> str:
-    return search.model_dump_json(exclude={"limit", "cursor"}, exclude_defaults=True)
+    return search.model_dump_json(exclude={"limit", "cursor", "order", "fold"}, exclude_defaults=True)
 
 
 def answer(call: Call, search: Search) -> Answer:

@@ -24,7 +24,7 @@ KEPT_BOXES = 256
 
 
 @dataclass(frozen=True)
-class Example:
+class Outfit:
     described: IndexedCandidates
     """One person's probabilities."""
     vectors: Mapping[Part, Floats]
@@ -49,7 +49,7 @@ class DrawnBoxes:
             if len(self._read) > KEPT_BOXES:
                 self._read.popitem(last=False)
 
-    def example(self, name: str, data: SearchData) -> Example:
+    def example(self, name: str, data: SearchData) -> Outfit:
         if (read := self._read.get(name)) is None:
             raise NotFoundError("That box is no longer kept, as after a restart. Draw it again.")
         columns = [column for attribute in data.attributes.values() for column in attribute.columns]
@@ -61,7 +61,7 @@ class DrawnBoxes:
         fill_codes(codes, {column: place for place, column in enumerate(columns)}, table.number, blocks)
         vectors = read[plugin][1].vectors if (plugin := data.vectors.encoder.plugin) in read else {}
         described = IndexedCandidates(data, table, np.arange(1))
-        return Example(described, _seen({part: vectors[part] for part in WORN if part in vectors}))
+        return Outfit(described, _seen({part: vectors[part] for part in WORN if part in vectors}))
 
 
 def _seen(vectors: Mapping[Part, Floats]) -> dict[Part, Floats]:

@@ -9,7 +9,7 @@ from passerby.core.sdk import Attribute, Floats, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.paging import best
 from passerby.core.search.ranking.candidates import LEAST, IndexedCandidates
-from passerby.core.search.ranking.examples import GARMENTS, Example
+from passerby.core.search.ranking.examples import GARMENTS, Outfit
 from passerby.core.search.ranking.likely import HOLDS, Criteria
 
 ALIKE = 2.0
@@ -24,7 +24,7 @@ ROUNDING = 1e-4
 """The overlap is at most 0 but for this."""
 
 
-def clothing_terms(example: Example) -> tuple[Term, ...]:
+def clothing_terms(example: Outfit) -> tuple[Term, ...]:
     """What the example wears: for each attribute of its torso and legs, the value that is clear, if one is."""
     terms, described = [], example.described
     for _, choices in _garments(described):
@@ -43,7 +43,7 @@ class Likeness:
     """Estimated cosines between pictures are closer than those with words."""
     uses_vectors = True
 
-    def __init__(self, example: Example, query: Query) -> None:
+    def __init__(self, example: Outfit, query: Query) -> None:
         self._example = described = example.described
         self.criteria = Criteria(query, described, self)
         stated = [term for term in query.terms if not term.implied]

@@ -2,6 +2,7 @@
 import { media, path } from "../lib/api.js";
 import { h, set } from "../lib/dom.js";
 import { verdictOf } from "../lib/verdict.js";
+import { count } from "../lib/words.js";
 import { iconButton } from "./controls.js";
 import { crop } from "./crop.js";
 import { outline } from "./outline.js";
@@ -103,6 +104,7 @@ export class Grid {
         "span.caption",
         h("strong", result.camera),
         h("span", result.start_is_guess && "~ ", clock.moment(result.start)),
+        result.folded?.length > 0 && h("span.folded", `and ${count(result.folded.length, "more sighting")}`),
         verdict && h("span.verdict", { "data-tone": verdict.tone, title: verdict.title }, verdict.terms || verdict.title),
       ),
     );

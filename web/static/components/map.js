@@ -1,5 +1,5 @@
 // Cameras on a Web Mercator map. Without tiles it is a plain grid with a scale, and asks nothing of any other server.
-import { fill, h, refill, set } from "../lib/dom.js";
+import { fill, h, refill, set, svg } from "../lib/dom.js";
 import { distance } from "../lib/words.js";
 import { iconButton } from "./controls.js";
 
@@ -24,7 +24,7 @@ export class CameraMap {
   #tiles = h("div.layer");
   #marks = h("div.layer");
   #scale = h("span.scale");
-  #content = { pins: [], dots: [], circle: null };
+  #content = { pins: [], dots: [], circle: null, route: [] };
   #source;
   #center = null;
   #zoom = 0;
@@ -50,9 +50,12 @@ export class CameraMap {
     new ResizeObserver(() => this.#draw()).observe(this.element);
   }
 
-  /** A pin is `{ name, location, isChosen, onChoose }`, a dot is a place, and the circle is `{ center, radius_m }`. */
-  show({ pins, dots = [], circle = null }) {
-    this.#content = { pins, dots, circle };
+  /**
+   * A pin is `{ name, location, isChosen, onChoose }`, a dot is a place, and the circle is `{ center, radius_m }`.
+   * The route is a list of places, which a line joins.
+   */
+  show({ pins, dots = [], circle = null, route = [] }) {
+    this.#content = { pins, dots, circle, route };
     this.#draw();
   }
 
@@ -109,14 +112,15 @@ export class CameraMap {
   }
 
   #draw() {
-    const { pins, dots, circle } = this.#content;
+    const { pins, dots, circle, route } = this.#content;
     const size = [this.element.clientWidth, this.element.clientHeight];
     const places = [...pins.map((pin) => pin.location), ...dots, ...(circle ? [circle.center] : [])];
     if (!size[0] || !places.length) return;
     if (!this.#isMoved) this.#fit(places, size);
     const corner = this.#center.map((at, axis) => at * this.#worldPx - size[axis] / 2);
+    const pointOf = (place) => project(place).map((share, axis) => share * this.#worldPx - corner[axis]);
     const at = (place) => {
-      const [x, y] = project(place).map((share, axis) => share * this.#worldPx - corner[axis]);
+      const [x, y] = pointOf(place);
       return { left: `${x}px`, top: `${y}px` };
     };
     const pin = ({ name, location, isChosen, onChoose }) =>
@@ -129,6 +133,7 @@ export class CameraMap {
       this.#marks,
       circle &&
         h("span.circle", { css: { ...at(circle.center), width: `${(2 * circle.radius_m) / this.#metresPerPx}px` } }),
+      svg("svg.route", { "aria-hidden": true }, svg("polyline", { points: route.map(pointOf).join(" ") })),
       dots.map((place) => h("span.dot", { css: at(place) })),
       pins.map(pin),
     );

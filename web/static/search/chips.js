@@ -11,6 +11,12 @@ import { clausesOf, reword, wordsOf } from "./wording.js";
 
 const NAMED_CAMERAS = 3;
 
+/** The name of a drawn box holds an @, and there is no picture of it. */
+function exampleOf(like) {
+  if (like.includes("@")) return [icon("edit"), "dressed as in the box"];
+  return [h("img", { src: path`api/sightings/${like}/thumbnail`, alt: "" }), "dressed like this"];
+}
+
 export function chips({ clock, vocabulary }, reading, state, edit) {
   const chip = (mark, text, removal) => removable(mark, text, () => edit(removal, { refocus: true }));
 
@@ -35,10 +41,7 @@ export function chips({ clock, vocabulary }, reading, state, edit) {
     cameras?.length && cameras.length <= NAMED_CAMERAS ? cameras.join(", ") : count(cameras?.length ?? 0, "camera");
   const withoutZones = (typed) => withPlace({ camera: typed.cameras ?? [], circle: state.circle, zone: [] })(typed);
   return [
-    like &&
-      chip(h("img", { src: path`api/sightings/${like}/thumbnail`, alt: "" }), "dressed like this", () => ({
-        like: "",
-      })),
+    like && chip(...exampleOf(like), () => ({ like: "" })),
     clausesOf(reading).map(clauseChip),
     cameras && chip(icon("pin"), circle ? `within ${distance(circle.radius_m)}: ${names}` : names, withPlace({})),
     zones.length > 0 && chip(icon("pin"), `in ${zones.join(" or ")}`, withoutZones),

@@ -11,6 +11,8 @@ import { count } from "../lib/words.js";
 import { listingOf } from "./state.js";
 
 const PAGE = 60;
+/** Only the results of one page are folded together. */
+const FOLDED_PAGE = 240;
 const MOST_SELECTED = 500;
 const AHEAD = 5;
 
@@ -20,7 +22,7 @@ export function isRanked(reading) {
 
 /** What asks for a page of a search's results. */
 export function pageOf(search, state, cursor) {
-  return { ...search, ...listingOf(state), limit: PAGE, cursor };
+  return { ...search, ...listingOf(state), limit: state.fold ? FOLDED_PAGE : PAGE, cursor };
 }
 
 export class Results {
@@ -118,20 +120,21 @@ export class Results {
     set(this.#bar, { hidden: !results.length });
     if (!results.length) return;
     const { grid } = this;
-    const zip = this.#app.api.keyed("pictures", { show: grid.show, sighting: results.map((result) => result.id) });
+    const all = results.flatMap((result) => [result, ...result.folded]);
+    const zip = this.#app.api.keyed("pictures", { show: grid.show, sighting: all.map((result) => result.id) });
     refill(
       this.#bar,
       iconButton("close", "Clear the selection", () => grid.select(results, false)),
-      h("strong", `${results.length.toLocaleString()} selected`),
+      h("strong", `${all.length.toLocaleString()} selected`),
       button("All shown", () => grid.select(grid.results.slice(0, MOST_SELECTED), true), {
         kind: "quiet",
         "data-key": "all",
       }),
-      results.length > MOST_SELECTED
+      all.length > MOST_SELECTED
         ? h("span", `Choose at most ${count(MOST_SELECTED, "sighting")}.`)
         : [
             linkButton("Download", zip, { icon: "download", download: true }),
-            button("Add to case", () => collect(this.#app, results, this.#shown.search), {
+            button("Add to case", () => collect(this.#app, all, this.#shown.search), {
               icon: "cases",
               kind: "primary",
             }),

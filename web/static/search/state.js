@@ -4,7 +4,7 @@ const FILLERS = ["a", "an", "the", "in", "at", "on", "with", "and", "or", "weari
 
 export function readState(parameters) {
   const one = (name) => [name, parameters.get(name) ?? ""];
-  const state = Object.fromEntries(["q", "since", "until", "circle", "like", "show", "order"].map(one));
+  const state = Object.fromEntries(["q", "since", "until", "circle", "like", "show", "order", "fold"].map(one));
   const lists = ["camera", "zone", "recording"].map((name) => [name, parameters.getAll(name)]);
   return { ...state, ...Object.fromEntries(lists) };
 }
@@ -22,8 +22,8 @@ export function searchOf(state) {
 }
 
 /** How its results are listed, which changes no count. */
-export function listingOf({ order }) {
-  return { ...(order === "time" && { order }) };
+export function listingOf({ order, fold }) {
+  return { ...(order === "time" && { order }), ...(fold && { fold: true }) };
 }
 
 /** Whether these words replace the search, and do not refine it. Filters that were set before any words wait for some. */

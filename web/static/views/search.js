@@ -52,6 +52,7 @@ export function searchView(app, parameters, signal) {
   const chart = histogram(app, (span) => edit((reading) => (reading.weekly ? span : withTime(span)(reading))));
   const shows = segments("Show", SHOWS, "people", (show) => go({ show: show === "people" ? "" : show }));
   const orders = segments("Order", ORDERS, "score", (order) => go({ order: order === "score" ? "" : order }));
+  const folding = h("input", { type: "checkbox", onchange: () => go({ fold: folding.checked ? "yes" : "" }) });
   const chipList = h("ul.chips", { "aria-label": "The search as it was understood" });
   const [tally, notes, nothing, offered] = [h("p.tally", { role: "status" }), h("div.stack"), h("div"), h("div.row")];
   const progress = h("div.indexing", { hidden: true });
@@ -67,7 +68,8 @@ export function searchView(app, parameters, signal) {
   });
   const found = h(
     "div.found",
-    h("div.toolbar", tally, offered, orders.element, shows.element),
+    h("div.toolbar", tally, offered),
+    h("div.row.listing", orders.element, h("label.check", folding, "Fold by person"), shows.element),
     notes,
     chart.element,
     nothing,
@@ -93,8 +95,8 @@ export function searchView(app, parameters, signal) {
     if (isNewSearch(state, q)) {
       const action = { text: "Keep them", href: link("search", { ...state, q }) };
       app.toast("This is a new search, without the last one's filters.", { action });
-      const { show, order, recording } = state;
-      return go({ ...readState(new URLSearchParams()), show, order, recording, q });
+      const { show, order, fold, recording } = state;
+      return go({ ...readState(new URLSearchParams()), show, order, fold, recording, q });
     }
     const { words } = await api.send("POST", "search/reading", { q }, signal).catch(() => ({ words: {} }));
     const isNew = (part) => words[part] && words[part] !== typed?.words[part];
@@ -141,6 +143,7 @@ export function searchView(app, parameters, signal) {
     state = readState(given);
     box.input.value = state.q;
     shows.show(state.show || "people");
+    folding.checked = Boolean(state.fold);
     orders.show(state.order || "score");
     await run();
     await openNamed(given);
@@ -277,6 +280,8 @@ export function searchView(app, parameters, signal) {
   }
 
   async function alertMe() {
+    if (state.like.includes("@"))
+      return app.toast("A box cannot be watched for. Open a match, and choose More like this.", { isProblem: true });
     const reading = await readBox();
     // A stretch of the past would never alert. Hours that recur are kept.
     const q = reword(reading, reading.since || reading.until ? { time: "" } : {});
