@@ -1,6 +1,7 @@
 """Writes sightings in the MOTChallenge format."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -22,7 +23,10 @@ def tracks_of_camera(store: Store, camera: str) -> list[list[Look]]:
                 "Give that file a camera of its own with `index FILE --camera NAME --again`."
             )
         rows = sorted(store.sightings.find(feed=feeds[0].id), key=lambda row: (row.start_us, row.number))
-        return [store.sightings.looks(row.number) for row in rows]
+        passes = defaultdict[int, list[Look]](list)
+        for row in rows:
+            passes[row.whole or row.number] += store.sightings.looks(row.number)
+        return list(passes.values())
 
 
 def mot_rows(tracks: Iterable[Sequence[Look]]) -> Iterator[str]:

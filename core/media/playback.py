@@ -36,14 +36,17 @@ def parts_of(store: Store, footage: Footage) -> list[FootagePart]:
         return []
     with store.read():
         pieces = [read_footage(store, row) for row in store.sightings.pieces(footage.number)]
-        own = [part for piece in pieces for part in _of_pass(store, piece)]
+        own: list[FootagePart] = []
+        for piece in pieces:  # Several may lie in one file.
+            shown_us = own[-1].cut.until_us if own and own[-1].feed == piece.feed else 0
+            own += _of_pass(store, piece, shown_us)
         before = list(_beyond(store, pieces[0], own[0].cut.since_us, -1))
         return [*before[::-1], *own, *_beyond(store, pieces[-1], own[-1].cut.until_us, 1)]
 
 
-def _of_pass(store: Store, piece: Footage) -> Iterator[FootagePart]:
+def _of_pass(store: Store, piece: Footage, shown_us: int) -> Iterator[FootagePart]:
     first_us, last_us = _extent_us(store, piece, piece.feed_id)
-    since_us = max(piece.first_offset_us - MARGIN_US, first_us)
+    since_us = max(piece.first_offset_us - MARGIN_US, first_us, shown_us)
     # The analysis may not have recorded its coverage as far as the pass yet.
     last_us = last_us if piece.clip else max(last_us, piece.last_offset_us)
     until_us = max(min(piece.last_offset_us + MARGIN_US, last_us), since_us + 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from passerby.core.geometry import covered, iou
 from passerby.core.media.blurring.finding import THOROUGH_SLACK_US, Frames
-from passerby.core.media.blurring.subject import SAME_IOU, Subject, tell_subject_apart
+from passerby.core.media.blurring.subject import SAME_IOU, SubjectPlace, tell_subject_apart
 from passerby.core.media.blurring.trails import FAIR_SCORE, Trail, grown, link
 from passerby.core.sdk import Box
 
@@ -18,7 +18,7 @@ LEVEL = 0.03
 
 @dataclass(frozen=True)
 class FrameLayout:
-    subject: Subject | None
+    subject: SubjectPlace | None
     everyone: Sequence[Box]
     """Wherever someone else may be."""
     heads: Sequence[Box]

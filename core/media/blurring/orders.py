@@ -27,15 +27,16 @@ class BlurOrders:
         store, feed = self.store, footage.feed
         cut = footage.cut(EVIDENCE if footage.has_video else WHOLE_PHOTO)
         with store.read():
-            row, looks = store.sightings.get(number=footage.number), store.sightings.looks(footage.number)
-            if row is None:
+            if (row := store.sightings.get(number=footage.number)) is None:
                 raise no_sighting(footage.sighting)
             since_us, until_us = feed.start_us + cut.since_us, feed.start_us + cut.until_us
             if feed.kind == "photo":
                 near = store.sightings.find(feed=row.feed)
             else:
                 near = store.sightings.around(row, since_us - CARRY_US, until_us + CARRY_US, MOST_OTHERS)
-            near = [each for each in near if (each.feed, each.turn) == (row.feed, row.turn) and each.id != row.id]
+            own = [piece.number for piece in store.sightings.pieces(row.number) if piece.feed == row.feed]
+            near = [each for each in near if (each.feed, each.turn) == (row.feed, row.turn) and each.number not in own]
+            looks = [look for number in own for look in store.sightings.looks(number)]
             others = [path for each in near if (path := store.sightings.looks(each.number))]
         return BlurOrder(
             cut=cut,

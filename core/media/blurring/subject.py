@@ -19,7 +19,7 @@ MOST_CUT_OFF = 0.2
 
 
 @dataclass(frozen=True)
-class Subject:
+class SubjectPlace:
     """In one frame."""
 
     box: Box
@@ -28,7 +28,9 @@ class Subject:
     face: Box | None
 
 
-def tell_subject_apart(frames: Frames, subject: Trail, stored: Sequence[Trail]) -> tuple[list[Subject | None], Frames]:
+def tell_subject_apart(
+    frames: Frames, subject: Trail, stored: Sequence[Trail]
+) -> tuple[list[SubjectPlace | None], Frames]:
     """For each frame, the subject, and the finds that are not of them."""
     _follow(subject, frames, stored)
     _follow(subject, frames[::-1], stored)
@@ -37,14 +39,14 @@ def tell_subject_apart(frames: Frames, subject: Trail, stored: Sequence[Trail]) 
     for (at_us, _), theirs in zip(frames, matched, strict=True):
         for find in (find for find in theirs if find.kind == "thorough"):
             thorough.add(at_us, find.box)
-    places, rest = list[Subject | None](), []
+    places, rest = list[SubjectPlace | None](), []
     for (at_us, finds), theirs, lack_px in zip(frames, matched, _cut_off_px(frames, subject, thorough), strict=True):
         own, others = None, [find for find in finds if find not in theirs]
         if subject.spans(at_us):
             x1, y1, x2, y2 = subject.at(at_us)
             box, is_seen = (x1, y1 - lack_px, x2, y2), bool(theirs) or subject.is_seen(at_us) or thorough.is_seen(at_us)
             rivals = [trail.at(at_us) for trail in stored if trail.spans(at_us)]
-            own = Subject(box, is_seen, _face_of(box, others, rivals) if is_seen else None)
+            own = SubjectPlace(box, is_seen, _face_of(box, others, rivals) if is_seen else None)
         places.append(own)
         rest.append((at_us, [find for find in others if not (own and _is_part_of(own, find))]))
     return places, rest
@@ -104,7 +106,7 @@ def _face_of(box: Box, finds: Sequence[Spot], rivals: Sequence[Box]) -> Box | No
     return None if number is None else faces[number].box
 
 
-def _is_part_of(subject: Subject, find: Spot) -> bool:
+def _is_part_of(subject: SubjectPlace, find: Spot) -> bool:
     if find.kind == "motion":
         return covered(find.box, grown(subject.box, 0.15)) >= 0.5
     if find.kind == "face" and subject.face and iou(find.box, subject.face) >= RIVAL_IOU:

@@ -58,7 +58,7 @@ def open_case(site: Passerby, arguments: Namespace) -> int:
 
 def show(site: Passerby, arguments: Namespace) -> int:
     """List a case's sightings."""
-    case, zone = site.cases.get(_id(site, arguments)), site.config.timezone
+    case, zone = site.cases.get(case_id(site, arguments)), site.config.timezone
     if arguments.json:
         print(case.model_dump_json(ensure_ascii=True))
     else:
@@ -74,25 +74,25 @@ def add(site: Passerby, arguments: Namespace) -> int:
     from passerby.core.search.options import Search
 
     search = checked(Search, {"q": arguments.search})
-    site.cases.collect(_id(site, arguments), arguments.sightings, search, arguments.note)
+    site.cases.collect(case_id(site, arguments), arguments.sightings, search, arguments.note)
     return DONE
 
 
 def note(site: Passerby, arguments: Namespace) -> int:
     """Replace a sighting's note."""
-    site.cases.set_note(_id(site, arguments), arguments.sighting, arguments.note)
+    site.cases.set_note(case_id(site, arguments), arguments.sighting, arguments.note)
     return DONE
 
 
 def take_out(site: Passerby, arguments: Namespace) -> int:
     """Take a sighting out of a case."""
-    site.cases.discard(_id(site, arguments), arguments.sighting)
+    site.cases.discard(case_id(site, arguments), arguments.sighting)
     return DONE
 
 
 def put_back(site: Passerby, arguments: Namespace) -> int:
     """Put back a sighting that was taken out, with its note."""
-    site.cases.put_back(_id(site, arguments), arguments.sighting)
+    site.cases.put_back(case_id(site, arguments), arguments.sighting)
     return DONE
 
 
@@ -101,7 +101,7 @@ def export(site: Passerby, arguments: Namespace) -> int:
     from rich.console import Console
     from rich.progress import Progress
 
-    case, console = _id(site, arguments), Console(stderr=True)
+    case, console = case_id(site, arguments), Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Exporting", total=1)
         manifest = site.export_case(
@@ -115,7 +115,7 @@ def export(site: Passerby, arguments: Namespace) -> int:
 
 def remove(site: Passerby, arguments: Namespace) -> int:
     """Remove a case and its notes. Its sightings stay."""
-    site.cases.remove(_id(site, arguments))
+    site.cases.remove(case_id(site, arguments))
     return DONE
 
 
@@ -124,7 +124,7 @@ def _of_case(parser: ArgumentParser) -> ArgumentParser:
     return parser
 
 
-def _id(site: Passerby, arguments: Namespace) -> str:
+def case_id(site: Passerby, arguments: Namespace) -> str:
     named = [case.id for case in site.cases.all() if arguments.case in (case.id, case.name)]
     if len(named) != 1:
         raise UsageError(
