@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from passerby.core.analysis.views.outlined import LINES
-from passerby.core.geometry import area, padded, shared_area
+from passerby.core.geometry import area, covered, padded, shared_area
 from passerby.core.media.blurring.layout import FrameLayout, head_of
 from passerby.core.media.blurring.trails import grown
 from passerby.core.sdk import Box, Image
@@ -17,6 +17,8 @@ CELLS = 9
 SURROUNDING_CELLS = 16
 MARGIN, TIGHT_MARGIN = 0.08, 0.03
 """Shares of a box's height. Detectors often cut off the top of a head."""
+HIDDEN_SHARE = 0.7
+"""A head that lies this far inside the subject's is hidden by it."""
 LEAST_TEXT_PX = 8
 
 
@@ -50,7 +52,7 @@ def _clear_subject(mask: Image, subject: Box, heads: Sequence[Box]) -> None:
     mask[_place(padded(head, sway_px, 0))] = mask[_place((subject[0], chin, subject[2], subject[3]))] = 0
     for other in heads:
         mask[_place(grown(other, 0.2))] = 1
-        if shared_area(other, head):
+        if 0 < covered(other, head) < HIDDEN_SHARE:
             between = (middle + (other[0] + other[2]) / 2) / 2
             if between < middle:
                 left = max(left, min(between, middle - sway_px / 2))
