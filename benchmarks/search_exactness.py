@@ -26,7 +26,7 @@ from passerby import Passerby
 from passerby.core.search.index.vectors import Vectors
 from passerby.core.search.options import Search
 from passerby.core.search.ranking import candidates, likely
-from passerby.core.search.ranking.shortlist import ByRanker
+from passerby.core.search.ranking.shortlist import SHORTLIST
 from passerby.core.store.packing import PROBABILITY, pack_vector, to_us
 from passerby.plugins.rankers.likelihood import LEAST
 
@@ -164,11 +164,11 @@ def real(folders):
     with tempfile.TemporaryDirectory() as folder, Passerby(folder) as site:
         with closing(sqlite3.connect(site.store.path)) as database, database:
             synthetic.add_feeds(database, source, size)
-            synthetic.add_sightings(database, source, np.arange(size), size, synthetic.PARTS)
+            synthetic.add_sightings(database, source, np.arange(size), size, list(source.vectors))
         numbers = np.arange(1, size + 1) * synthetic.EVENTS_PER_SIGHTING
         halves = [Vectors(site.store, site.registry) for _ in range(2)]
         # The large store's shortlist as a multiple of what is wanted, and as a share of the store.
-        lengths = ByRanker.shortlist // TOP, round(size * ByRanker.shortlist / LARGE)
+        lengths = SHORTLIST // TOP, round(size * SHORTLIST / LARGE)
         print(f"{size:,} real vectors. How often the exact best is among the first {lengths[0]} and {lengths[1]}:")
         for part, vectors in source.vectors.items():
             examples = range(0, size, size // 100)

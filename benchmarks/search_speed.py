@@ -1,8 +1,9 @@
 """Times searches of a store that `synthetic.py` filled.
 
     python benchmarks/search_speed.py snapshot FOLDER [--seconds S]   save the snapshot, as `serve` would
-    python benchmarks/search_speed.py terms FOLDER                    six terms through HTTP, also during ingest
+    python benchmarks/search_speed.py terms FOLDER                    six terms through HTTP, also eight at once and during ingest
     python benchmarks/search_speed.py vectors FOLDER                  free text and "more like this" through HTTP
+    python benchmarks/search_speed.py witness FOLDER --data DATA      descriptions that people wrote, through HTTP
     python benchmarks/search_speed.py command FOLDER                  `passerby search`
 
 No query is asked twice. Times are by the clock, for the whole answer of 50 results.
@@ -15,18 +16,21 @@ import secrets
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from http.client import HTTPConnection
 from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
+from zipfile import ZipFile
 
 import numpy as np
 from sqlalchemy import func, select
 from synthetic import CAMERAS, DAY_US, DAYS, EVENTS_PER_SIGHTING, START
 
-from passerby import Passerby
+from passerby import Passerby, RefusedError
+from passerby.core.search.options import Search
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.events import Blob, blob_key
@@ -72,7 +76,7 @@ def filters(dice, kind):
 def examples(site, dice, count):
     row = t.sightings.c
     with site.store.read() as connection:
-        last = connection.scalar(select(func.max(row.number)).where(row.feed == f"cam0-{DAYS - 1}"))
+        last = connection.scalar(select(func.max(row.number)).where(row.camera == "cam1"))
         first = select(row.id).where(row.view_offset_us.is_not(None)).order_by(row.number).limit(1)
         return [connection.scalar(first.where(row.number >= dice.randrange(last))) for _ in range(count)]
 
@@ -95,8 +99,9 @@ def served(folder):
 
     def ask(search):
         began = time.perf_counter()
-        connection.request("GET", f"/api/search?{urlencode(search | {'limit': 50}, True)}", headers=headers)
-        answer = connection.getresponse().read()
+        with closing(HTTPConnection(address)) as connection:
+            connection.request("GET", f"/api/search?{urlencode(search | {'limit': 50}, True)}", headers=headers)
+            answer = connection.getresponse().read()
         took_ms = 1000 * (time.perf_counter() - began)
         assert json.loads(answer).get("results"), answer[:500]
         return took_ms
@@ -104,7 +109,7 @@ def served(folder):
     began = time.perf_counter()
     with subprocess.Popen([PASSERBY, "serve", "--data", folder, "--port", "0"], stdout=subprocess.PIPE) as server:
         try:
-            connection = HTTPConnection(urlsplit(server.stdout.readline().decode().split()[-1]).netloc)
+            address = urlsplit(server.stdout.readline().decode().split()[-1]).netloc
             ask({"q": description(random.Random(1))})
             print(f"From the start to the first answer: {time.perf_counter() - began:.1f} s")
             yield ask
@@ -171,6 +176,8 @@ def terms(arguments, dice):
         report("The first searches", [ask({"q": description(dice)}) for _ in range(100)])
         each_filter("Six terms")
         report("One term", [ask({"q": words}) for trait in TRAITS for words in trait])
+        with ThreadPoolExecutor(8) as users:
+            report("Eight at once", list(users.map(ask, [{"q": description(dice)} for _ in range(100)])))
         with ingesting(arguments.folder):
             each_filter("During ingest")
 
@@ -185,6 +192,21 @@ def vectors(arguments, dice):
             report(name, list(map(ask, some)))
 
 
+def witness(arguments, dice):
+    with ZipFile(arguments.data / "witness-dev.zip") as files:
+        (name,) = (name for name in files.namelist() if name.endswith("more-descriptions.txt"))
+        texts = dice.sample(files.read(name).decode().splitlines(), 40)
+    with Passerby(arguments.folder) as site:
+        for text in list(texts):
+            try:
+                site.searcher.read(Search(q=text), site.viewer)
+            except RefusedError:
+                texts.remove(text)
+    with served(arguments.folder) as ask:
+        print(f"The first, which loads the model and the bits: {ask({'q': 'man with a kite'}):.0f} ms")
+        report("A witness's description", [ask({"q": text}) for text in texts])
+
+
 def command(arguments, dice):
     def run(*words):
         began = time.perf_counter()
@@ -194,7 +216,9 @@ def command(arguments, dice):
     report("Six terms", [run(description(dice)) for _ in range(9)])
     with Passerby(arguments.folder) as site:
         report("More like this", [run("--like", sighting) for sighting in examples(site, dice, 3)])
-    report("Free text", [run(thing) for thing in THINGS[:3]])
+    report("A common phrase", [run(thing) for thing in THINGS[:3]])
+    report("Another phrase", [run(f"big {thing}") for thing in THINGS[:3]])
+    report("A phrase and two terms", [run(f"{description(dice, 2)}, with a big {thing}") for thing in THINGS[:3]])
 
 
 def snapshot(arguments, _):
@@ -206,9 +230,10 @@ def snapshot(arguments, _):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    works = {work.__name__: work for work in (snapshot, terms, vectors, command)}
+    works = {work.__name__: work for work in (snapshot, terms, vectors, witness, command)}
     parser.add_argument("work", choices=works)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--data", type=Path, help="the folder that holds witness-dev.zip")
     parser.add_argument("--seconds", type=float, default=float("inf"))
     arguments = parser.parse_args()
     works[arguments.work](arguments, random.Random(0))

@@ -25,7 +25,6 @@ from passerby.core.store.store import Store
 
 CAMERAS, DAYS, DAY_US = 100, 30, 86_400 * 10**6
 START = datetime(2026, 1, 1, tzinfo=UTC)
-PARTS = ("person", "torso", "legs")
 EVENTS_PER_SIGHTING = 8
 """A sighting's number is a position in the log, so numbers lie this far apart."""
 BATCH = 20_000
@@ -41,22 +40,24 @@ class Real:
 
     @classmethod
     def read(cls, folders):
-        """The sightings that have every part."""
+        """The sightings that have every part of the first store."""
+        with closing(sqlite3.connect(Path(folders[0]) / "passerby.db")) as database:
+            names = [part for (part,) in database.execute("SELECT DISTINCT part FROM vectors WHERE plugin = 'siglip'")]
         vector = "(SELECT data FROM vectors v JOIN blobs ON key = blob WHERE v.sighting = d.sighting AND part = ?)"
-        wanted = f"SELECT probabilities, {', '.join([vector] * len(PARTS))} FROM descriptions d WHERE plugin = 'siglip'"
+        wanted = f"SELECT probabilities, {', '.join([vector] * len(names))} FROM descriptions d WHERE plugin = 'siglip'"
         rows = []
         for folder in reversed(folders):
             with closing(sqlite3.connect(Path(folder) / "passerby.db")) as database:
-                rows += filter(all, database.execute(wanted, PARTS))
+                rows += filter(all, database.execute(wanted, names))
                 layout = database.execute("SELECT * FROM layouts WHERE plugin = 'siglip'").fetchone()
         codes, *parts = (
             np.array([np.frombuffer(cell, np.uint8) for cell in cells]) for cells in zip(*rows, strict=True)
         )
         parts = [part.view(np.int8).astype(np.float32) for part in parts]
         units = [part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts]
-        return cls(layout, codes, dict(zip(PARTS, units, strict=True)))
+        return cls(layout, codes, dict(zip(names, units, strict=True)))
 
-    def resampled(self, random, count, parts=PARTS):
+    def resampled(self, random, count, parts):
         """Packed probabilities, and the packed vectors of each part."""
         own, one, other = random.integers(len(self.codes), size=(3, count))
         seen = self.codes != UNKNOWN
@@ -155,7 +156,7 @@ def main():
         while done < size and time.monotonic() < deadline_s:
             places = np.arange(done, min(done + BATCH, size))
             with database:
-                add_sightings(database, real, places, size, () if arguments.no_vectors else PARTS)
+                add_sightings(database, real, places, size, () if arguments.no_vectors else list(real.vectors))
             done += len(places)
     print(f"{done:,} of {size:,} sightings, resampled from {len(real.codes):,}")
 

@@ -267,10 +267,21 @@ def test_sifting_changes_no_answer(crowd, monkeypatch, traits, ranker, place, li
     assert first.results + search(0, limit=limit, cursor=first.next).results == whole.results
 
 
-@pytest.mark.parametrize("search", [{"q": "kite"}, {"q": "woman, no kite"}, {"q": "kite", "camera": ["dock"]}, {}])
+@pytest.mark.parametrize(
+    "search",
+    [
+        {"q": "kite"},
+        {"q": "woman, no kite"},
+        {"q": "kite", "camera": ["dock"]},
+        {},
+        {"q": "woman, hat, red top, skirt, kite"},
+    ],
+)
 def test_a_shortlist_from_the_bits_finds_what_comparing_every_vector_finds(crowd, monkeypatch, search):
     monkeypatch.setattr(t, "BLOCK", 2048)
-    monkeypatch.setattr(shortlist.ByRanker, "shortlist", 150)
+    monkeypatch.setattr(shortlist, "SHORTLIST", 150)
+    monkeypatch.setattr(shortlist, "SHORTLIST_AFTER_TERMS", 60)
+    monkeypatch.setattr(shortlist, "KEPT_BY_TERMS", 300)
     monkeypatch.setattr(alike.Likeness, "shortlist", 250)
     monkeypatch.setattr(alike, "PROMISING", 2)
     monkeypatch.setattr(candidates, "FEWEST_SIFTED", 0)

@@ -27,12 +27,13 @@ WEIGHT_BITS = 3
 FITTED_TO = 4000
 """Vectors from which to learn how they vary."""
 PRIOR_VECTORS = 10
+WEIGHED_AT_ONCE = 8000
 
 
 @dataclass(frozen=True)
 class _Block:
     offset: Numbers
-    """Of each sighting's number within the block, in no order."""
+    """Of each sighting's number within the block, ascending."""
     bits: Numbers
     """Words x sightings."""
     distance: Floats
@@ -40,6 +41,18 @@ class _Block:
     centre: Floats
     patched: int = 0
     """How many of the sightings were read after the centre was taken."""
+
+    def of(self, offsets: Numbers) -> tuple[Numbers, Floats]:
+        """The bits and the distances of some sightings."""
+        if not len(self.offset):
+            return np.zeros((len(self.bits), len(offsets)), np.uint64), np.full(len(offsets), np.nan, np.float32)
+        if len(offsets) > len(self.offset) // 8:
+            places = np.zeros(t.BLOCK, np.int32)
+            places[self.offset] = np.arange(len(self.offset))
+            rows: Numbers = places[offsets]
+        else:
+            rows = self.offset[:-1].searchsorted(offsets.astype(self.offset.dtype))
+        return self.bits.take(rows, axis=1), np.where(self.offset[rows] == offsets, self.distance[rows], np.nan)
 
 
 class Sketches:
@@ -71,16 +84,16 @@ class Sketches:
                 self._fitted_among = len(everyone)
             blocks, weigh = dict(self._blocks), _weigher(self._decoder @ vector)
 
-        cosines = np.empty(len(numbers), np.float32)
+        # Few from each of many blocks are weighed together.
+        cosines, first, pending = np.empty(len(numbers), np.float32), 0, list[tuple[Numbers, Floats]]()
         for name, span in spans.items():
-            block, wanted = blocks[name], numbers[span] - name * t.BLOCK
-            offset, bits, distance = block.offset, block.bits, block.distance
-            if 2 * len(wanted) < len(offset):
-                rows = np.flatnonzero(np.isin(offset, wanted, kind="table"))
-                offset, bits, distance = offset[rows], bits.take(rows, axis=1), distance[rows]
-            by_offset = np.full(t.BLOCK, np.nan, np.float32)
-            by_offset[offset] = block.centre @ vector + distance * weigh(bits)
-            cosines[span] = by_offset[wanted]
+            block = blocks[name]
+            pending.append(block.of(numbers[span] - name * t.BLOCK))
+            cosines[span] = block.centre @ vector
+            if span.stop - first >= WEIGHED_AT_ONCE or span.stop == len(numbers):
+                bits, distance = map(np.hstack, zip(*pending, strict=True)) if pending[1:] else pending[0]
+                cosines[first : span.stop] += distance * weigh(bits)
+                first, pending = span.stop, []
         return cosines
 
     def _follow(self) -> None:
@@ -99,7 +112,10 @@ class Sketches:
                     np.append(getattr(old, field).compress(kept, axis=-1), new[field], axis=-1)
                     for field in ("offset", "bits", "distance")
                 )
-                self._blocks[name] = _Block(offset, bits, distance, old.centre, patched)
+                order = offset.argsort(kind="stable")
+                self._blocks[name] = _Block(
+                    offset[order], bits.take(order, axis=1), distance[order], old.centre, patched
+                )
         self._position = newest
 
     def _read(self, numbers: Numbers, centre: Floats | None = None) -> Arrays:

@@ -29,7 +29,7 @@ MOST_PRECISE = 250_000
 """Up to this many get 64 bits, since in 32 two of the best may tie by rounding."""
 FEWEST_SIFTED = 10_000
 SPARSEST_RUN = 3
-MOST_LOCATED = 64
+MOST_LOCATED = 24
 """A binary search for one row costs as much as a look at this many."""
 
 

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from passerby.core.errors import PasserbyError
-from passerby.core.sdk import BoundedRanker, Floats, Ranker
+from passerby.core.sdk import BoundedRanker, Floats, Query, Ranker, Term
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.index.table import locate
 from passerby.core.search.paging import best
@@ -15,7 +15,10 @@ from passerby.core.search.results import Ranking
 
 SPARE = 4
 """For later pages, a shortlist is at least this many times as long as what is needed."""
-SAMPLED = 16
+SHORTLIST = 3000
+LEADING_CLAUSES, KEPT_BY_TERMS, SHORTLIST_AFTER_TERMS = 4, 30_000, 600
+"""In a description with so many clauses of attributes, these choose whose cosines are estimated at all."""
+SAMPLED, KEPT_OF_A_SAMPLE = 16, 200
 SLACK = 1e-5
 """More than the rounding of a score."""
 
@@ -50,10 +53,13 @@ def shortlist(everyone: IndexedCandidates, order: Order, depth: int, also: Numbe
 
 
 class ByRanker:
-    shortlist = 3000
-
     def __init__(self, ranker: Ranker, name: str, criteria: Criteria) -> None:
         self.ranker, self.name, self.criteria, self.query = ranker, name, criteria, criteria.query
+        terms = [[member for member in clause if isinstance(member, Term)] for clause in self.query.clauses]
+        firm = [own for own, clause in zip(terms, self.query.clauses, strict=True) if len(own) == len(clause)]
+        self._firm = Query(tuple(term for clause in firm for term in clause))
+        self._is_led_by_terms = len(firm) >= LEADING_CLAUSES and isinstance(ranker, BoundedRanker)
+        self.shortlist = SHORTLIST_AFTER_TERMS if self._is_led_by_terms else SHORTLIST
 
     @property
     def uses_vectors(self) -> bool:
@@ -71,12 +77,24 @@ class ByRanker:
         """The best of all score at least what the best of a sample do, and few can."""
         if not self.query.clauses:
             return np.sort(best(candidates.start_us(slice(None)), depth, candidates.start_us))
-        size = len(candidates) // SAMPLED
+        size, wanted = len(candidates) // SAMPLED, max(KEPT_BY_TERMS, SPARE * depth)
         if size < depth or not isinstance(self.ranker, BoundedRanker):
             return slice(None)
+        if self._is_led_by_terms and self.uses_vectors and candidates.may_estimate and len(candidates) > 2 * wanted:
+            return self._best_by_terms(self.ranker, candidates, wanted)
         sample = candidates.subset(slice(-size, None))
         scores = self.score(sample.subset(self.contenders(sample, depth)))
         if len(scores) < depth:  # Some changed a moment ago.
             return slice(None)
         bar = float(np.partition(scores, -depth)[-depth])
         return candidates.affordable(self.query.clauses, self.ranker.costs(self.query, candidates, bar - SLACK))
+
+    def _best_by_terms(self, ranker: BoundedRanker, candidates: IndexedCandidates, count: int) -> Numbers:
+        """About so many. Free text can raise any score, so it gives no bound that would rule out enough."""
+        plain = ByRanker(ranker, self.name, Criteria(self._firm, candidates))
+        sample = candidates.subset(slice(None, None, 1 + count // KEPT_OF_A_SAMPLE))
+        bar = float(np.quantile(plain.score(sample), 1 - count / len(candidates)))
+        costs = ranker.costs(self._firm, candidates, bar - SLACK)
+        places = candidates.affordable(self._firm.clauses, costs)
+        kept = np.flatnonzero(plain.score(candidates.subset(places)) >= bar)
+        return kept if isinstance(places, slice) else places[kept]
