@@ -1,20 +1,24 @@
-"""Measures how photos and ready-made crops become sightings: python benchmarks/photos.py DATA"""
+"""Measures how photos and ready-made crops become sightings: python benchmarks/photos.py DATA [PART]..."""
 
 import argparse
 import csv
 import io
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from zipfile import ZipFile
 
 import cv2
 import numpy as np
 
-from passerby import Passerby
-from passerby.core.analysis.photo.people import FAIR_SCORE, describe_still
+from passerby.core.analysis.photo.people import FAIR_SCORE
 from passerby.core.analysis.photo.pyramid import detect_at_each_size
 from passerby.core.analysis.photo.tiles import add_small_finds
 from passerby.core.analysis.views.crop import make_view
@@ -61,41 +65,50 @@ def average_precision(found: dict[str, Detections], truth: dict[str, list[list[f
     return float(precision[hits].sum() / sum(map(len, truth.values())))
 
 
-def people(data: Path, registry: Registry) -> None:
-    archive, scout, detr = data / "coco-val-people.zip", registry.detectors["scout"], registry.detectors["detr"]
-    photos, truth = dict(pictures(archive)), true_boxes(archive)
-    found = {name: detr.detect([image])[0] for name, image in photos.items()}
-    fair = {
-        name: Detections(each.person_xyxy[kept], each.person_score[kept])
-        for name, each in found.items()
-        for kept in [each.person_score >= FAIR_SCORE]
-    }
-    print(f"Person AP, detr: {average_precision(found, truth):.3f}")
-    print(f"Person AP, detr, of the boxes that become sightings: {average_precision(fair, truth):.3f}")
-    found = {name: detect_at_each_size(image, scout) for name, image in photos.items()}
-    print(f"Person AP, scout: {average_precision(found, truth):.3f}")
+def people(data: Path, registry: Registry, detectors: list[str]) -> None:
+    """The limits of `detr-photo` were chosen on the photos in even places."""
+    photos, truth = dict(pictures(archive := data / "coco-val-people.zip")), true_boxes(archive)
+    for label in detectors:
+        detector, started_s = registry.detectors[label], time.process_time()
+        found = {
+            name: detect_at_each_size(image, detector) if detector.packs else detector.detect([image])[0]
+            for name, image in photos.items()
+        }
+        print(f"{label}: {(time.process_time() - started_s) / len(photos):.2f} s of CPU a photo")
+        fair = {
+            name: Detections(each.person_xyxy[kept], each.person_score[kept])
+            for name, each in found.items()
+            for kept in [each.person_score >= FAIR_SCORE]
+        }
+        for half, names in {"even": list(photos)[::2], "odd": list(photos)[1::2], "all": photos}.items():
+            own = {name: truth.get(name, []) for name in names}
+            every, kept = (average_precision({name: each[name] for name in names}, own) for each in (found, fair))
+            print(f"  Person AP, {half}: {every:.3f}; of the boxes that become sightings {kept:.3f}")
 
-    source, names = registry.sources["photos"], list(truth)[:20]
+
+def rate(data: Path, pythons: list[str], count: int) -> None:
+    """Of `passerby index`, on photos in odd places, enlarged."""
     with tempfile.TemporaryDirectory() as folder:
-        for index, name in enumerate(names):
-            cv2.imwrite(f"{folder}/{index}.jpg", cv2.resize(photos[name], (4000, 3000)))
-        for label, detector in (("detr", detr), ("scout", scout)):
-            started_s = time.process_time()
-            for location in source.find(folder):
-                for picture in source.read(source.open(location)):
-                    list(describe_still(picture, detector))  # type: ignore[arg-type]
-            rate = len(names) / (time.process_time() - started_s)
-            print(f"12-megapixel JPEGs read, searched and cropped per CPU second, {label}: {rate:.1f}")
-        with tempfile.TemporaryDirectory() as store, Passerby(store) as site:
-            started_s = time.monotonic()
-            summary = site.index(folder)
-            rate = summary.indexed / (time.monotonic() - started_s)
-        print(f"The same, indexed in full per second, start-up included: {rate:.1f} ({summary.sightings} sightings)")
+        for index, (_, image) in enumerate(islice(pictures(data / "coco-val-people.zip"), 1, 2 * count, 2)):
+            zoom = np.sqrt(12e6 / image[..., 0].size)
+            cv2.imwrite(f"{folder}/{index}.jpg", cv2.resize(image, None, fx=zoom, fy=zoom))
+        for python in pythons:
+            with tempfile.TemporaryDirectory() as store:
+                started = os.times()
+                said = subprocess.check_output(
+                    [python, "-m", "passerby.cli", "index", folder, "--data", store], text=True
+                )
+                *cpu_s, wall_s = np.subtract(os.times(), started)
+            print(f"{python}: {said.splitlines()[-1]}")
+            print(
+                f"  12 megapixels, with start-up: {count / wall_s:.2f} a second, {sum(cpu_s) / count:.2f} s of CPU each"
+            )
 
 
 def crowd(data: Path, registry: Registry) -> None:
     """FairFace's faces, shrunk and set in rows on one 12-megapixel picture."""
-    portraits, detr = [image for _, image in pictures(data / "fairface-540.zip")][:300], registry.detectors["detr"]
+    portraits = [image for _, image in pictures(data / "fairface-540.zip")][:300]
+    detr = registry.detectors["detr-photo"]
     image = np.full((3000, 4000, 3), 110, np.uint8)
     corners = np.array([(50 + 200 * (index % 20), 50 + 200 * (index // 20)) for index in range(len(portraits))])
     for (x, y), portrait in zip(corners, portraits, strict=True):
@@ -136,12 +149,23 @@ def infrared(data: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data, registry = parser.parse_args().data, Registry(Config())
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help="people, rate, crowd, faces or infrared (default: all)"
+    )
+    parser.add_argument("--detectors", nargs="+", default=["detr-photo", "detr", "scout"], help="for `people`")
+    parser.add_argument("--photos", type=int, default=64, help="for `rate`")
+    parser.add_argument("--beside", nargs="+", default=[], metavar="PYTHON", help="other installations, for `rate`")
+    given, registry = parser.parse_args(), Registry(Config())
+    parts = {
+        "people": partial(people, given.data, registry, given.detectors),
+        "rate": partial(rate, given.data, [sys.executable, *given.beside], given.photos),
+        "crowd": partial(crowd, given.data, registry),
+        "faces": partial(faces, given.data, registry),
+        "infrared": partial(infrared, given.data),
+    }
     cv2.setNumThreads(1)
-    people(data, registry)
-    crowd(data, registry)
-    faces(data, registry)
-    infrared(data)
+    for name in given.parts or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

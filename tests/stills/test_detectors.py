@@ -7,18 +7,36 @@ from onnx import TensorProto, helper, numpy_helper
 from passerby.core.config import Config
 from passerby.core.errors import UsageError
 from passerby.core.registry import Registry
+from passerby.core.sdk import Detections
+from passerby.plugins.detectors.detr.two_looks import look_twice
 
 PEOPLE = [(498, 157, 530, 234), (253, 219, 283, 309), (641, 240, 685, 323)]
 
 
-def test_detr_finds_the_people_in_a_street_and_nobody_in_an_empty_picture(sample_video):
+@pytest.mark.parametrize("name", ["detr", "detr-photo"])
+def test_detr_finds_the_people_in_a_street_and_nobody_in_an_empty_picture(sample_video, name):
     street = cv2.VideoCapture(str(sample_video)).read()[1]
     empty = [np.full(shape, 90, np.uint8) for shape in ((480, 640, 3), (1, 1, 3), (3, 2000, 3))]
-    found, *nothing = Registry(Config()).detectors["detr"].detect([street, *empty])
+    found, *nothing = Registry(Config()).detectors[name].detect([street, *empty])
     sure = found.person_xyxy[found.person_score > 0.5]
     for person in PEOPLE:
         assert (np.abs(sure - person).max(axis=1) < 12).sum() == 1
     assert not any((each.person_score >= 0.4).any() for each in nothing)
+
+
+def test_a_photo_gets_a_close_look_only_where_people_are_small():
+    def look(image, area_px):
+        looks.append(image.shape[:2])
+        if len(looks) == 1:
+            return Detections(np.array([(0, 0, 900, 2900), *small]), np.array([0.99, 0.5][: 1 + len(small)]))
+        return Detections(np.array([(1000, 600, 1050, 750), (0, 500, 60, 700)]), np.array([0.9, 0.9]))
+
+    photo, looks, small = np.zeros((3000, 4000, 3), np.uint8), [], []
+    assert (len(look_twice(photo, look, Detections(), 1e5, 6e5).person_score), len(looks)) == (1, 1)
+    looks, small = [], [(3600, 590, 3660, 740)]
+    found = look_twice(photo, look, Detections(), 1e5, 6e5)
+    # The close look's second box is cut by its edge.
+    assert (looks[1], found.person_xyxy.tolist()) == ((1385, 1386), [[0, 0, 900, 2900], [3614, 600, 3664, 750]])
 
 
 def detector(folder, outputs, inputs=None, **options):

@@ -18,10 +18,12 @@ from passerby.core.sdk import (
     Provider,
     Runtime,
     hookimpl,
+    resized,
     strongest,
 )
 
 from . import network
+from .two_looks import look_twice
 
 WEIGHTS = "model.safetensors"
 CHECKPOINT = Checkpoint("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", {WEIGHTS: 166_587_896})
@@ -35,7 +37,11 @@ SAME_IOU = 0.7
 
 @hookimpl
 def register_detectors() -> list[Provider[Detector]]:
-    return [Provider("detr", Detr, models=(CHECKPOINT,), role="thorough"), Provider("detr-small", SmallDetr)]
+    return [
+        Provider("detr", Detr, models=(CHECKPOINT,), role="thorough"),
+        Provider("detr-small", SmallDetr),
+        Provider("detr-photo", PhotoDetr),
+    ]
 
 
 class SmallDetr:
@@ -69,12 +75,18 @@ class SmallDetr:
             return self._network
 
     def _detect(self, image: Image) -> Detections:
+        return self._look(image, self.area_px)
+
+    def _look(self, image: Image, area_px: float) -> Detections:
         import cv2
 
         size_wh = np.array(image.shape[1::-1])
-        zoom = np.sqrt(self.area_px / size_wh.prod())
+        zoom = np.sqrt(area_px / size_wh.prod())
         scaled_wh = np.rint(size_wh * zoom / network.STRIDE_PX).clip(1, MOST_CELLS).astype(int) * network.STRIDE_PX
-        scaled = cv2.resize(image, scaled_wh.tolist(), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+        if 0.5 < zoom < 1:
+            scaled = cv2.resize(image, scaled_wh.tolist(), interpolation=cv2.INTER_AREA)
+        else:
+            scaled = resized(image, tuple(scaled_wh.tolist()))
         (scores,), (boxes,) = self._compiled()(*network.inputs(scaled))
         centres, sizes = boxes[:, :2] * size_wh, boxes[:, 2:] * size_wh
         xyxy = np.hstack([centres - sizes / 2, centres + sizes / 2])
@@ -91,5 +103,14 @@ class Detr(SmallDetr):
         self._scout = plugins.detectors["scout"]
 
     def _detect(self, image: Image) -> Detections:
-        people = super()._detect(image)
-        return replace(self._scout.detect([image])[0], person_xyxy=people.person_xyxy, person_score=people.person_score)
+        (scouted,) = self._scout.detect([image])
+        people = self._people(image, scouted)
+        return replace(scouted, person_xyxy=people.person_xyxy, person_score=people.person_score)
+
+    def _people(self, image: Image, scouted: Detections) -> Detections:
+        return self._look(image, self.area_px)
+
+
+class PhotoDetr(Detr):
+    def _people(self, image: Image, scouted: Detections) -> Detections:
+        return look_twice(image, self._look, scouted, SmallDetr.area_px, self.area_px)

@@ -91,7 +91,7 @@ def inspect(
         hashlib.file_digest(file, "sha256").hexdigest(),  # type: ignore[call-overload]
         start_us,
         is_guess,
-        detector=None if is_film else "detr",
+        detector=None if is_film else "detr-photo",
         latitude=latitude,
         longitude=longitude,
         start_is_on_clock=any(isinstance(one, Claim) for one in said),
