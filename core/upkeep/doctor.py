@@ -1,4 +1,4 @@
-"""Checks a site: its store, disk, clock, plugins, models, tasks, cameras and broker. It changes nothing."""
+"""Checks a site: its store, disk, clock, plugins, models, tasks, cameras, broker and capacity. It changes no data."""
 
 import asyncio
 import re
@@ -23,6 +23,7 @@ from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.packing import now_us
 from passerby.core.store.store import UNWIPED, Store
 from passerby.core.supervisor import failing_tasks
+from passerby.core.upkeep.capacity import usual_cameras
 from passerby.core.upkeep.clock import doubt
 from passerby.core.upkeep.models import list_models
 from passerby.core.upkeep.plugins import inventory
@@ -31,6 +32,8 @@ from passerby.core.upkeep.retention import terms_in_words
 from passerby.core.workers.pool import Worker
 
 CAMERA_DEADLINE_S = 30
+CAPACITY_DEADLINE_S = 300
+"""The first use of a model builds it."""
 CAMERAS_AT_ONCE = 4
 CLOCK_SLACK_US = 60_000_000
 NETWORK_FILE_SYSTEMS = r"(fuse\.)?(nfs|cifs|smb|afp|9p|ceph|gluster|lustre|sshfs|rclone|dav|s3fs)"
@@ -76,6 +79,7 @@ async def examine(site: Examined) -> AsyncIterator[Check]:
     for check in await _cameras(site):
         yield check
     yield await _broker(site.config.mqtt) if site.config.mqtt else Check("broker", "ok", "None is configured.")
+    yield await _capacity(site)
 
 
 def _store(site: Examined) -> Iterator[Check]:
@@ -192,6 +196,25 @@ async def _cameras(site: Examined) -> list[Check]:
 
     urls = [pair for name, c in site.cameras().items() for pair in ((name, c.url), (f"{name}'s sub-stream", c.sub_url))]
     return list(await asyncio.gather(*(check(name, url.get_secret_value().strip()) for name, url in urls if url)))
+
+
+async def _capacity(site: Examined) -> Check:
+    try:
+        registry = site.registry
+        used = {*registry.active_describers, registry.detectors.name_for("default")}
+        if any(model.plugin in used and model.missing() for model in list_models(registry)):
+            return Check("capacity", "ok", "It is measured once the models are there: `passerby models --download`.")
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback((worker := Worker(site.config)).close)
+            count = await worker.call(usual_cameras, deadline_s=CAPACITY_DEADLINE_S)
+    except PasserbyError as error:
+        return Check("capacity", "warning", f"It could not be measured: {error}")
+    urls = [camera.url.get_secret_value() for camera in site.cameras().values() if camera.url]
+    live = sum(not watched_folder(url) for url in urls)
+    detail = f"This machine can carry about {count} cameras at 720p or with sub-streams, with a visit every 20 s."
+    if live > count and not site.store.database.is_shared:
+        return Check("capacity", "warning", f"{detail} It has {live}, which may be slowed when they are that busy.")
+    return Check("capacity", "ok", detail)
 
 
 async def _broker(settings: Mqtt) -> Check:

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from collections import namedtuple
 
@@ -86,6 +87,7 @@ def test_doctor_passes_what_works_and_names_what_does_not(make_site, broker, tmp
     assert [check["detail"][:5] for check in checks if check["verdict"] == "failed"] == ["yard:"]
     assert {"store", "disk", "clock", "camera", "broker"} <= {c["subject"] for c in checks if c["verdict"] == "ok"}
     assert (status, "hunter2" in str(checks)) == (1, False)
+    assert int(re.search(r"can carry about (\d+) cameras", checks[-1]["detail"])[1]) > 1
 
 
 def test_doctor_finds_damage_a_dead_broker_and_a_network_share(make_site, capsys, monkeypatch):
