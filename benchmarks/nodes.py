@@ -2,7 +2,6 @@
 
 failover  Two `serve` nodes share four RTSP cameras that loop the PETS clip. One is killed, and later one is frozen.
 dask      Imports three videos on two Dask workers and locally, and compares all that is stored.
-database  Appends synthetic sightings to both databases, and searches them.
 """
 
 import argparse
@@ -14,7 +13,6 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 from sqlalchemy import select
 
 from passerby import Passerby
@@ -26,13 +24,10 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from dask_cluster import findings, running_cluster
 from living import mqtt_settings, serve
 from postgres import running_postgres
-from searching import Site
 from servers import Listener, Mediamtx, Mosquitto, transcode, until
-from stores import add_feed, add_sighting
 
 CAMERAS = ("north", "east", "south", "west")
 PATIENCE_S = 180
-SIGHTINGS, WIDTH = 1000, 768
 
 
 def open_site(folder: Path, settings: str) -> Passerby:
@@ -155,27 +150,8 @@ def dask(data: Path, folder: Path) -> None:
     print(f"Equal in time, path, picture, description and vectors: {found[0] == found[1]}.")
 
 
-def database(data: Path, folder: Path) -> None:
-    random = np.random.default_rng(0)
-    with running_postgres(durable=True) as postgres:
-        for name, settings in {"SQLite": {}, "PostgreSQL": {"database": postgres.new_url()}}.items():
-            site = Site(folder / name, **settings)
-            site.registry.active_describers["siglip"].embed = lambda text: np.ones(WIDTH)
-            feed, began_s = add_feed(site.store), time.monotonic()
-            for _ in range(SIGHTINGS):
-                add_sighting(site.store, feed, {"hat=yes": random.random()}, vectors={"person": random.random(WIDTH)})
-            times = [f"{SIGHTINGS / (time.monotonic() - began_s):.0f} sightings a second, each its own transaction"]
-            for ranker in ("likelihood", "sentence"):
-                site.search("hat", ranker=ranker)
-                began_s = time.monotonic()
-                site.search("hat", ranker=ranker)
-                times.append(f"{ranker} search of {SIGHTINGS:,} in {(time.monotonic() - began_s) * 1e3:.0f} ms")
-            print(f"{name}: {'; '.join(times)}.")
-            site.store.close()
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (failover, dask, database)}
+    parts = {part.__name__: part for part in (failover, dask)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("part", choices=parts)
