@@ -1,7 +1,7 @@
 """Times searches of a store that `synthetic.py` filled.
 
     python benchmarks/search_speed.py snapshot FOLDER [--seconds S]   save the snapshot, as `serve` would
-    python benchmarks/search_speed.py terms FOLDER                    six terms through HTTP, also eight at once and during ingest
+    python benchmarks/search_speed.py terms FOLDER                    six terms through HTTP, in several ways
     python benchmarks/search_speed.py vectors FOLDER                  free text and "more like this" through HTTP
     python benchmarks/search_speed.py witness FOLDER --data DATA      descriptions that people wrote, through HTTP
     python benchmarks/search_speed.py command FOLDER                  `passerby search`
