@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -22,15 +22,21 @@ from passerby.core.cases.manifest import Manifest
 from passerby.core.config import Camera, Config, checked, load_config
 from passerby.core.errors import PasserbyError
 from passerby.core.imports.importer import Importer, StrPath
+from passerby.core.imports.manifest import start_us
 from passerby.core.imports.progress import Summary
 from passerby.core.imports.recordings import Recordings
 from passerby.core.ingest.describe import Describers
 from passerby.core.ingest.writer import SightingWriter
+from passerby.core.media.boxes import BoxReader
+from passerby.core.media.library import Library
 from passerby.core.media.mot import mot_rows, tracks_of_camera
 from passerby.core.passwords import shown
 from passerby.core.registry import Registry
+from passerby.core.sdk import Box
 from passerby.core.search.answer import Answer
 from passerby.core.search.engine import Searcher
+from passerby.core.search.follow.answer import Journey
+from passerby.core.search.follow.journeys import Follower
 from passerby.core.search.options import Search
 from passerby.core.search.reports.counts import CountedSearch, Counts, count
 from passerby.core.search.reports.description import FullDescription
@@ -109,6 +115,10 @@ class Passerby:
     def targets(self) -> NotifyTargets:
         return NotifyTargets(self.store, self.config, self.viewer)
 
+    @property
+    def follower(self) -> Follower:
+        return Follower(self.store, self.searcher, self.viewer)
+
     @cached_property
     def teacher(self) -> Teacher:
         return Teacher(self.store, self.registry, self.writer.describers, self.searcher)
@@ -173,6 +183,21 @@ class Passerby:
     def mark(self, text: str, sighting: str, right: bool | None, **options: Any) -> None:
         """Say that a result of a search is right or wrong, or with None take that back. The search then re-ranks."""
         self.searcher.mark(self._search(text, options, Search), sighting, right, self.viewer)
+
+    def follow(self, sighting: str) -> Journey:
+        """The sightings that are probably the same person, by clothing, time and place. `follower` refines it."""
+        return self.follower.journey(sighting)
+
+    def draw_box(self, sighting: str, box_xyxy: Box, at: datetime | str | None = None) -> str:
+        """Read the clothing in a box on a frame of the sighting's footage. Gives a name for a search's `like`."""
+        at_us = start_us(at, self.config.timezone) if at else None
+
+        async def read() -> str:
+            async with aclosing(Library(self.store, self.config)) as library:
+                reader = BoxReader(self.store, library, self.writer.describers, self.searcher)
+                return await reader.read(self.viewer, sighting, box_xyxy, at_us)
+
+        return asyncio.run(read())
 
     def teach(self, attribute: str, examples: StrPath | None = None, **options: Any) -> Outcome:
         """Learn from a folder or a CSV file. It takes the options of `teacher.teach`, which is for an event loop."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from serving import events
-from stores import add_unexplained
+from stores import NOON, add_feed, add_sighting, add_unexplained
 from worlds import World
 
 from passerby.core.alerts.watches import SavedWatches
@@ -32,6 +32,8 @@ SENT = {
     "add_watch": {"json": {"name": "new", "query": {"q": "red top"} | VAULT}},
     "upload": {"params": {"name": "a.mp4"} | VAULT, "data": b"not a video"},
     "mark": {"json": {"search": {"q": "red top"}, "right": True}},
+    "decide_step": {"json": {"right": True}},
+    "draw_box": {"json": {"box": [0, 0, 1, 1]}},
     "change_camera": {"json": {"masks": []}},
     "replace_watch": {"json": {"query": "hat"}},
     "pause_watch": {"json": {}},
@@ -68,6 +70,7 @@ def things(world):
     return found | {
         "movement": add_unexplained(world.store, world.store.sightings.get(id=sighting).feed),
         "recording": world.store.sightings.get(id=sighting).feed,
+        "step": add_sighting(world.store, add_feed(world.store, "vault", NOON.replace(hour=9)), {"hat=yes": 0.5}),
         "camera": "vault",
         "watch": "vault watch",
         "token": "banker",
@@ -112,7 +115,15 @@ def test_every_route_refuses_a_lower_role(world, things):
 
 def test_viewers_change_nothing_and_only_admins_manage_cameras_paths_and_tokens():
     writes = {route.handler.__name__ for route in ROUTES if route.role == "viewer" and route.method != "GET"}
-    assert writes == {"structured_search", "read_search", "histogram", "search_unexplained", "try_watch", "sign_out"}
+    assert writes == {
+        "structured_search",
+        "read_search",
+        "histogram",
+        "search_unexplained",
+        "try_watch",
+        "sign_out",
+        "draw_box",
+    }
     for route in ROUTES:
         manages = route.method != "GET" and (route.path.startswith("/api/cameras") or route.path == "/api/jobs")
         assert (route.role == "admin") == (
@@ -158,7 +169,8 @@ def in_turn(route):
 def test_the_same_requests_succeed_inside_the_area(world, things):
     insider = world.client("admin", ["downtown-bank"])
     # That job is someone else's, the sighting is no photo, the config file holds the camera, and has no target.
-    apart = {"get_job", "cancel_job", "retry_job", "original", "remove_camera", "try_target"}
+    # The box is too small, which spares loading a model.
+    apart = {"draw_box", "get_job", "cancel_job", "retry_job", "original", "remove_camera", "try_target"}
     apart |= {"download_export"}  # The zip is not ready yet.
     asyncio.run_coroutine_threadsafe(world.server.service.imports.aclose(), world.loop).result()  # No job runs.
     routes = [route for route in ROUTES if "{" in route.path and not route.whole_site]

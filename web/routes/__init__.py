@@ -9,6 +9,7 @@ from passerby.web.routes import (
     cases,
     erasures,
     events,
+    following,
     jobs,
     lessons,
     playback,
@@ -28,7 +29,7 @@ ROUTES = tuple(
     value
     for module in (
         *(search, reports, unexplained, attributes, sightings, playback, cameras, watches, alerts, targets),
-        *(recordings, jobs, cases, lessons, events, session, tokens, erasures, audit, status),
+        *(following, recordings, jobs, cases, lessons, events, session, tokens, erasures, audit, status),
     )
     for value in vars(module).values()
     if isinstance(value, Route)

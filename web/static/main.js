@@ -16,6 +16,7 @@ import { caseView } from "./views/case.js";
 import { casesView } from "./views/cases.js";
 import { countsView } from "./views/counts.js";
 import { recordingsView } from "./views/recordings.js";
+import { journeyView } from "./views/journey.js";
 import { searchView } from "./views/search.js";
 import { signIn } from "./views/sign-in.js";
 import { teachView } from "./views/teach.js";
@@ -28,6 +29,7 @@ const ROLES = ["viewer", "operator", "admin"];
 const VIEWS = [
   { name: "search", title: "Search", make: searchView },
   { name: "counts", title: "Counts and export", make: countsView, under: "search" },
+  { name: "journey", title: "Journey", make: journeyView, under: "search" },
   { name: "alerts", title: "Alerts", make: alertsView },
   { name: "cameras", title: "Cameras", make: camerasView },
   { name: "camera", title: "Camera", make: cameraView, under: "cameras" },

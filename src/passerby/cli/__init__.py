@@ -12,6 +12,7 @@ from passerby.cli import (
     camera,
     case,
     export,
+    follow,
     index,
     maintain,
     plugins,
@@ -47,7 +48,7 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action=ShowVersion, nargs=0, help="print the version")
     commands = Commands(root)
     for module in (
-        *(index, recording, search, unexplained, serve, watch),
+        *(index, recording, search, follow, unexplained, serve, watch),
         *(teach, camera, token, case, export, maintain, plugins),
     ):
         module.declare(commands)
