@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from passerby.cli.case import _id as case_id
+from passerby.cli.case import case_id
 from passerby.cli.commands import DONE, Commands
 from passerby.cli.search import local
 from passerby.cli.terminal import clock, count, say, table
