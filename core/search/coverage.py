@@ -102,7 +102,7 @@ def _less(spans: Numbers, taken: Numbers | None) -> Numbers:
 
 def _split(asked: Numbers, analysed: Numbers) -> tuple[Numbers, Numbers]:
     """Cut the asked spans into those that were analysed and those that were not. `analysed` may overlap."""
-    edges = np.unique(np.concatenate([asked, analysed]))
+    edges = np.sort(np.concatenate([asked, analysed]), axis=None)
 
     def holds(spans: Numbers) -> Mask:
         opened, closed = (side.searchsorted(edges, "right") for side in np.sort(spans.T))
@@ -130,6 +130,6 @@ def summarise(time: SearchedTime) -> Coverage:
         gaps=[Gap(since=from_us(a), until=from_us(b), reason=time.reasons.get(a)) for a, b in longest.tolist()],
         gap_count=len(gaps),
         gap_s=int(lengths_us.sum()) / 1e6,
-        blind_s=int(lengths_us[np.isin(gaps[:, 0], list(time.reasons))].sum()) / 1e6,
+        blind_s=sum(b - a for a, b in gaps.tolist() if a in time.reasons) / 1e6,
         unexplained=time.unexplained,
     )
