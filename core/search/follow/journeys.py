@@ -18,7 +18,7 @@ from passerby.core.search.follow.grouping import group, odds_of_belonging
 from passerby.core.search.follow.traffic import Traffic
 from passerby.core.search.index.table import locate
 from passerby.core.search.ranking.examples import Outfit
-from passerby.core.search.ranking.similar import Likeness, clothing_terms
+from passerby.core.search.ranking.similar import Likeness
 from passerby.core.store.packing import DAY_US, from_us
 from passerby.core.store.queries.base import Record
 from passerby.core.store.queries.sightings import no_sighting
@@ -33,7 +33,7 @@ MOST_EXAMPLES = 4
 MOST_POSSIBLE, LEAST_POSSIBLE = 8, -3.5
 """The second is in log-odds."""
 MOST_COMPANY = 50
-UNCOMPARED = "This sighting's clothing could not be compared, so only its path was followed."
+UNCOMPARED = "No clothing could be compared in this sighting, and faces never are. Only its path was followed."
 GUESSED = "Some of these times are guesses, so the steps may be out of order. Correct the times of their recordings."
 CUT_SHORT = "The journey may go on beyond these steps. Confirm the first and the last to look further."
 
@@ -64,7 +64,6 @@ class Follower:
         if not len(own := locate(traffic.candidates.numbers, [start.number])):
             raise no_sighting(sighting)
         example = Outfit.of(traffic.candidates.subset(own))
-        clothing_terms(example)  # which refuses a sighting that shows only a face
         self._store.audit.add(self._viewer.name, "follow", sighting)
         decisions = read_decisions(self._store, start.number)
         found, is_whole = self._find(traffic, int(own[0]), decisions)

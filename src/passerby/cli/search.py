@@ -11,12 +11,13 @@ from passerby.cli.commands import DONE, Commands
 from passerby.cli.filters import FILTERS, add_filters
 from passerby.cli.terminal import clock, count, say, table
 from passerby.cli.unexplained import show_blind_spots
+from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
     from passerby.core.search.answer import Answer, Match, ReadQuery, Result
     from passerby.core.site import Passerby
 
-OPTIONS = ("limit", "cursor", "order", *FILTERS)
+OPTIONS = ("limit", "cursor", "order", "fold", *FILTERS)
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MARKS = {"right": True, "wrong": False, "clear": None}
 CAMERAS_LISTED = 10
@@ -29,6 +30,10 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--limit", type=int, metavar="N", help="results to show (default: 20, at most 2000)")
     parser.add_argument("--cursor", help="the `next` of the page before")
     parser.add_argument("--order", choices=("score", "time"), help="by time, only likely matches, the newest first")
+    parser.add_argument("--fold", action="store_true", help="put one person's sightings under the first of them")
+    about = "find the clothing in this box, in pixels of the frame of --like"
+    parser.add_argument("--box", nargs=4, type=float, metavar=("X1", "Y1", "X2", "Y2"), help=about)
+    parser.add_argument("--at", metavar="TIME", help="the time of that frame (default: that of its best view)")
 
     parser = commands.add("mark", mark)
     parser.add_argument("text", metavar="TEXT", help="the description that was searched for")
@@ -39,6 +44,10 @@ def declare(commands: Commands) -> None:
 def search(site: Passerby, arguments: Namespace) -> int:
     """Find people by description, time and place."""
     options = {name: getattr(arguments, name) for name in OPTIONS if getattr(arguments, name) is not None}
+    if arguments.box and arguments.like:
+        options["like"] = site.draw_box(arguments.like, tuple(arguments.box), arguments.at)
+    elif arguments.box or arguments.at:
+        raise UsageError("A box lies on a sighting's footage. Give both --like ID and --box X1 Y1 X2 Y2.")
     answer = site.search(" ".join(arguments.text), **options)
     if arguments.json:
         print(answer.model_dump_json(ensure_ascii=True))
@@ -85,7 +94,9 @@ def show_results(results: list[Result], zone: ZoneInfo) -> None:
     if results:
         say()
         header = ("score", "likely", "camera", "time", "id", "source", "verdict", "evidence")
-        table(header, (row(result, zone) for result in results))
+        table(header, (row(x, zone, is_folded=x is not first) for first in results for x in (first, *first.folded)))
+    if any(result.folded for result in results):
+        say("\n+ marks a sighting that is probably the same person as the one above.")
     if any(result.start_is_guess for result in results):
         say("\n~ marks a time that is a guess.")
 
@@ -111,9 +122,9 @@ def reading(query: ReadQuery, zone: ZoneInfo) -> str:
     return "; ".join(parts)
 
 
-def row(result: Result, zone: ZoneInfo) -> tuple[str, ...]:
+def row(result: Result, zone: ZoneInfo, *, is_folded: bool = False) -> tuple[str, ...]:
     return (
-        f"{result.score:.2f}",
+        "  + " * is_folded + f"{result.score:.2f}",
         "yes" if result.likely else "",
         result.camera,
         "~" * result.start_is_guess + local(result.start, zone),

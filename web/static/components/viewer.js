@@ -1,4 +1,6 @@
 // One sighting, large: its clip, the evidence term by term, and what can be done with it.
+import { drawBox } from "../follow/drawing.js";
+import { strip } from "../follow/strip.js";
 import { historyEntry, link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
 import { fill, h, isTyping, latest, pause, refill, set } from "../lib/dom.js";
@@ -37,7 +39,7 @@ export function openViewer(app, first, options) {
   const forward = iconButton("right", "Next", () => step(1));
   const close = iconButton("close", "Close", () => dialog.close(), { autofocus: true });
   const description = fullDescription();
-  let result, sighting;
+  let result, sighting, company;
 
   function step(by) {
     const all = results();
@@ -49,7 +51,7 @@ export function openViewer(app, first, options) {
     const signal = next();
     const all = results();
     const at = all.indexOf(chosen);
-    [result, sighting] = [chosen, null];
+    [result, sighting, company] = [chosen, null, []];
     fill(place, at >= 0 && `No. ${at + 1}`);
     set(back, { "aria-disabled": at <= 0 });
     set(forward, { "aria-disabled": at === all.length - 1 });
@@ -61,6 +63,8 @@ export function openViewer(app, first, options) {
       sighting = await app.api.get(path`sightings/${result.id}`, {}, signal);
       fill(stage, player(app, sighting, signal, extra?.().still));
       describe();
+      ({ results: company } = await app.api.get(path`sightings/${result.id}/company`, {}, signal));
+      if (company.length) describe();
       await awaitClip(signal);
     } catch (error) {
       if (!signal.aborted)
@@ -91,6 +95,8 @@ export function openViewer(app, first, options) {
   }
 
   const addToCase = () => collect(app, [result], search(result));
+  const openAmong = (other, others) => openViewer(app, other, { results: () => others });
+  const journeyLink = () => link("journey", { id: result.id });
 
   function describe() {
     const focused = panel.contains(document.activeElement) && document.activeElement;
@@ -106,13 +112,18 @@ export function openViewer(app, first, options) {
       h(
         "div.actions",
         app.can("operator") && button("Add to case", addToCase, { icon: "cases", kind: "primary", "data-key": "case" }),
+        linkButton("Follow this person", journeyLink(), { icon: "movement", "data-key": "follow" }),
         linkButton("More like this", link("search", { like: result.id }), { icon: "alike", "data-key": "alike" }),
+        sighting?.frame &&
+          button("Search from a box", () => drawBox(app, stage, sighting), { icon: "edit", "data-key": "box" }),
         sighting?.original &&
           linkButton("Download the original", media(sighting.original), { icon: "download", download: true }),
         sighting && sightingActions(app, sighting),
         elsewhere("Open the page it came from", result.page),
         elsewhere("Open the original", (sighting ?? result).clip_url ?? (sighting?.kind === "photo" && result.source)),
       ),
+      strip(app, "Probably the same person", result.folded, openAmong),
+      strip(app, "Also in view", company, openAmong),
       description(sighting),
       h(
         "dl.facts",
@@ -128,6 +139,7 @@ export function openViewer(app, first, options) {
     const keys = {
       ArrowLeft: () => step(-1),
       ArrowRight: () => step(1),
+      j: () => (location.hash = journeyLink()),
       ...(onMark && { y: () => mark(true), n: () => mark(false) }),
       ...(app.can("operator") && { c: addToCase }),
       ...options.keys,
