@@ -23,7 +23,7 @@ from passerby.core.media import cutting
 from passerby.core.media.blurring.job import BlurOrder, Stills, blur
 from passerby.core.media.blurring.orders import BlurOrders
 from passerby.core.media.footage import EVIDENCE, MARGIN_US, STILL_PX, Footage
-from passerby.core.media.library import DEADLINE_S, Library
+from passerby.core.media.library import Library
 from passerby.core.registry import Registry
 from passerby.core.sdk import archives
 from passerby.core.store.store import Store
@@ -33,6 +33,8 @@ from passerby.core.workers.pool import Pool
 
 log = logging.getLogger(__name__)
 
+DEADLINE_S = 1800
+"""On a busy machine the worker gets little time, and laying out a long clip is one step."""
 IDLE_S = 60
 """The worker then ends, and its models' memory is free again."""
 LESS_THOROUGH = "The more thorough detector could not be loaded, so look with extra care. `passerby models` fetches it."

@@ -82,6 +82,12 @@ def test_a_live_sighting_plays_from_its_kept_clip(world):
     clip = client.ok("GET", f"/api/sightings/{sighting}")["clip"]
     assert clip["offset"] == 1001
     assert second_shown(decoded(client.get(clip["url"]).content)[0][1]) == pytest.approx(1, abs=0.01)
+    parts = client.ok("GET", f"/api/sightings/{sighting}/footage")["parts"]
+    assert [(part["offset"], part["length_s"]) for part in parts] == [(1000, 1), (1001, 6), (1007, 3)]
+    case = world.site.cases.open("theft").id
+    world.site.cases.collect(case, sighting)
+    archive = ZipFile(io.BytesIO(world.client().get(f"/api/cases/{case}/export").content))
+    assert len(decoded(archive.read("clips/001-lobby.mp4"))) == 61
 
 
 def test_a_moved_changed_or_erased_source_is_never_shown(world):

@@ -25,7 +25,7 @@ LEAST_MOVING_SHARE, MOST_MOVING_SHARE = 0.002, 0.5
 """Of the picture. Less is noise, and more is a change of light or a camera that moves."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Spot:
     box: Box
     score: float

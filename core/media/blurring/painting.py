@@ -74,10 +74,10 @@ def mark(image: Image, subject: Box | None, caption: str) -> None:
     height, width = image.shape[:2]
     if subject:
         zoom = max(height, width) / 1280
-        x1, y1, x2, y2 = map(round, padded(grown(subject, TIGHT_MARGIN), 3 * zoom, 3 * zoom))
+        x1, y1, x2, y2 = map(round, padded(grown(subject, TIGHT_MARGIN), 2 + 2 * zoom, 2 + 2 * zoom))
         for colour, width_px in LINES:
             corners = (max(x1, 0), max(y1, 0)), (min(x2, width - 1), min(y2, height - 1))
-            cv2.rectangle(image, *corners, colour, max(round(width_px * zoom), width_px // 2))
+            cv2.rectangle(image, *corners, colour, max(round(width_px * zoom), width_px - 1))
     label = _label(caption, max(round(max(height, width) / 50), LEAST_TEXT_PX))
     if label.shape[1] > width:
         label = cv2.resize(
