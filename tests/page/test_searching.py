@@ -100,7 +100,7 @@ def test_the_keyboard_alone_completes_opens_marks_and_selects(world, sign_in):
     expect(page.locator(".preview")).to_be_visible()
     page.evaluate("href => location.hash = href", case)
     page.get_by_role("button", name="Take out lobby").click()
-    expect(page.get_by_role("dialog")).to_contain_text("Its note goes with it.")
+    expect(page.get_by_role("dialog")).to_contain_text("leaves this case")
     expect(page.locator(".preview")).to_have_count(0)
 
 
