@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from passerby.core.config import Camera
-from passerby.core.imports.copies import has_stamp
 from passerby.core.imports.freshness import is_fresh
 from passerby.core.imports.inputs import InputFile
 from passerby.core.imports.manifest import Overrides
 from passerby.core.passwords import shown
 from passerby.core.sdk import Feed
-from passerby.core.sdk.folders import stream_of
 from passerby.core.store import events as e
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
@@ -49,16 +47,6 @@ class Plan:
             kept = store.reanalysis.clear(started.feed, started.start_us + self.resume_us if self.resume_us else None)
             store.append([e.FeedRewound(feed=started.feed, offset_us=self.resume_us) if self.resume_us else started])
         return kept
-
-
-def done_before(store: Store, item: InputFile, options: IndexOptions) -> Record | None:
-    """The file's feed, if it is indexed and untouched since. That spares reading all of it for its fingerprint."""
-    if options.again or options.recording or item.known.start_us is not None:
-        return None
-    location = shown(item.location)
-    # Only the file itself can tell whether each of several streams has its feed.
-    rows = [row for row in store.feeds.find(location=location) if has_stamp(location, row.stamp)]
-    return None if any(stream_of(row.fingerprint) for row in rows) else next((x for x in rows if x.finished), None)
 
 
 def make_plan(

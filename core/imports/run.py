@@ -17,8 +17,9 @@ from passerby.core.imports.inputs import InputFile, find_inputs, input_of
 from passerby.core.imports.progress import Summary, Tally
 from passerby.core.imports.reader import FileJob, Reader
 from passerby.core.imports.rerun import Rerun
-from passerby.core.imports.resume import IndexOptions, Plan, done_before, make_plan
+from passerby.core.imports.resume import IndexOptions, Plan, make_plan
 from passerby.core.imports.split_file import SplitFile
+from passerby.core.imports.untouched import UntouchedFiles
 from passerby.core.ingest.describe import Batch
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import shown
@@ -32,6 +33,7 @@ from passerby.core.store.queries.erased_spans import concealed
 
 FEEDS_PER_WORKER = 6
 """More feeds than workers are under way, so that some are being described while others are read."""
+LIVE_PHOTO = "video of a Live Photo"
 
 
 class ImportRun:
@@ -48,7 +50,7 @@ class ImportRun:
     ) -> None:
         self._writer, self._store, self._registry, self._reader = writer, writer.store, registry, reader
         self._cameras, self._options, self._progress = cameras, options, progress
-        self._summary = Summary()
+        self._summary, self._untouched = Summary(), UntouchedFiles(writer.store)
         self._done: set[str] = set()
         self._unfinished = 0
         self._sizes = Counter[int]()
@@ -57,7 +59,7 @@ class ImportRun:
     async def run(self, locations: Sequence[str], manifests: Sequence[Path] = ()) -> Summary:
         inputs = await asyncio.to_thread(self._find, locations, manifests)
         self._summary.inputs, self._summary.total_bytes = len(inputs), sum(item.size_bytes for item in inputs)
-        if not inputs:
+        if not (inputs := await asyncio.to_thread(self._leave_out_done, inputs)):
             return self._summary
         self._unfinished, self._sizes = len(inputs), Counter(item.size_bytes for item in inputs)
         loading, lanes = asyncio.create_task(self._reader.load()), []
@@ -70,6 +72,7 @@ class ImportRun:
             for task in (loading, *lanes):
                 task.cancel()
             await asyncio.gather(loading, *lanes, return_exceptions=True)
+        await asyncio.to_thread(self._untouched.save)
         while self._store.database.is_shared and await asyncio.to_thread(self._store.blob_files.move):
             pass
         return self._summary
@@ -85,6 +88,21 @@ class ImportRun:
         self._locations = {item.location for item in inputs}
         self._names = CameraNames(self._store, self._registry, self._cameras)
         return self._names.assign(inputs, self._options.known.camera)
+
+    def _leave_out_done(self, inputs: list[InputFile]) -> list[InputFile]:
+        """One that is given a time is opened all the same, to be moved there."""
+        if self._options.again or self._options.recording:
+            return inputs
+        summary = self._summary
+        done = self._untouched.among([item.location for item in inputs if item.known.start_us is None])
+        for each in done.values():
+            if each.passed_over_as:
+                summary.passed_over[each.passed_over_as] += 1
+            else:
+                summary.skipped += 1
+                summary.note_recording(each.feed)
+        summary.done_bytes = sum(item.size_bytes for item in inputs if item.location in done)
+        return [item for item in inputs if item.location not in done]
 
     async def _work(self, queue: deque[tuple[InputFile, Feed | None]], loading: asyncio.Task[None]) -> None:
         while queue:
@@ -107,18 +125,15 @@ class ImportRun:
         return self._reader.size // self._unfinished
 
     async def _open(self, item: InputFile) -> Feed | None:
-        if done := await asyncio.to_thread(done_before, self._store, item, self._options):
-            self._summary.skipped += 1
-            self._summary.note_recording(done.id)
-            return None
         feed = await self._reader.open(item)
-        if await asyncio.to_thread(self._is_read, feed.belongs_to):
-            self._summary.passed_over["video of a Live Photo"] += 1
+        if feed.belongs_to is not None and await asyncio.to_thread(self._is_read, feed.belongs_to):
+            self._summary.passed_over[LIVE_PHOTO] += 1
+            self._untouched.note_repeat(feed, feed.belongs_to, LIVE_PHOTO)
             return None
         return replace(feed, camera=feed.camera and self._names.spelt(feed.camera))
 
-    def _is_read(self, location: str | None) -> bool:
-        return bool(location and (location in self._locations or self._store.feeds.get(location=shown(location))))
+    def _is_read(self, location: str) -> bool:
+        return location in self._locations or bool(self._store.feeds.get(location=shown(location)))
 
     def _may_be_a_lesser_copy(self, item: InputFile, feed: Feed) -> bool:
         """Of equal files the first counts, so one whose name tells no time waits for the others of its size."""
@@ -211,6 +226,8 @@ class ImportRun:
         if earlier and earlier.finished and (feed.fingerprint in self._done or not self._options.again):
             self._update(item.known.start_us if is_original else None, feed, earlier)
             self._summary.note_recording(earlier.id)
+            if not is_original:
+                self._untouched.note_repeat(feed, earlier.location)
             return None
         name = tombstone.feed if tombstone else secrets.token_hex(8)
         return make_plan(item, feed, earlier, self._options, self._cameras, name, head)

@@ -77,7 +77,7 @@ class Store:
         self.budgets, self.reanalysis = Budgets(self), Reanalysis(self)
         self.recordings, self.unexplained = RecordingRows(self), UnexplainedRows(self, t.unexplained)
         self.tokens, self.sessions, self.cameras = (OwnRows(self, table) for table in (t.tokens, t.sessions, t.cameras))
-        self.followers, self.nodes = OwnRows(self, t.followers), OwnRows(self, t.nodes)
+        self.followers, self.nodes, self.repeats = (OwnRows(self, x) for x in (t.followers, t.nodes, t.repeats))
         self.snapshots, self.supports, self.examples = (OwnRows(self, x) for x in (t.snapshots, t.supports, t.examples))
         self._writing, self._current = threading.Lock(), _Transaction()
         try:

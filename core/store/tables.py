@@ -481,6 +481,17 @@ examples = Table(
     Column("readings", Erasable, nullable=False),
 )
 
+# A cache of the files that add nothing to a feed, by a digest of their path: copies, and videos of Live Photos.
+repeats = Table(
+    "repeats",
+    metadata,
+    Column("place", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("feed", Text, nullable=False, index=True),
+    # The kind under which a run counts it. A copy has none, and counts as skipped.
+    Column("passed_over_as", Text),
+)
+
 # The blobs that may have a file. See `blob_files.py`.
 shelved = Table(
     "shelved",

@@ -331,6 +331,7 @@ def test_no_track_is_cut_after_a_gap(indexed):
 def test_all_that_was_passed_over_is_counted_by_kind(indexed):
     kinds = {".cr2": 2, ".exe": 1, "hidden file": 1, "other file": 1, "link to a folder": 1, "video of a Live Photo": 1}
     assert (indexed[1].passed_over, indexed[1].failures) == (kinds, [])
+    assert indexed[0].store.repeats.get(passed_over_as="video of a Live Photo")
 
 
 def test_a_zip_can_be_uploaded_and_streams_zips_and_pages_play(indexed, people, tmp_path):

@@ -2,8 +2,10 @@
 
 import asyncio
 from contextlib import aclosing
+from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 from recordings import write_recording
@@ -84,3 +86,16 @@ def test_an_untouched_file_is_not_read_again(site, clip, monkeypatch):
     site.index(clip)
     monkeypatch.delattr(LocalReader, "open")
     assert site.index(clip).skipped == 1
+
+
+def test_no_photo_of_an_untouched_folder_is_read_again_until_a_copy_loses_its_original(site, walkers, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for name, picture in {"a.jpg": walkers[0], "b.jpg": walkers[1], "copy of b.jpg": walkers[1]}.items():
+        cv2.imwrite(str(folder / name), picture[:96, :48])
+    assert site.index(folder, detector="whole-person").indexed == 2
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delattr(LocalReader, "open")
+        assert site.index(folder).skipped == 3
+    (original,) = site.recordings.all(name="b.jpg")
+    Path(original.source).unlink()
+    assert (site.index(folder).skipped, site.recordings.get(original.id).file_is_gone) == (2, False)

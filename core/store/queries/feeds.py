@@ -73,6 +73,15 @@ class Feeds(Rows):
             return rows
         return [row for row in uploads.feeds(upload).get(upload, ()) if uploads.current(row.location) == location]
 
+    def at_any(self, locations: Sequence[str]) -> Sequence[Record]:
+        wanted = select(FEED.id, FEED.location, FEED.stamp, FEED.fingerprint, FEED.finished)
+        return self._rows(wanted.where(FEED.location.in_(locations)))
+
+    def repeats_at(self, places: Sequence[str]) -> Sequence[Record]:
+        """Rows of `repeats`, with the `location` and `original_stamp` of their finished feeds."""
+        wanted = select(t.repeats, FEED.location, FEED.stamp.label("original_stamp"))
+        return self._rows(wanted.where(t.repeats.c.place.in_(places), FEED.id == t.repeats.c.feed, FEED.finished))
+
     def last_at(self, location: str) -> list[str]:
         """The feeds of the last of the files that have lain there in turn."""
         if not (rows := [row for row in self.at(location) if row.kind != "live"]):

@@ -71,7 +71,7 @@ class Log(Queries):
             self._store.unexplained.erase_feeds(feeds)
             self._drop(t.events, EVENT.position > newest, theirs)  # such as an erasure's
             self._delete(positions)
-            for column in (t.coverage.c.feed, FEED.id, *([] if but_blanks else [t.blanks.c.feed])):
+            for column in (t.coverage.c.feed, t.repeats.c.feed, FEED.id, *([] if but_blanks else [t.blanks.c.feed])):
                 self._drop(column.table, column.in_(feeds))
 
     def _delete(self, positions: list[int]) -> None:
