@@ -23,7 +23,7 @@ VIEWED = ROW.view_offset_us.is_not(None)
 DETAILED = select(
     t.feeds,
     func.coalesce(COVERED_UNTIL_US, FEED.start_us).label("last_us"),
-    select(func.count()).where(ROW.feed == FEED.id, VIEWED).scalar_subquery().label("sightings"),
+    select(func.count(WHOLE.distinct())).where(ROW.feed == FEED.id, VIEWED).scalar_subquery().label("sightings"),
 )
 
 
