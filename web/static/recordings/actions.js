@@ -12,7 +12,7 @@ const made = new WeakMap();
 /** It gives the same element each time, since its buttons wait for the recording. */
 export function sightingActions(app, sighting) {
   if (made.has(sighting)) return made.get(sighting);
-  const erase = () => eraseSighting(app, sighting, () => element.closest("dialog")?.close());
+  const erase = () => eraseSighting(app, sighting);
   const element = h(
     "div.footage-actions",
     sighting.recording &&

@@ -2,7 +2,7 @@
 import { field, select } from "../components/controls.js";
 import { formDialog, plainDialog } from "../components/dialog.js";
 import { warning } from "../components/notices.js";
-import { link } from "../lib/address.js";
+import { address, link, setAddress } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/words.js";
 import { momentInput } from "./changes.js";
@@ -32,14 +32,13 @@ export async function eraseStretch(app) {
   await erase(app, scope, due, `Erase ${count(due.sightings, "sighting")}?`, what);
 }
 
-/** `onErased` runs before the report of what stays. */
-export async function eraseSighting(app, { id, camera, start }, onErased) {
+export async function eraseSighting(app, { id, camera, start }) {
   const due = await app.api.send("POST", "erasures", { sighting: id, preview: true });
   const what = `This person, as ${camera} saw them on ${app.clock.moment(start)}`;
-  await erase(app, { sighting: id }, due, "Erase this sighting?", what, onErased);
+  await erase(app, { sighting: id }, due, "Erase this sighting?", what);
 }
 
-async function erase(app, scope, due, title, what, onErased = () => {}) {
+async function erase(app, scope, due, title, what) {
   const done = await formDialog(
     { title, action: "Erase for good", kind: "danger", submit: () => app.api.send("POST", "erasures", scope) },
     h(
@@ -53,7 +52,11 @@ async function erase(app, scope, due, title, what, onErased = () => {}) {
     ),
   );
   if (!done) return;
-  onErased();
+  // The view is drawn anew, without the sighting that was open.
+  const { view, parameters } = address();
+  parameters.delete("open");
+  setAddress(link(view, Object.fromEntries([...parameters.keys()].map((name) => [name, parameters.getAll(name)]))));
+  app.redraw();
   const stays = [
     ...done.uploads_kept.map((file) => [named(file), ", an upload. Remove its recordings to delete it."]),
     ...done.originals_kept.map((file) => [named(file), ", which passerby never changes or deletes."]),
@@ -71,7 +74,6 @@ async function erase(app, scope, due, title, what, onErased = () => {}) {
       ),
     ),
   );
-  app.redraw();
 }
 
 const nameOf = (file) => file.split("/").at(-1);
