@@ -1,5 +1,7 @@
 """One site: its settings, plugins and store, wired together. This is the Python API."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -7,29 +9,14 @@ from contextlib import aclosing, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import platformdirs
 
 from passerby.core.access.tokens import ApiTokens
-from passerby.core.alerts.inbox import Inbox
-from passerby.core.alerts.notify.targets import NotifyTargets
-from passerby.core.alerts.watches import SavedWatches
 from passerby.core.cameras.settings import CameraSettings, remember_places
-from passerby.core.cases.cases import CaseFiles
-from passerby.core.cases.exporter import ExportRequest, save_export
-from passerby.core.cases.manifest import Manifest
 from passerby.core.config import Camera, Config, checked, load_config
 from passerby.core.errors import PasserbyError
-from passerby.core.imports.importer import Importer, StrPath
-from passerby.core.imports.manifest import start_us
-from passerby.core.imports.progress import Summary
-from passerby.core.imports.recordings import Recordings
-from passerby.core.ingest.describe import Describers
-from passerby.core.ingest.writer import SightingWriter
-from passerby.core.media.boxes import BoxReader
-from passerby.core.media.library import Library
-from passerby.core.media.mot import mot_rows, tracks_of_camera
 from passerby.core.passwords import shown
 from passerby.core.registry import Registry
 from passerby.core.sdk import Box
@@ -38,20 +25,29 @@ from passerby.core.search.engine import Searcher
 from passerby.core.search.follow.answer import Journey
 from passerby.core.search.follow.journeys import Follower
 from passerby.core.search.options import Search
-from passerby.core.search.reports.counts import CountedSearch, Counts, count
-from passerby.core.search.reports.description import FullDescription
-from passerby.core.search.reports.export import SightingsExport, sightings_text
 from passerby.core.search.thumbnails import brightened
 from passerby.core.search.unexplained import UnexplainedMovements, UnexplainedPage
 from passerby.core.store.store import Store
-from passerby.core.teaching.applying import AppliedLessons
-from passerby.core.teaching.teacher import Outcome, Teacher
-from passerby.core.upkeep.backup import Restored, back_up, restore
 from passerby.core.upkeep.clock import RetentionClock
 from passerby.core.upkeep.erasure import Erasure, erase, read_selection
-from passerby.core.upkeep.redescribing import Redescribing
 from passerby.core.upkeep.retention import Due, Expired, expire
 from passerby.core.viewer import Viewer
+
+# What a search does not need is imported where it is used, so that the command starts sooner.
+if TYPE_CHECKING:
+    from passerby.core.alerts.inbox import Inbox
+    from passerby.core.alerts.notify.targets import NotifyTargets
+    from passerby.core.alerts.watches import SavedWatches
+    from passerby.core.cases.cases import CaseFiles
+    from passerby.core.cases.manifest import Manifest
+    from passerby.core.imports.importer import Importer, StrPath
+    from passerby.core.imports.progress import Summary
+    from passerby.core.imports.recordings import Recordings
+    from passerby.core.ingest.writer import SightingWriter
+    from passerby.core.search.reports.counts import Counts
+    from passerby.core.search.reports.description import FullDescription
+    from passerby.core.teaching.teacher import Outcome, Teacher
+    from passerby.core.upkeep.backup import Restored
 
 S = TypeVar("S", bound=Search)
 
@@ -89,14 +85,22 @@ class Passerby:
 
     @cached_property
     def writer(self) -> SightingWriter:
+        from passerby.core.ingest.describe import Describers
+        from passerby.core.ingest.writer import SightingWriter
+        from passerby.core.teaching.applying import AppliedLessons
+
         return SightingWriter(self.store, Describers(self.registry), AppliedLessons(self.store).apply)
 
     @cached_property
     def importer(self) -> Importer:
+        from passerby.core.imports.importer import Importer
+
         return Importer(self.writer, self.registry, self.cameras)
 
     @cached_property
     def recordings(self) -> Recordings:
+        from passerby.core.imports.recordings import Recordings
+
         return Recordings(self.importer, self.viewer)
 
     @cached_property
@@ -105,6 +109,8 @@ class Passerby:
 
     @cached_property
     def watches(self) -> SavedWatches:
+        from passerby.core.alerts.watches import SavedWatches
+
         return SavedWatches(self.store, self.searcher, self.config, self.viewer)
 
     @property
@@ -113,6 +119,8 @@ class Passerby:
 
     @cached_property
     def targets(self) -> NotifyTargets:
+        from passerby.core.alerts.notify.targets import NotifyTargets
+
         return NotifyTargets(self.store, self.config, self.viewer)
 
     @property
@@ -121,10 +129,14 @@ class Passerby:
 
     @cached_property
     def teacher(self) -> Teacher:
+        from passerby.core.teaching.teacher import Teacher
+
         return Teacher(self.store, self.registry, self.writer.describers, self.searcher)
 
     @cached_property
     def cases(self) -> CaseFiles:
+        from passerby.core.cases.cases import CaseFiles
+
         return CaseFiles(self.store, self.searcher, self.viewer)
 
     @cached_property
@@ -170,12 +182,16 @@ class Passerby:
 
     def counts(self, text: str = "", **options: Any) -> Counts:
         """It takes the options of `search`, and `every` (hour or day) and `by` (camera, area, zone or site)."""
+        from passerby.core.search.reports.counts import CountedSearch, count
+
         search = self._search(text, options, CountedSearch)
         self.audit("search.counts", search.model_dump_json(exclude_defaults=True))
         return count(self.searcher, search, self.viewer, self.config)
 
     def export_sightings(self, text: str = "", **options: Any) -> Iterator[str]:
         """Pieces of text to write out. It takes the options of `search`, `format` ("csv" or "jsonl") and `likely`."""
+        from passerby.core.search.reports.export import SightingsExport, sightings_text
+
         search = self._search(text, options, SightingsExport)
         self.audit("export", f"sightings: {search.model_dump_json(exclude_defaults=True)}")
         return sightings_text(self.searcher, search, self.viewer, self.config.timezone)
@@ -190,6 +206,10 @@ class Passerby:
 
     def draw_box(self, sighting: str, box_xyxy: Box, at: datetime | str | None = None) -> str:
         """Read the clothing in a box on a frame of the sighting's footage. Gives a name for a search's `like`."""
+        from passerby.core.imports.manifest import start_us
+        from passerby.core.media.boxes import BoxReader
+        from passerby.core.media.library import Library
+
         at_us = start_us(at, self.config.timezone) if at else None
 
         async def read() -> str:
@@ -220,11 +240,15 @@ class Passerby:
 
     def export_mot(self, camera: str) -> Iterator[str]:
         """MOTChallenge rows for every frame of the camera's one recording."""
+        from passerby.core.media.mot import mot_rows, tracks_of_camera
+
         self.audit("export", f"mot: {camera}")
         return mot_rows(tracks_of_camera(self.store, camera))
 
     def export_case(self, case: str, path: StrPath, **options: Any) -> Manifest:
         """Write a case as a zip of evidence. The options are `mode` and `progress`, as in `ExportRequest`."""
+        from passerby.core.cases.exporter import ExportRequest, save_export
+
         request = ExportRequest(self.cases.get(case), self.viewer, **options)
         return save_export(self.store, self.registry, request, Path(path).expanduser())
 
@@ -246,6 +270,8 @@ class Passerby:
         return expire(self.store, self.config.retention, RetentionClock(self.store).now_us(trust_clock), announce)
 
     def backup(self, folder: StrPath) -> None:
+        from passerby.core.upkeep.backup import back_up
+
         back_up(self.store, self.config_path, Path(folder).expanduser())
         self.audit("backup", shown(os.fspath(folder)))
 
@@ -254,6 +280,8 @@ class Passerby:
 
         `previous` is the data folder that the backup was made of, if that has been moved.
         """
+        from passerby.core.upkeep.backup import restore
+
         restored = restore(self.store, Path(folder).expanduser(), Path(previous).expanduser() if previous else None)
         self.audit("restore", shown(os.fspath(folder)))
         with Passerby(self.store.folder, self.config_path if self.config_path.exists() else None) as site:
@@ -262,6 +290,7 @@ class Passerby:
 
     def describe(self, progress: Callable[[], object] = lambda: None) -> int:
         """Describe stored sightings with the models in use that have not seen them. Gives their number."""
+        from passerby.core.upkeep.redescribing import Redescribing
 
         async def run() -> int:
             async with self.writer.describers:
