@@ -431,9 +431,7 @@ class Searcher:
             return rank()
         vectors = candidates.data.vectors
         if len(candidates):
-            for phrase in order.query.phrases:
-                vectors.probe(phrase.text, phrase.part)
-            candidates.sentence_probes(order.query)
+            candidates.encode(order.query)
         deadline = self._deadlines.setdefault(order.name, Deadline(f"ranker {order.name}"))
         return deadline.call(
             rank,

@@ -71,19 +71,26 @@ class Sketches:
     def complete(self) -> Iterator[None]:
         return self._snapshot.complete()
 
-    def cosines(self, vector: Floats, numbers: Numbers, everyone: Numbers) -> Floats:
-        """To each of the sightings, whose numbers ascend; NaN for one that lacks the vector."""
-        vector = (vector / np.linalg.norm(vector)).astype(np.float32)
-        spans = by_block(numbers)
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._blocks)
+
+    def loaded(self, numbers: Numbers, everyone: Numbers) -> tuple[dict[int, _Block], Floats]:
+        """Blocks that hold these sightings, and what turns a vector into weights for their bits."""
         with self.loading:
             self._follow()
-            for name in sorted(spans.keys() - self._blocks.keys()):
+            for name in sorted(by_block(numbers).keys() - self._blocks.keys()):
                 self._blocks[name] = _Block(**self._snapshot.get(self._part, name))  # type: ignore[arg-type]
             if len(everyone) > 2 * self._fitted_among:
                 self._decoder = self._fit(everyone[:: 1 + len(everyone) // FITTED_TO])
                 self._fitted_among = len(everyone)
-            blocks, weigh = dict(self._blocks), _weigher(self._decoder @ vector)
+            return dict(self._blocks), self._decoder
 
+    def cosines(self, vector: Floats, numbers: Numbers, everyone: Numbers) -> Floats:
+        """To each of the sightings, whose numbers ascend; NaN for one that lacks the vector."""
+        vector = (vector / np.linalg.norm(vector)).astype(np.float32)
+        spans, (blocks, decoder) = by_block(numbers), self.loaded(numbers, everyone)
+        weigh = _weigher(decoder @ vector)
         # Few from each of many blocks are weighed together.
         cosines, first, pending = np.empty(len(numbers), np.float32), 0, list[tuple[Numbers, Floats]]()
         for name, span in spans.items():

@@ -1,6 +1,7 @@
 """The sightings inside a search's time and place, as a ranker sees them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -23,6 +24,7 @@ SAMPLE = 10_000
 MOST_COMPARED = 10_000
 """Up to this many, every candidate's own vector is read."""
 LONG_WORDS = 12
+SENTENCE_PARTS: tuple[Part, ...] = ("person", "torso", "legs")
 MOST_KEPT = 16
 """Arrays of estimated cosines, each of which may hold millions."""
 MOST_PRECISE = 250_000
@@ -122,6 +124,17 @@ class IndexedCandidates:
     def measure(self, probe: Probe) -> Floats:
         """NaN for one that lacks the part."""
         return probe.scale * self.cosines(probe.vector, probe.part) + probe.bias
+
+    def encode(self, query: Query) -> None:
+        """Its texts, ahead of their use. A first search loads the sketches meanwhile, which takes about as long."""
+        vectors = self.data.vectors
+        with ThreadPoolExecutor(1) as beside:
+            if self.may_estimate and query.phrases and not vectors.has_sketches():
+                parts = SENTENCE_PARTS if query.clauses[1:] else [query.phrases[0].part]
+                beside.submit(vectors.load_sketches, parts, self.numbers, self._table.number)
+            for phrase in query.phrases:
+                vectors.probe(phrase.text, phrase.part)
+            self.sentence_probes(query)
 
     def sentence_probes(self, query: Query) -> Sequence[Probe]:
         """Free text needs the text model anyway, though a lone phrase is its own sentence.
