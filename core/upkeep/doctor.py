@@ -6,6 +6,7 @@ import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -14,10 +15,12 @@ import psutil
 from passerby.core.broker import Broker
 from passerby.core.config import Camera, Config, Mqtt
 from passerby.core.errors import PasserbyError, SourceError
+from passerby.core.health import BLINDNESS, Blindness
 from passerby.core.ingest.writer import SightingWriter
 from passerby.core.passwords import mask, path_of
 from passerby.core.registry import Registry
 from passerby.core.sdk import archives
+from passerby.core.search.coverage import blind_now
 from passerby.core.sources import read_camera, watched_folder
 from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.packing import now_us
@@ -179,7 +182,9 @@ def first_item(registry: Registry, url: str) -> Iterator[None]:
 
 
 async def _cameras(site: Examined) -> list[Check]:
-    turn = asyncio.Semaphore(CAMERAS_AT_ONCE)
+    turn, blind = asyncio.Semaphore(CAMERAS_AT_ONCE), dict[str, Blindness]()
+    with suppress(PasserbyError):  # The store's own check has said why.
+        blind = blind_now(site.store, datetime.now(UTC))
 
     async def check(name: str, url: str) -> Check:
         try:
@@ -192,6 +197,8 @@ async def _cameras(site: Examined) -> list[Check]:
                     await worker.call(first_item, url, deadline_s=CAMERA_DEADLINE_S)
         except PasserbyError as error:
             return Check("camera", "failed", f"{name}: {mask(str(error), url)}")
+        if why := blind.get(name):
+            return Check("camera", "warning", f"{name} answers, but it is {BLINDNESS[why]}. Check its lens and light.")
         return Check("camera", "ok", f"{name} answers.")
 
     urls = [pair for name, c in site.cameras().items() for pair in ((name, c.url), (f"{name}'s sub-stream", c.sub_url))]
