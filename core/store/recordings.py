@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Table, and_, func, select, tuple_
+from sqlalchemy import Table, and_, func, or_, select, tuple_
 
 from passerby.core.errors import NotFoundError
 from passerby.core.sdk.arrays import Numbers
@@ -16,13 +16,15 @@ from passerby.core.store.queries.base import FEED, ROW, Condition, Queries, Reco
 from passerby.core.store.queries.erased_spans import concealed, tombstone_of
 from passerby.core.store.queries.feeds import COVERED_UNTIL_US
 from passerby.core.store.queries.sightings import WHOLE
+from passerby.core.store.uploads import UPLOADS
 from passerby.core.viewer import Viewer
 
 IS_FILE = FEED.kind != "live"
 VIEWED = ROW.view_offset_us.is_not(None)
+LAST_US = func.coalesce(COVERED_UNTIL_US, FEED.start_us).label("last_us")
 DETAILED = select(
     t.feeds,
-    func.coalesce(COVERED_UNTIL_US, FEED.start_us).label("last_us"),
+    LAST_US,
     select(func.count(WHOLE.distinct())).where(ROW.feed == FEED.id, VIEWED).scalar_subquery().label("sightings"),
 )
 
@@ -61,7 +63,7 @@ class RecordingRows(Queries):
         """One that the viewer may not see is answered like one that does not exist."""
         rows = self._rows(DETAILED.where(FEED.id.in_(ids), IS_FILE))
         if missing := set(ids) - {row.id for row in rows if viewer.sees(row.camera)}:
-            raise NotFoundError(f"There is no recording {min(missing)!r}. It may have been removed; list them again.")
+            raise _no_recording(min(missing))
         return rows
 
     def page(
@@ -81,12 +83,12 @@ class RecordingRows(Queries):
 
     def sightings(self, ids: Collection[str], viewer: Viewer) -> Numbers:
         """As a search shows them, and so in another file if the best view of someone who crosses into it is there."""
-        self.require(ids, viewer)
-        return np.unique(unlisted(self._value(select(joined(WHOLE)).where(ROW.feed.in_(ids)))))
+        feeds = select(FEED.id).where(self._named(ids, viewer))
+        return np.unique(unlisted(self._value(select(joined(WHOLE)).where(ROW.feed.in_(feeds)))))
 
     def extent(self, ids: Collection[str], viewer: Viewer) -> tuple[list[str], int, int]:
         """Their cameras, and the since and until of a time that holds them all."""
-        rows = self.require(ids, viewer)
+        rows = self._rows(select(FEED.camera, FEED.start_us, LAST_US).where(self._named(ids, viewer)))
         since_us, until_us = min(row.start_us for row in rows), max(max(row.last_us, row.start_us + 1) for row in rows)
         return sorted({row.camera for row in rows}), since_us, until_us
 
@@ -129,3 +131,16 @@ class RecordingRows(Queries):
             if some:
                 store.log.forget([row.id for row in some], but_blanks=but_blanks)
         store.owe_wipe()
+
+    def _named(self, ids: Collection[str], viewer: Viewer) -> Condition:
+        """The id of an upload stands for all of its recordings, of which a zip may hold thousands."""
+        visible, uploads = RecordingScope().condition(viewer), []
+        for name in sorted(set(ids) - set(self._values(select(FEED.id).where(visible, FEED.id.in_(ids))))):
+            uploads.append(FEED.location.contains(f"/{UPLOADS}/{name}/", autoescape=True))
+            if not self._value(select(FEED.id).where(visible, uploads[-1]).limit(1)):
+                raise _no_recording(name)
+        return visible & or_(FEED.id.in_(ids), *uploads)
+
+
+def _no_recording(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no recording {name!r}. It may have been removed; list them again.")

@@ -26,6 +26,10 @@ def finished(store, *arguments, **options):
     return feed
 
 
+def photo(shade):
+    return cv2.imencode(".jpg", np.full((64, 64, 3), shade, np.uint8))[1].tobytes()
+
+
 def test_the_list_is_paged_and_filtered_and_leaves_out_cameras(database, site):
     same = sorted((finished(site.store, "gate", kind="photo", seconds=0) for _ in range(3)), reverse=True)
     late = add_feed(site.store, "Yard", NOON + timedelta(days=1), 90, location="/footage/100%_Late.mp4")
@@ -156,8 +160,6 @@ def test_the_command_line_changes_reads_again_and_removes_but_keeps_the_file(sit
 
     assert "Your own files are not changed" in run("remove", listed["id"], "--yes").out
     assert (path.read_bytes(), run("list", "--json").out) == (video[1], "[]\n")
-    assert site.index(path, skip_removed=True).passed_over == {"removed recording": 1}
-    assert site.index(path).sightings == people
 
 
 def test_an_upload_is_cancelled_retried_and_removed_with_its_file(site, video, monkeypatch):
@@ -196,9 +198,6 @@ def test_an_upload_is_cancelled_retried_and_removed_with_its_file(site, video, m
 
 
 def test_uploaded_photos_share_a_camera_and_keep_their_own_time_and_a_zip_goes_with_the_last(site):
-    def photo(shade):
-        return cv2.imencode(".jpg", np.full((64, 64, 3), shade, np.uint8))[1].tobytes()
-
     with ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("IMG_20261220_100000.jpg", photo(1))
         archive.writestr("b.jpg", photo(90))
@@ -217,6 +216,20 @@ def test_uploaded_photos_share_a_camera_and_keep_their_own_time_and_a_zip_goes_w
         "b.jpg": ("01 09", True),
     }
     assert found["alice.jpg"].camera == "uploads"
+    zipped = site.search(recording=site.store.uploads.id_of(found["b.jpg"].source)).results
+    assert {result.source for result in zipped} == {each.source for each in found.values() if ".zip/" in each.source}
     first, last = (site.recordings.remove(found[name].id) for name in ("b.jpg", "IMG_20261220_100000.jpg"))
     assert (first.uploads_kept, last.uploads_removed) == (["both.zip"], ["both.zip"])
     assert [path.name for path in site.store.folder.glob("uploads/*/*")] == ["alice.jpg"]
+
+
+def test_a_watched_folder_passes_over_what_was_removed_until_someone_indexes_it(open_at, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("passerby.core.imports.watched_folder.SETTLE_S", 0)
+    (path := tmp_path / "door/a.jpg").parent.mkdir()
+    path.write_bytes(photo(1))
+    site = open_at(tmp_path / "data", f"[cameras.door]\nurl = 'folder://{path.parent}'\ndetector = 'whole-person'")
+    site.recordings.remove(*site.index(path, camera="door").recordings)
+    with running(site):
+        until(lambda: "door: passed over removed recording (1)" in caplog.text)
+    assert site.recordings.page().total == 0
+    assert site.index(path, camera="door").sightings == 1

@@ -61,9 +61,10 @@ export function jobList(app, signal) {
     const hasStopped = ["failed", "cancelled"].includes(job.state);
     const resend = uploads.canResend(job) && (() => uploads.resend(job));
     const retry = hasStopped && (job.can_retry ? () => steer("POST", path`jobs/${id}/retry`) : resend);
+    const recording = recordings.length < NAMED ? recordings : job.upload;
     const all = recordings.length === 1 ? { id: recordings[0] } : { name: job.upload ?? (id && name) };
     const actions = () => [
-      sightings > 0 && recordings.length < NAMED && linkButton("See them", link("search", { recording: recordings })),
+      sightings > 0 && recording && linkButton("See them", link("search", { recording })),
       recordings.length > 0 && linkButton("Details", link("recordings", all), { kind: "quiet" }),
       id && isOpen(job) && button("Cancel", () => cancelJob(job), named("Cancel")),
       retry && button("Retry", retry, named("Retry")),
