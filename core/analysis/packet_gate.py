@@ -1,7 +1,7 @@
 """Leaves a quiet camera undecoded.
 
-An encoder spends bytes on whatever moves, so the sizes of its packets show most arrivals, and a keyframe now and
-then shows the rest. The packets since the last such keyframe are kept, to go back over when someone has come.
+An encoder spends bytes on whatever moves, so the sizes of its packets show most arrivals, and the keyframes
+show the rest. The packets since the last such keyframe are kept, to go back over when someone has come.
 """
 
 from collections import deque
@@ -20,10 +20,9 @@ LONGEST_GROUP_US = 4_500_000
 """With keyframes further apart, someone small could come and go between two."""
 BURST_PACKETS, BURST_RISE = 5, 2.5
 SWELL_PACKETS, SWELL_RISE = 20, 1.4
-SUSPECT_RISE = 1.12
 NOISE_BYTES = 24
-FILE_CHECK_US = 7_500_000
-LIVE_CHECK_US = 900_000
+CHECK_US = 900_000
+"""Someone small adds fewer bytes than noise does, so only a keyframe shows them."""
 
 
 class HeldPacket(NamedTuple):
@@ -32,10 +31,9 @@ class HeldPacket(NamedTuple):
 
 
 class PacketGate:
-    def __init__(self, decoder: Decoder, scene: Scene, live: bool, throttle: Throttle) -> None:
+    def __init__(self, decoder: Decoder, scene: Scene, throttle: Throttle) -> None:
         self.decoder = decoder
         self._scene, self._throttle = scene, throttle
-        self._check_us = LIVE_CHECK_US if live else FILE_CHECK_US
         self._held: list[HeldPacket] = []
         self._recent_bytes: deque[int] = deque(maxlen=SWELL_PACKETS)
         self._group_bytes: list[int] = []
@@ -90,8 +88,7 @@ class PacketGate:
     def _at_keyframe(self, key: HeldPacket) -> Iterator[DecodedFrame]:
         usual_bytes = median(self._group_bytes) if self._group_bytes else float("inf")
         if self.is_shut:
-            is_due = key.packet.at_us - self._held[0].packet.at_us >= self._check_us
-            if not is_due and usual_bytes <= SUSPECT_RISE * self._still_bytes + NOISE_BYTES:
+            if key.packet.at_us - self._held[0].packet.at_us < CHECK_US:
                 self._held.append(key)
                 return
             if frames := self._vouching(key):

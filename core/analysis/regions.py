@@ -21,7 +21,7 @@ MAX_ZOOM = 2.0
 # A blob may be one person or a crowd, so it is kept larger than someone whose size is known.
 BLOB_PX = 160
 SMALL_BLOB_PX = 48
-MOVER_TILE_PX = 124
+MOVER_TILE_PX = 190
 TILE_PX = 640
 SURVEY_SIDE_PX = 1280
 SWEEP_SIDE_PX = 640
@@ -84,7 +84,7 @@ def trail(kalman: KalmanState) -> Box:
 
 def around_mover(box: Box, size_wh: tuple[int, int]) -> Region:
     """Room for all of someone, whichever way they point."""
-    around = clipped(padded(box, *[0.35 * long_side(box)] * 2), (0, 0, *size_wh))
+    around = clipped(padded(box, *[0.4 * long_side(box)] * 2), (0, 0, *size_wh))
     return Region(around, min(MAX_ZOOM, MOVER_TILE_PX / long_side(around)))
 
 

@@ -1,8 +1,9 @@
 """One camera's picture during one unbroken stretch: decides where to look, and reports on who is there."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import TypeAlias
 
 from passerby.core.analysis import regions
@@ -17,13 +18,16 @@ from passerby.core.analysis.motion import Motion, compare
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.reports import Reports
 from passerby.core.analysis.steps import TrackStep, Unexplained
+from passerby.core.analysis.tracking.find import GOOD_SCORE
 from passerby.core.analysis.tracking.track import STIR_SHARE, Track
 from passerby.core.analysis.tracking.tracker import Tracker
 from passerby.core.analysis.views.quality import consider_view
 from passerby.core.config import Turn
-from passerby.core.sdk import Detections, Detector, Image
+from passerby.core.geometry import long_side, padded, shared_area
+from passerby.core.sdk import Box, Detections, Detector, Image
 
 CALM_US = 1_500_000
+NEWS_PX, RESTLESS_CHECKS = 20, 4
 SURE_SCORE = 0.6
 
 News: TypeAlias = TrackStep | Unexplained
@@ -41,6 +45,8 @@ class Scene:
         self._size_wh = 0, 0
         self._thumbnail: Image | None = None
         self._looked_us = self._glanced_us = 0
+        self._restless = deque[list[Box]](maxlen=RESTLESS_CHECKS)
+        """Around what had changed, each time that the gate lately asked for news."""
         self.has_sightings = False
 
     @property
@@ -73,13 +79,17 @@ class Scene:
         if self._thumbnail is None or frame.size_wh != self._size_wh:
             return True
         motion = self._motion(frame, self._thumbnail)
-        if motion.camera is not None or any(
-            motion.share(each.kalman.box_xyxy) > STIR_SHARE for each in self._tracker.tracks
-        ):
+        restless = list(chain.from_iterable(self._restless))
+        self._restless.append([padded(blob, *[2 * long_side(blob)] * 2) for blob in motion.blobs])
+        # The first look alone would miss whom only the cascade finds, so any change in a new place counts.
+        is_new = (long_side(x) >= NEWS_PX and not any(shared_area(x, box) for box in restless) for x in motion.blobs)
+        is_stirred = (motion.share(track.kalman.box_xyxy) > STIR_SHARE for track in self._tracker.tracks)
+        if motion.camera is not None or motion.is_relit or any(is_new) or any(is_stirred):
             return True
         planned = regions.plan([], motion, frame.size_wh)
         found = look_at(self._detector, frame.image, planned)[0] if planned else []
-        return any(motion.share(find.box_xyxy) > STIR_SHARE for find in self._masks.unmasked(found, frame.size_wh))
+        good = (find for find in self._masks.unmasked(found, frame.size_wh) if find.score >= GOOD_SCORE)
+        return any(motion.share(find.box_xyxy) > STIR_SHARE for find in good)
 
     def is_due(self, at_us: int) -> bool:
         return self._is_due(at_us * self._time_lapse.speed) or self._time_lapse.is_waiting
@@ -109,11 +119,17 @@ class Scene:
         return AdaptedFrame(frame, self.turn, self._time_lapse.speed) if self.turn or self.is_time_lapse else frame
 
     def _is_due(self, at_us: int) -> bool:
-        return self._thumbnail is None or at_us - max(self._looked_us, self._glanced_us) >= EFFORTS[0].look_every_us
+        waited_us = at_us - max(self._looked_us, self._glanced_us)
+        return (
+            self._thumbnail is None
+            or waited_us >= EFFORTS[0].look_every_us
+            or (self._time_lapse.is_suspected and waited_us > 0)
+        )
 
     def _can_wait(self, frame: Frame) -> bool:
         """Only known people are looked at less often, since someone who hurries through is not there for long."""
         tracks, is_early = self._tracker.tracks, frame.at_us - self._looked_us < self._throttle.effort.look_every_us
+        is_early &= not self._time_lapse.is_suspected
         if (
             not is_early
             or self._thumbnail is None
@@ -138,15 +154,18 @@ class Scene:
         self._thumbnail, self._looked_us = frame.thumbnail, frame.at_us
         self._tracker.advance(frame, motion)
         is_hurried = self._throttle.effort != EFFORTS[0] or self.is_time_lapse
-        found, seen = self._cascade.look(frame, motion, self._tracker.tracks, step_s, is_hurried=is_hurried)
-        yield from self._report(self._tracker.update(frame, found, motion, step_s), ended=True)
-        self._cascade.leftovers.follow(frame, self._tracker.tracks)
-        self.has_sightings |= bool(self._tracker.proven)
-        if self._upright.learn(self._tracker.proven):
-            # They are found again in the next frame, and upright.
-            self._tracker.tracks = [track for track in self._tracker.tracks if track not in self._tracker.proven]
+        found, seen = self._cascade.look(
+            frame, motion, self._tracker.tracks, step_s, is_hurried=is_hurried, knows_up=self._upright.is_known
+        )
+        moving = [find for find in found if find.by == "first look" and motion.share(find.box_xyxy) > STIR_SHARE]
+        if self._upright.learn(moving):
+            self._tracker.drop_unreported()
+            self._cascade = None
             yield from self.end()
             return
+        yield from self._report(self._tracker.update(frame, found, motion, step_s), ended=True)
+        self._cascade.leftovers.follow(frame, self._tracker.tracks)
+        self.has_sightings |= any(track.number is not None for track in self._tracker.tracks)
         self._take_views(frame, seen)
         yield from self._report(self._tracker.tracks, ended=False)
         yield from self._report_movers()
@@ -158,7 +177,7 @@ class Scene:
                 others = [other.latest.look.box_xyxy for other in present if other is not track]
                 consider_view(track, frame, others, self._detector, seen, self._options.filters)
                 self._reports.show(track.number, frame.image, track.latest.look.box_xyxy)
-        new = [track.latest for track in present if track.seen == 1 and not track.latest.turn]
+        new = [track.latest for track in present if track.number is None and not track.latest.turn]
         self._time_lapse.expect(frame, [each.look.box_xyxy for each in new if each.score >= SURE_SCORE])
 
     def _motion(self, frame: Frame, before: Image) -> Motion:

@@ -15,6 +15,7 @@ from passerby.core.analysis.substream import StreamPair
 from passerby.core.analysis.visibility import Visibility
 from passerby.core.errors import SourceError
 from passerby.core.sdk import Detector, Idle, Item, Packet, Picture, TrackedPerson
+from passerby.core.sdk.video import LONGEST_STRETCH_US
 
 HEARTBEAT_S = 0.5
 JUMP_US = 3_000_000
@@ -23,7 +24,7 @@ BRIDGED_US = 30_000_000
 CHECKPOINT_US = 60_000_000
 IDLE_CHECKPOINT_US = 5 * 60_000_000
 """Starting afresh costs more than going over a minute with nobody in it again."""
-FORCED_CHECKPOINT_US = 30 * 60_000_000
+FORCED_CHECKPOINT_US = LONGEST_STRETCH_US
 FORCED_AFTER_US = 20 * 60_000_000
 
 
@@ -167,7 +168,7 @@ class _Analysis:
             return [PictureFrame(item, number)]
         if self._gate is None:
             decoder = Decoder(item.data.stream, self._options.hardware_decoder, thin=True)
-            self._gate = PacketGate(decoder, self._scene, self._options.live, self._throttle)
+            self._gate = PacketGate(decoder, self._scene, self._throttle)
         self._gate.decoder.thins &= not self._scene.is_time_lapse
         return self._gate.frames(item, number)
 

@@ -1,28 +1,23 @@
 """Finds the people in a frame by ever dearer looks, each for what the one before leaves unexplained."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from passerby.core.analysis import regions
-from passerby.core.analysis.cascade.budget import Budget
 from passerby.core.analysis.cascade.first_look import FirstLook
 from passerby.core.analysis.cascade.leftovers import LEAST_EVIDENCE, Leftovers
 from passerby.core.analysis.cascade.movers import Mover, Movers
 from passerby.core.analysis.cascade.second_opinion import SecondOpinion
 from passerby.core.analysis.cascade.sizes import PersonSizes
+from passerby.core.analysis.cascade.turned_look import TurnedLook
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.masks import Masks
-from passerby.core.analysis.mosaic import find_people
 from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.filters import DetectionFilters
 from passerby.core.analysis.tracking.find import FAIR_SCORE, GOOD_SCORE, Find
 from passerby.core.analysis.tracking.track import Track
-from passerby.core.geometry import area, covered, long_side, touches
+from passerby.core.geometry import area, covered, touches
 from passerby.core.sdk import Detections, Detector, HasSecondOpinion
 
-TURNED_LOOKS = 4
-"""At each mover."""
-TURNED_SCORE = 0.55
 LASTING_LOOKS, STUBBORN_LOOKS = 3, 5
 """The second is for a mover in which the first look keeps finding someone, but never surely enough."""
 DOUBTFUL_SCORE = 0.25
@@ -30,12 +25,12 @@ DOUBTFUL_SCORE = 0.25
 
 class Cascade:
     def __init__(self, detector: Detector, masks: Masks, filters: DetectionFilters, frame: Frame) -> None:
-        self._detector, self._masks, self._filters = detector, masks, filters
+        self._masks, self._filters = masks, filters
         self._movers, self._sizes = Movers(), PersonSizes(frame.size_wh[1])
         self.first_look, self.leftovers = FirstLook(detector, frame), Leftovers(self._sizes)
         second = detector.second_opinion if isinstance(detector, HasSecondOpinion) else None
         self._second_opinion = SecondOpinion(second, masks, frame.thumbnail.shape) if second else None
-        self._turned_looks = Budget(saved=24, most=24, earned_every_s=1)
+        self._turned_look = TurnedLook(detector)
 
     @property
     def is_following(self) -> bool:
@@ -43,14 +38,18 @@ class Cascade:
         return any(mover.has_passed for mover in self._movers.present)
 
     def look(
-        self, frame: Frame, motion: Motion, tracks: Sequence[Track], step_s: float, *, is_hurried: bool
+        self, frame: Frame, motion: Motion, tracks: Sequence[Track], step_s: float, *, is_hurried: bool, knows_up: bool
     ) -> tuple[list[Find], Detections | None]:
-        """As `look_at`. In a hurry there is no second opinion."""
+        """As `look_at`. In a hurry there is no second opinion. `knows_up` says that the frame is upright."""
         found, seen = self.first_look.look(frame, motion, tracks, step_s)
         movers = self._follow_movers(frame, motion, tracks)
+        people = [track for track in tracks if track.number is not None and track.is_followed]
+        apart = [mover for mover in movers if not touches(mover.box_xyxy, [each.expected.box_xyxy for each in people])]
+        # A detector may make out someone who is turned, but never well.
+        faint = [] if knows_up else [each.expected.box_xyxy for each in people if each.stirred_us == frame.at_us]
+        found = self._turned_look.look(frame, found, apart, faint)
         fair = [find.box_xyxy for find in found if find.score >= FAIR_SCORE]
         unseen = [mover for mover in movers if not any(covered(mover.box_xyxy, box) > 0.3 for box in fair)]
-        found += self._look_turned(frame, [mover for mover in unseen if not mover.excused_looks])
         if self._second_opinion and self.first_look.surveyed_us == frame.at_us:
             doubtful = (find.box_xyxy for find in found if DOUBTFUL_SCORE <= find.score < GOOD_SCORE)
             if any(map(self._sizes.allow, doubtful)):
@@ -64,7 +63,7 @@ class Cascade:
 
     def end(self, tracks: Sequence[Track]) -> None:
         self.leftovers.add(self._movers.present, tracks)
-        self.leftovers.end(tracks)
+        self.leftovers.end(tracks, tracks)
         self._movers = Movers()
 
     def _follow_movers(self, frame: Frame, motion: Motion, tracks: Sequence[Track]) -> list[Mover]:
@@ -87,15 +86,3 @@ class Cascade:
             for mover in movers
             if self._sizes.allow(mover.box_xyxy) and not self._masks.hide_feet(mover.box_xyxy, frame.size_wh)
         ]
-
-    def _look_turned(self, frame: Frame, movers: Sequence[Mover]) -> list[Find]:
-        """The detector knows only people who are upright."""
-        due = [mover for mover in movers if len(mover.looks) >= 2 and mover.turned_looks < TURNED_LOOKS]
-        if not due or not self._detector.packs or not self._turned_looks.spend(frame.at_us):
-            return []
-        mover = max(due, key=lambda mover: long_side(mover.box_xyxy))
-        mover.turned_looks += 1
-        around = regions.around_mover(mover.box_xyxy, frame.size_wh)
-        found = find_people(self._detector, frame.image, [replace(around, turn=turn) for turn in (90, 180, 270)])
-        sure = [find for find in found if find.score >= TURNED_SCORE and covered(mover.box_xyxy, find.box_xyxy) > 0.3]
-        return sure[:1]

@@ -7,6 +7,7 @@ from passerby.core.analysis.cascade.sizes import PersonSizes
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.tracking.track import Track
 from passerby.core.geometry import area, touches
+from passerby.core.sdk import Box
 
 MOSTLY_ALONE = 0.7
 """In a smaller share of its looks, it is a part of someone or something else, or their shadow."""
@@ -32,24 +33,27 @@ class Leftovers:
                 mover = self._unproven.setdefault(track, Mover(was_detected=True))
                 mover.see(frame, latest.look.box_xyxy, latest.score**4 * area(latest.look.box_xyxy))
                 mover.excused_looks += track.cover > 0.3
-        self.end([track for track in self._unproven if track.number is not None or track not in tracks])
+        self.end([track for track in self._unproven if track.number is not None or track not in tracks], tracks)
 
-    def end(self, tracks: Sequence[Track]) -> None:
-        for track in tracks:
+    def end(self, ended: Sequence[Track], tracks: Sequence[Track]) -> None:
+        lost = [track.kalman.box_xyxy for track in tracks if track.number is not None and track.is_missing]
+        for track in ended:
             mover = self._unproven.pop(track, None)
             is_nearly_proven = track.has_moved and track.evidence >= LEAST_EVIDENCE and track.seen >= LEAST_LOOKS
             if mover and is_nearly_proven and track.number is None and not track.was_joined:
-                self._keep(mover)
+                self._keep(mover, lost)
 
     def add(self, movers: Sequence[Mover], tracks: Sequence[Track]) -> None:
-        """Movers that have ended. One that begins or ends where someone was found or lost is that person."""
+        """Movers that have ended."""
         people = [track for track in tracks if track.number is not None]
         known = [box for track in people for box in (track.first.box_xyxy, track.kalman.box_xyxy)]
         for mover in movers:
-            if mover.has_passed and not any(touches(mover.looks[end].box_xyxy, known) for end in (0, -1)):
-                self._keep(mover)
+            if mover.has_passed:
+                self._keep(mover, known)
 
-    def _keep(self, mover: Mover) -> None:
+    def _keep(self, mover: Mover, known: Sequence[Box]) -> None:
+        """One that begins or ends where someone was found or lost is that person."""
+        is_known = any(touches(mover.looks[end].box_xyxy, known) for end in (0, -1))
         is_alone = mover.excused_looks <= (1 - MOSTLY_ALONE) * len(mover.looks)
-        if is_alone and self._sizes.allow(mover.shots[0].box_xyxy):
+        if is_alone and not is_known and self._sizes.allow(mover.shots[0].box_xyxy):
             self._passed.append(mover)

@@ -29,8 +29,10 @@ LEAST_WINDOW_SHARE, LEAST_WINDOW_PX = 0.4, 200
 KEPT_SHARE, NEEDY_SHARE = 0.95, 0.3
 """Of the motion so far, at each look; and of that, how much the first look must miss."""
 QUARTERS = [(x, y, x + 0.6, y + 0.6) for y in (0, 0.4) for x in (0, 0.4)]
-ENOUGH_STRANGERS = 2
+ENOUGH_STRANGERS, QUARTERED_PX = 2, 700
 WEAKEST_SCORE = 0.25
+FAR_LEGS_SHARE = 0.2
+"""What is cut by the top of the picture and ends above this is a pair of far legs, with nothing to describe."""
 PART_SCORE = 0.95
 """A find that lies inside someone whom the first look sees is a part of them, unless it scores this."""
 
@@ -38,7 +40,7 @@ PART_SCORE = 0.95
 class SecondOpinion:
     def __init__(self, detector: Detector, masks: Masks, shape: tuple[int, ...]) -> None:
         self._detector, self._masks = detector, masks
-        self._looks = Budget(saved=8, most=8, earned_every_s=1.5)
+        self._looks = Budget(saved=14, most=14, earned_every_s=3)
         self._vain_looks = Budget(saved=3, most=4, earned_every_s=30)
         self._spot_checks = Budget(saved=0, most=2, earned_every_s=90)
         """All that a camera gets while the first look explains most of its motion."""
@@ -67,10 +69,13 @@ class SecondOpinion:
         if (window := self._choose(frame, unsure, strange)) is None:
             return found
         second = _whole_people(look_closely(self._detector, frame.image, window))
+        second = [
+            find for find in second if find.box_xyxy[3] >= FAR_LEGS_SHARE * frame.size_wh[1] or find.box_xyxy[1] > 2
+        ]
         added = [find for find in self._masks.unmasked(second, frame.size_wh) if not _is_among(find, seen)]
         for track in tracks:
-            if covered(track.expected.box_xyxy, window) > 0.9:
-                track.question()
+            # Until the tracker gives them one of the finds.
+            track.vouching.misses += covered(track.expected.box_xyxy, window) > 0.9
         sure = [find.box_xyxy for find in added if find.score >= GOOD_SCORE]
         self._note_survey(window, [box for box in sure if all(iou(box, other) < 0.3 for other in held)], frame.size_wh)
         self._vain_looks.add(0.5 if sure else -1)
@@ -86,7 +91,7 @@ class SecondOpinion:
         """Where the whole picture held people whom the first look had missed, its quarters may hold smaller ones."""
         if window in self._unsurveyed:
             self._unsurveyed.remove(window)
-            if window == (0, 0, *size_wh) and len(strangers) >= ENOUGH_STRANGERS:
+            if window == (0, 0, *size_wh) and len(strangers) >= ENOUGH_STRANGERS and max(size_wh) >= QUARTERED_PX:
                 self._unsurveyed = [scaled(quarter, *size_wh) for quarter in QUARTERS]
 
     def _weigh(self, motion: Motion, seen: Sequence[Box]) -> None:
@@ -104,10 +109,11 @@ class SecondOpinion:
             return None
         doubts = unsure + sorted(strange, key=long_side, reverse=True) * (self._vain_looks.left(at_us) >= 1)
         is_needy = self._missed_cells > NEEDY_SHARE * self._moved_cells
-        if doubts and (self._looks if is_needy else self._spot_checks).spend(at_us):
+        if self._unsurveyed and at_us >= self._survey_us:
+            # It takes turns with the rest.
+            window, self._survey_us = self._unsurveyed[0], at_us + 2 * APART_US
+        elif doubts and (self._looks if is_needy else self._spot_checks).spend(at_us):
             window = _window(doubts, frame.size_wh)
-        elif self._unsurveyed and at_us >= self._survey_us:
-            window = self._unsurveyed[0]
         else:
             return None
         self._asked_us = at_us

@@ -14,6 +14,7 @@ NEXT_FRAME_US = 170_000
 """In this time not even a runner gets clear of their own box."""
 ENOUGH_JUMPS, ENOUGH_STAYS = 3, 6
 SAME_CLOTHES = 0.6
+SUSPECT_FRAMES = 100
 FRAME_US = 1_000_000
 """How far apart a time-lapse's frames are taken to be."""
 
@@ -23,7 +24,7 @@ class TimeLapse:
         self.speed = 1
         """How many times as fast as life the recording plays."""
         self._detector = detector
-        self._jumps = self._stays = 0
+        self._jumps = self._stays = self._suspect_frames = 0
         self._before: tuple[Frame, Sequence[Box]] | None = None
 
     @property
@@ -31,13 +32,19 @@ class TimeLapse:
         """For the next frame."""
         return self._before is not None
 
+    @property
+    def is_suspected(self) -> bool:
+        """Then every frame is looked at for a while, to settle it."""
+        return self.speed == 1 and self._suspect_frames > 0
+
     def expect(self, frame: Frame, boxes: Sequence[Box]) -> None:
-        """People who were found surely, and are not known from an earlier look."""
+        """People who were just found, surely."""
         if boxes and self._detector.packs and self.speed == 1 and self._stays < ENOUGH_STAYS:
             self._before = frame, boxes
 
     def check(self, frame: Frame) -> Frame | None:
         """Of every frame. If `speed` has changed, it gives the frame before, to begin again from."""
+        self._suspect_frames -= 1
         if self._before is None:
             return None
         (before, boxes), self._before = self._before, None
@@ -52,6 +59,7 @@ class TimeLapse:
         found = find_people(self._detector, frame.image, [regions.around_doubt(box, frame.size_wh) for box in gone])
         jumps = sum(all(iou(box, find.box_xyxy) < 0.3 for find in found) for box in gone)
         self._jumps, self._stays = self._jumps + jumps, self._stays + len(moved) - jumps
+        self._suspect_frames = SUSPECT_FRAMES * (self._jumps > self._stays)
         if self._jumps >= max(ENOUGH_JUMPS, 1.5 * self._stays):
             self.speed = round(FRAME_US * max(frame.number - before.number, 1) / step_us)
         return before if self.speed > 1 else None

@@ -1,29 +1,38 @@
-"""Finds out which way is up, from the people who walk through."""
+"""Finds out which way is up, from the turn at which the detector sees people best."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
-from passerby.core.analysis.tracking.track import Track
+from passerby.core.analysis.tracking.find import Find
 from passerby.core.config import Turn
 from passerby.core.geometry import added_turns
 
-SURE_SCORE = 0.6
+NEUTRAL_SCORE = 0.55
+"""Someone who is upside down often scores this much, as they are."""
+ENOUGH, LEAD, MOST = 0.3, 3, 30
+"""Of a turn's sum of scores above neutral. Under a ceiling camera people point every way, and no turn leads."""
 
 
 class Upright:
     def __init__(self, fixed: Turn | None) -> None:
         self.turn: Turn = fixed or 0
         self._is_fixed = fixed is not None
-        self._votes = Counter[Turn]({0: 1})
+        self._votes = defaultdict[Turn, float](float)
 
-    def learn(self, tracks: Sequence[Track]) -> bool:
-        """From new sightings. Whether `turn` has changed."""
-        for track in tracks:
-            if track.has_moved and track.score_sum >= SURE_SCORE * track.seen and not track.is_hard:
-                turn = added_turns(self.turn, track.latest.turn)
-                # Under a ceiling camera people point every way, and the picture is best left as it was recorded.
-                self._votes[turn] += 2 if turn else 4
-        before = self.turn
-        if not self._is_fixed and max(self._votes.values()) > self._votes[before]:
-            self.turn = self._votes.most_common(1)[0][0]
+    @property
+    def is_known(self) -> bool:
+        return self._is_fixed or self._votes[self.turn] >= LEAD * ENOUGH
+
+    def learn(self, moving: Sequence[Find]) -> bool:
+        """Whether `turn` has changed."""
+        for find in moving:
+            turn = added_turns(self.turn, find.turn)
+            self._votes[turn] = min(self._votes[turn] + max(find.score - NEUTRAL_SCORE, 0), MOST)
+        before, best = self.turn, max(self._votes, key=self._votes.__getitem__, default=self.turn)
+        # A camera is more often mounted upright than not, so it is turned back more readily.
+        lead = LEAD if best else 1
+        if not self._is_fixed and self._votes[best] >= max(
+            ENOUGH, lead * (sum(self._votes.values()) - self._votes[best])
+        ):
+            self.turn = best
         return self.turn != before

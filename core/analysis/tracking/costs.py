@@ -26,7 +26,9 @@ TURN_BACK_COST = 2.0
 LOWEST_USUAL_LIKENESS = 0.7
 LOOSE_LEAD = 0.18
 """How much more alike two looks at one person are when their bands are left out of account."""
-LONE_GAP_US, LONE_SPEED, LONE_LIKENESS = 5_000_000, 1.2, 0.6
+LONE_GAP_US, LONE_SPEED = 5_000_000, 1.2
+LONE_LIKENESS, LONE_LIKENESS_PER_S = 0.6, 0.04
+"""The longer they were unseen, the more time there was for another to take their place."""
 
 
 class Clothes(NamedTuple):
@@ -65,7 +67,8 @@ def _match_cost(track: Track, candidate: Candidate) -> float:
     roughness = 3.0 if is_loose else 2.0 if candidate.is_at_edge or track.latest.is_at_edge else 1.0
     # Bounded, because one look may show an obstacle and not clothes.
     clothes = max(LOOK_CLOTHES.cost(track, candidate.clothes, is_loose=is_loose), -3)
-    clothes = min(clothes, 6 if track.is_recognisable(candidate) else UNSURE_COST)
+    is_unmistakable = track.is_carried and track.was_alone and iou(box, expected.box_xyxy) > 0.4
+    clothes = min(clothes, 6 if track.is_recognisable(candidate) and not is_unmistakable else UNSURE_COST)
     doubt = WEAKNESS_COST * max(GOOD_SCORE - candidate.score, 0)
     doubt += UNPROVEN_COST if track.number is None else EDGE_COST * candidate.is_at_edge
     return min(expected.surprise(box, roughness) + clothes + doubt, MATCH_COST)
@@ -87,11 +90,12 @@ def join_cost(old: Track, piece: Track) -> float:
 
 def only_one_near(lost: Sequence[Track], piece: Track) -> Track | None:
     """Nobody appears from nowhere, just where the only person around was lost. At a door, their colours tell."""
-    near = [old for old in lost if _is_within_reach(old, piece)]
+    near = [old for old in lost if old.is_missing and _is_within_reach(old, piece)]
     if len(near) != 1 or not (old := near[0]).was_alone:
         return None
     is_arrival = piece.came_from_edge and not old.latest.is_at_edge and not old.was_panned
-    return None if is_arrival or loose_likeness(old.clothes, piece.clothes) < LONE_LIKENESS else old
+    needed = LONE_LIKENESS + LONE_LIKENESS_PER_S * (piece.first.at_us - old.found_us) / 1e6
+    return None if is_arrival or loose_likeness(old.clothes, piece.clothes) < needed else old
 
 
 def _is_within_reach(old: Track, piece: Track) -> bool:

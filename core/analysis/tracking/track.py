@@ -1,7 +1,7 @@
 """One person as the tracker knows them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.motion import Motion
@@ -15,6 +15,7 @@ from passerby.core.analysis.tracking.find import (
 )
 from passerby.core.analysis.tracking.flow import carried
 from passerby.core.analysis.tracking.kalman import KalmanState
+from passerby.core.analysis.tracking.vouching import Vouching
 from passerby.core.analysis.views.best_views import BestViews
 from passerby.core.geometry import Look, covered, iou
 from passerby.core.sdk import Box, Floats
@@ -22,7 +23,7 @@ from passerby.core.sdk import Box, Floats
 WEAK_US = 1_500_000
 MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.0
 """The sum of scores above neutral that makes a sighting: three or four good looks."""
-FIDGETING_SCORE, STILL_SCORE = 0.45, 0.5
+FIDGETING_SCORE, STILL_SCORE, STILL_SECOND_SCORE = 0.45, 0.5, 0.7
 FOLLOWED_S = 1.0
 """After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
 LOST_S = 10.0
@@ -43,11 +44,6 @@ HARD_AFTER_S = 0.5
 HARD_ROUGHNESS = 2.0
 HARD_LEFT_S = 2.5
 """As LEFT_S, for someone who is seen only by a second opinion."""
-ASK_STRAIN, MOST_STRAIN = 0.6, 5.0
-"""Strain is the sum, over the looks since a detector last found someone, of the share of their box that changed."""
-MOST_PATIENCE = 8
-ASK_EVERY_US, CARRIED_US = 30_000_000, 90_000_000
-MOST_QUESTIONS = 2
 
 
 @dataclass(eq=False)
@@ -96,13 +92,7 @@ class Track:
     """Whether it takes the second opinion to find them. Optical flow then carries them from one to the next."""
     is_carried: bool = False
     """Whether `expected` comes from that flow."""
-    vouching: float = 0.0
-    """The sum of its scores."""
-    strain: float = 0.0
-    patience: int = 1
-    """It grows while the second opinion keeps finding them where they are thought to be."""
-    questions: int = 0
-    """How many second opinions have not found them, since any detector did."""
+    vouching: Vouching = field(default_factory=Vouching)
 
     @classmethod
     def start(cls, candidate: Candidate) -> "Track":
@@ -139,6 +129,11 @@ class Track:
         return self.is_followed and not (self.is_alone and self.is_plain and waited_us < ALONE_US)
 
     @property
+    def is_missing(self) -> bool:
+        """Whether they may have moved, and were sought in vain."""
+        return not self.is_undisturbed and (self.unseen_s > 0 or self.found_us < self.latest.look.at_us)
+
+    @property
     def is_easy(self) -> bool:
         """Whether the first look is enough for them."""
         return not self.is_hard and self.best_score >= GOOD_SCORE
@@ -153,7 +148,8 @@ class Track:
     def is_proven(self) -> bool:
         """Clutter fools the detector now and then, so the less something moves, the surer its finds must be."""
         # A box that lies on someone else may be a part of them, and must be found twice.
-        if self.vouching >= SURE_SECOND_SCORE + (self.cover > 0.5) * GOOD_SCORE or self.was_glimpsed_surely:
+        is_vouched = self.vouching.score_sum >= SURE_SECOND_SCORE + (self.cover > 0.5) * GOOD_SCORE
+        if self.was_glimpsed_surely or (is_vouched and (self.stirs or self.best_score >= STILL_SECOND_SCORE)):
             return True
         if self.has_moved:
             return self.evidence >= MOVING_EVIDENCE
@@ -163,21 +159,16 @@ class Track:
     @property
     def found_us(self) -> int:
         """When a detector last found them."""
-        return self.fair_us if self.latest.by == "flow" else self.latest.look.at_us
+        return self.fair_us if self.is_hard else self.latest.look.at_us
 
     @property
     def can_be_carried(self) -> bool:
-        is_fresh = self.strain < MOST_STRAIN * self.patience and self.expected.at_us - self.fair_us < CARRIED_US
-        return self.is_hard and self.is_followed and self.questions < MOST_QUESTIONS and is_fresh
+        return self.is_hard and self.is_followed and self.vouching.holds(self.expected.at_us - self.fair_us)
 
     @property
     def needs_second_opinion(self) -> bool:
-        is_stale = self.strain >= ASK_STRAIN * self.patience or self.expected.at_us - self.fair_us >= ASK_EVERY_US
-        return self.can_be_carried and (is_stale or (self.number is None and self.stirs > 0 and not self.questions))
-
-    def question(self) -> None:
-        """The second opinion has looked where they are thought to be."""
-        self.questions += 1
+        is_unsettled = self.number is None and self.stirs > 0 and not self.vouching.misses
+        return self.can_be_carried and (is_unsettled or self.vouching.is_stale(self.expected.at_us - self.fair_us))
 
     def is_recognisable(self, candidate: Candidate) -> bool:
         """Whether unlike clothes would mean that this is someone else."""
@@ -209,7 +200,7 @@ class Track:
             self.sought_us, self.was_panned = at_us - REST_US, True
         if motion.is_relit:
             self.clear_looks = 0
-        self.strain += (share := motion.share(self.kalman.box_xyxy))
+        self.vouching.strain += (share := motion.share(self.kalman.box_xyxy))
         if share > STIR_SHARE:
             if self.is_undisturbed:
                 self.kalman = self.kalman.rested_until(self.expected.at_us)
@@ -244,6 +235,7 @@ class Track:
             self.kalman = self.expected.seen_at(candidate.look.box_xyxy, roughness)
         # A box that is shared or doubtful holds someone else's colours too.
         weight = max(0.02, 1 - 3 * cover) * min(1, candidate.score / 0.6) ** 2
+        weight *= candidate.by != "flow"
         if self.seen > 2 and self.is_recognisable(candidate):
             self.usual_likeness += 0.15 * weight * (float(self.clothes @ candidate.clothes) - self.usual_likeness)
         self._learn(candidate.clothes, weight, 2 if candidate.is_cut_short else REMEMBERED_LOOKS)
@@ -253,10 +245,10 @@ class Track:
         self.was_panned = False
         if candidate.by == "second opinion":
             is_in_place = self.is_hard and iou(self.expected.box_xyxy, candidate.look.box_xyxy) > 0.6
-            self.patience = min(2 * self.patience, MOST_PATIENCE) if is_in_place else 1
-            self.vouching += candidate.score if self.stirs or candidate.score >= GOOD_SCORE else 0
+            self.vouching.add(candidate.score, is_in_place=is_in_place)
         if is_fair(candidate):
-            self.fair_us, self.strain, self.questions = candidate.look.at_us, 0.0, 0
+            self.fair_us = candidate.look.at_us
+            self.vouching.refresh()
         self.score_sum += candidate.score
         self.best_score = max(self.best_score, candidate.score)
         # Looks that are far apart are independent, and there will be few of them.
@@ -270,7 +262,8 @@ class Track:
         self.looks += [look for look in piece.looks if look.at_us > self.reported_us]
         self.kalman, self.expected, self.latest, self.cover = piece.kalman, piece.expected, piece.latest, piece.cover
         self.stirred_us, self.sought_us, self.unseen_s = piece.stirred_us, piece.sought_us, 0.0
-        self.fair_us, self.strain, self.questions, self.patience = piece.fair_us, piece.strain, piece.questions, 1
+        self.fair_us = piece.fair_us
+        self.vouching = replace(piece.vouching, score_sum=self.vouching.score_sum + piece.vouching.score_sum)
         self.is_hard, self.was_alone, piece.was_joined = piece.is_hard, piece.was_alone, True
         self._learn(piece.clothes, piece.clear_looks, REMEMBERED_LOOKS)
         self.has_moved |= piece.has_moved

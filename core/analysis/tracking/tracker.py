@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from passerby.core.analysis.appearance import loose_likeness
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.costs import JOIN_COST, MATCH_COST, join_cost, match_costs, only_one_near
@@ -15,7 +16,7 @@ from passerby.core.geometry import clipped, covered, iou, padded, shared_area
 ROOM = 0.3
 """Heights of clear space around someone who cannot be mistaken for anyone else."""
 JOIN_EVIDENCE, LONE_EVIDENCE = 0.6, 0.2
-CARRIED_LIKENESS = 0.55
+CARRIED_LIKENESS, PART_LIKENESS = 0.55, 0.75
 SLOW_STEP_S, GLIMPSE_SCORE, GLIMPSE_SHARE = 0.9, 0.5, 0.16
 """With frames this far apart, one good find where the picture has changed is a sighting: there may be no other."""
 
@@ -27,8 +28,6 @@ class Tracker:
         self._assign = linear_sum_assignment
         self.filters, self._remembers = DetectionFilters(filters), "posters" in filters
         self._numbers = numbers
-        self.proven: list[Track] = []
-        """Those that became sightings in the last look."""
         self.tracks: list[Track] = []
         self.static_objects = StaticObjects()
 
@@ -43,6 +42,10 @@ class Tracker:
             is_inside = covered(room, (0, 0, *frame.size_wh)) > 0.999
             track.is_alone = is_inside and not any(shared_area(room, box) for other, box in rooms if other is not track)
 
+    def drop_unreported(self) -> None:
+        """Those in view of whom nobody has been told. They are about to be found again."""
+        self.tracks = [track for track in self.tracks if track.reported_us >= 0 or not track.is_followed]
+
     def bridge(self, at_us: int) -> list[Track]:
         """Expect those who stood where they stood. Returns the other sightings, which have ended."""
         ended = [track for track in self.tracks if track.number is not None and not track.is_standing]
@@ -55,7 +58,6 @@ class Tracker:
 
     def update(self, frame: Frame, found: Sequence[Find], motion: Motion, step_s: float) -> list[Track]:
         """The tracks must have been advanced to the frame. Returns the sightings that have ended."""
-        self.proven = []
         followed = [track for track in self.tracks if track.is_followed]
         boxes = [track.expected.box_xyxy for track in followed]
         useful = [find for find in found if is_fair(find) or any(iou(find.box_xyxy, box) > 0.2 for box in boxes)]
@@ -118,7 +120,7 @@ class Tracker:
     def _is_double(self, piece: Track) -> bool:
         box = piece.kalman.box_xyxy
         people = (track for track in self.tracks if track.number is not None and track.is_followed)
-        is_taken = any(iou(box, track.expected.box_xyxy) > 0.6 for track in people)
+        is_taken = any(iou(box, track.expected.box_xyxy) > 0.6 or _is_part(piece, track) for track in people)
         return is_taken or (not piece.has_moved and self.static_objects.was_reported(box))
 
     def _settle(self, piece: Track, *, may_join: bool) -> None:
@@ -134,7 +136,13 @@ class Tracker:
             self.tracks.remove(piece)
         elif piece.is_proven and not self._is_double(piece):
             piece.number = next(self._numbers)
-            self.proven.append(piece)
+
+
+def _is_part(piece: Track, track: Track) -> bool:
+    """The two detectors may box more and less of one person."""
+    a, b = piece.kalman.box_xyxy, track.expected.box_xyxy
+    is_nested = (piece.is_hard or track.is_hard) and max(covered(a, b), covered(b, a)) > 0.65
+    return is_nested and loose_likeness(piece.clothes, track.clothes) >= PART_LIKENESS
 
 
 def _carry(tracks: list[Track], frame: Frame, matches: dict[Track, Candidate]) -> dict[Track, Candidate]:
