@@ -30,7 +30,7 @@ def test_a_waving_flag_is_looked_at_seldom_and_someone_who_passes_it_is_found(st
     empty, counted = stage.backdrop(), Counted(scout)
     flags = [cv2.rectangle(empty.copy(), (300, 120), (340, 170), (level,) * 3, -1) for level in (20, 240)]
     assert sightings(steps(pictures(flags * 60, rate=4), counted)) == []
-    assert counted.calls < 45
+    assert counted.calls < 60
     walk = [stage.put(flags[n % 2], "black", 40 + 24 * n, 150, 100) for n in range(24)]
     (sighting,) = sightings(steps(pictures(flags * 20 + walk, rate=4)))
     assert sighting.span_s == pytest.approx((10, 15.75), abs=0.5)

@@ -45,8 +45,8 @@ class Cascade:
         movers = self._follow_movers(frame, motion, tracks)
         people = [track for track in tracks if track.number is not None and track.is_followed]
         apart = [mover for mover in movers if not touches(mover.box_xyxy, [each.expected.box_xyxy for each in people])]
-        # A detector may make out someone who is turned, but never well.
-        faint = [] if knows_up else [each.expected.box_xyxy for each in people if each.stirred_us == frame.at_us]
+        # The detectors may make out someone who is turned, and only do better once they are upright.
+        faint = [each.expected.box_xyxy for each in tracks if not knows_up and each.has_moved and not each.is_missing]
         found = self._turned_look.look(frame, found, apart, faint)
         fair = [find.box_xyxy for find in found if find.score >= FAIR_SCORE]
         unseen = [mover for mover in movers if not any(covered(mover.box_xyxy, box) > 0.3 for box in fair)]

@@ -14,8 +14,8 @@ from passerby.core.geometry import covered, iou, long_side
 from passerby.core.sdk import Box, Detector
 
 TURNS: tuple[Turn, ...] = (0, 90, 180, 270)
-MOST_LOOKS, STAYING_EVERY = 12, 12
-"""At each mover. One that goes nowhere gets three, with so many of its looks between them."""
+MOST_LOOKS, MOST_LOOKS_IN_PLACE = 12, 6
+"""At each mover."""
 PLAIN_SCORE = 0.65
 """Whoever scores this much is upright already."""
 TURNED_SCORE, LEAD = 0.55, 0.12
@@ -29,7 +29,7 @@ class TurnedLook:
     def look(self, frame: Frame, found: list[Find], movers: Sequence[Mover], others: Sequence[Box]) -> list[Find]:
         """`found` again, with those who are clearly people once the largest mover or other box is turned."""
         due = {mover.box_xyxy: mover for mover in movers if _is_due(mover)}
-        boxes = [box for box in (*due, *others) if _best_score(found, box) < PLAIN_SCORE]
+        boxes = [*(box for box in due if _best_score(found, box) < PLAIN_SCORE), *others]
         if not boxes or not self._detector.packs or not self._looks.spend(frame.at_us):
             return found
         box = max(boxes, key=long_side)
@@ -46,9 +46,7 @@ class TurnedLook:
 
 
 def _is_due(mover: Mover) -> bool:
-    if mover.has_passed:
-        return mover.turned_looks < MOST_LOOKS
-    return len(mover.looks) % STAYING_EVERY == 2 and mover.turned_looks < 3
+    return len(mover.looks) >= 2 and mover.turned_looks < (MOST_LOOKS if mover.has_passed else MOST_LOOKS_IN_PLACE)
 
 
 def _best_score(found: Sequence[Find], box: Box) -> float:
