@@ -22,8 +22,9 @@ NO, UNSEEN, YES, OPEN = range(4)
 VERDICTS = np.array([0, np.nan, 1], np.float32)
 OF_COMPANY: tuple[MoveKind, ...] = ("alone", "group")
 JUDGED: tuple[MoveKind, ...] = ("left", "right", "towards", "away", "running", "standing", *OF_COMPANY)
-SHEET, RULES = "paths", 1
-"""The second is to be raised when a rule for one of those changes."""
+RULES = 1
+"""To be raised when a rule for one of those changes."""
+SHEET = "paths"
 FEWEST_ADDED, FEWEST_FOR_A_BLOCK = 200, 2000
 """For fewer sightings it is quicker to read their paths than to add them, or to make their whole block."""
 PATHS_AT_ONCE = 1000
@@ -111,7 +112,10 @@ class PathIndex:
             return
         numbers, self._position = self._store.bulk.changes(self._position)
         for name in self._blocks.keys() & by_block(numbers).keys():
-            self._blocks[name] = self._blocks[name].at(~np.isin(self._blocks[name].number, numbers))
+            block = self._blocks.pop(name)
+            # One that has lost most of its paths is loaded again, which frees their cells.
+            if 2 * (left := block.at(~np.isin(block.number, numbers))).count.sum() > len(block.cells):
+                self._blocks[name] = left
 
     def _read(self, numbers: Numbers) -> Arrays:
         found = CoarsePaths.blank(numbers)
