@@ -8,6 +8,7 @@ from passerby.core.analysis.cascade.leftovers import LEAST_EVIDENCE, Leftovers
 from passerby.core.analysis.cascade.movers import Mover, Movers
 from passerby.core.analysis.cascade.second_opinion import SecondOpinion
 from passerby.core.analysis.cascade.sizes import PersonSizes
+from passerby.core.analysis.cascade.survey import Survey
 from passerby.core.analysis.cascade.turned_look import TurnedLook
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.masks import Masks
@@ -20,7 +21,6 @@ from passerby.core.sdk import Detections, Detector, HasSecondOpinion
 
 LASTING_LOOKS, STUBBORN_LOOKS = 3, 5
 """The second is for a mover in which the first look keeps finding someone, but never surely enough."""
-DOUBTFUL_SCORE = 0.25
 
 
 class Cascade:
@@ -28,8 +28,9 @@ class Cascade:
         self._masks, self._filters = masks, filters
         self._movers, self._sizes = Movers(), PersonSizes(frame.size_wh[1])
         self.first_look, self.leftovers = FirstLook(detector, frame), Leftovers(self._sizes)
+        self._survey = Survey(self._sizes, frame.size_wh)
         second = detector.second_opinion if isinstance(detector, HasSecondOpinion) else None
-        self._second_opinion = SecondOpinion(second, masks, frame.thumbnail.shape) if second else None
+        self._second_opinion = SecondOpinion(second, masks, self._survey, frame.thumbnail.shape) if second else None
         self._turned_look = TurnedLook(detector)
 
     @property
@@ -43,17 +44,18 @@ class Cascade:
         """As `look_at`. In a hurry there is no second opinion. `knows_up` says that the frame is upright."""
         found, seen = self.first_look.look(frame, motion, tracks, step_s)
         movers = self._follow_movers(frame, motion, tracks)
-        people = [track for track in tracks if track.number is not None and track.is_followed]
-        apart = [mover for mover in movers if not touches(mover.box_xyxy, [each.expected.box_xyxy for each in people])]
-        # The detectors may make out someone who is turned, and only do better once they are upright.
-        faint = [each.expected.box_xyxy for each in tracks if not knows_up and each.has_moved and not each.is_missing]
-        found = self._turned_look.look(frame, found, apart, faint)
+        if self.first_look.surveyed_us == frame.at_us:
+            self._survey.plan(frame, found)
+        people = [track.expected.box_xyxy for track in tracks if track.number is not None and track.is_followed]
         fair = [find.box_xyxy for find in found if find.score >= FAIR_SCORE]
         unseen = [mover for mover in movers if not any(covered(mover.box_xyxy, box) > 0.3 for box in fair)]
-        if self._second_opinion and self.first_look.surveyed_us == frame.at_us:
-            doubtful = (find.box_xyxy for find in found if DOUBTFUL_SCORE <= find.score < GOOD_SCORE)
-            if any(map(self._sizes.allow, doubtful)):
-                self._second_opinion.doubt_the_still(frame)
+        if knows_up:
+            strange, faint = [mover for mover in unseen if mover.has_passed and not mover.excused_looks], []
+        else:
+            # The detectors may make out someone who is turned, and only do better once they are upright.
+            strange = [mover for mover in movers if not touches(mover.box_xyxy, people)]
+            faint = [track.expected.box_xyxy for track in tracks if track.has_moved and not track.is_missing]
+        found = self._turned_look.look(frame, found, strange, faint)
         if self._second_opinion and not is_hurried:
             lasting = [
                 mover for mover in movers if len(mover.looks) >= (LASTING_LOOKS if mover in unseen else STUBBORN_LOOKS)

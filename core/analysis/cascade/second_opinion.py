@@ -9,18 +9,17 @@ import cv2
 from passerby.core.analysis.cascade.budget import Budget
 from passerby.core.analysis.cascade.false_alarms import FalseAlarms
 from passerby.core.analysis.cascade.movers import Mover
+from passerby.core.analysis.cascade.survey import Survey
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.masks import Masks
 from passerby.core.analysis.mosaic import look_closely
 from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.find import GOOD_SCORE, SURE_SECOND_SCORE, Find
 from passerby.core.analysis.tracking.track import Track
-from passerby.core.geometry import centre, covered, hull, iou, long_side, padded, scaled, shared_area
+from passerby.core.geometry import centre, covered, hull, iou, long_side, padded, shared_area
 from passerby.core.sdk import Box, Detector
 
 APART_US = 950_000
-SURVEY_AFTER_US, SURVEY_EVERY_US = 1_500_000, 600_000_000
-"""The still parts are surveyed soon after each tenth minute of the feed's clock, if the first look has doubts."""
 WINDOW_SIDES, WINDOW_ASPECT = 3.0, 1.4
 """A window is this many times as high as what it is for, so that it holds all of someone whose arm moved."""
 MOST_WINDOW_SIDES = 5
@@ -28,8 +27,6 @@ LEAST_WINDOW_SHARE, LEAST_WINDOW_PX = 0.4, 200
 """The share is of the picture's height. A blur that is enlarged much passes for a person."""
 KEPT_SHARE, NEEDY_SHARE = 0.95, 0.3
 """Of the motion so far, at each look; and of that, how much the first look must miss."""
-QUARTERS = [(x, y, x + 0.6, y + 0.6) for y in (0, 0.4) for x in (0, 0.4)]
-ENOUGH_STRANGERS, QUARTERED_PX = 2, 700
 WEAKEST_SCORE = 0.25
 FAR_LEGS_SHARE = 0.2
 """What is cut by the top of the picture and ends above this is a pair of far legs, with nothing to describe."""
@@ -38,8 +35,8 @@ PART_SCORE = 0.95
 
 
 class SecondOpinion:
-    def __init__(self, detector: Detector, masks: Masks, shape: tuple[int, ...]) -> None:
-        self._detector, self._masks = detector, masks
+    def __init__(self, detector: Detector, masks: Masks, survey: Survey, shape: tuple[int, ...]) -> None:
+        self._detector, self._masks, self._survey = detector, masks, survey
         self._looks = Budget(saved=14, most=14, earned_every_s=3)
         self._vain_looks = Budget(saved=3, most=4, earned_every_s=30)
         self._spot_checks = Budget(saved=0, most=2, earned_every_s=90)
@@ -47,13 +44,6 @@ class SecondOpinion:
         self._false_alarms = FalseAlarms(shape)
         self._moved_cells = self._missed_cells = 0.0
         self._asked_us: int | None = None
-        self._survey_us = 0
-        self._unsurveyed: list[Box] = []
-
-    def doubt_the_still(self, frame: Frame) -> None:
-        """The first look has found something that it is not sure of, and that does not move."""
-        if frame.at_us % SURVEY_EVERY_US < SURVEY_EVERY_US / 2:
-            self._survey_us, self._unsurveyed = frame.at_us + SURVEY_AFTER_US, [(0, 0, *frame.size_wh)]
 
     def look(
         self, frame: Frame, motion: Motion, found: list[Find], movers: Sequence[Mover], tracks: Sequence[Track]
@@ -66,7 +56,7 @@ class SecondOpinion:
         self._weigh(motion, seen + held)
         strange = [mover.box_xyxy for mover in movers if not self._false_alarms.silence(mover.box_xyxy, motion, at_us)]
         unsure = [track.expected.box_xyxy for track in tracks if track.needs_second_opinion]
-        if (window := self._choose(frame, unsure, strange)) is None:
+        if (window := self._choose(frame, unsure, strange, held)) is None:
             return found
         second = _whole_people(look_closely(self._detector, frame.image, window))
         second = [
@@ -77,7 +67,7 @@ class SecondOpinion:
             # Until the tracker gives them one of the finds.
             track.vouching.misses += covered(track.expected.box_xyxy, window) > 0.9
         sure = [find.box_xyxy for find in added if find.score >= GOOD_SCORE]
-        self._note_survey(window, [box for box in sure if all(iou(box, other) < 0.3 for other in held)], frame.size_wh)
+        self._survey.note(at_us, window, sum(all(iou(box, other) < 0.3 for other in held) for box in sure))
         self._vain_looks.add(0.5 if sure else -1)
         for box in (box for box in strange if covered(box, window) > 0.9):
             if any(shared_area(box, other) for other in sure):
@@ -87,13 +77,6 @@ class SecondOpinion:
         worse = [find for find in found if any(_is_same(find.box_xyxy, other.box_xyxy) for other in added)]
         return [find for find in found if find not in worse] + added
 
-    def _note_survey(self, window: Box, strangers: Sequence[Box], size_wh: tuple[int, int]) -> None:
-        """Where the whole picture held people whom the first look had missed, its quarters may hold smaller ones."""
-        if window in self._unsurveyed:
-            self._unsurveyed.remove(window)
-            if window == (0, 0, *size_wh) and len(strangers) >= ENOUGH_STRANGERS and max(size_wh) >= QUARTERED_PX:
-                self._unsurveyed = [scaled(quarter, *size_wh) for quarter in QUARTERS]
-
     def _weigh(self, motion: Motion, seen: Sequence[Box]) -> None:
         """How much of the recent motion the first look has explained."""
         missed = motion.changed.copy()
@@ -102,21 +85,17 @@ class SecondOpinion:
         self._moved_cells = KEPT_SHARE * self._moved_cells + cv2.countNonZero(motion.changed)
         self._missed_cells = KEPT_SHARE * self._missed_cells + cv2.countNonZero(missed)
 
-    def _choose(self, frame: Frame, unsure: list[Box], strange: list[Box]) -> Box | None:
+    def _choose(self, frame: Frame, unsure: list[Box], strange: list[Box], held: list[Box]) -> Box | None:
         """The window to ask about, paid for."""
         at_us = frame.at_us
         if self._asked_us is not None and at_us - self._asked_us < APART_US:
             return None
         doubts = unsure + sorted(strange, key=long_side, reverse=True) * (self._vain_looks.left(at_us) >= 1)
         is_needy = self._missed_cells > NEEDY_SHARE * self._moved_cells
-        if self._unsurveyed and at_us >= self._survey_us:
-            # It takes turns with the rest.
-            window, self._survey_us = self._unsurveyed[0], at_us + 2 * APART_US
-        elif doubts and (self._looks if is_needy else self._spot_checks).spend(at_us):
+        window = self._survey.window(at_us, held)
+        if window is None and doubts and (self._looks if is_needy else self._spot_checks).spend(at_us):
             window = _window(doubts, frame.size_wh)
-        else:
-            return None
-        self._asked_us = at_us
+        self._asked_us = at_us if window else self._asked_us
         return window
 
 
