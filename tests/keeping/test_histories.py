@@ -226,7 +226,8 @@ class History:
 
     def remove(self):
         who, row = self.someone()
-        if row and row.camera != "live":
+        # A copy of PostgreSQL's database holds no uploads, so it could not bring this one's file back.
+        if row and row.camera != "live" and not (self.postgres and who[0] == UPLOAD):
             self.site.recordings.remove(row.feed)
             self.forget({other for other in self.stored.people if other[0] == who[0]}, set())
             self.stored.starts.pop(who[0], None)
