@@ -53,7 +53,8 @@ def test_the_histogram_counts_matches_and_marks_and_shows_gaps(world):
     counts = [(bin["since"][11:16], bin["total"], bin["likely"]) for bin in answer["bins"] if bin["total"]]
     assert counts == [("12:00", 2, 1), ("12:30", 1, 0)]
     assert answer["bins"][-1]["until"] == "2026-12-26T14:00:00Z"
-    assert answer["coverage"][0]["gaps"] == [{"since": "2026-12-26T13:00:00Z", "until": "2026-12-26T14:00:00Z"}]
+    gap = {"since": "2026-12-26T13:00:00Z", "until": "2026-12-26T14:00:00Z", "reason": None}
+    assert answer["coverage"][0]["gaps"] == [gap]
 
 
 def test_the_form_and_completion_give_words_that_search_reads(world):
