@@ -3,7 +3,8 @@
 python benchmarks/following.py DATA [--store FOLDER] [--verbose]
 
 A journey is started from each sighting whose best view shows a labelled person. A step is right when its best view
-shows the same person. Identities are model-labelled: those of the shop in field_labels.csv, and PETS's below.
+shows the same person. A journey is then tried again after one decision, as by a user who puts the first mistake right.
+Identities are model-labelled, in field_labels.csv and below. PETS and TUD-Stadtmitte come with their true tracks.
 """
 
 import argparse
@@ -19,6 +20,8 @@ from passerby import Passerby
 from passerby.core.geometry import scaled
 
 SITES = {"shop": [f"field/shop-{camera}.mp4" for camera in (1, 2, 3)], "pets": ["pets09/s2l1.avi"]}
+SITES |= {name: [f"field/{name}.mp4"] for name in ("tud-stadtmitte", "office-reception-wide", "overhead-bus-door")}
+"""In the last three, strangers cross and follow each other closely."""
 PETS_PEOPLE = {
     "long-black-coat": (1, 19),
     "black-jacket-jeans": (2, 13),
@@ -85,16 +88,18 @@ def report(name: str, site: Passerby, people: Mapping[str, str | None], *, verbo
             if verbose and not decisions:
                 print(start, person, [people[x] for x in steps], "?", [people[x] for x in possible])
         steps, right, offered, others = np.sum(counts, axis=0)
-        shares = " | ".join(f"{x:.0%}" for x in (right / steps, right / others, (right + offered) / others))
-        print(f"| {name} | {decisions} | {len(counts)} | {steps} | {shares} |")
+        shares = " | ".join(
+            f"{x:.0%}" for x in (right / max(steps, 1), *np.divide((right, right + offered), max(others, 1)))
+        )
+        print(f"| {name} | {decisions} | {len(counts)} | {steps} | {others} | {shares} |")
 
 
 def folding(name: str, site: Passerby, people: Mapping[str, str | None]) -> str:
     results = site.search(fold=True, limit=500).results
     groups = [[people[x.id] for x in (result, *result.folded) if x.id in people] for result in results]
-    right = np.mean([one == other for group in groups for one, other in combinations(group, 2)])
+    pairs = [one == other for group in groups for one, other in combinations(group, 2)]
     count, folded = len(set(people.values()) - {None}), sum(map(bool, groups))
-    return f"{name}: {len(people)} sightings of {count} people fold into {folded}, and {right:.0%} of pairs are right"
+    return f"{name}: {len(people)} sightings of {count} people, {folded} folded, {sum(pairs)}/{len(pairs)} pairs right"
 
 
 def main() -> None:
@@ -103,9 +108,8 @@ def main() -> None:
     parser.add_argument("--store", type=Path, help="keep the indexed clips here, and use them again")
     parser.add_argument("--verbose", action="store_true", help="list each journey")
     arguments, folded = parser.parse_args(), []
-    print(
-        "| Site | Decisions | Journeys | Steps | Right | Others held | Held or offered |\n|---|---|---|---|---|---|---|"
-    )
+    print("| Site | Decisions | Journeys | Steps | Others | Right | Others held | Held or offered |")
+    print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for name, clips in SITES.items():
             with Passerby((arguments.store or Path(scratch)) / name) as site:

@@ -186,18 +186,19 @@ def report_feedback(gallery: Gallery) -> None:
 
 
 def report_alike(gallery: Gallery) -> None:
-    """Each person's view 0 is the example, and their view 1 is to be found."""
-    everyone, found, likely = gallery.search(), [], []
-    for example, view, person in zip(everyone, *(gallery.column(everyone, n) for n in ("view", "person")), strict=True):
+    """Each person's view 0 is the example, and their view 1 is to be found. Methods were chosen on half a."""
+    everyone, rows = gallery.search(), {"a": [], "b": []}
+    columns = (gallery.column(everyone, name) for name in ("view", "person", "half"))
+    for example, view, person, half in zip(everyone, *columns, strict=True):
         if view == "0":
             answer = gallery.site.search(like=example.id, limit=200)
             others = [result for result in answer.results if result.id != example.id]
             same = gallery.column(others, "person") == person
-            found.append(same[:20])
-            likely.append((np.any(same & [result.likely for result in others]), answer.likely / answer.total))
-    first, page = 100 * np.mean(found, axis=0)[0], 100 * np.any(found, axis=1).mean()
-    print(f"\nMore like this: the other view is first for {first:.0f}% and in the top 20 for {page:.0f}%.", end=" ")
-    print("It is likely for {:.0f}%, and so are {:.1f}% of all crops.".format(*100 * np.mean(likely, axis=0)))
+            is_likely = np.any(same & [result.likely for result in others])
+            rows[half].append((same[0], same[:20].any(), is_likely, answer.likely / answer.total))
+    print("\n| More like this | First, % | In the top 20 | Likely | All crops that are likely |\n|---|---|---|---|---|")
+    for name, own in (("Half a", rows["a"]), ("Half b", rows["b"]), ("All", rows["a"] + rows["b"])):
+        print(f"| {name} | {' | '.join(f'{share:.1f}' for share in 100 * np.mean(own, axis=0))} |")
 
 
 def main() -> None:

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from passerby.core.geometry import Look
-from passerby.core.sdk import Query, Term
+from passerby.core.sdk import Query
 from passerby.core.search.engine import Searcher
+from passerby.core.search.follow.clothing import CLASH, disagreements
 from passerby.core.search.ranking.examples import GARMENTS, Outfit
 from passerby.core.search.ranking.similar import Likeness
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
 
-CLASH = 0.4
-"""Two views of one garment hardly ever disagree this much. Black against gray does."""
 BROAD, CLOSE, DOUBLE = 1.5, 4.5, 7.0
 """Of `Clothing.looks`. Strangers before one camera share its light and ground, and score about 3."""
 
@@ -41,13 +40,7 @@ def compare_clothing(searcher: Searcher, number: int, others: Collection[int]) -
     everyone = searcher.judge(Query(), np.array(sorted({number, *others}))).candidates
     if not len(own := np.flatnonzero(everyone.numbers == number)):
         return {}
-    disagreement = np.full(len(everyone), np.nan)
-    for attribute in (each for each in everyone.data.attributes.values() if each.part in GARMENTS):
-        seen = np.array([everyone.observed(Term(attribute.name, value.name)) for value in attribute.values])
-        shares = np.nan_to_num(seen) + 1e-3
-        shares /= np.where(np.isnan(seen).all(axis=0), np.nan, shares.sum(axis=0))
-        # Bhattacharyya's coefficient, by which two who are both torn between gray and black agree.
-        disagreement = np.fmax(disagreement, 1 - np.sqrt(shares * shares[:, own]).sum(axis=0))
+    disagreement = disagreements(everyone)[own[0]]
     looks = Likeness(Outfit.of(everyone.subset(own), GARMENTS), Query()).looks(everyone)
     return {
         other: Clothing(*(None if np.isnan(x) else x for x in measures))

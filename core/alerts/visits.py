@@ -16,7 +16,6 @@ from passerby.core.geometry import Look
 from passerby.core.search.engine import Searcher
 from passerby.core.search.follow.paths import (
     HANDOVER_US,
-    MOMENT_S,
     NEAR,
     WALKING_PER_S,
     distance_in_heights,
@@ -31,6 +30,7 @@ LONGEST_VISIT_US = 600_000_000
 """Someone who keeps coming back alerts again after this."""
 MOST_COMPARED, MOST_IN_A_TRIAL = 40, 200
 EDGE = 0.05
+MOMENT_S = 3
 FIRST_VIEW_US = 2_000_000
 """A first view is often half a person, so it gets the benefit of the doubt for this long."""
 PLAIN_CLASH = 0.6

@@ -25,7 +25,7 @@ from passerby.core.search.coverage import read_coverage, searched_time
 from passerby.core.search.deadline import Deadline
 from passerby.core.search.filters import Filters
 from passerby.core.search.follow.folding import fold
-from passerby.core.search.follow.traffic import Traffic
+from passerby.core.search.follow.footfall import Footfall
 from passerby.core.search.histogram import Histogram, make_histogram
 from passerby.core.search.index.index import Index
 from passerby.core.search.index.table import Table, locate
@@ -188,7 +188,7 @@ class Searcher:
             span = Request(
                 since=min(x.start for x in results), until=max(x.end for x in results) + timedelta(seconds=1)
             )
-            results = fold(self._store, self.traffic(span, viewer), ranking.candidates.numbers[places], results)
+            results = fold(self._store, self.footfall(span, viewer), ranking.candidates.numbers[places], results)
         return Answer(
             query=self.explain(replace(request, notes=(*request.notes, *notes)), search.like),
             ranker=search.ranker or self._registry.ranker,
@@ -248,13 +248,13 @@ class Searcher:
     def description(self, sighting: str, viewer: Viewer) -> FullDescription:
         return describe(self._one(sighting, viewer))[0]
 
-    def traffic(self, request: Request, viewer: Viewer) -> Traffic:
+    def footfall(self, request: Request, viewer: Viewer) -> Footfall:
         """All whom the viewer may see inside the time and place."""
         table, cameras = self._index.current(), self.cameras(viewer)
         rows = self._filters.rows(request, table, cameras, viewer)
         everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
         settings = [cameras.get(name) or Camera() for name in self._index.camera_names()]
-        return Traffic(everyone, table.start_us[rows], table.end_us[rows], table.camera[rows], settings)
+        return Footfall(everyone, table.start_us[rows], table.end_us[rows], table.camera[rows], settings)
 
     def coverage(self, request: Request, viewer: Viewer) -> list[Coverage]:
         return read_coverage(self._store, request, self.cameras(viewer), self._zone, datetime.now(UTC))

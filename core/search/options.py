@@ -40,7 +40,7 @@ class Search(BaseModel):
     area: str | MapArea | None = None
     zone: list[str] = []
     recording: Annotated[list[str], Field(max_length=MOST_RECORDINGS)] = []
-    """Only sightings in these recordings, by their ids."""
+    """Only sightings in these recordings, by their ids or an upload's."""
     since: str | datetime | None = None
     """Text such as "yesterday 2pm" is read on the site's clock, and so is a time without an offset."""
     until: str | datetime | None = None

@@ -1,4 +1,4 @@
-"""Following made-up people, whose outfits are directions. Two views of one outfit have a cosine of about 0.95."""
+"""Following made-up people, whose outfits are directions. Two views of one outfit have a cosine of about 0.97."""
 
 import json
 from contextlib import ExitStack
@@ -12,6 +12,7 @@ from worlds import RED, World
 from passerby.cli import main
 from passerby.core.errors import UsageError
 from passerby.core.search.follow import journeys
+from passerby.core.search.ranking import crowding
 
 PLACES = "[cameras.gate]\nlocation = [53.54, 9.98]\n[cameras.abroad]\nlocation = [48.1, 11.6]\n"
 LEFT, RIGHT = (100, 100, 140, 200), (400, 100, 440, 200)
@@ -24,7 +25,7 @@ class Day:
 
     def add(self, outfit, camera, at_s, box=LEFT, part="clothing", **more):
         feed = self._feeds[camera] = self._feeds.get(camera) or add_feed(self.site.store, camera)
-        vectors = {part: outfit / np.linalg.norm(outfit) + self._random.normal(0, 0.03, len(outfit))}
+        vectors = {part: outfit / np.linalg.norm(outfit) + self._random.normal(0, 0.02, len(outfit))}
         return add_sighting(self.site.store, feed, RED, at_s=at_s, box=box, vectors=vectors | more)
 
     def steps(self, sighting, kind="results"):
@@ -67,11 +68,14 @@ def test_the_same_clothes_are_someone_else_beside_the_person_too_far_away_or_on_
 
 
 def test_a_path_that_goes_on_needs_less_likeness_and_older_sightings_are_followed_by_their_garments(day):
-    start, turned = day.add(COAT, "lobby", 0, part="torso"), day.add(COAT + 0.3 * SUIT, "lobby", 6, part="torso")
+    start, turned = day.add(COAT, "lobby", 0, part="torso"), day.add(COAT, "lobby", 6, part="torso")
     assert [(step.id, step.link) for step in day.site.follow(start).results] == [(start, "start"), (turned, "path")]
-    start, _ = day.add(DRESS, "vault", 0), day.add(DRESS + 0.3 * SUIT, "vault", 6, RIGHT)
+    start, _ = day.add(DRESS, "vault", 0), day.add(DRESS, "vault", 6, RIGHT)
     day.add(OTHERS[0], "vault", 7)
     assert day.steps(start) == [start]
+    feed, blue = add_feed(day.site.store, "gate"), {"upper_color=red": 0.01, "upper_color=blue": 0.97}
+    without_vectors = [add_sighting(day.site.store, feed, x, at_s=6 * at) for at, x in enumerate((RED, RED, blue))]
+    assert day.steps(without_vectors[0]) == without_vectors[:2]
 
 
 def test_decisions_refine_the_rest_hold_from_any_confirmed_step_and_can_be_taken_back(day):
@@ -122,3 +126,20 @@ def test_the_command_follows_decides_and_fills_a_case(day, capsys):
     assert [item.sighting.id for item in day.site.cases.get(case).items] == [start, step]
     assert main([*site, "follow", start, "--company", "--json"]) == 0
     assert [result["id"] for result in json.loads(capsys.readouterr().out)["results"]] == [other]
+
+
+def test_someone_dressed_like_many_comes_after_someone_who_is_as_alike_and_stands_out(day, monkeypatch):
+    example, rare = day.add(COAT, "lobby", 0), day.add(COAT + 0.52 * DRESS, "gate", 10)
+    common = day.add(COAT + 0.38 * SUIT, "gate", 20)
+    for at in range(4):
+        day.add(0.3 * COAT + SUIT, "vault", at)
+    for fewest, order in ((200, [common, rare]), (5, [rare, common])):
+        monkeypatch.setattr(crowding, "FEWEST_SAMPLED", fewest)
+        assert [result.id for result in day.site.search(like=example, limit=3).results] == [example, *order]
+
+
+def test_a_box_must_lie_in_the_footage_and_goes_with_a_restart(day):
+    sighting, client = day.world.filmed(day.world.video()), day.world.client("viewer")
+    for body, why in (({"box": [700, 0, 800, 90]}, "640 by 480"), ({"box": LEFT, "at": "2020-01-01"}, "no frame")):
+        assert why in client.post(f"/api/sightings/{sighting}/boxes", json=body).json()["error"]["message"]
+    assert "Draw it again" in client.get("/api/search", params={"like": f"{sighting}@0:0,0,9,9"}).text

@@ -7,15 +7,15 @@ import numpy as np
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.answer import Result
 from passerby.core.search.follow.evidence import weigh
+from passerby.core.search.follow.footfall import Footfall
 from passerby.core.search.follow.grouping import group
-from passerby.core.search.follow.traffic import Traffic
 from passerby.core.search.index.table import locate
 from passerby.core.store.store import Store
 
 
-def fold(store: Store, traffic: Traffic, numbers: Numbers, results: Sequence[Result]) -> list[Result]:
+def fold(store: Store, footfall: Footfall, numbers: Numbers, results: Sequence[Result]) -> list[Result]:
     """`numbers` are those of the results."""
-    _, evidence = weigh(store, traffic, locate(traffic.candidates.numbers, np.sort(numbers)))
+    _, evidence = weigh(store, footfall, locate(footfall.candidates.numbers, np.sort(numbers)))
     labels = dict(zip((row.id for row in evidence.rows), group(evidence).tolist(), strict=True))
     people: dict[int | str, list[Result]] = {}
     for result in results:

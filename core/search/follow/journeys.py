@@ -14,8 +14,8 @@ from passerby.core.search.engine import Searcher
 from passerby.core.search.follow.answer import Company, Journey, JourneyStep
 from passerby.core.search.follow.decisions import decide, read_decisions
 from passerby.core.search.follow.evidence import Evidence, nearness_to, of_clothing, weigh
+from passerby.core.search.follow.footfall import Footfall
 from passerby.core.search.follow.grouping import group, odds_of_belonging
-from passerby.core.search.follow.traffic import Traffic
 from passerby.core.search.index.table import locate
 from passerby.core.search.ranking.examples import Outfit
 from passerby.core.search.ranking.similar import Likeness
@@ -27,13 +27,17 @@ from passerby.core.viewer import Viewer
 
 REACH_US = DAY_US // 2
 WEIGHED = 100
-"""The most promising sightings are compared with each other. Each round adds more, from around the ends."""
-ROUNDS = 3
+"""The most promising sightings are compared with each other. Each further round adds some from around the ends."""
+MORE_ROUNDS = 2
 MOST_EXAMPLES = 4
 MOST_POSSIBLE, LEAST_POSSIBLE = 8, -3.5
 """The second is in log-odds."""
 MOST_COMPANY = 50
 UNCOMPARED = "No clothing could be compared in this sighting, and faces never are. Only its path was followed."
+BY_GARMENTS = (
+    "Only this sighting's torso and legs could be compared, so steps on other cameras are often missed. "
+    "If an earlier release described it, run `passerby describe`."
+)
 GUESSED = "Some of these times are guesses, so the steps may be out of order. Correct the times of their recordings."
 CUT_SHORT = "The journey may go on beyond these steps. Confirm the first and the last to look further."
 
@@ -60,22 +64,23 @@ class Follower:
         start = self._pass(sighting)
         since, until = from_us(start.first_us - REACH_US), from_us(start.first_us + REACH_US)
         day = Request(since=since, until=until)
-        traffic = self._searcher.traffic(day, self._viewer)
-        if not len(own := locate(traffic.candidates.numbers, [start.number])):
+        footfall = self._searcher.footfall(day, self._viewer)
+        if not len(own := locate(footfall.candidates.numbers, [start.number])):
             raise no_sighting(sighting)
-        example = Outfit.of(traffic.candidates.subset(own))
+        example = Outfit.of(footfall.candidates.subset(own))
         self._store.audit.add(self._viewer.name, "follow", sighting)
         decisions = read_decisions(self._store, start.number)
-        found, is_whole = self._find(traffic, int(own[0]), decisions)
+        found, is_whole = self._find(footfall, int(own[0]), example, decisions)
         results, possible, rejected = self._steps(found, start, decisions)
         is_guess = len(results) > 1 and any(step.start_is_guess for step in results)
+        notes = [] if "clothing" in example.vectors else [BY_GARMENTS if example.vectors else UNCOMPARED]
         return Journey(
             since=since,
             until=until,
             results=results,
             possible=possible,
             rejected=rejected,
-            notes=[UNCOMPARED] * (not example.vectors) + [GUESSED] * is_guess + [CUT_SHORT] * (not is_whole),
+            notes=notes + [GUESSED] * is_guess + [CUT_SHORT] * (not is_whole),
             coverage=self._searcher.coverage(day, self._viewer),
         )
 
@@ -102,27 +107,30 @@ class Follower:
             }
         return Company(results=sorted(self._results(numbers).values(), key=lambda result: result.start))
 
-    def _find(self, traffic: Traffic, start: int, decisions: Mapping[int, bool]) -> tuple[_Found, bool]:
+    def _find(
+        self, footfall: Footfall, start: int, example: Outfit, decisions: Mapping[int, bool]
+    ) -> tuple[_Found, bool]:
         """Says too whether it looked around both of the journey's ends."""
-        numbers, everyone = traffic.candidates.numbers, np.arange(len(traffic.candidates))
+        numbers, everyone = footfall.candidates.numbers, np.arange(len(footfall.candidates))
         same, other = (locate(numbers, [x for x in decisions if decisions[x] is right]) for right in (True, False))
-        chosen, ends = np.union1d(same, other), {start, *_ends(traffic, same)}
+        chosen, ends = np.union1d(same, other), {start, *_ends(footfall, same)}
         clothing = None
-        for _ in range(ROUNDS):
+        for wanted in (WEIGHED, *[WEIGHED // 2] * MORE_ROUNDS):
             if len(everyone) <= WEIGHED:
                 chosen = everyone
             else:
-                clothing = _clothing(traffic, start, same) if clothing is None else clothing
-                promise = clothing + np.max([nearness_to(traffic, end, everyone) for end in ends], axis=0)
-                chosen = np.union1d(chosen, np.argpartition(promise, -WEIGHED)[-WEIGHED:])
-            chosen, evidence = weigh(self._store, traffic, chosen)
+                clothing = _clothing(footfall, start, example, same) if clothing is None else clothing
+                promise = clothing + np.max([nearness_to(footfall, end, everyone) for end in ends], axis=0)
+                chosen = np.union1d(chosen, np.argpartition(promise, -wanted)[-wanted:])
+            chosen, evidence = weigh(self._store, footfall, chosen)
             if start not in chosen:
                 raise NotFoundError("The sighting was erased a moment ago.")
             labels = group(evidence, locate(chosen, same).tolist(), locate(chosen, other).tolist())
             found = _Found(evidence, labels == labels[locate(chosen, same), None])
-            seen, ends = ends, _ends(traffic, chosen[found.members])
-            if len(chosen) == len(everyone) or (ends <= seen and found.members.sum() < WEIGHED // 2):
-                return found, True
+            seen, ends = ends, _ends(footfall, chosen[found.members])
+            is_long = found.members.sum() >= WEIGHED // 2
+            if len(chosen) == len(everyone) or is_long or ends <= seen:
+                return found, len(chosen) == len(everyone) or not is_long
         return found, False
 
     def _steps(self, found: _Found, start: Record, decisions: Mapping[int, bool]) -> Iterator[list[JourneyStep]]:
@@ -161,14 +169,15 @@ class Follower:
             return self._store.sightings.passes(np.array([number := row.whole or row.number]))[number]
 
 
-def _clothing(traffic: Traffic, start: int, confirmed: Numbers) -> Floats:
+def _clothing(footfall: Footfall, start: int, example: Outfit, confirmed: Numbers) -> Floats:
     """What everyone's clothing says, by the most alike of the start and some confirmed steps. It may be estimated."""
     clothing = []
     for place in list(dict.fromkeys([start, *confirmed[::-1].tolist()]))[:MOST_EXAMPLES]:
-        looks = Likeness(Outfit.of(traffic.candidates.subset(np.array([place]))), Query()).looks(traffic.candidates)
-        clothing.append(of_clothing(looks, traffic.camera == traffic.camera[place]))
+        outfit = example if place == start else Outfit.of(footfall.candidates.subset(np.array([place])))
+        looks = Likeness(outfit, Query()).looks(footfall.candidates)
+        clothing.append(of_clothing(looks, footfall.camera == footfall.camera[place]))
     return np.asarray(np.nan_to_num(np.fmax.reduce(clothing)))
 
 
-def _ends(traffic: Traffic, places: Numbers) -> set[int]:
-    return {int(places[traffic.start_us[places].argmin()]), int(places[traffic.end_us[places].argmax()])}
+def _ends(footfall: Footfall, places: Numbers) -> set[int]:
+    return {int(places[footfall.start_us[places].argmin()]), int(places[footfall.end_us[places].argmax()])}

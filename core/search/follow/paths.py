@@ -16,7 +16,8 @@ HANDOVER_US = 300_000
 SAME_PLACE_IOU = 0.3
 NEAR = 0.6
 WALKING_PER_S = 1.0
-MOMENT_S = 3
+LOST_S, LOST_HEIGHTS = 6, 1.5
+"""Someone who was hidden, or just outside the picture, is looked for this long and this far away."""
 MOST_LOOKS = 40
 
 
@@ -49,10 +50,8 @@ def goes_on(earlier: Sequence[Look], later: Sequence[Look]) -> bool:
     """Whether one begins where the other was a moment before."""
     before = min(earlier, key=lambda look: abs(look.at_us - later[0].at_us))
     gap_s = abs(later[0].at_us - before.at_us) / 1e6
-    return (
-        gap_s <= MOMENT_S
-        and distance_in_heights(before.box_xyxy, later[0].box_xyxy) <= NEAR + WALKING_PER_S * gap_s / 2
-    )
+    reach = min(NEAR + WALKING_PER_S * gap_s, LOST_HEIGHTS)
+    return gap_s <= LOST_S and distance_in_heights(before.box_xyxy, later[0].box_xyxy) <= reach
 
 
 def distance_in_heights(a: Box, b: Box) -> float:

@@ -45,7 +45,7 @@ export function chips({ clock, vocabulary }, reading, state, edit) {
     clausesOf(reading).map(clauseChip),
     cameras && chip(icon("pin"), circle ? `within ${distance(circle.radius_m)}: ${names}` : names, withPlace({})),
     zones.length > 0 && chip(icon("pin"), `in ${zones.join(" or ")}`, withoutZones),
-    recording.length > 0 && chip(icon("play"), count(recording.length, "recording"), () => ({ recording: [] })),
+    recording.length > 0 && chip(icon("play"), "chosen recordings", () => ({ recording: [] })),
     time && chip(icon("clock"), time, withTime()),
   ];
 }

@@ -136,7 +136,9 @@ export function searchView(app, parameters, signal) {
   /** Going back from an open result, or forward to it, leaves the results as they are. */
   function update(given) {
     const isShown = answer && JSON.stringify(readState(given)) === JSON.stringify(state);
-    return isShown ? openNamed(given) : show(given);
+    if (isShown) return openNamed(given);
+    // A result that was open has just had the focus back, far down the last search's page.
+    return show(given).then(() => given.get("open") || signal.aborted || scrollTo(0, 0));
   }
 
   async function show(given) {

@@ -19,7 +19,7 @@ SAME_AREA_M = 100
 
 
 @dataclass(frozen=True)
-class Traffic:
+class Footfall:
     """The arrays have an entry for each of the candidates."""
 
     candidates: IndexedCandidates
@@ -50,7 +50,7 @@ class Traffic:
         return start_us.searchsorted(until_us, side="right") - end_us.searchsorted(since_us)
 
     def _shares_as_near(self, camera: int) -> Floats:
-        """For each camera, the share of the other cameras' traffic that passes no farther away than it does."""
+        """For each camera, the share of the other cameras' footfall that passes no farther away than it does."""
         if camera not in self._shares:
             apart_m = np.array([_apart_m(self.cameras[camera], other) for other in self.cameras])
             apart_m[camera], others = -1, self._counts * (np.arange(len(self.cameras)) != camera)
