@@ -114,20 +114,18 @@ class Library:
         if "://" in feed.location:
             return feed
         path = path_of(feed.location)
-        found = replace(feed, location=str(path))
+        found, name = replace(feed, location=str(path)), Path(feed.location).name
         try:
             stamp, size_bytes = await asyncio.to_thread(lambda: (stamp_of(path), archives.size_of(path)))
         except OSError as error:
             raise SourceError(
-                f"{feed.location}: {error.strerror}. If the file has moved, index it again from its new place."
+                f"{name}: {error.strerror}. If the file has moved, index it again from its new place."
             ) from None
         if stamp not in (feed.stamp, self._checked.get(feed)):
             async with self._pool.worker() as worker:
                 is_intact = await worker.call(cutting.is_intact, found, deadline_s=opening_deadline_s(size_bytes))
             if not is_intact:
-                raise SourceError(
-                    f"{feed.location}: the file has changed since it was indexed. Put the first one back."
-                )
+                raise SourceError(f"{name}: the file has changed since it was indexed. Put the first one back.")
             self._checked[feed] = stamp
         return found
 
