@@ -8,7 +8,7 @@ import cv2
 from passerby.core.analysis.steps import Analysed, Step, TrackStep, Unexplained
 from passerby.core.geometry import rounded
 from passerby.core.ingest.describe import Batch, Describers, Description
-from passerby.core.ingest.pending import LEAST_PERSON, PendingSighting
+from passerby.core.ingest.pending import PendingSighting
 from passerby.core.sdk import Image, View
 from passerby.core.store import events as e
 
@@ -60,7 +60,7 @@ class Draft:
         """By the readings so far."""
         if track not in self.pending or (person := track.person) is None:
             self.believe_detector(track)
-        elif person >= LEAST_PERSON:
+        elif person >= self.pending[track].least_person:
             self.batch.extend(self.pending.pop(track).held)
         else:
             self.pending[track].is_doubted = True

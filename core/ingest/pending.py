@@ -8,7 +8,8 @@ from passerby.core.geometry import Look
 from passerby.core.ingest.describe import Batch
 from passerby.core.sdk import View
 
-LEAST_PERSON = 0.5
+LEAST_PERSON, LEAST_PERSON_IN_MOTION = 0.5, 0.8
+"""The second is for what no detector took for a person."""
 MOVED_SIZES = 0.75
 """What strays less than this from where it began, in square roots of its area, only sways."""
 SPARSE_US = 5_000_000
@@ -30,6 +31,10 @@ class PendingSighting:
     """If not, it is mere motion, and gets no benefit of the doubt."""
     scene: bytes | None = None
     has_lingered: bool = False
+
+    @property
+    def least_person(self) -> float:
+        return LEAST_PERSON if self.is_detected else LEAST_PERSON_IN_MOTION
 
     def follow(self, step: TrackStep) -> bool:
         """Says whether the step is worth holding."""

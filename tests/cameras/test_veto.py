@@ -93,8 +93,8 @@ def outcome(site):
         ([step(0), step(4, (90, 0.2), (30, 1), ended=True)], (0, 1)),
         ([step(0, 30), step(2, 90), step(4, 0, ended=True)], (1, 0)),
         ([step(0, 20, track=-1), step(4, track=-1, ended=True)], (1, 0)),
-        ([step(0, 80, ended=True, is_doubtful=True, scene=JPEG)], (1, 0)),
-        ([step(0, 20, ended=True, is_doubtful=True, scene=JPEG)], (0, 1)),
+        ([step(0, 90, ended=True, is_doubtful=True, scene=JPEG)], (1, 0)),
+        ([step(0, 70, ended=True, is_doubtful=True, scene=JPEG)], (0, 1)),
     ],
     ids=["person", "fox", "balloon", "a poor view", "a later view", "Frigate's", "motion of a person", "other motion"],
 )
