@@ -21,7 +21,7 @@ class Upright:
 
     @property
     def is_known(self) -> bool:
-        return self._is_fixed or self._votes[self.turn] >= LEAD * ENOUGH
+        return self._votes[self.turn] >= LEAD * ENOUGH
 
     def learn(self, moving: Sequence[Find]) -> bool:
         """Whether `turn` has changed."""

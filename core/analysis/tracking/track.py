@@ -23,7 +23,7 @@ from passerby.core.sdk import Box, Floats
 WEAK_US = 1_500_000
 MOVING_EVIDENCE, STILL_EVIDENCE = 0.9, 1.0
 """The sum of scores above neutral that makes a sighting: three or four good looks."""
-FIDGETING_SCORE, STILL_SCORE, STILL_SECOND_SCORE = 0.45, 0.5, 0.7
+FIDGETING_SCORE, STILL_SCORE = 0.45, 0.5
 FOLLOWED_S = 1.0
 """After this long unseen, someone is no longer matched look by look, and only a whole new track can be theirs."""
 LOST_S = 10.0
@@ -149,7 +149,9 @@ class Track:
         """Clutter fools the detector now and then, so the less something moves, the surer its finds must be."""
         # A box that lies on someone else may be a part of them, and must be found twice.
         is_vouched = self.vouching.score_sum >= SURE_SECOND_SCORE + (self.cover > 0.5) * GOOD_SCORE
-        if self.was_glimpsed_surely or (is_vouched and (self.stirs or self.best_score >= STILL_SECOND_SCORE)):
+        if self.is_hard and not self.stirs:  # A second find in the same pixels adds nothing.
+            return is_vouched and self.best_score >= SURE_SECOND_SCORE
+        if self.was_glimpsed_surely or is_vouched:
             return True
         if self.has_moved:
             return self.evidence >= MOVING_EVIDENCE
