@@ -40,7 +40,7 @@ from passerby.core.search.movement.narrowing import (
     sampling_stride,
 )
 from passerby.core.search.movement.verdicts import PathVerdicts
-from passerby.core.search.options import Search, cut_to, narrow, renew
+from passerby.core.search.options import MOST_FOLDED, Search, cut_to, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, best, digest
 from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
 from passerby.core.search.ranking.crowding import REORDERED, Crowd
@@ -152,6 +152,10 @@ class Searcher:
         return read_query(request, like, self._zone, self._say)
 
     def search(self, search: Search, viewer: Viewer) -> Answer:
+        if search.fold and search.limit > MOST_FOLDED:
+            raise UsageError(
+                f"At most {MOST_FOLDED} results can be folded at once. Lower the limit, and ask for pages."
+            )
         asked, table = self._ask(search, viewer), self._index.current()
         name, request = digest(search.model_dump_json(exclude={"limit", "cursor"}).encode()), asked.request
         if search.cursor:

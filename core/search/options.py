@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from passerby.core.config import Camera, Config, MapArea
 from passerby.core.errors import UsageError
@@ -50,12 +50,6 @@ class Search(BaseModel):
     """`time` lists only the likely matches, the newest first."""
     fold: bool = False
     """Put each page's results that are probably one person under the first of them. `limit` counts them all."""
-
-    @model_validator(mode="after")
-    def _can_fold(self) -> Self:
-        if self.fold and self.limit > MOST_FOLDED:
-            raise ValueError(f"at most {MOST_FOLDED} results can be folded at once. Lower the limit, and ask for pages")
-        return self
 
 
 def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], config: Config, now: datetime) -> Request:

@@ -114,7 +114,7 @@ def test_folding_puts_each_person_under_their_first_result_and_loses_nobody(day)
     answer = day.world.client().ok("GET", "/api/search", q="red top", order="time", fold="true")
     folded = [(result["id"], [each["id"] for each in result["folded"]]) for result in answer["results"]]
     assert (answer["total"], folded) == (4, [(again, []), (coats[1], coats[:1]), (suit, [])])
-    with pytest.raises(UsageError, match="at most 500"):
+    with pytest.raises(UsageError, match="At most 500"):
         day.site.search(fold=True, limit=501)
 
 

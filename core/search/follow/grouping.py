@@ -8,8 +8,8 @@ from passerby.core.sdk import Floats
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.search.follow.evidence import Evidence
 
-NEAREST_SHARE = 0.5
-"""Of two groups' likeness, this much is that of their most alike pair, and the rest the mean. People turn round."""
+LINK_SHARE = 0.5
+"""Of two groups' likeness, this much is that of the pair that links them best, and the rest the mean of all pairs."""
 
 
 def group(evidence: Evidence, same: Sequence[int] = (), other: Sequence[int] = ()) -> Numbers:
@@ -29,15 +29,18 @@ def group(evidence: Evidence, same: Sequence[int] = (), other: Sequence[int] = (
 
 def odds_of_belonging(evidence: Evidence, members: Mask) -> Floats:
     """For each sighting, the log-odds that it belongs with the members other than itself, whatever bars it."""
-    clothing, nearness = evidence.clothing[:, members], evidence.nearness[:, members]
-    count, most = np.count_nonzero(~np.isnan(clothing), axis=1), np.fmax.reduce(clothing, axis=1)
-    return _odds(np.nansum(clothing, axis=1), count, most, nearness.max(axis=1))
+    clothing = evidence.clothing[:, members]
+    total, count = np.nansum(clothing, axis=1), np.count_nonzero(~np.isnan(clothing), axis=1)
+    return _odds(total, count, _links(evidence)[:, members].max(axis=1))
 
 
-def _odds(total: Floats, count: Numbers, most: Floats, nearness: Floats) -> Floats:
+def _links(evidence: Evidence) -> Floats:
     """Where no clothing could be compared, only a path can join two, and `nearness` says so."""
-    clothing = NEAREST_SHARE * np.nan_to_num(most) + (1 - NEAREST_SHARE) * total / np.maximum(count, 1)
-    return np.asarray(clothing + nearness)
+    return np.asarray(LINK_SHARE * np.nan_to_num(evidence.clothing) + evidence.nearness)
+
+
+def _odds(total: Floats, count: Numbers, best_link: Floats) -> Floats:
+    return np.asarray(best_link + (1 - LINK_SHARE) * total / np.maximum(count, 1))
 
 
 class _Groups:
@@ -45,14 +48,14 @@ class _Groups:
 
     def __init__(self, evidence: Evidence) -> None:
         self._total, self._count = np.nan_to_num(evidence.clothing), (~np.isnan(evidence.clothing)).astype(int)
-        self._most, self._nearness = evidence.clothing.copy(), evidence.nearness.copy()
+        self._link = _links(evidence)
         self._barred = evidence.barred | np.eye(len(evidence.barred), dtype=np.bool_)
         self.labels = np.arange(len(evidence.barred))
         self.odds = self._odds(slice(None))
 
     def join(self, one: int, other: int) -> None:
         sums = (self._total, np.add), (self._count, np.add)
-        for matrix, merge in (*sums, (self._most, np.fmax), (self._nearness, np.fmax), (self._barred, np.logical_or)):
+        for matrix, merge in (*sums, (self._link, np.maximum), (self._barred, np.logical_or)):
             matrix[one] = matrix[:, one] = merge(matrix[one], matrix[other])
         self.labels[self.labels == other] = one
         self._barred[one, one] = True
@@ -70,5 +73,5 @@ class _Groups:
             self.bar(label, barred)
 
     def _odds(self, rows: int | slice) -> Floats:
-        odds = _odds(self._total[rows], self._count[rows], self._most[rows], self._nearness[rows])
+        odds = _odds(self._total[rows], self._count[rows], self._link[rows])
         return np.where(self._barred[rows], -np.inf, odds)
