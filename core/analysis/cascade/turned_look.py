@@ -40,7 +40,7 @@ class TurnedLook:
         better = [
             find
             for find in turned
-            if find.turn and covered(find.box_xyxy, box) > 0.3
+            if find.turn and max(covered(find.box_xyxy, box), covered(box, find.box_xyxy)) > 0.3
             if find.score >= max(TURNED_SCORE, _best_score(found, find.box_xyxy) + LEAD)
         ]
         return better + [find for find in found if all(iou(find.box_xyxy, each.box_xyxy) < 0.3 for each in better)]

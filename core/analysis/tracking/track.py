@@ -266,7 +266,7 @@ class Track:
         self.stirred_us, self.sought_us, self.unseen_s = piece.stirred_us, piece.sought_us, 0.0
         self.fair_us = piece.fair_us
         self.vouching = replace(piece.vouching, score_sum=self.vouching.score_sum + piece.vouching.score_sum)
-        self.is_hard, self.was_alone, piece.was_joined = piece.is_hard, piece.was_alone, True
+        self.is_hard, piece.was_joined = piece.is_hard, True
         self._learn(piece.clothes, piece.clear_looks, REMEMBERED_LOOKS)
         self.has_moved |= piece.has_moved
 
