@@ -26,6 +26,7 @@ TURN_BACK_COST = 2.0
 LOWEST_USUAL_LIKENESS = 0.7
 LOOSE_LEAD = 0.18
 """How much more alike two looks at one person are when their bands are left out of account."""
+HANDOVER_US = 2_500_000
 LONE_GAP_US, LONE_SPEED = 5_000_000, 1.2
 LONE_LIKENESS, LONE_LIKENESS_PER_S = 0.6, 0.04
 """The longer they were unseen, the more time there was for another to take their place."""
@@ -91,11 +92,16 @@ def join_cost(old: Track, piece: Track) -> float:
 def only_one_near(lost: Sequence[Track], piece: Track) -> Track | None:
     """Nobody appears from nowhere, just where the only person around was lost. At a door, their colours tell."""
     near = [old for old in lost if old.is_missing and _is_within_reach(old, piece)]
-    if len(near) != 1 or not (old := near[0]).was_alone:
+    old = max(near, key=lambda old: old.found_us, default=None)
+    if old is None or not old.was_alone:
+        return None
+    likeness = loose_likeness(old.clothes, piece.clothes)
+    # One who was lost just as the last was first found may be an earlier piece of them, and is no rival.
+    if any(abs(other.found_us - old.first.at_us) > HANDOVER_US for other in near if other is not old):
         return None
     is_arrival = piece.came_from_edge and not old.latest.is_at_edge and not old.was_panned
     needed = LONE_LIKENESS + LONE_LIKENESS_PER_S * (piece.first.at_us - old.found_us) / 1e6
-    return None if is_arrival or loose_likeness(old.clothes, piece.clothes) < needed else old
+    return None if is_arrival or likeness < needed else old
 
 
 def _is_within_reach(old: Track, piece: Track) -> bool:

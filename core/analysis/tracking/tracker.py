@@ -81,7 +81,10 @@ class Tracker:
                 covers = (covered(match.look.box_xyxy, box) for other, box in people if other is not track)
                 track.see(match, max(covers, default=0.0), step_s)
                 room = padded(match.look.box_xyxy, *[track.kalman.size_px] * 2)
-                track.was_alone = not any(shared_area(room, box) for other, box in people if other is not track)
+                present = (
+                    box for other, box in people if other is not track and (other in matches or not other.unseen_s)
+                )
+                track.was_alone = not any(shared_area(room, box) for box in present)
             else:
                 track.miss(step_s)
         for track, match in matches.items():
