@@ -169,6 +169,8 @@ class Scene:
         self._take_views(frame, seen)
         yield from self._report(self._tracker.tracks, ended=False)
         yield from self._report_movers()
+        if self._time_lapse.is_refuted(self._tracker.tracks):
+            yield from self.end()
 
     def _take_views(self, frame: Frame, seen: Detections | None) -> None:
         present = [track for track in self._tracker.tracks if track.latest.look.at_us == frame.at_us]

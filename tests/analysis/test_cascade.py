@@ -111,3 +111,11 @@ def test_someone_who_arrives_beside_a_person_standing_still_is_not_taken_for_the
     film = [standing] * 25 + [stage.put(standing, "black", x, 170, 150) for x in np.linspace(230, 560, 40)]
     still, walker = sorted(sightings(steps(pictures(film))), key=lambda sighting: sighting.xs[0])
     assert max(still.xs) < 130 < 200 < min(walker.xs)
+
+
+def test_what_was_wrongly_taken_for_a_time_lapse_is_soon_looked_at_as_usual(steps, stage):
+    empty = stage.backdrop()
+    cuts = [stage.put(empty, "black", x, 160, 110) for x in [80, 560, 240, 400] * 4]
+    walk = [stage.put(empty, "pale", x, 200, 130) for x in np.linspace(80, 560, 120)]
+    *_, first, last = sightings(steps(pictures(cuts + [empty] * 5 + walk, rate=25)))
+    assert [np.diff([look.frame for look in each.looks]).min() for each in (first, last)] == [1, 6]

@@ -7,6 +7,7 @@ from passerby.core.analysis.appearance import signatures
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.mosaic import find_people
 from passerby.core.analysis.motion import compare
+from passerby.core.analysis.tracking.track import Track
 from passerby.core.geometry import iou
 from passerby.core.sdk import Box, Detector
 
@@ -15,6 +16,8 @@ NEXT_FRAME_US = 170_000
 ENOUGH_JUMPS, ENOUGH_STAYS = 3, 6
 SAME_CLOTHES = 0.6
 SUSPECT_FRAMES = 100
+CREEPING_SPEED, CREEPING_LOOKS = 0.12, 25
+"""In heights a frame."""
 FRAME_US = 1_000_000
 """How far apart a time-lapse's frames are taken to be."""
 
@@ -24,7 +27,7 @@ class TimeLapse:
         self.speed = 1
         """How many times as fast as life the recording plays."""
         self._detector = detector
-        self._jumps = self._stays = self._suspect_frames = 0
+        self._jumps = self._stays = self._suspect_frames = self._creeping_looks = 0
         self._before: tuple[Frame, Sequence[Box]] | None = None
 
     @property
@@ -41,6 +44,16 @@ class TimeLapse:
         """People who were just found, surely."""
         if boxes and self._detector.packs and self.speed == 1 and self._stays < ENOUGH_STAYS:
             self._before = frame, boxes
+
+    def is_refuted(self, tracks: Sequence[Track]) -> bool:
+        """After each look. Cuts, or a stream that stalls, can pass for a time-lapse until people are seen to creep."""
+        speeds = [track.kalman.speed for track in tracks if track.has_moved and not track.is_undisturbed]
+        if self.speed > 1 and speeds:
+            self._creeping_looks = self._creeping_looks + 1 if max(speeds) < CREEPING_SPEED else 0
+        if self._creeping_looks < CREEPING_LOOKS:
+            return False
+        self.speed, self._jumps, self._stays, self._suspect_frames, self._creeping_looks = 1, 0, 0, 0, 0
+        return True
 
     def check(self, frame: Frame) -> Frame | None:
         """Of every frame. If `speed` has changed, it gives the frame before, to begin again from."""

@@ -47,6 +47,11 @@ class KalmanState:
         return max(self.height, 1.5 * self.width)
 
     @property
+    def speed(self) -> float:
+        """In heights a second."""
+        return math.hypot(self.speed_x, self.speed_y) / self.size_px
+
+    @property
     def doubt_px(self) -> float:
         return math.sqrt(self.place_variance) * self.size_px
 

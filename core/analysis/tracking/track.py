@@ -118,8 +118,7 @@ class Track:
 
     @property
     def is_standing(self) -> bool:
-        speed = math.hypot(self.kalman.speed_x, self.kalman.speed_y) / self.kalman.size_px
-        return self.is_undisturbed or (self.number is not None and speed < STANDING_SPEED)
+        return self.is_undisturbed or (self.number is not None and self.kalman.speed < STANDING_SPEED)
 
     @property
     def is_due(self) -> bool:
