@@ -97,7 +97,7 @@ def _movement(row: Record) -> UnexplainedMovement:
         camera=row.camera,
         start=from_us(row.start_us),
         end=from_us(row.end_us),
-        box=row.box,
+        box=row.box_xyxy,
         size=(row.width, row.height),
         picture=f"/api/unexplained/{row.id}/picture",
     )

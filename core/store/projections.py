@@ -175,9 +175,10 @@ def _track_started(event: e.TrackStarted, position: int, connection: Connection)
 @project.register
 def _not_recognised(event: e.NotRecognised, position: int, connection: Connection) -> None:
     (camera, feed_start_us), (width, height) = place_of(connection, event.feed), event.size_wh
-    row = {"id": event.sighting, "camera": camera, "box": event.box_xyxy, "width": width, "height": height}
+    row = {"id": event.sighting, "camera": camera, "width": width, "height": height}
     row |= {"start_us": feed_start_us + event.since_offset_us, "end_us": feed_start_us + event.until_offset_us}
-    connection.execute(t.unexplained.insert(), row | event.model_dump(include={"feed", "picture", "size_bytes"}))
+    row |= event.model_dump(include={"feed", "box_xyxy", "picture", "size_bytes"})
+    connection.execute(t.unexplained.insert(), row)
 
 
 @project.register

@@ -21,7 +21,7 @@ def upgrade() -> None:
         sa.Column("camera", sa.Text, nullable=False),
         sa.Column("start_us", sa.BigInteger, nullable=False),
         sa.Column("end_us", sa.BigInteger, nullable=False),
-        sa.Column("box", sa.JSON, nullable=False),
+        sa.Column("box_xyxy", sa.JSON, nullable=False),
         sa.Column("width", sa.Integer, nullable=False),
         sa.Column("height", sa.Integer, nullable=False),
         sa.Column("picture", sa.Text, nullable=False),
