@@ -133,7 +133,7 @@ def test_slow_first_load_of_a_detector_has_no_deadline(site, walkers, tmp_path, 
     assert ("load_detector", ("detr",), None) in calls
 
 
-def test_video_alone_never_needs_the_photo_detector(open_site, walkers, tmp_path):
-    site = open_site('models = "models"')
+def test_video_without_a_second_opinion_needs_no_other_detector(open_site, walkers, tmp_path):
+    site = open_site('models = "models"\n[plugins.scout]\nsecond_opinion = ""')
     assert site.index(write_recording(tmp_path / "clips/a.mp4", walkers[:5]).parent).indexed == 1
     assert not list(tmp_path.glob("data/models/detr*"))
