@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
@@ -34,6 +35,11 @@ def test_every_command_and_hook_is_documented():
     assert "index" in commands
     assert [name for name in commands if f"`{name}`" not in (ROOT / "docs/configuration.md").read_text()] == []
     assert [name for name in vars(hooks) if name.startswith("register_") and name not in MANUAL] == []
+
+
+def test_every_role_of_a_plugin_is_documented():
+    table = (ROOT / "docs/plugins.md").read_text().partition("### Roles")[2]
+    assert [role for role in get_args(hooks.Use) if f"`{role}`" not in table] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
