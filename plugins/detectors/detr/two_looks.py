@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from passerby.core.sdk import Detections, Floats, Image, strongest
-from passerby.core.sdk.arrays import Mask, Numbers
 
 Look: TypeAlias = Callable[[Image, float], Detections]
 """DETR's people in a picture that it scales to about this many pixels."""
@@ -28,7 +28,7 @@ def look_twice(image: Image, look: Look, scouted: Detections, quick_px: float, c
     close = look(image[y1:y2, x1:x2], max(close_px * (high - low).prod() / size_wh.prod(), quick_px))
     close_xyxy = close.person_xyxy + np.tile(low, 2)
 
-    def is_whole(xyxy: Floats) -> Mask:
+    def is_whole(xyxy: Floats) -> NDArray[np.bool_]:
         is_clear = (
             (xyxy[:, :2] > low + EDGE * side_px) | (low == 0),
             (xyxy[:, 2:] < high - EDGE * side_px) | (high == size_wh),
@@ -48,7 +48,7 @@ def _sizes_px(xyxy: Floats) -> Floats:
     return np.asarray(np.sqrt((xyxy[:, 2:] - xyxy[:, :2]).prod(axis=1)))
 
 
-def _around(xyxy: Floats, size_wh: Numbers, side_px: float) -> Numbers:
+def _around(xyxy: Floats, size_wh: NDArray[np.int_], side_px: float) -> NDArray[np.int_]:
     """The two corners of a part of the photo that holds these boxes."""
     low, high = xyxy[:, :2].min(axis=0) - MARGIN * side_px, xyxy[:, 2:].max(axis=0) + MARGIN * side_px
     corners = np.array([low, high]) + np.maximum(LEAST_SIDE * side_px - (high - low), 0) * [[-0.5], [0.5]]
