@@ -1,7 +1,7 @@
 """Which footage a search looked at, so that "nobody" is never mistaken for "not analysed"."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -15,7 +15,9 @@ from passerby.core.search.answer import Coverage, Gap
 from passerby.core.search.filters import overlapping, weekly_spans_us
 from passerby.core.search.options import searched_cameras
 from passerby.core.store.packing import DAY_US, from_us, span_us, to_us
+from passerby.core.store.queries.base import Wanted
 from passerby.core.store.store import Store
+from passerby.core.viewer import Viewer
 
 LISTED_GAPS = 20
 SHORTEST_GAP_US = 1_000_000
@@ -38,6 +40,19 @@ class SearchedTime:
     unexplained: int = 0
 
 
+def in_recordings(
+    store: Store, request: Request, ids: Collection[str], viewer: Viewer
+) -> tuple[Request, Wanted | None]:
+    """The part of the request's time and place that they span, and their feeds. Without any, it is all of them."""
+    if not ids:
+        return request, None
+    cameras, since_us, until_us = store.recordings.extent(feeds := store.recordings.named(ids, viewer))
+    asked_since_us, asked_until_us = span_us(request.since, request.until)
+    since_us, until_us = max(since_us, asked_since_us), min(until_us, asked_until_us)
+    names = tuple(name for name in cameras if request.cameras is None or name in request.cameras)
+    return replace(request, cameras=names, since=from_us(since_us), until=from_us(max(since_us, until_us))), feeds
+
+
 def read_coverage(
     store: Store, request: Request, cameras: Mapping[str, Camera], zone: ZoneInfo, now: datetime
 ) -> list[Coverage]:
@@ -45,16 +60,21 @@ def read_coverage(
 
 
 def searched_time(
-    store: Store, request: Request, cameras: Mapping[str, Camera], zone: ZoneInfo, now: datetime
+    store: Store,
+    request: Request,
+    cameras: Mapping[str, Camera],
+    zone: ZoneInfo,
+    now: datetime,
+    among: Wanted | None = None,
 ) -> Iterator[SearchedTime]:
-    """One entry for each camera that the request covers. Time still to come is no gap."""
+    """One entry for each camera that the request covers, from the feeds `among`. Time still to come is no gap."""
     since_us = to_us(request.since) if request.since else None
     until_us = to_us(request.until) if request.until else None
     with store.read():
         asked_us = span_us(request.since, request.until)
-        video, photos = store.feeds.coverage(*asked_us), store.feeds.photo_times(*asked_us)
-        blind_time, erased = store.feeds.blind_time(*asked_us), store.feeds.erased_time()
-        unexplained = store.unexplained.spans(*asked_us)
+        video, photos = store.feeds.coverage(*asked_us, among), store.feeds.photo_times(*asked_us, among)
+        blind_time, erased = store.feeds.blind_time(*asked_us, among), store.feeds.erased_time()
+        unexplained = store.unexplained.spans(*asked_us, among)
     for name, camera in sorted(searched_cameras(request, cameras).items()):
         # Time from which someone was erased must not read as "nobody there".
         spans, taken_us = _less(video.get(name, NO_SPANS), erased.get(name)), photos.get(name, NO_SPANS[:, 0])

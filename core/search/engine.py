@@ -21,7 +21,7 @@ from passerby.core.sdk import Attribute, Query, Term
 from passerby.core.sdk.arrays import Mask, Numbers
 from passerby.core.sdk.schema_rules import is_turned_on
 from passerby.core.search.answer import Answer, Coverage, ReadQuery, Result
-from passerby.core.search.coverage import read_coverage, searched_time
+from passerby.core.search.coverage import SearchedTime, in_recordings, read_coverage, searched_time, summarise
 from passerby.core.search.deadline import Deadline
 from passerby.core.search.filters import Filters
 from passerby.core.search.follow.folding import fold
@@ -40,7 +40,7 @@ from passerby.core.search.movement.narrowing import (
     sampling_stride,
 )
 from passerby.core.search.movement.verdicts import PathVerdicts
-from passerby.core.search.options import MOST_FOLDED, Search, cut_to, narrow, renew
+from passerby.core.search.options import MOST_FOLDED, Search, narrow, renew
 from passerby.core.search.paging import Cursor, Pages, best, digest
 from passerby.core.search.ranking.candidates import MOST_COMPARED, IndexedCandidates, SearchData
 from passerby.core.search.ranking.crowding import REORDERED, Crowd
@@ -54,7 +54,6 @@ from passerby.core.search.reports.matched import Matched
 from passerby.core.search.results import Ranking, read_obstacle, read_query, read_results
 from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.events import Marked
-from passerby.core.store.packing import from_us
 from passerby.core.store.queries.sightings import no_sighting
 from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
@@ -201,7 +200,7 @@ class Searcher:
             obstacle=obstacle,
             exact=not (everyone.is_estimated or moved.unread),
             next=following.encode() if following else None,
-            coverage=read_coverage(self._store, self._footage(asked, request), asked.cameras, self._zone, asked.now),
+            coverage=list(map(summarise, self._searched(asked, request))),
             results=results,
         )
 
@@ -219,7 +218,7 @@ class Searcher:
         _, likely, _ = self._ranked(replace(asked, request=request), table, everyone, 1, moved)
         return Matched(
             replace(request, notes=(*request.notes, *[ESTIMATED] * everyone.is_estimated, *moved.notes(request))),
-            list(searched_time(self._store, self._footage(asked, request), asked.cameras, self._zone, asked.now)),
+            self._searched(asked, request),
             start_us=table.start_us[rows],
             end_us=table.end_us[rows],
             likely=likely,
@@ -295,15 +294,13 @@ class Searcher:
     def _rows(self, asked: _Asked, table: Table) -> Numbers:
         rows = self._filters.rows(asked.request, table, asked.cameras, asked.viewer)
         if ids := asked.search.recording:
-            return rows[np.isin(table.number[rows], self._store.recordings.sightings(ids, asked.viewer))]
+            recordings = self._store.recordings
+            return rows[np.isin(table.number[rows], recordings.sightings(recordings.named(ids, asked.viewer)))]
         return rows
 
-    def _footage(self, asked: _Asked, request: Request) -> Request:
-        """The time and place that count as searched."""
-        if not (ids := asked.search.recording):
-            return request
-        cameras, since_us, until_us = self._store.recordings.extent(ids, asked.viewer)
-        return cut_to(request, cameras, from_us(since_us), from_us(until_us))
+    def _searched(self, asked: _Asked, request: Request) -> list[SearchedTime]:
+        request, feeds = in_recordings(self._store, request, asked.search.recording, asked.viewer)
+        return list(searched_time(self._store, request, asked.cameras, self._zone, asked.now, feeds))
 
     def _tables(self, asked: _Asked) -> Iterator[Table]:
         """In order of time. A large store's index stays unloaded, so its values count as common as their base rates."""

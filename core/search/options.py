@@ -87,13 +87,6 @@ def narrow(request: Request, search: Search, cameras: Mapping[str, Camera], conf
     return replace(request, notes=(*notes, *_drawing_notes(request, cameras)))
 
 
-def cut_to(request: Request, cameras: Collection[str], since: datetime, until: datetime) -> Request:
-    """The part of its time and place that lies on these cameras in this time."""
-    since = max(since, request.since or since)
-    names = tuple(name for name in cameras if request.cameras is None or name in request.cameras)
-    return replace(request, cameras=names, since=since, until=max(since, min(until, request.until or until)))
-
-
 def _drawing_notes(request: Request, cameras: Mapping[str, Camera]) -> Iterator[str]:
     searched = searched_cameras(request, cameras)
     if not searched and request.cameras != () and not has_drawn(request, Camera()):

@@ -10,12 +10,13 @@ import numpy as np
 from passerby.core.errors import NotFoundError, UsageError
 from passerby.core.public import Public
 from passerby.core.query.request import Request
+from passerby.core.search.coverage import in_recordings
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import overlapping, weekly_spans_us
-from passerby.core.search.options import Search, cut_to, searched_cameras
+from passerby.core.search.options import Search, searched_cameras
 from passerby.core.search.thumbnails import brightened
 from passerby.core.store.packing import ALWAYS_US, from_us, span_us
-from passerby.core.store.queries.base import Record
+from passerby.core.store.queries.base import Record, Wanted
 from passerby.core.store.store import Store
 from passerby.core.viewer import Viewer
 
@@ -51,10 +52,8 @@ class UnexplainedMovements:
     def find(self, search: Search) -> UnexplainedPage:
         """Those that the search's coverage counts. Nothing is known of their looks, so its description is ignored."""
         request = self._searcher.read(search, self._viewer)
-        if search.recording:
-            cameras, since_us, until_us = self._store.recordings.extent(search.recording, self._viewer)
-            request = cut_to(request, cameras, from_us(since_us), from_us(until_us))
-        rows = list(islice(self._rows(request, _place(search.cursor)), search.limit + 1))
+        request, feeds = in_recordings(self._store, request, search.recording, self._viewer)
+        rows = list(islice(self._rows(request, feeds, _place(search.cursor)), search.limit + 1))
         self._store.audit.add(self._viewer.name, "search.unexplained", search.model_dump_json(exclude_defaults=True))
         last = rows[search.limit - 1] if len(rows) > search.limit else None
         return UnexplainedPage(
@@ -68,10 +67,10 @@ class UnexplainedMovements:
             return brightened(jpeg)
         raise NotFoundError(f"There is no unexplained movement {movement!r}. It may have been erased; list them again.")
 
-    def _rows(self, request: Request, before: tuple[int, str] | None) -> Iterator[Record]:
+    def _rows(self, request: Request, feeds: Wanted | None, before: tuple[int, str] | None) -> Iterator[Record]:
         cameras = list(searched_cameras(request, self._searcher.cameras(self._viewer)))
         asked_us = span_us(request.since, request.until)
-        while rows := self._store.unexplained.newest(cameras, *asked_us, before, ROWS_AT_ONCE):
+        while rows := self._store.unexplained.newest(cameras, asked_us, feeds, before, ROWS_AT_ONCE):
             before = rows[-1].end_us, rows[-1].id
             if request.weekly:
                 start_us, end_us = np.array([(row.start_us, row.end_us) for row in rows]).T

@@ -12,7 +12,7 @@ from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.functions import joined, unlisted
 from passerby.core.store.packing import ALWAYS_US
-from passerby.core.store.queries.base import FEED, ROW, Condition, Queries, Record
+from passerby.core.store.queries.base import FEED, ROW, Condition, Queries, Record, Wanted
 from passerby.core.store.queries.erased_spans import concealed, tombstone_of
 from passerby.core.store.queries.feeds import COVERED_UNTIL_US
 from passerby.core.store.queries.sightings import WHOLE
@@ -81,14 +81,22 @@ class RecordingRows(Queries):
     def count(self, scope: RecordingScope, viewer: Viewer) -> int:
         return self._value(select(func.count()).where(scope.condition(viewer))) or 0
 
-    def sightings(self, ids: Collection[str], viewer: Viewer) -> Numbers:
+    def named(self, ids: Collection[str], viewer: Viewer) -> Wanted:
+        """Selects them. The id of an upload stands for all of its recordings, of which a zip may hold thousands."""
+        visible, uploads = RecordingScope().condition(viewer), []
+        for name in sorted(set(ids) - set(self._values(select(FEED.id).where(visible, FEED.id.in_(ids))))):
+            uploads.append(FEED.location.contains(f"/{UPLOADS}/{name}/", autoescape=True))
+            if not self._value(select(FEED.id).where(visible, uploads[-1]).limit(1)):
+                raise _no_recording(name)
+        return select(FEED.id).where(visible, or_(FEED.id.in_(ids), *uploads))
+
+    def sightings(self, feeds: Wanted) -> Numbers:
         """As a search shows them, and so in another file if the best view of someone who crosses into it is there."""
-        feeds = select(FEED.id).where(self._named(ids, viewer))
         return np.unique(unlisted(self._value(select(joined(WHOLE)).where(ROW.feed.in_(feeds)))))
 
-    def extent(self, ids: Collection[str], viewer: Viewer) -> tuple[list[str], int, int]:
+    def extent(self, feeds: Wanted) -> tuple[list[str], int, int]:
         """Their cameras, and the since and until of a time that holds them all."""
-        rows = self._rows(select(FEED.camera, FEED.start_us, LAST_US).where(self._named(ids, viewer)))
+        rows = self._rows(select(FEED.camera, FEED.start_us, LAST_US).where(FEED.id.in_(feeds)))
         since_us, until_us = min(row.start_us for row in rows), max(max(row.last_us, row.start_us + 1) for row in rows)
         return sorted({row.camera for row in rows}), since_us, until_us
 
@@ -131,15 +139,6 @@ class RecordingRows(Queries):
             if some:
                 store.log.forget([row.id for row in some], but_blanks=but_blanks)
         store.owe_wipe()
-
-    def _named(self, ids: Collection[str], viewer: Viewer) -> Condition:
-        """The id of an upload stands for all of its recordings, of which a zip may hold thousands."""
-        visible, uploads = RecordingScope().condition(viewer), []
-        for name in sorted(set(ids) - set(self._values(select(FEED.id).where(visible, FEED.id.in_(ids))))):
-            uploads.append(FEED.location.contains(f"/{UPLOADS}/{name}/", autoescape=True))
-            if not self._value(select(FEED.id).where(visible, uploads[-1]).limit(1)):
-                raise _no_recording(name)
-        return visible & or_(FEED.id.in_(ids), *uploads)
 
 
 def _no_recording(name: str) -> NotFoundError:

@@ -9,24 +9,30 @@ from passerby.core.sdk.arrays import Numbers, batches
 from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.functions import joined, unlisted
-from passerby.core.store.queries.base import EVENT, FEED, Condition, Record, Rows
+from passerby.core.store.queries.base import EVENT, FEED, Condition, Record, Rows, Wanted, one_of
 
 MOVEMENT, BLANK = t.unexplained.c, t.blanks.c
 ERASE_AT_ONCE = 500
 
 
 class UnexplainedRows(Rows):
-    def spans(self, since_us: int, until_us: int) -> dict[str, Numbers]:
+    def spans(self, since_us: int, until_us: int, among: Wanted | None) -> dict[str, Numbers]:
         """For each camera, rows of the start and end of those that reach into this time."""
         wanted = select(MOVEMENT.camera, joined(MOVEMENT.start_us), joined(MOVEMENT.end_us))
-        rows = self._rows(wanted.where(_during(since_us, until_us)).group_by(MOVEMENT.camera))
+        wanted = wanted.where(_during(since_us, until_us), one_of(MOVEMENT.feed, among))
+        rows = self._rows(wanted.group_by(MOVEMENT.camera))
         return {camera: np.array([unlisted(start), unlisted(end)]).T for camera, start, end in rows}
 
     def newest(
-        self, cameras: Collection[str], since_us: int, until_us: int, before: tuple[int, str] | None, limit: int
+        self,
+        cameras: Collection[str],
+        span_us: tuple[int, int],
+        among: Wanted | None,
+        before: tuple[int, str] | None,
+        limit: int,
     ) -> Sequence[Record]:
         """`before` is the end and the id of the last one that was given."""
-        wanted = self._all.where(MOVEMENT.camera.in_(cameras), _during(since_us, until_us))
+        wanted = self._all.where(MOVEMENT.camera.in_(cameras), _during(*span_us), one_of(MOVEMENT.feed, among))
         wanted = wanted.where(tuple_(MOVEMENT.end_us, MOVEMENT.id) < before) if before else wanted
         return self._rows(wanted.order_by(MOVEMENT.end_us.desc(), MOVEMENT.id.desc()).limit(limit))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import ColumnElement, Row, Select, Table, func, select
+from sqlalchemy import ColumnElement, Row, Select, Table, func, select, true
 
 from passerby.core.store import projections
 from passerby.core.store import tables as t
@@ -17,6 +17,11 @@ Record: TypeAlias = Row[*tuple[Any, ...]]
 Wanted: TypeAlias = Select[*tuple[Any, ...]]
 Condition: TypeAlias = ColumnElement[bool]
 ROW, FEED, EVENT = t.sightings.c, t.feeds.c, t.events.c
+
+
+def one_of(feed: ColumnElement[str], among: Wanted | None) -> Condition:
+    """`among` selects the ids of feeds, and None stands for all."""
+    return true() if among is None else feed.in_(among)
 
 
 class Queries:

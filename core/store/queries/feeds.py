@@ -14,7 +14,7 @@ from passerby.core.store import events as e
 from passerby.core.store import tables as t
 from passerby.core.store.database import SCAN_DEADLINE_S
 from passerby.core.store.functions import joined, unlisted
-from passerby.core.store.queries.base import FEED, Record, Rows, Wanted
+from passerby.core.store.queries.base import FEED, Record, Rows, Wanted, one_of
 
 if TYPE_CHECKING:
     from passerby.core.store.store import Store
@@ -99,18 +99,21 @@ class Feeds(Rows):
             self.move([e.FeedRetimed(feed=feed, start_us=us, clock_offset_us=offset_us) for feed, us in feeds])
         return len(feeds)
 
-    def coverage(self, since_us: int, until_us: int) -> dict[str, Numbers]:
+    def coverage(self, since_us: int, until_us: int, among: Wanted | None = None) -> dict[str, Numbers]:
         """For each camera, rows of since and until that were searched and reach into this time."""
         row = t.coverage.c
         wanted = select(row.camera, joined(row.since_us), joined(row.until_us))
-        wanted = wanted.where(row.until_us > row.since_us, row.blind.is_(None))
+        wanted = wanted.where(row.until_us > row.since_us, row.blind.is_(None), one_of(row.feed, among))
         return self._by_camera(wanted.where(row.until_us > since_us, row.since_us < until_us).group_by(row.camera))
 
-    def blind_time(self, since_us: int, until_us: int) -> dict[tuple[str, Blindness], Numbers]:
+    def blind_time(
+        self, since_us: int, until_us: int, among: Wanted | None = None
+    ) -> dict[tuple[str, Blindness], Numbers]:
         """Likewise, by camera and reason, those in which nobody could have been seen."""
         row = t.coverage.c
         wanted = select(row.camera, row.blind, joined(row.since_us), joined(row.until_us)).where(row.blind.is_not(None))
-        wanted = wanted.where(row.until_us > since_us, row.since_us < until_us).group_by(row.camera, row.blind)
+        wanted = wanted.where(row.until_us > since_us, row.since_us < until_us, one_of(row.feed, among))
+        wanted = wanted.group_by(row.camera, row.blind)
         return {(name, why): np.array([*map(unlisted, edges)]).T for name, why, *edges in self._rows(wanted)}
 
     def erased_time(self) -> dict[str, Numbers]:
@@ -120,10 +123,11 @@ class Feeds(Rows):
             select(camera, *edges).where(blank.feed == FEED.id, FEED.kind != "photo").group_by(camera)
         )
 
-    def photo_times(self, since_us: int, until_us: int) -> dict[str, Numbers]:
+    def photo_times(self, since_us: int, until_us: int, among: Wanted | None = None) -> dict[str, Numbers]:
         wanted = select(FEED.camera, joined(FEED.start_us)).where(FEED.kind == "photo", FEED.finished)
         wanted = wanted.where(FEED.id.not_in(select(t.blanks.c.feed)), FEED.start_us.between(since_us, until_us - 1))
-        return {camera: unlisted(moments) for camera, moments in self._rows(wanted.group_by(FEED.camera))}
+        rows = self._rows(wanted.where(one_of(FEED.id, among)).group_by(FEED.camera))
+        return {camera: unlisted(moments) for camera, moments in rows}
 
     def placed(self, first: int, last: int) -> Iterator[tuple[str, Place, str]]:
         """Where files say that they were made, each place with its camera and the `joined` sightings in this range."""
