@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from sqlalchemy import select, true, tuple_
+from sqlalchemy import func, select, true, tuple_
 
 from passerby.core.sdk.arrays import Numbers, batches
 from passerby.core.store import events as e
@@ -13,6 +13,8 @@ from passerby.core.store.queries.base import EVENT, FEED, Condition, Record, Row
 
 MOVEMENT, BLANK = t.unexplained.c, t.blanks.c
 ERASE_AT_ONCE = 500
+MOVED_UNTIL_US = select(func.max(MOVEMENT.start_us)).filter_by(feed=FEED.id).scalar_subquery()
+"""For a statement about `feeds`: when the last one began. A killed or overloaded camera's coverage ends before that."""
 
 
 class UnexplainedRows(Rows):
@@ -40,6 +42,10 @@ class UnexplainedRows(Rows):
         """The end and the bytes of each that retention applies to, the oldest first."""
         wanted = select(MOVEMENT.end_us, MOVEMENT.size_bytes).where(FEED.id == MOVEMENT.feed, FEED.expires)
         return self._rows(wanted.where(MOVEMENT.camera.in_(cameras)).order_by(MOVEMENT.end_us))
+
+    def count(self, span_us: tuple[int, int], **equal: object) -> int:
+        wanted = select(func.count()).select_from(t.unexplained).filter_by(**equal)
+        return self._value(wanted.where(_during(*span_us))) or 0
 
     def is_erased(self, event: e.NotRecognised) -> bool:
         """Whether its time was erased before it was written."""

@@ -23,6 +23,8 @@ class Erasure(Public):
     sightings: int
     in_cases: int
     """How many of them are in a case, from which they go too."""
+    unexplained: int = 0
+    """The unexplained movements in that time, whose pictures go too."""
     uploads_removed: tuple[str, ...] = ()
     uploads_kept: tuple[str, ...] = ()
     """Uploaded files that still show someone erased. Each goes with its last sighting."""
@@ -51,7 +53,8 @@ def erase(store: Store, scope: ErasureScope, viewer: Viewer, *, preview: bool) -
             f"Nothing is stored for a camera named {scope.camera!r}. Check its name in the list of cameras."
         )
     sightings, in_cases = store.erasure.count(scope)
-    found = Erasure(since=scope.since, until=scope.until, sightings=sightings, in_cases=in_cases)
+    moved = store.erasure.count_unexplained(scope)
+    found = Erasure(since=scope.since, until=scope.until, sightings=sightings, in_cases=in_cases, unexplained=moved)
     if preview:
         return found
     store.audit.add(viewer.name, "erase", f"{scope.model_dump_json(exclude_none=True)}: {sightings}")

@@ -142,3 +142,20 @@ def test_a_nearly_black_picture_is_brightened_only_as_it_is_shown(site):
     movement = add_unexplained(site.store, add_feed(site.store), picture=dark)
     assert cv2.imdecode(np.frombuffer(site.unexplained_picture(movement), np.uint8), 0).mean() > 70
     assert site.store.sightings.blob(site.store.unexplained.get().picture) == dark
+
+
+def test_an_erasures_preview_counts_them(site):
+    sighting = add_sighting(site.store, feed := add_feed(site.store), {}, at_s=8)
+    for each, at_s in ((feed, 10), (feed, 100), (add_feed(site.store, "yard"), 10)):
+        add_unexplained(site.store, each, at_s=at_s)
+    scopes = {"sighting": sighting}, {"camera": "lobby", "until": at(200)}, {"since": at(0), "until": at(200)}
+    assert [site.erase(**scope, preview=True).unexplained for scope in scopes] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("how", ["erase", "expire"])
+def test_one_that_came_after_a_killed_cameras_last_coverage_goes_too(database, open_site, how):
+    site, start = open_site("[retention]\ndays = 1"), datetime.now(UTC) - timedelta(hours=30)
+    add_unexplained(site.store, feed := add_feed(site.store, "door", start, 60, "live"), at_s=65)
+    site.store.append([e.FeedFinished(feed=feed)])
+    site.expire() if how == "expire" else site.erase(camera="door", since=start, until=start + timedelta(hours=1))
+    assert site.store.unexplained.find() == []

@@ -15,6 +15,7 @@ from passerby.core.store.queries.base import FEED, ROW, Condition, Queries
 from passerby.core.store.queries.erased_spans import EVERYONE
 from passerby.core.store.queries.feeds import COVERED_UNTIL_US
 from passerby.core.store.queries.sightings import IN_A_CASE, WHOLE, with_pieces
+from passerby.core.store.unexplained import MOVED_UNTIL_US
 
 ERASE_AT_ONCE = 1000
 BATCH = 200
@@ -41,6 +42,16 @@ class Erasures(Queries):
         """Its sightings, and those of them that are in a case."""
         passes = select(func.count(WHOLE.distinct())).where(_inside(scope))
         return self._value(passes) or 0, self._value(passes.where(IN_A_CASE)) or 0
+
+    def count_unexplained(self, scope: ErasureScope) -> int:
+        """The unexplained movements in its time, or in that of its one sighting."""
+        unexplained = self._store.unexplained
+        if scope.sighting is None:
+            return unexplained.count(scope.span_us, **scope.model_dump(include={"camera"}, exclude_none=True))
+        pieces = self._rows(
+            select(t.sightings).where(with_pieces(self._values(select(ROW.number).where(_inside(scope)))))
+        )
+        return sum(unexplained.count((each.start_us, each.end_us + 1), feed=each.feed) for each in pieces)
 
     def erase_scope(self, scope: ErasureScope) -> set[str]:
         """Gives the feeds that lost a sighting."""
@@ -103,13 +114,13 @@ class Erasures(Queries):
     def _blank_time(self, scope: ErasureScope) -> None:
         """A camera's time still to come is not erased. What an import has yet to read is."""
         (first_us, last_us), blanks = scope.span_us, []
-        feeds = select(FEED.id, FEED.kind, FEED.finished, FEED.start_us, COVERED_UNTIL_US).where(
-            FEED.start_us < last_us
-        )
+        feeds = select(FEED.id, FEED.kind, FEED.finished, FEED.start_us, COVERED_UNTIL_US, MOVED_UNTIL_US)
+        feeds = feeds.where(FEED.start_us < last_us)
         with self._store.write():
             rows = self._rows(feeds if scope.camera is None else feeds.where(FEED.camera == scope.camera))
-            for name, kind, finished, start_us, covered_us in rows:
-                end_us = (covered_us or start_us) if finished else now_us() if kind == "live" else ALWAYS_US
+            for name, kind, finished, start_us, *ends_us in rows:
+                known_us = max(filter(None, ends_us), default=start_us)
+                end_us = known_us if finished else now_us() if kind == "live" else ALWAYS_US
                 since_us, until_us = max(first_us, start_us), min(last_us, end_us)
                 if since_us <= until_us:
                     span = {"since_offset_us": since_us - start_us, "until_offset_us": until_us - start_us}

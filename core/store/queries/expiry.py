@@ -12,6 +12,7 @@ from passerby.core.store.queries.base import EVENT, FEED, ROW, Condition, Querie
 from passerby.core.store.queries.erased_spans import NOBODY
 from passerby.core.store.queries.feeds import COVERED_UNTIL_US
 from passerby.core.store.queries.sightings import IN_A_CASE
+from passerby.core.store.unexplained import MOVED_UNTIL_US
 
 CLIPS_AT_ONCE = 20
 RESET_CLOCK_US = 365 * DAY_US
@@ -75,10 +76,10 @@ class Expiry(Queries):
         begun = select(FEED.id, FEED.start_us).where(FEED.expires, FEED.camera == camera, FEED.start_us < horizon_us)
         blanked = select(t.blanks.c.until_offset_us).filter_by(feed=FEED.id, since_offset_us=0, bars=NOBODY)
         with self._store.write():
-            for name, start_us, end_us, blanked_us in self._rows(
-                begun.add_columns(COVERED_UNTIL_US, blanked.scalar_subquery())
+            for name, start_us, *ends_us, blanked_us in self._rows(
+                begun.add_columns(COVERED_UNTIL_US, MOVED_UNTIL_US, blanked.scalar_subquery())
             ):
-                until_us = min(horizon_us, end_us or start_us) - start_us
+                until_us = min(horizon_us, max(filter(None, ends_us), default=start_us)) - start_us
                 if blanked_us is None or until_us > blanked_us:
                     span = {"since_offset_us": 0, "until_offset_us": until_us}
                     self._store.append([e.FeedBlanked(feed=name, bars=NOBODY, **span)])

@@ -56,6 +56,7 @@ def erase(site: Passerby, arguments: Namespace) -> int:
     what = (
         count(found.sightings, "sighting") + (f" of {cameras}" if arguments.sighting is None else "") + stretch + held
     )
+    what += f", and {count(found.unexplained, 'picture')} of unexplained movement" if found.unexplained else ""
     if arguments.yes:
         warn(f"Erasing {what}.")
     else:
