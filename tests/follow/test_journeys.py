@@ -143,3 +143,24 @@ def test_a_box_must_lie_in_the_footage_and_goes_with_a_restart(day):
     for body, why in (({"box": [700, 0, 800, 90]}, "640 by 480"), ({"box": LEFT, "at": "2020-01-01"}, "no frame")):
         assert why in client.post(f"/api/sightings/{sighting}/boxes", json=body).json()["error"]["message"]
     assert "Draw it again" in client.get("/api/search", params={"like": f"{sighting}@0:0,0,9,9"}).text
+
+
+def test_folding_keeps_to_what_was_decided_in_a_journey(day):
+    start, twin, changed = day.add(COAT, "lobby", 0), day.add(COAT, "gate", 90), day.add(DRESS, "vault", 200)
+
+    def folded():
+        return [[x.id for x in (first, *first.folded)] for first in day.site.search(order="time", fold=True).results]
+
+    assert folded() == [[changed], [twin, start]]
+    day.site.follower.confirm(start, twin, False)
+    day.site.follower.confirm(start, changed, True)
+    assert folded() == [[changed, start], [twin]]
+    assert day.site.search(camera="gate", fold=True).results[0].id == twin
+
+
+def test_company_in_a_photo_is_found_among_many_photos_of_the_same_moment(day, monkeypatch):
+    monkeypatch.setattr(journeys, "MOST_COMPANY", 1)
+    store = day.site.store
+    photos = [add_feed(store, kind="photo", seconds=0) for _ in range(3)]
+    for one, other in [[add_sighting(store, photo, RED, seconds=0, box=x) for x in (LEFT, RIGHT)] for photo in photos]:
+        assert [result.id for result in day.site.follower.company(one).results] == [other]

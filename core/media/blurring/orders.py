@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
-from passerby.core.geometry import Look, scaled
+from passerby.core.geometry import Look, scaled, shifted
 from passerby.core.media.blurring.job import BlurOrder, Caption
 from passerby.core.media.blurring.trails import CARRY_US
 from passerby.core.media.footage import EVIDENCE, STILL_PX, Cut, Footage, Quality
@@ -29,15 +29,11 @@ class BlurOrders:
         with store.read():
             if (row := store.sightings.get(number=footage.number)) is None:
                 raise no_sighting(footage.sighting)
-            since_us, until_us = feed.start_us + cut.since_us, feed.start_us + cut.until_us
-            if feed.kind == "photo":
-                near = store.sightings.find(feed=row.feed)
-            else:
-                near = store.sightings.around(row, since_us - CARRY_US, until_us + CARRY_US, MOST_OTHERS)
+            span_us = feed.start_us + cut.since_us - CARRY_US, feed.start_us + cut.until_us + CARRY_US
+            near = store.sightings.around(row, *span_us, MOST_OTHERS, feed=row.feed, turn=row.turn)
             own = [piece.number for piece in store.sightings.pieces(row.number) if piece.feed == row.feed]
-            near = [each for each in near if (each.feed, each.turn) == (row.feed, row.turn) and each.number not in own]
             looks = [look for number in own for look in store.sightings.looks(number)]
-            others = [path for each in near if (path := store.sightings.looks(each.number))]
+            others = [path for each in near if each.number not in own and (path := store.sightings.looks(each.number))]
         return BlurOrder(
             cut=cut,
             is_video=footage.has_video,
@@ -60,9 +56,8 @@ class BlurOrders:
         x1, y1, x2, y2 = inset = view.inset_xyxy or (0, 0, width, height)
 
         def in_crop(box: Box) -> Box:
-            moved = box[0] - left, box[1] - top, box[2] - left, box[3] - top
-            a, b, c, d = scaled(moved, (x2 - x1) / (right - left), (y2 - y1) / (bottom - top))
-            return a + x1, b + y1, c + x1, d + y1
+            zooms = (x2 - x1) / (right - left), (y2 - y1) / (bottom - top)
+            return shifted(scaled(shifted(box, -left, -top), *zooms), x1, y1)
 
         whole = self.of_footage(footage)
         others = [[replace(look, box_xyxy=in_crop(look.box_xyxy)) for look in path] for path in whole.others]

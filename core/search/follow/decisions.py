@@ -5,7 +5,11 @@ found from any confirmed step, and outlast a new analysis of the file.
 """
 
 import secrets
+from collections import defaultdict
 
+import numpy as np
+
+from passerby.core.sdk.arrays import Numbers
 from passerby.core.store.events import Marked
 from passerby.core.store.queries.base import Record
 from passerby.core.store.store import Store
@@ -19,6 +23,14 @@ def read_decisions(store: Store, number: int) -> dict[int, bool]:
     return {mark.sighting: mark.right for mark in sorted(marks, key=lambda mark: not mark.right)} | {number: True}
 
 
+def decisions_among(store: Store, numbers: Numbers) -> list[tuple[list[int], list[int]]]:
+    """For each journey, the places among the ascending numbers of its confirmed steps, and of its rejected ones."""
+    journeys = defaultdict[str, tuple[list[int], list[int]]](lambda: ([], []))
+    for mark in store.sightings.marks(numbers, KEY):
+        journeys[mark.search][not mark.right].append(int(numbers.searchsorted(mark.sighting)))
+    return list(journeys.values())
+
+
 def decide(store: Store, start: Record, step: Record, right: bool | None) -> None:
     with store.write():
         keys = _keys(store, start.number)
@@ -29,4 +41,4 @@ def decide(store: Store, start: Record, step: Record, right: bool | None) -> Non
 
 
 def _keys(store: Store, number: int) -> list[str]:
-    return [mark.search for mark in store.marks.find(sighting=number, right=True) if mark.search.startswith(KEY)]
+    return [mark.search for mark in store.sightings.marks(np.array([number]), KEY) if mark.right]

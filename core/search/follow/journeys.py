@@ -102,8 +102,7 @@ class Follower:
             numbers = {
                 other.whole or other.number
                 for piece in sightings.pieces(self._pass(sighting).number)
-                for other in sightings.around(piece, piece.start_us, piece.end_us, MOST_COMPANY)
-                if other.feed == piece.feed
+                for other in sightings.around(piece, piece.start_us, piece.end_us, MOST_COMPANY, feed=piece.feed)
             }
         return Company(results=sorted(self._results(numbers).values(), key=lambda result: result.start))
 

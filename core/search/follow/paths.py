@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from passerby.core.geometry import Look, iou
+from passerby.core.geometry import Look, centre, iou
 from passerby.core.sdk import Box
 from passerby.core.sdk.arrays import Numbers
 from passerby.core.search.movement.paths import read_paths
@@ -55,5 +55,4 @@ def goes_on(earlier: Sequence[Look], later: Sequence[Look]) -> bool:
 
 
 def distance_in_heights(a: Box, b: Box) -> float:
-    centres = [((box[0] + box[2]) / 2, (box[1] + box[3]) / 2) for box in (a, b)]
-    return math.dist(*centres) / max((a[3] - a[1] + b[3] - b[1]) / 2, 1e-6)
+    return math.dist(centre(a), centre(b)) / max((a[3] - a[1] + b[3] - b[1]) / 2, 1e-6)

@@ -94,11 +94,16 @@ class Sightings(Rows):
         rows = np.frombuffer(b"".join(chunks), LOOK)
         return [Look(int(row["offset_us"]), int(row["frame"]), tuple(row["box_xyxy"].tolist())) for row in rows]
 
-    def around(self, row: Record, since_us: int, until_us: int, limit: int) -> Sequence[Record]:
-        """The others on its camera in that time, the last to leave first."""
+    def around(self, row: Record, since_us: int, until_us: int, limit: int, **equal: object) -> Sequence[Record]:
+        """The others on its camera in that time, the last to leave first. `equal` narrows them, as to a `feed`."""
         begun = ROW.start_us.between(since_us - LONGEST_AROUND_US, until_us)
         wanted = self._all.where(ROW.camera == row.camera, ROW.number != row.number, begun, ROW.end_us >= since_us)
-        return self._rows(wanted.order_by(ROW.end_us.desc()).limit(limit))
+        return self._rows(wanted.filter_by(**equal).order_by(ROW.end_us.desc()).limit(limit))
+
+    def marks(self, numbers: Numbers, prefix: str) -> Sequence[Record]:
+        """Those whose `search` begins in that way."""
+        mark = t.marks.c
+        return self._rows(select(t.marks).where(mark.sighting.in_(listed(numbers)), mark.search.startswith(prefix)))
 
     def latest_turn(self, camera: str) -> Turn:
         return self._value(select(ROW.turn).filter_by(camera=camera).order_by(ROW.start_us.desc()).limit(1)) or 0
