@@ -11,6 +11,7 @@ from passerby.core.cases.cases import Case, CaseItem
 from passerby.core.config import Turn
 from passerby.core.public import Public
 from passerby.core.search.answer import MOVEMENT, Match
+from passerby.core.text.sheets import inert
 
 ExportMode: TypeAlias = Literal["blurred", "subject_only", "untouched"]
 CHECK = (
@@ -72,7 +73,6 @@ class Manifest(Public):
 
 def spreadsheet(exhibits: list[Exhibit], zone: ZoneInfo) -> bytes:
     text = io.StringIO()
-    # Quoted throughout, so that a spreadsheet which splits at semicolons cannot start a cell inside a name.
     rows = csv.writer(text, quoting=csv.QUOTE_ALL)
     rows.writerow(COLUMNS)
     for exhibit in exhibits:
@@ -80,13 +80,8 @@ def spreadsheet(exhibits: list[Exhibit], zone: ZoneInfo) -> bytes:
         times = (moment.astimezone(zone).isoformat(timespec="seconds") for moment in (seen.start, seen.end))
         evidence = "; ".join(map(_evidence, item.finding.matches))
         cells = (exhibit.number, seen.id, seen.camera, *times, seen.start_is_guess, seen.source, seen.offset)
-        rows.writerow(_inert(str(cell)) for cell in (*cells, item.finding.search.q, evidence, item.note))
+        rows.writerow(inert(str(cell)) for cell in (*cells, item.finding.search.q, evidence, item.note))
     return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel does not read it as UTF-8.
-
-
-def _inert(cell: str) -> str:
-    """Spreadsheets run a cell that begins like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(tuple("\t\r\n")) else cell
 
 
 def _evidence(match: Match) -> str:

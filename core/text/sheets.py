@@ -1,4 +1,4 @@
-"""Reads a table of text, as a spreadsheet or an editor saves it."""
+"""Reads a table of text, as a spreadsheet or an editor saves it, and makes text safe to write into one."""
 
 import csv
 import io
@@ -11,6 +11,8 @@ from passerby.core.errors import UsageError
 
 LARGEST_BYTES = 100_000_000
 HEADER_WITHIN_LINES = 20
+BEFORE_A_FORMULA = re.compile(r'^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=(?:[^\S\t\r\n]|")*[-=+@\uff0d\uff1d\uff0b\uff20])')
+"""A spreadsheet that splits at semicolons starts cells inside a text. East Asian ones also run full-width signs."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,11 @@ def read_sheet(path: Path, columns: Mapping[str, Sequence[str]]) -> list[SheetRo
     except csv.Error as error:
         raise UsageError(f"{path}, line {skipped + reader.line_num}: {error}. Check the quotation marks.") from None
     return rows
+
+
+def inert(cell: str) -> str:
+    """With an apostrophe before whatever a spreadsheet would run."""
+    return BEFORE_A_FORMULA.sub("'", cell)
 
 
 def _plain(heading: str) -> str:

@@ -154,3 +154,9 @@ def test_the_command_writes_descriptions_and_keeps_text_from_becoming_a_formula(
     assert (line["camera"], line["description"]["lower_color"]) == ('=SUM(1,"2")', None)
     assert line["description"]["upper_color"]["red"] == float(row["upper_color_probability"]) > 0.96
     assert json.loads(run("description", sighting)) == {name: line[name] for name in ("description", "shades")}
+
+
+def test_no_formula_begins_after_a_semicolon_where_that_parts_the_cells(site):
+    add(site, add_feed(site.store, "a;=1+1;b", location='/c; "@d\n-2.mp4'))
+    (row,) = exported(site)
+    assert (row["camera"], row["source"]) == ("a;'=1+1;b", "/c;' \"@d\n'-2.mp4")

@@ -153,7 +153,7 @@ def test_an_export_is_complete_and_keeps_awkward_names_as_text(world):
     assert (list(last["files"]), len(last["problems"])) == (["person"], 1)
 
     rows = list(csv.DictReader(io.StringIO(archive.read("sightings.csv").decode("utf-8-sig"))))
-    assert [row["camera"] for row in rows] == [f"'{name}" if name[0] == "=" else name for name in AWKWARD]
+    assert [row["camera"] for row in rows] == [name.replace("=", "'=") for name in AWKWARD]
     assert [row["note"] for row in rows] == [row["camera"] for row in rows]
     report = Page(archive.read("report.html").decode())
     assert not report.tags & {"script", "b"}

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from datetime import datetime
@@ -20,13 +19,12 @@ from passerby.core.search.ranking.candidates import IndexedCandidates
 from passerby.core.search.reports.count_table import Count
 from passerby.core.search.reports.counts import CountedSearch
 from passerby.core.search.reports.description import DescribedResult, describe, likeliest
+from passerby.core.text.sheets import inert
 from passerby.core.viewer import Viewer
 
 Format: TypeAlias = Literal["csv", "jsonl"]
 COLUMNS = ("id", "camera", "start", "end", "start_is_guess", "likely", "verdict", "score", "offset")
 COUNT_COLUMNS = [field.name for field in fields(Count)]
-FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
-"""How a cell begins that a spreadsheet would run, also in the full-width signs of East Asian ones."""
 
 
 class SightingsExport(Search):
@@ -75,7 +73,7 @@ def _csv(rows: Iterable[Sequence[object]], zone: ZoneInfo) -> str:
     def written(cell: object) -> object:
         match cell:
             case str():
-                return f"'{cell}" if FORMULA.match(cell) else cell
+                return inert(cell)
             case bool():
                 return "true" if cell else "false"
             case datetime():
