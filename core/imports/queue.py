@@ -54,6 +54,11 @@ class ImportJob:
         return self.state in ("failed", "cancelled")
 
     @property
+    def upload(self) -> str | None:
+        """The id of its upload."""
+        return Path(self.paths[0]).parent.name if self.uploaded else None
+
+    @property
     def can_retry(self) -> bool:
         """An upload of which nothing could be used is gone, and has to be sent again."""
         return self.has_stopped and (not self.uploaded or Path(self.paths[0]).exists())

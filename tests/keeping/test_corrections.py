@@ -192,6 +192,8 @@ def test_an_upload_is_cancelled_retried_and_removed_with_its_file(site, video, m
         assert client.ok("GET", f"/api/recordings/{partial['id']}")["state"] == "indexed"
         assert Client(url, site.tokens.add("other")).delete(f"/api/recordings/{partial['id']}").status_code == 403
         assert client.ok("POST", "/api/removals", {"recordings": [partial["id"]]})["uploads_removed"] == ["Jane Roe.ts"]
+    trail = {(row.action, row.detail) for row in site.store.audit.newest(99)}
+    assert {(action, json.dumps({"upload": job["upload"]})) for action in ("index.cancel", "index.retry")} <= trail
     assert (list(site.store.folder.glob("uploads/*")), site.search().total) == ([], 0)
     site.close()
     assert files_holding(site.store.folder, [b"Jane Roe.ts"]) == []

@@ -147,13 +147,23 @@ async def get_job(call: Call, job: str) -> Job:
 @route("DELETE", "/api/jobs/{job}", "operator")
 async def cancel_job(call: Call, job: str) -> None:
     """Cancel a job. What it has found stays, as unfinished recordings."""
-    await call.server.service.imports.cancel(_find(call, job))
+    await call.server.service.imports.cancel(found := _find(call, job))
+    await _audit(call, "index.cancel", found)
 
 
 @route("POST", "/api/jobs/{job}/retry", "operator", status=202)
 async def retry_job(call: Call, job: str) -> Job:
     """Go on with a job that failed or was cancelled."""
-    return _shown(call, await call.server.service.imports.retry(_find(call, job)))
+    again = await call.server.service.imports.retry(_find(call, job))
+    await _audit(call, "index.retry", again)
+    return _shown(call, again)
+
+
+async def _audit(call: Call, action: str, job: queue.ImportJob) -> None:
+    """An upload goes by its id, since its name must be able to go with it."""
+    about = {"upload": job.upload, "recording": job.options.get("recording")}
+    about = {name: value for name, value in about.items() if value} or {"path": job.name}
+    await asyncio.to_thread(call.audit, action, json.dumps(about))
 
 
 def _find(call: Call, job: str) -> queue.ImportJob:
@@ -220,8 +230,8 @@ def _may_see(call: Call, job: queue.ImportJob) -> bool:
 def _shown(call: Call, job: queue.ImportJob) -> Job:
     fields = dict(_progress(call, job.summary))
     fields["fraction"] = 1 if job.state in ("done", "failed") else fields["fraction"]
-    fields |= {name: getattr(job, name) for name in ("id", "name", "state", "created", "can_retry")}
-    return Job(**fields, upload=Path(job.paths[0]).parent.name if job.uploaded else None)
+    fields |= {name: getattr(job, name) for name in ("id", "name", "state", "created", "upload", "can_retry")}
+    return Job(**fields)
 
 
 def _progress(call: Call, summary: Summary) -> Progress:
