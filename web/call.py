@@ -46,6 +46,8 @@ class Server:
     watches: Edits = field(default_factory=lambda: Edits("watch", Rule))
     tested_targets: set[str] = field(default_factory=set)
     """Those whose test is under way."""
+    reading_a_box: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """One at a time, since live cameras need the same workers."""
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
 

@@ -1,6 +1,8 @@
 """Following made-up people, whose outfits are directions. Two views of one outfit have a cosine of about 0.97."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import timedelta
 
@@ -11,6 +13,7 @@ from worlds import RED, World
 
 from passerby.cli import main
 from passerby.core.errors import UsageError
+from passerby.core.media.boxes import BoxReader
 from passerby.core.search.follow import journeys
 from passerby.core.search.ranking import crowding
 
@@ -164,3 +167,18 @@ def test_company_in_a_photo_is_found_among_many_photos_of_the_same_moment(day, m
     photos = [add_feed(store, kind="photo", seconds=0) for _ in range(3)]
     for one, other in [[add_sighting(store, photo, RED, seconds=0, box=x) for x in (LEFT, RIGHT)] for photo in photos]:
         assert [result.id for result in day.site.follower.company(one).results] == [other]
+
+
+def test_boxes_are_read_one_at_a_time(day, monkeypatch):
+    steps, client = [], day.world.client("viewer")
+
+    async def read(*_):
+        steps.append("begin")
+        await asyncio.sleep(0.1)
+        steps.append("end")
+        return "a name"
+
+    monkeypatch.setattr(BoxReader, "read", read)
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda _: client.ok("POST", "/api/sightings/a/boxes", {"box": LEFT}), range(3)))
+    assert steps == ["begin", "end"] * 3

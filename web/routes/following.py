@@ -58,4 +58,5 @@ async def draw_box(call: Call, sighting: str, body: DrawnBox) -> BoxName:
     site = call.site
     reader = BoxReader(site.store, call.server.library, site.writer.describers, site.searcher)
     at_us = start_us(body.at, site.config.timezone) if body.at else None
-    return BoxName(like=await reader.read(call.viewer, sighting, body.box, at_us))
+    async with call.server.reading_a_box:
+        return BoxName(like=await reader.read(call.viewer, sighting, body.box, at_us))
