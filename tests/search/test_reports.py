@@ -160,3 +160,9 @@ def test_no_formula_begins_after_a_semicolon_where_that_parts_the_cells(site):
     add(site, add_feed(site.store, "a;=1+1;b", location='/c; "@d\n-2.mp4'))
     (row,) = exported(site)
     assert (row["camera"], row["source"]) == ("a;'=1+1;b", "/c;' \"@d\n'-2.mp4")
+
+
+def test_the_command_warns_of_options_that_leave_nothing_to_export(site, capsys):
+    add(site, add_feed(site.store, "yard"))
+    assert main(["--data", str(site.store.folder), "export", "sightings", "--camera", "yard", "--area", "station"]) == 0
+    assert "No camera lies in the place" in capsys.readouterr().err

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, FAILED, Commands
-from passerby.cli.terminal import count, json_list, say, table, warn
+from passerby.cli.terminal import count, json_list, local, say, table, warn
 from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def show(site: Passerby, arguments: Namespace) -> int:
         print(case.model_dump_json(ensure_ascii=True))
     else:
         seen = [(item.sighting, item.note) for item in case.items]
-        rows = [(x.id, x.camera, f"{x.start.astimezone(zone):%Y-%m-%d %H:%M:%S}", text) for x, text in seen]
+        rows = [(x.id, x.camera, local(x.start, zone), text) for x, text in seen]
         table(("id", "camera", "time", "note"), rows)
     return DONE
 

@@ -1,8 +1,8 @@
 """What every command has in common."""
 
 import argparse
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from passerby.core.site import Passerby
@@ -14,6 +14,11 @@ def add_site_options(parser: argparse.ArgumentParser, default: str | None = argp
     """Below the top level they have no default, which would overwrite one given before the command."""
     parser.add_argument("--data", metavar="DIR", default=default, help="the store's folder (default: your data folder)")
     parser.add_argument("--config", metavar="FILE", default=default, help="settings (default: passerby.toml in DIR)")
+
+
+def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """The options among these that have a value."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 class Commands:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from passerby.cli.commands import DONE, Commands
+from passerby.cli.commands import DONE, Commands, given
 from passerby.cli.filters import FILTERS, add_filters
 from passerby.cli.terminal import say, warn
 
@@ -28,11 +28,12 @@ def declare(commands: Commands) -> None:
 
 def sightings(site: Passerby, arguments: Namespace) -> int:
     """Print a row for each sighting of a search, in order of time."""
+    from passerby.core.config import checked
     from passerby.core.search.options import Search
 
-    text = " ".join(arguments.text)
-    _warn_of(site.searcher.read(Search(q=text), site.viewer).notes)
-    _write(site.export_sightings(text, **_options(arguments, "format", "likely")))
+    text, filters = " ".join(arguments.text), given(arguments, FILTERS)
+    _warn_of(site.searcher.read(checked(Search, filters | {"q": text}), site.viewer).notes)
+    _write(site.export_sightings(text, format=arguments.format, likely=arguments.likely, **filters))
     return DONE
 
 
@@ -40,7 +41,7 @@ def counts(site: Passerby, arguments: Namespace) -> int:
     """Print a search's counts by hour or day, with the time that was searched."""
     from passerby.core.search.reports.export import counts_text
 
-    found = site.counts(" ".join(arguments.text), **_options(arguments, "every", "by"))
+    found = site.counts(" ".join(arguments.text), every=arguments.every, by=arguments.by, **given(arguments, FILTERS))
     _warn_of(found.query.notes)
     _write([counts_text(found.counts, arguments.format, site.config.timezone)])
     return DONE
@@ -63,10 +64,6 @@ def _of_a_search(parser: ArgumentParser) -> ArgumentParser:
     add_filters(parser)
     parser.add_argument("--format", choices=("csv", "jsonl"), default="csv", help="default: %(default)s")
     return parser
-
-
-def _options(arguments: Namespace, *more: str) -> dict[str, Any]:
-    return {name: value for name in (*FILTERS, *more) if (value := getattr(arguments, name)) is not None}
 
 
 def _warn_of(notes: Iterable[str]) -> None:

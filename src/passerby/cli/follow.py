@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo
 
 from passerby.cli.case import case_id
 from passerby.cli.commands import DONE, Commands
-from passerby.cli.search import local
-from passerby.cli.terminal import clock, count, say, table
+from passerby.cli.terminal import clock, count, local, say, table
 from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from passerby.cli.commands import DONE, Commands
+from passerby.cli.commands import DONE, Commands, given
 from passerby.cli.index import run_index
-from passerby.cli.terminal import clock, confirm, count, json_list, say, table, warn
+from passerby.cli.terminal import clock, confirm, count, json_list, local, say, table, warn
 
 if TYPE_CHECKING:
     from passerby.core.imports.recordings import IndexedRecording
@@ -45,8 +45,7 @@ def declare(commands: Commands) -> None:
 
 def show(site: Passerby, arguments: Namespace) -> int:
     """List them, the latest first."""
-    names = "camera", "name", "kind", "state", "since", "until", "limit"
-    filters = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    filters = given(arguments, ("camera", "name", "kind", "state", "since", "until", "limit"))
     if arguments.json:
         json_list(site.recordings.page(**filters).recordings if "limit" in filters else site.recordings.all(**filters))
         return DONE
@@ -93,7 +92,7 @@ def print_table(site: Passerby, recordings: Iterable[IndexedRecording]) -> None:
         (
             each.id,
             each.camera,
-            f"{'~' * each.start_is_guess}{each.start.astimezone(site.config.timezone):%Y-%m-%d %H:%M:%S}",
+            "~" * each.start_is_guess + local(each.start, site.config.timezone),
             "photo" if each.length_s is None else clock(each.length_s),
             f"{each.sightings:,}",
             each.state + ", file gone" * each.file_is_gone,

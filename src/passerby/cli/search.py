@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from datetime import datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from passerby.cli.commands import DONE, Commands
+from passerby.cli.commands import DONE, Commands, given
 from passerby.cli.filters import FILTERS, add_filters
-from passerby.cli.terminal import clock, count, say, table
+from passerby.cli.terminal import clock, count, local, say, table
 from passerby.cli.unexplained import show_blind_spots
 from passerby.core.errors import UsageError
 
@@ -43,7 +42,7 @@ def declare(commands: Commands) -> None:
 
 def search(site: Passerby, arguments: Namespace) -> int:
     """Find people by description, time and place."""
-    options = {name: getattr(arguments, name) for name in OPTIONS if getattr(arguments, name) is not None}
+    options = given(arguments, OPTIONS)
     if arguments.box and arguments.like:
         options["like"] = site.draw_box(arguments.like, tuple(arguments.box), arguments.at)
     elif arguments.box or arguments.at:
@@ -156,7 +155,3 @@ def evidence(match: Match, zone: ZoneInfo) -> str:
     if match.attribute == "movement" and match.probability is not None:
         return f"{match.words}: {f'yes, at {match.at.astimezone(zone):%H:%M:%S}' if match.at else 'no'}"
     return f"{match.words} {'not seen' if match.probability is None else format(match.probability, '.0%')}"
-
-
-def local(moment: datetime, zone: ZoneInfo) -> str:
-    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S}"

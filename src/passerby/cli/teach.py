@@ -7,8 +7,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from passerby.cli.commands import DONE, FAILED, Commands
-from passerby.cli.search import local
-from passerby.cli.terminal import count, json_list, say, table, warn
+from passerby.cli.terminal import count, json_list, local, say, table, warn
 from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:

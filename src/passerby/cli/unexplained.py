@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from passerby.cli.commands import DONE, Commands
-from passerby.cli.terminal import clock, count, say, table
+from passerby.cli.commands import DONE, Commands, given
+from passerby.cli.filters import TIME_AND_PLACE, add_time_and_place
+from passerby.cli.terminal import clock, count, local, say, table
+from passerby.core.errors import UsageError
 
 if TYPE_CHECKING:
     from passerby.core.search.answer import Coverage
     from passerby.core.search.unexplained import UnexplainedPage
     from passerby.core.site import Passerby
 
-OPTIONS = ("limit", "cursor", "camera", "area", "since", "until")
 CAMERAS_NAMED = 5
 
 
@@ -26,15 +27,12 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--json", action="store_true", help="print the list as the HTTP API gives it")
     parser.add_argument("--limit", type=int, metavar="N", help="how many to show (default: 20, at most 2000)")
     parser.add_argument("--cursor", help="the `next` of the page before")
-    parser.add_argument("--camera", action="append", metavar="NAME", help="only this camera; may be repeated")
-    parser.add_argument("--area", metavar="NAME", help="only the cameras of this area")
-    parser.add_argument("--since", metavar="TIME")
-    parser.add_argument("--until", metavar="TIME")
+    add_time_and_place(parser)
 
 
 def unexplained(site: Passerby, arguments: Namespace) -> int:
     """List what moved and was not recognised as a person."""
-    options = {name: getattr(arguments, name) for name in OPTIONS if getattr(arguments, name) is not None}
+    options = given(arguments, ("limit", "cursor", *TIME_AND_PLACE))
     page = site.unexplained(" ".join(arguments.text), **options)
     if arguments.pictures:
         save_pictures(site, page, arguments.pictures)
@@ -45,8 +43,7 @@ def unexplained(site: Passerby, arguments: Namespace) -> int:
     else:
         zone = site.config.timezone
         rows = (
-            (x.camera, f"{x.start.astimezone(zone):%Y-%m-%d %H:%M:%S}", clock((x.end - x.start).total_seconds()), x.id)
-            for x in page.unexplained
+            (x.camera, local(x.start, zone), clock((x.end - x.start).total_seconds()), x.id) for x in page.unexplained
         )
         table(("camera", "time", "length", "id"), rows)
         if page.next:
@@ -56,8 +53,6 @@ def unexplained(site: Passerby, arguments: Namespace) -> int:
 
 
 def save_pictures(site: Passerby, page: UnexplainedPage, folder: Path) -> None:
-    from passerby.core.errors import UsageError
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for movement in page.unexplained:

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from passerby.cli.commands import DONE, Commands
-from passerby.cli.search import local, reading, show_reading, show_results
-from passerby.cli.terminal import clock, count, json_list, say, table
+from passerby.cli.search import reading, show_reading, show_results
+from passerby.cli.terminal import clock, count, json_list, local, say, table
 
 if TYPE_CHECKING:
     from passerby.core.alerts.models import SavedWatch
