@@ -24,7 +24,7 @@ from passerby.core.sdk.detectors import Detections, Detector, HasSecondOpinion, 
 from passerby.core.sdk.folders import files_at, fingerprint_of, stamp_of, walk
 from passerby.core.sdk.hooks import InstalledPlugins, Provider, hookimpl
 from passerby.core.sdk.overlaps import strongest
-from passerby.core.sdk.query import Phrase, Query, Term
+from passerby.core.sdk.query import Phrase, Query, Term, count_sharing
 from passerby.core.sdk.rankers import BoundedRanker, Candidates, Cost, Ranker, Scores
 from passerby.core.sdk.resizing import resized
 from passerby.core.sdk.sources import (
@@ -94,6 +94,7 @@ __all__ = [
     "Waiting",
     "archives",
     "check_size",
+    "count_sharing",
     "files_at",
     "fingerprint_of",
     "hookimpl",

@@ -1,5 +1,6 @@
 """What a query asks of a person's looks. Time and place are applied before a ranker sees it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from passerby.core.sdk.attributes import Part
@@ -44,3 +45,17 @@ class Query:
         groups = dict.fromkeys(member.group for member in members if member.group is not None)
         alone = [(member,) for member in members if member.group is None]
         return [*alone, *(tuple(member for member in members if member.group == group) for group in groups)]
+
+
+def count_sharing(
+    clauses: Sequence[tuple[Term | Phrase, ...]], may_share: Callable[[tuple[Term | Phrase, ...]], bool] = bool
+) -> list[int]:
+    """For each clause, how many ask for a value of its attribute, as 2 do in a "red and white shirt".
+
+    A clause goes by its first member. A denial, free text, and one that `may_share` rules out, stand alone.
+    """
+    attributes = [
+        first.attribute if isinstance(first := clause[0], Term) and not first.negated and may_share(clause) else None
+        for clause in clauses
+    ]
+    return [attributes.count(attribute) if attribute else 1 for attribute in attributes]

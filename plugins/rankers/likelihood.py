@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from passerby.core.sdk import Candidates, Cost, Floats, Phrase, Query, Scores, Term
+from passerby.core.sdk import Candidates, Cost, Floats, Phrase, Query, Scores, Term, count_sharing
 
 LEAST = 1e-3
 """Readers err, so no probability is taken to be nearer to 0 or 1 than this."""
@@ -49,9 +49,8 @@ class LikelihoodRanker:
 
 def _weights(query: Query, candidates: Candidates) -> list[float]:
     """Colours that share a garment each read weaker, and their errors go together, so each counts for less."""
-    subjects = [x.attribute if isinstance(x, Term) and not x.negated else None for x, *_ in query.clauses]
-    shares = [(subjects.count(subject) if subject else 1) ** -0.5 for subject in subjects]
-    return [share * candidates.weight(*clause) for clause, share in zip(query.clauses, shares, strict=True)]
+    shared = zip(query.clauses, count_sharing(query.clauses), strict=True)
+    return [sharing**-0.5 * candidates.weight(*clause) for clause, sharing in shared]
 
 
 def _weigher(clause: tuple[Term | Phrase, ...], candidates: Candidates, scale: float) -> Cost:

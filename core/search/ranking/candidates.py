@@ -47,6 +47,14 @@ class SearchData:
         values = attribute.values if (attribute := self.attributes.get(term.attribute)) else ()
         return term.value == "no" or any(value.absent_words for value in values if value.name == term.value)
 
+    def can_hold_beside_others(self, clause: Sequence[Term | Phrase]) -> bool:
+        """Whether it asks for one of several values which can hold at once."""
+        match clause:
+            case [Term() as term] if attribute := self.attributes.get(term.attribute):
+                return not attribute.exclusive
+            case _:
+                return False
+
 
 class IndexedCandidates:
     def __init__(self, data: SearchData, table: Table, rows: Numbers, *, may_estimate: bool = False) -> None:
@@ -226,14 +234,6 @@ class IndexedCandidates:
         if isinstance(member, Term):
             return self.base_rate(member)
         return 1 - PHRASE_BASE_RATE if member.negated else PHRASE_BASE_RATE
-
-    def shared_attribute(self, clause: Sequence[Term | Phrase]) -> str | None:
-        """The attribute of a clause that asks for one of several values which can hold at once."""
-        match clause:
-            case [Term(negated=False) as term] if attribute := self.data.attributes.get(term.attribute):
-                return None if attribute.exclusive else attribute.name
-            case _:
-                return None
 
     def _bound(self, member: Term, run: slice | None, unseen: float | None) -> Bound:
         """For the candidates, or for a run of the table's rows. A shade can only lower its colour's probability."""

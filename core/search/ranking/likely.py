@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from passerby.core.sdk import Floats, Phrase, Query, Term
+from passerby.core.sdk import Floats, Phrase, Query, Term, count_sharing
 from passerby.core.sdk.arrays import Mask, Numbers
 
 if TYPE_CHECKING:
@@ -92,11 +92,8 @@ class Criteria:
         self.query, self.likeness = query, likeness
         stated = [x for x in query.clauses if not all(isinstance(member, Term) and member.implied for member in x)]
         stated = stated if stated or likeness else query.clauses
-        shared = [candidates.shared_attribute(members) for members in stated]
-        clauses = [
-            _clause(members, shared.count(attribute) if attribute else 1, candidates)
-            for members, attribute in zip(stated, shared, strict=True)
-        ]
+        shared = zip(stated, count_sharing(stated, candidates.data.can_hold_beside_others), strict=True)
+        clauses = [_clause(members, sharing, candidates) for members, sharing in shared]
         # A detail counts in full where nothing surer sets the person apart, as in "man in white shoes".
         surest = max((clause.trust for clause in clauses if clause.is_telling and not clause.is_soft), default=0)
         self.clauses = [replace(clause, trust=clause.trust / max(surest, clause.trust)) for clause in clauses]
