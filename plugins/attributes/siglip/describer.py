@@ -68,7 +68,7 @@ class SiglipDescriber:
             body = features["body"] = body_features(tower, tokens, finder)
             for part in VECTOR_REGIONS.keys() - view.hidden:
                 vectors[part] = body[BODY_REGIONS.index(VECTOR_REGIONS[part]), -1]
-        probabilities = self._read(view, features, self._leaning_head(view, features))
+        probabilities = self._read(view, features)
         if person is not None:
             clothing = read_clothing(person, garment_shares(tokens, finder), body, probabilities, view.hidden)
         return ViewReading(probabilities, vectors, clothing)
@@ -103,7 +103,9 @@ class SiglipDescriber:
     def _probes(self) -> Probes:
         return Probes(self.embed)
 
-    def _leaning_head(self, view: View, features: dict[Crop, Floats]) -> dict[Crop, Floats] | None:
+    def _leaning_head(
+        self, view: View, features: dict[Crop, Floats], read: dict[str, Floats]
+    ) -> dict[Crop, Floats] | None:
         """The features of the half of a wide crop that shows a helmet, if the whole leaves the head in doubt.
 
         Someone who stoops has their head at one side, where it is missed, and "no helmet" would alert on them.
@@ -111,23 +113,24 @@ class SiglipDescriber:
         person = view.widest
         if person is None or features.keys() != {"body"} or person.shape[1] < STOOPING_WIDTH * len(person):
             return None
-        hat, helmet = (self._read_one(NAMED[name], view, features)[0] for name in ("hat", "helmet"))
-        if hat > DOUBTFUL_HAT and helmet < 0.5:
+        if read["hat"][0] > DOUBTFUL_HAT and read["helmet"][0] < 0.5:
             for half in np.array_split(person, 2, axis=1):
                 body = body_features(self._vision, self._vision.tokens(half, BODY_GRID), self._fitted["finder"])
                 if self._read_one(NAMED["helmet"], view, {"body": body})[0] > 0.5:
                     return {"body": body}
         return None
 
-    def _read(self, view: View, features: dict[Crop, Floats], head: dict[Crop, Floats] | None) -> Floats:
+    def _read(self, view: View, features: dict[Crop, Floats]) -> Floats:
+        read = {attribute.name: self._read_one(attribute, view, features) for attribute in ATTRIBUTES}
+        head = self._leaning_head(view, features, read)
         head_cut, feet_cut = (self._read_one(each, view, features)[0] > 0.5 for each in CUT_OFF)
         # An aligned face is cut from the whole picture, and may show what the body's crop does not.
         faces: dict[Crop, Floats] = {crop: each for crop, each in features.items() if crop != "body"}
-        read = {}
         for attribute in ATTRIBUTES:
-            is_cut = head_cut if attribute.part == "head" else feet_cut and attribute.name in SHOES
-            own = head if attribute.part == "head" else None
-            read[attribute.name] = self._read_one(attribute, view, own or (faces if is_cut else features))
+            if head and attribute.part == "head":
+                read[attribute.name] = self._read_one(attribute, view, head)
+            elif head_cut if attribute.part == "head" else feet_cut and attribute.name in SHOES:
+                read[attribute.name] = self._read_one(attribute, view, faces)
         # A head tells the colour of a thing if there is one. Shades stay conditional, as they are for any garment.
         for attribute in ATTRIBUTES:
             if things := WORN_IF.get(attribute.name):
