@@ -247,7 +247,8 @@ class Passerby:
 
     def export_case(self, case: str, path: StrPath, **options: Any) -> Manifest:
         """Write a case as a zip of evidence. The options are `mode` and `progress`, as in `ExportRequest`."""
-        from passerby.core.cases.exporter import ExportRequest, save_export
+        from passerby.core.cases.case_zip import ExportRequest
+        from passerby.core.cases.exporter import save_export
 
         request = ExportRequest(self.cases.get(case), self.viewer, **options)
         return save_export(self.store, self.registry, request, Path(path).expanduser())

@@ -16,8 +16,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
+from passerby.core.cases.case_zip import ExportRequest
 from passerby.core.cases.cases import CaseFiles
-from passerby.core.cases.exporter import Exporter, ExportRequest
+from passerby.core.cases.exporter import Exporter
 from passerby.core.cases.manifest import ExportMode
 from passerby.core.errors import NotFoundError, PasserbyError
 from passerby.core.public import Public

@@ -6,9 +6,9 @@ from typing import IO, Annotated, TypeVar
 from aiohttp import web
 from pydantic import Field
 
+from passerby.core.cases.case_zip import ExportRequest
 from passerby.core.cases.cases import MOST_ITEMS, Case, CaseFiles, FullCase
 from passerby.core.cases.export_jobs import ExportProgress
-from passerby.core.cases.exporter import ExportRequest
 from passerby.core.cases.manifest import ExportMode
 from passerby.core.public import Public
 from passerby.core.search.options import Search
