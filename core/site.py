@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from passerby.core.imports.progress import Summary
     from passerby.core.imports.recordings import Recordings
     from passerby.core.ingest.writer import SightingWriter
-    from passerby.core.search.reports.counts import Counts
+    from passerby.core.search.reports.count_table import Counts
     from passerby.core.search.reports.description import FullDescription
     from passerby.core.teaching.teacher import Outcome, Teacher
     from passerby.core.upkeep.backup import Restored
@@ -182,11 +182,11 @@ class Passerby:
 
     def counts(self, text: str = "", **options: Any) -> Counts:
         """It takes the options of `search`, and `every` (hour or day) and `by` (camera, area, zone or site)."""
-        from passerby.core.search.reports.counts import CountedSearch, count
+        from passerby.core.search.reports.counts import CountedSearch, tabulate
 
         search = self._search(text, options, CountedSearch)
         self.audit("search.counts", search.model_dump_json(exclude_defaults=True))
-        return count(self.searcher, search, self.viewer, self.config)
+        return tabulate(self.searcher, search, self.viewer, self.config).counts()
 
     def export_sightings(self, text: str = "", **options: Any) -> Iterator[str]:
         """Pieces of text to write out. It takes the options of `search`, `format` ("csv" or "jsonl") and `likely`."""

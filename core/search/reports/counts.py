@@ -20,12 +20,11 @@ from passerby.core.search.coverage import SearchedTime
 from passerby.core.search.engine import Searcher
 from passerby.core.search.filters import weekly_spans_us
 from passerby.core.search.options import Search, searched_cameras
-from passerby.core.search.reports.count_table import CountedPlace, Counts, CountTable
+from passerby.core.search.reports.count_table import CountedPlace, CountTable
 from passerby.core.search.reports.matched import Matched
 from passerby.core.store.packing import DAY_US, from_us, to_us
 from passerby.core.viewer import Viewer
 
-__all__ = ["CountedSearch", "Counts", "count", "tabulate"]
 Every: TypeAlias = Literal["hour", "day"]
 By: TypeAlias = Literal["camera", "area", "zone", "site"]
 HOUR_US = DAY_US // 24
@@ -36,10 +35,6 @@ class CountedSearch(Search):
     every: Every = "hour"
     """On the site's clock."""
     by: By = "camera"
-
-
-def count(searcher: Searcher, search: CountedSearch, viewer: Viewer, config: Config) -> Counts:
-    return tabulate(searcher, search, viewer, config).counts()
 
 
 def tabulate(searcher: Searcher, search: CountedSearch, viewer: Viewer, config: Config) -> CountTable:
