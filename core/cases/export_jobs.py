@@ -37,6 +37,8 @@ class ExportProgress(Public):
     """Exports wait for each other."""
     mode: ExportMode
     started: datetime
+    count: int
+    """How many sightings the case held when the export began."""
     share: float = 0
     """How much is done, from 0 to 1."""
     notice: str | None = None
@@ -78,7 +80,9 @@ class ExportJobs:
         """In place of the viewer's earlier export of that case."""
         while (key := (request.viewer, request.case.id)) in self._jobs:
             await self.cancel(*key)
-        progress = ExportProgress(state="waiting", mode=request.mode, started=datetime.now(UTC), problems=[])
+        progress = ExportProgress(
+            state="waiting", mode=request.mode, started=datetime.now(UTC), count=len(request.case.items), problems=[]
+        )
         job = self._jobs[key] = _Job(request, cases, progress, tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
         job.task = asyncio.create_task(self._run(job))
         job.task.add_done_callback(partial(self._forget, key, job))
