@@ -1,7 +1,7 @@
 """The CPU that indexing a clip takes in all processes, start-up aside, as a ratio to a baseline.
 
-python benchmarks/cpu.py CLIP                              against decoding the clip on one thread
-python benchmarks/cpu.py CLIP --baseline SCRIPT TRUTH      against the last line that `SCRIPT CLIP TRUTH` prints
+python benchmarks/cpu.py CLIP              against decoding the clip on one thread
+python benchmarks/cpu.py --frigate DATA    the PETS clip, against region_floor.py's cost model of Frigate
 """
 
 import argparse
@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -62,8 +61,9 @@ def decode_s(clip: Path) -> float:
         return time.process_time() - before_s
 
 
-def script_s(script: Path, truth: Path, clip: Path) -> float:
-    return float(subprocess.check_output([sys.executable, script, clip, truth], text=True).splitlines()[-1])
+def run_script(name: str, *arguments: object) -> str:
+    """Gives what another script of this folder prints."""
+    return subprocess.check_output([sys.executable, Path(__file__).with_name(name), *map(str, arguments)], text=True)
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,21 @@ def measure(clip: Path, baseline_s: Callable[[Path], float], rounds: int) -> Cos
     return Cost(ratios, median(costs_s), spans_s)
 
 
+def against_frigate(data: Path, rounds: int) -> Cost:
+    return measure(data / "pets09/s2l1.avi", lambda _: float(run_script("region_floor.py", data).split()[-1]), rounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("clip", type=Path)
-    parser.add_argument("--baseline", nargs=2, type=Path, metavar=("SCRIPT", "TRUTH"))
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("clip", type=Path, nargs="?")
+    subject.add_argument("--frigate", type=Path, metavar="DATA")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    print(measure(options.clip, partial(script_s, *options.baseline) if options.baseline else decode_s, options.rounds))
+    if options.frigate:
+        print(against_frigate(options.frigate, options.rounds))
+    else:
+        print(measure(options.clip, decode_s, options.rounds))
 
 
 if __name__ == "__main__":

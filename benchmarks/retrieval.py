@@ -93,10 +93,10 @@ def report_reading(gallery: Gallery) -> None:
     print(f"{len(gallery.labels)} crops, {len(gallery.descriptions)} queries, {misread} misread\n")
 
 
-def report_rankers(gallery: Gallery) -> None:
+def report_rankers(gallery: Gallery, rankers: Sequence[str] = RANKERS) -> None:
     print("| Ranker | mAP | Times `sentence` | Rank-1 | Mean rank percentile |\n|---|---|---|---|---|")
     baseline = None
-    for ranker in RANKERS:
+    for ranker in rankers:
         found = [gallery.relevant(gallery.search(sentence(d), ranker=ranker), d) for d in gallery.descriptions]
         mean_ap = 100 * np.mean([average_precision(relevant) for relevant in found])
         baseline = baseline or mean_ap

@@ -14,21 +14,27 @@ from zoneinfo import ZoneInfo
 import av
 import cv2
 import numpy as np
-from mot_scores import score
+from mot_scores import Scores, score
 
 from passerby.core.analysis.options import AnalysisOptions
 from passerby.core.analysis.steps import TrackStep
 from passerby.core.analysis.video import analyse
-from passerby.core.config import default_models
+from passerby.core.config import Config
 from passerby.core.geometry import Look
 from passerby.core.media.mot import mot_rows
-from passerby.core.sdk import Detector, Floats, Image, Item, Picture, Runtime
-from passerby.plugins.detectors.scout import Scout
+from passerby.core.registry import Registry
+from passerby.core.sdk import Detector, Floats, Image, Item, Picture
 from passerby.plugins.sources.files.videos import Files
 
 FRAME_US = 100_000
 Move = Callable[[int], Floats]
 """For a frame's number, the 2 x 3 matrix that is applied to it."""
+
+
+def default_detector() -> Detector:
+    """As `index` makes it, with its second opinion."""
+    detectors = Registry(Config()).detectors
+    return detectors[detectors.name_for("default")]
 
 
 def sightings(items: Iterable[Item], detector: Detector, **options: Any) -> list[list[Look]]:
@@ -78,10 +84,14 @@ def altered(
     return pictures(), truth
 
 
+def score_as_it_is(data: Path, detector: Detector) -> Scores:
+    truth = np.loadtxt(data / "pets09/gt.txt", delimiter=",")
+    return score(rows(sightings(packets(data / "pets09/s2l1.avi"), detector)), truth)
+
+
 def score_pets(data: Path, detector: Detector) -> None:
     video, truth = data / "pets09/s2l1.avi", np.loadtxt(data / "pets09/gt.txt", delimiter=",")
     copies = {
-        "as it is": (packets(video), truth),
         "one frame later": altered(video, truth, skip=1),
         "mirrored": altered(video, truth, lambda _: np.array([[-1.0, 0, 768], [0, 1, 0]])),
         "at 360 lines": altered(video, truth, lambda _: np.eye(2, 3) * 0.625),
@@ -90,6 +100,7 @@ def score_pets(data: Path, detector: Detector) -> None:
         "in grey": altered(video, truth, grey=True),
         "panned": altered(video, truth, lambda n: np.array([[1, 0, 40 * np.sin(n / 9)], [0, 1, 20 * np.sin(n / 14)]])),
     }
+    print(f"PETS, as it is: {score_as_it_is(data, detector)}")
     for name, (items, true_rows) in copies.items():
         print(f"PETS, {name}: {score(rows(sightings(items, detector)), true_rows)}")
 
@@ -137,7 +148,7 @@ def score_scenes(data: Path, detector: Detector) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    data, detector = parser.parse_args().data, Scout(Runtime(default_models()))
+    data, detector = parser.parse_args().data, default_detector()
     score_pets(data, detector)
     for clip in sorted(data.glob("clips/*")):
         print(f"{clip.name}: {spans(sightings(packets(clip), detector))}")
