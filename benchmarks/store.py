@@ -56,10 +56,11 @@ def read_samples(folder):
         blobs = [Blob(*row) for row in connection.execute(select(t.blobs))]
     samples = {event.sighting: ([], []) for event in log if isinstance(event, e.TrackStarted)}
     for event in log:
-        if isinstance(event, e.SightingEvent):
+        if isinstance(event, e.SightingEvent) and event.sighting in samples:
             samples[event.sighting][0].append(event)
     for blob in blobs:
-        samples[blob.sighting][1].append(blob)
+        if blob.sighting in samples:  # and is not the picture of an unexplained movement
+            samples[blob.sighting][1].append(blob)
     return [event for event in log if not isinstance(event, e.SightingEvent)], list(samples.values())
 
 
