@@ -1,6 +1,11 @@
 """Counts the alerts that the real Home Assistant misses around outages: python benchmarks/home_assistant.py PYTHON
 
-PYTHON is that of an environment that has it. docs/notifications.md tells how to make one, and has the automation.
+PYTHON is that of an environment that has it, such as ha/bin/python after these commands:
+
+    uv venv --python 3.14 ha
+    uv pip install --python ha homeassistant==2026.12.4 paho-mqtt==2.1.0 aiohasupervisor==0.11.0
+
+The automation is that of docs/notifications.md.
 A stand-in camera raises an alert every second, while Mosquitto is stopped or killed, and Home Assistant restarts.
 """
 
