@@ -174,9 +174,7 @@ class Searcher:
         count_likely = int(np.count_nonzero(likely))
         obstacle = read_obstacle(ranking.criteria, everyone, self._say) if len(rows) and not count_likely else None
         obstacle = obstacle or (None if count_likely else moved.obstacle(request))
-        notes = [ESTIMATED] * everyone.is_estimated + moved.notes(request)
-        if everyone.lacks_vectors and self._store.bulk.other_layouts(self._data.vectors.encoder):
-            notes.append(OTHER_MODEL)
+        notes = self._notes(everyone, moved, request)
         if search.order == "time":
             notes += [ONLY_LIKELY.format(len(rows) - count_likely)] * (count_likely < len(rows))
             listed = everyone.subset(np.flatnonzero(likely))
@@ -217,7 +215,7 @@ class Searcher:
         everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
         _, likely, _ = self._ranked(replace(asked, request=request), table, everyone, 1, moved)
         return Matched(
-            replace(request, notes=(*request.notes, *[ESTIMATED] * everyone.is_estimated, *moved.notes(request))),
+            replace(request, notes=(*request.notes, *self._notes(everyone, moved, request))),
             self._searched(asked, request),
             start_us=table.start_us[rows],
             end_us=table.end_us[rows],
@@ -297,6 +295,11 @@ class Searcher:
             recordings = self._store.recordings
             return rows[np.isin(table.number[rows], recordings.sightings(recordings.named(ids, asked.viewer)))]
         return rows
+
+    def _notes(self, ranked: IndexedCandidates, moved: Narrowed, request: Request) -> list[str]:
+        """Why a match may have been missed."""
+        is_uncompared = ranked.lacks_vectors and self._store.bulk.other_layouts(self._data.vectors.encoder)
+        return [ESTIMATED] * ranked.is_estimated + moved.notes(request) + [OTHER_MODEL] * bool(is_uncompared)
 
     def _searched(self, asked: _Asked, request: Request) -> list[SearchedTime]:
         request, feeds = in_recordings(self._store, request, asked.search.recording, asked.viewer)

@@ -123,7 +123,7 @@ def test_a_background_export_shows_progress_and_its_zip_goes_with_an_erasure(wor
         shares.append(progress["share"])
         time.sleep(0.02)
     assert (progress["state"], progress["problems"], shares) == ("done", [], sorted(shares))
-    assert "can miss someone" in progress["notice"]
+    assert ("can miss someone" in progress["notice"], progress["count"]) == (True, 1)
     assert json.loads(files_in(client.get(f"{case}/export/zip"))["manifest.json"])["mode"] == "blurred"
     assert world.client().get(f"{case}/export/zip").status_code == 404
     world.store.erasure.erase(t.sightings.c.id == sighting, "asked")
