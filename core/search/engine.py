@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache, partial
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -17,9 +17,8 @@ from passerby.core.query.parser import Parser
 from passerby.core.query.place.areas import seen_from
 from passerby.core.query.request import Request
 from passerby.core.registry import Registry
-from passerby.core.sdk import Attribute, Query, Term
+from passerby.core.sdk import Attribute, Query
 from passerby.core.sdk.arrays import Mask, Numbers
-from passerby.core.sdk.schema_rules import is_turned_on
 from passerby.core.search.answer import Answer, Coverage, ReadQuery, Result
 from passerby.core.search.coverage import SearchedTime, in_recordings, read_coverage, searched_time, summarise
 from passerby.core.search.deadline import Deadline
@@ -30,7 +29,8 @@ from passerby.core.search.histogram import Histogram, make_histogram
 from passerby.core.search.index.index import Index
 from passerby.core.search.index.table import Table, locate
 from passerby.core.search.index.vectors import Vectors
-from passerby.core.search.lessons import Lesson, read_lessons, with_lessons
+from passerby.core.search.language import Language
+from passerby.core.search.lessons import read_lessons
 from passerby.core.search.movement.evidence import read_evidence
 from passerby.core.search.movement.narrowing import (
     Narrowed,
@@ -93,41 +93,36 @@ class Searcher:
     def __init__(self, store: Store, registry: Registry, cameras: Callable[[], Mapping[str, Camera]]) -> None:
         self.configured = cameras
         self._store, self._registry, self._zone = store, registry, registry.config.timezone
-        self._index = Index(store, registry)
-        self._data = SearchData(registry.attributes, Vectors(store, registry))
+        self._index, self._vectors = Index(store, registry), Vectors(store, registry)
         self._watch_vectors, self._paths = Vectors(store, registry), PathVerdicts(store, self._index.camera_names)
-        self.boxes, self._crowd = DrawnBoxes(), Crowd(self._data.vectors)
+        self.boxes, self._crowd = DrawnBoxes(), Crowd(self._vectors)
         self._deadlines = dict[str, Deadline]()
         self._filters, self._pages = Filters(store, self._index, registry.config), Pages()
-        self._lessons: list[Lesson] | None = None
-        self._learning = threading.Lock()
-        self._follow_lessons()
+        self._language, self._learning = Language(registry, read_lessons(store), self._vectors), threading.Lock()
 
     @property
     def parser(self) -> Parser:
-        self._follow_lessons()
-        return self._parser
+        return self._follow_lessons().parser
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
         """All that can be searched for: the plugins' attributes, and those taught until now by any process."""
-        self._follow_lessons()
-        return self._data.attributes
+        return self._follow_lessons().data.attributes
 
     def prepare(self) -> Iterator[None]:
         """Bring the snapshot up to date and load the index, in small steps. Searches do what they need of it anyway."""
         yield from self._index.prepare()
         yield from self._paths.prepare()
-        yield from self._data.vectors.prepare()
+        yield from self._vectors.prepare()
 
     @contextmanager
     def interrupted(self) -> Iterator[None]:
         """Meanwhile, searches fail at their next text to encode."""
-        self._data.vectors.is_closed = True
+        self._vectors.is_closed = True
         try:
             yield
         finally:
-            self._data.vectors.is_closed = False
+            self._vectors.is_closed = False
 
     def cameras(self, viewer: Viewer) -> dict[str, Camera]:
         """The configured cameras and those that were only indexed."""
@@ -142,13 +137,13 @@ class Searcher:
         """One that was read earlier, for the site as it is now. It raises if anything that it names is gone."""
         self.parser.check(replace(request.query, sentence=""))
         for phrase in request.query.phrases:
-            self._data.vectors.text_encoder(phrase.text)
+            self._vectors.text_encoder(phrase.text)
         cameras = self.cameras(viewer)
         request = renew(request, cameras, self._registry.config)
         return replace(request, cameras=tuple(cameras)) if viewer.is_limited and not request.regions else request
 
     def explain(self, request: Request, like: str | None) -> ReadQuery:
-        return read_query(request, like, self._zone, self._say)
+        return read_query(request, like, self._zone, self._language.say)
 
     def search(self, search: Search, viewer: Viewer) -> Answer:
         if search.fold and search.limit > MOST_FOLDED:
@@ -169,10 +164,12 @@ class Searcher:
             cursor = cursor.model_copy(update={"newest": int(table.number[rows[-1]])})
         moved = self._moving(asked, table, rows, depth := cursor.count + search.limit + 1)
         rows, request = moved.rows, moved.with_pictures(request)
-        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
+        everyone = IndexedCandidates(self._language.data, table, rows, may_estimate=True)
         ranking, likely, marks = self._ranked(replace(asked, request=request), table, everyone, depth, moved)
         count_likely = int(np.count_nonzero(likely))
-        obstacle = read_obstacle(ranking.criteria, everyone, self._say) if len(rows) and not count_likely else None
+        obstacle = (
+            read_obstacle(ranking.criteria, everyone, self._language.say) if len(rows) and not count_likely else None
+        )
         obstacle = obstacle or (None if count_likely else moved.obstacle(request))
         notes = self._notes(everyone, moved, request)
         if search.order == "time":
@@ -186,9 +183,8 @@ class Searcher:
             places, following = self._pages.turn(cursor, ranking.scores, ranking.candidates, search.limit)
         results = self._results(ranking, places, marks, request)
         if search.fold and results:
-            span = Request(
-                since=min(x.start for x in results), until=max(x.end for x in results) + timedelta(seconds=1)
-            )
+            since, until = min(x.start for x in results), max(x.end for x in results) + timedelta(seconds=1)
+            span = Request(since=since, until=until)
             results = fold(self._store, self.footfall(span, viewer), ranking.candidates.numbers[places], results)
         return Answer(
             query=self.explain(replace(request, notes=(*request.notes, *notes)), search.like),
@@ -212,7 +208,7 @@ class Searcher:
         stride = sampling_stride(self._paths.screen(asked.request, asked.cameras, table, rows)[1]) if is_sampled else 1
         moved = self._moving(asked, table, rows[::stride], len(rows))
         rows, request = moved.rows, moved.with_pictures(asked.request)
-        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
+        everyone = IndexedCandidates(self._language.data, table, rows, may_estimate=True)
         _, likely, _ = self._ranked(replace(asked, request=request), table, everyone, 1, moved)
         return Matched(
             replace(request, notes=(*request.notes, *self._notes(everyone, moved, request))),
@@ -234,7 +230,10 @@ class Searcher:
         for table in self._tables(asked):
             rows = self._rows(asked, table)
             moved = self._moving(asked, table, rows, len(rows))
-            request, everyone = moved.with_pictures(asked.request), IndexedCandidates(self._data, table, moved.rows)
+            request, everyone = (
+                moved.with_pictures(asked.request),
+                IndexedCandidates(self._language.data, table, moved.rows),
+            )
             ranking, _, marks = self._ranked(replace(asked, request=request), table, everyone, len(rows) + 1, moved)
             places = np.argsort(ranking.candidates.start_us(slice(None)), kind="stable")
             places = places[ranking.likely[places]] if only_likely else places
@@ -253,7 +252,7 @@ class Searcher:
         """All whom the viewer may see inside the time and place."""
         table, cameras = self._index.current(), self.cameras(viewer)
         rows = self._filters.rows(request, table, cameras, viewer)
-        everyone = IndexedCandidates(self._data, table, rows, may_estimate=True)
+        everyone = IndexedCandidates(self._language.data, table, rows, may_estimate=True)
         settings = [cameras.get(name) or Camera() for name in self._index.camera_names()]
         return Footfall(everyone, table.start_us[rows], table.end_us[rows], table.camera[rows], settings)
 
@@ -280,7 +279,9 @@ class Searcher:
         """All inside the time and place who may fit, as a watch judges them. It reads no path."""
         table, cameras = self._index.current(), self.cameras(viewer)
         rows = self._filters.rows(request, table, cameras, viewer)
-        everyone = IndexedCandidates(self._data, table, rows[self._paths.screen(request, cameras, table, rows)[0] != 0])
+        everyone = IndexedCandidates(
+            self._language.data, table, rows[self._paths.screen(request, cameras, table, rows)[0] != 0]
+        )
         return self._rank(
             request.query, everyone.subset(Criteria(request.query, everyone).plausible(everyone)), example
         )
@@ -298,7 +299,7 @@ class Searcher:
 
     def _notes(self, ranked: IndexedCandidates, moved: Narrowed, request: Request) -> list[str]:
         """Why a match may have been missed."""
-        is_uncompared = ranked.lacks_vectors and self._store.bulk.other_layouts(self._data.vectors.encoder)
+        is_uncompared = ranked.lacks_vectors and self._store.bulk.other_layouts(self._vectors.encoder)
         return [ESTIMATED] * ranked.is_estimated + moved.notes(request) + [OTHER_MODEL] * bool(is_uncompared)
 
     def _searched(self, asked: _Asked, request: Request) -> list[SearchedTime]:
@@ -315,16 +316,16 @@ class Searcher:
         is_by_name = request.cameras is not None and not any(each.areas or each.shapes for each in request.regions)
         cameras = [name for name in asked.cameras if not is_by_name or name in (request.cameras or ())]
         for numbers in self._store.sightings.in_order(cameras, request.since, request.until, MOST_COMPARED):
-            yield self._index.apart(numbers, self._follow_lessons())
+            yield self._index.apart(numbers, self._follow_lessons().lessons)
 
     def _results(self, ranking: Ranking, places: Numbers, marks: Mapping[int, bool], moving: Request) -> list[Result]:
         cameras = self.configured() if moving.movement else {}
         moved = read_evidence(self._store, ranking.candidates.numbers[places], moving, cameras)
-        return read_results(self._store, ranking, places, marks, self._say, moved)
+        return read_results(self._store, ranking, places, marks, self._language.say, moved)
 
     def _moving(self, asked: _Asked, table: Table, rows: Numbers, wanted: int) -> Narrowed:
         def first(among: Numbers, depth: int) -> Numbers:
-            everyone = IndexedCandidates(self._data, table, among, may_estimate=True)
+            everyone = IndexedCandidates(self._language.data, table, among, may_estimate=True)
             order = self._order_of(asked, everyone)
 
             def rank() -> Numbers:
@@ -338,47 +339,23 @@ class Searcher:
         verdicts = partial(self._paths.follow, asked.request, asked.cameras)
         return narrow_by_movement(table, rows, asked.request, screened, verdicts, first, wanted)
 
-    def _follow_lessons(self) -> list[Lesson]:
+    def _follow_lessons(self) -> Language:
         with self._learning:
-            if (lessons := read_lessons(self._store)) != self._lessons:
-                config, every = self._registry.config, with_lessons(self._registry.attributes, lessons)
-                self._data = replace(
-                    self._data, attributes={x: every[x] for x in every if is_turned_on(every[x], config)}
-                )
-                self._parser = parser = Parser(self._data.attributes, config)
-                self._say, self._lessons = lru_cache(1024)(lambda *terms: parser.say_clause(terms)), lessons
-        return lessons
+            if (lessons := read_lessons(self._store)) != self._language.lessons:
+                self._language = Language(self._registry, lessons, self._vectors)
+            return self._language
 
     def _ask(self, search: Search, viewer: Viewer, now: datetime | None = None) -> _Asked:
-        now, cameras = now or datetime.now(UTC), self.cameras(viewer)
-        request = self.parser.parse(search.q, now, cameras, limited=viewer.is_limited)
-        self._parser.check(Query(tuple(search.terms)))
-        said = query = self._extend(request.query, search.terms)
+        now, cameras, language = now or datetime.now(UTC), self.cameras(viewer), self._follow_lessons()
+        request = language.parser.parse(search.q, now, cameras, limited=viewer.is_limited)
+        language.parser.check(Query(tuple(search.terms)))
+        said = query = language.extend(request.query, search.terms)
         request = narrow(request, search, cameras, seen_from(self._registry.config, cameras, viewer.is_limited), now)
         if search.like:
             # What the user says of an attribute overrules what the example shows.
             named, worn = {term.attribute for term in said.terms}, clothing_terms(self._example(search.like, viewer))
-            query = self._extend(said, [term for term in worn if term.attribute not in named])
+            query = language.extend(said, [term for term in worn if term.attribute not in named])
         return _Asked(search, viewer, now, cameras, said, replace(request, query=query))
-
-    def _extend(self, query: Query, terms: list[Term]) -> Query:
-        """Add terms, whose groups are their own."""
-        first = 1 + max((member.group or 0 for clause in query.clauses for member in clause), default=0)
-        groups = dict.fromkeys(term.group for term in terms if term.group is not None)
-        taken = any(member.group in groups for clause in query.clauses for member in clause)
-        numbers = {group: number for number, group in enumerate(groups, first)} if taken else {}
-        added = [replace(term, group=numbers[term.group]) if term.group in numbers else term for term in terms]
-        sentence = ", ".join(filter(None, [query.sentence, *map(self._say, added)]))
-        affirmed = [
-            self._say(term) for term in added if not (term.negated or term.implied or self._data.is_absence(term))
-        ]
-        kept = [term for term in query.terms if not (term.implied and term in added)]
-        return replace(
-            query,
-            terms=tuple(dict.fromkeys([*kept, *added])),
-            sentence=sentence,
-            affirmed=", ".join(filter(None, [query.affirmed, *affirmed])),
-        )
 
     def _ranked(
         self, asked: _Asked, table: Table, everyone: IndexedCandidates, depth: int, moved: Narrowed
@@ -405,7 +382,7 @@ class Searcher:
             likely[locate(everyone.numbers, moved.unseen)] = False
             ranking = replace(ranking, likely=likely[places])
         if len(marked) and len(everyone):
-            ranking = rerank(ranking, IndexedCandidates(self._data, table, marked), marks)
+            ranking = rerank(ranking, IndexedCandidates(self._language.data, table, marked), marks)
         likely[places] = ranking.likely
         return ranking, likely, marks
 
@@ -444,8 +421,8 @@ class Searcher:
         )
 
     def _apart(self, numbers: Numbers) -> IndexedCandidates:
-        table = self._index.apart(numbers, self._follow_lessons())
-        data = SearchData(self._data.attributes, self._watch_vectors)
+        table = self._index.apart(numbers, self._follow_lessons().lessons)
+        data = SearchData(self._language.data.attributes, self._watch_vectors)
         return IndexedCandidates(data, table, np.flatnonzero(table.present))
 
     def _marks(self, query: Query, like: str | None, moving: Request) -> dict[int, bool]:
@@ -455,11 +432,11 @@ class Searcher:
         """A box is for those who may see the sighting on whose footage it was drawn, and goes with it."""
         sighting, is_box, _ = like.partition(IN_A_BOX)
         one = self._one(sighting, viewer)
-        return self.boxes.example(like, self._data) if is_box else Outfit.of(one)
+        return self.boxes.example(like, self._language.data) if is_box else Outfit.of(one)
 
     def _one(self, sighting: str, viewer: Viewer) -> IndexedCandidates:
         number, table = self._store.sightings.require(sighting, viewer).number, self._index.current()
         rows = locate(table.number, [number])
         if not table.present[rows].any():
             raise no_sighting(sighting)
-        return IndexedCandidates(self._data, table, rows)
+        return IndexedCandidates(self._language.data, table, rows)
