@@ -6,7 +6,9 @@ import pytest
 from searching import UMBRELLA, Site
 
 from passerby import UsageError
+from passerby.core.search.options import Search
 from passerby.core.store import events as e
+from passerby.core.viewer import Viewer
 
 
 def test_an_earlier_models_vectors_of_the_same_width_count_as_not_seen_and_the_answer_says_so(tmp_path, database):
@@ -22,6 +24,7 @@ def test_an_earlier_models_vectors_of_the_same_width_count_as_not_seen_and_the_a
     assert {result.id: result.likely for result in answer.results} == {new: True, old: False}
     assert answer.results[1].matches[0].probability is None
     assert "passerby describe" in answer.query.notes[0]
+    assert site.searcher.matching(Search(q="with a kite"), Viewer.local()).request.notes == tuple(answer.query.notes)
     with pytest.raises(UsageError, match="shows no clothing"):
         site.search(like=old)
     site.store.close()
