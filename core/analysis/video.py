@@ -24,7 +24,6 @@ BRIDGED_US = 30_000_000
 CHECKPOINT_US = 60_000_000
 IDLE_CHECKPOINT_US = 5 * 60_000_000
 """Starting afresh costs more than going over a minute with nobody in it again."""
-FORCED_CHECKPOINT_US = LONGEST_STRETCH_US
 FORCED_AFTER_US = 20 * 60_000_000
 
 
@@ -138,7 +137,7 @@ class _Analysis:
         at_us, every_us = item.at_us, CHECKPOINT_US if self._scene.has_sightings else IDLE_CHECKPOINT_US
         if self._options.live or at_us < self._options.resume_us or at_us - at_us % every_us <= self._checkpoint_us:
             return
-        mark_us = at_us - at_us % FORCED_CHECKPOINT_US
+        mark_us = at_us - at_us % LONGEST_STRETCH_US
         is_forced = mark_us >= max(self._checkpoint_us + FORCED_AFTER_US, self._first_us)
         if self._gate and isinstance(item, Packet) and self._scene.is_blank:
             # Packets that are still held may show someone arriving.

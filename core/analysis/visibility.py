@@ -35,11 +35,13 @@ class Visibility:
         if frame.at_us < self._due_us:
             return
         blind, confirmed_us, self._due_us = self._judge(frame.thumbnail), self._confirmed_us, frame.at_us + EVERY_US
-        if blind != self.blind:
+        if confirmed_us is None:
+            self.since_us = frame.at_us
+        elif blind != self.blind:
             # One odd frame among many, as from a flash, changes nothing.
-            if confirmed_us is not None and frame.at_us - confirmed_us < STEADY_US:
+            if frame.at_us - confirmed_us < STEADY_US:
                 return
-            self.since_us = confirmed_us if blind and confirmed_us is not None else frame.at_us
+            self.since_us = confirmed_us if blind else frame.at_us
         self.blind, self._confirmed_us = blind, frame.at_us
 
     def _judge(self, thumbnail: Image) -> Blindness | None:

@@ -11,9 +11,10 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
-from passerby.core.analysis.video import FORCED_CHECKPOINT_US, IDLE_CHECKPOINT_US
+from passerby.core.analysis.video import IDLE_CHECKPOINT_US
 from passerby.core.imports.reader import FileJob, Reader
 from passerby.core.ingest.describe import Batch
+from passerby.core.sdk.video import LONGEST_STRETCH_US
 
 TRIAL_S = 1
 LEAST_WORK_S = 5
@@ -109,7 +110,7 @@ class SplitFile:
         if spent_s < TRIAL_S or done_us <= began_us:
             return
         count = min(self._share(), int(spent_s * left_us / (done_us - began_us) / LEAST_WORK_S))
-        grid_us = FORCED_CHECKPOINT_US if left_us >= count * FORCED_CHECKPOINT_US else IDLE_CHECKPOINT_US
+        grid_us = LONGEST_STRETCH_US if left_us >= count * LONGEST_STRETCH_US else IDLE_CHECKPOINT_US
         starts_us = {round((done_us + left_us * number / count) / grid_us) * grid_us for number in range(1, count)}
         for start_us in sorted(starts_us):
             if done_us + HOPELESS_US < start_us < done_us + left_us - HOPELESS_US:

@@ -43,3 +43,9 @@ def test_a_turned_camera_with_a_sub_stream_gives_upright_views_from_its_main_one
     assert {(step.size_wh, step.turn) for step in told if isinstance(step, TrackStep)} == {((640, 360), 90)}
     (sighting,) = sightings(told)
     assert max(len(view.person) for view in sighting.views) > 200
+
+
+def test_light_that_returns_at_a_checkpoint_leaves_the_dark_before_it_a_gap(steps, stage, monkeypatch):
+    monkeypatch.setattr("passerby.core.analysis.video.IDLE_CHECKPOINT_US", 5_000_000)
+    clear = stage.backdrop(320, 180)
+    assert stretches(steps(pictures([clear // 20] * 50 + [clear] * 20))) == [("dark", 5), (None, 7)]

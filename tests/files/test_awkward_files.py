@@ -322,9 +322,9 @@ def test_a_second_stream_is_a_second_camera(indexed):
 
 
 def test_no_track_is_cut_after_a_gap(indexed):
-    before, after = (
-        [one for one in indexed[2]["lane/gap.mkv"] if (one.offset > 3600) == late] for late in (False, True)
-    )
+    # Whether a glimpse of a head becomes a sighting depends on how its frame was compressed.
+    lasting = [one for one in indexed[2]["lane/gap.mkv"] if one.end > one.start]
+    before, after = ([one for one in lasting if (one.offset > 3600) == late] for late in (False, True))
     assert len(after) == len(before) > 0
 
 

@@ -92,7 +92,9 @@ def test_a_viewer_is_offered_nothing_that_would_be_refused(world, sign_in):
     world.alert(world.filmed(world.video()))
     world.client().ok("POST", "/api/watches", {"name": "red", "query": "red jacket"})
     page = sign_in("viewer")
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Search", "Alerts1", "Cameras", "Cases"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Search", "Alerts1", "Cameras", "Cases", "Recordings"]
+    )
     search(page, "red jacket")
     page.locator(".tile.likely .open").click()
     expect(page.locator("video")).to_be_visible()

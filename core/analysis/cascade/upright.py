@@ -7,10 +7,10 @@ from passerby.core.analysis.tracking.find import Find
 from passerby.core.config import Turn
 from passerby.core.geometry import added_turns
 
-NEUTRAL_SCORE = 0.55
+VOTING_SCORE = 0.55
 """Someone who is upside down often scores this much, as they are."""
 ENOUGH, LEAD, MOST = 0.3, 3, 30
-"""Of a turn's sum of scores above neutral. Under a ceiling camera people point every way, and no turn leads."""
+"""Of a turn's sum of scores above that. Under a ceiling camera people point every way, and no turn leads."""
 
 
 class Upright:
@@ -27,7 +27,7 @@ class Upright:
         """Whether `turn` has changed."""
         for find in moving:
             turn = added_turns(self.turn, find.turn)
-            self._votes[turn] = min(self._votes[turn] + max(find.score - NEUTRAL_SCORE, 0), MOST)
+            self._votes[turn] = min(self._votes[turn] + max(find.score - VOTING_SCORE, 0), MOST)
         before, best = self.turn, max(self._votes, key=self._votes.__getitem__, default=self.turn)
         # A camera is more often mounted upright than not, so it is turned back more readily.
         lead = LEAD if best else 1
