@@ -2,7 +2,7 @@
 import { h, set } from "../lib/dom.js";
 import { icon } from "./icons.js";
 
-/** `kind` is "primary", "quiet", "link" or "danger". */
+/** `kind` is "primary", "quiet", "link", "danger" or "skip", which shows only while it has the focus. */
 export function button(text, onclick, { icon: name, kind = "plain", ...attributes } = {}) {
   return h(`button.button.${kind}`, { type: "button", onclick, ...attributes }, name && icon(name), text);
 }

@@ -68,7 +68,7 @@ export function caseExport({ api, clock }, route, signal) {
       h("h2", `The zip from ${clock.time(started)} is ready`),
       (mode === "untouched" ? warning : note)(notice),
       lacks.length > 0 && warning("It lacks some footage:", h("ul", lacks)),
-      h("div.row", zip, dropper("Drop it")),
+      h("div.row", zip, dropper("Delete the zip")),
     );
   }
 

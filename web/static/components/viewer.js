@@ -118,13 +118,13 @@ export function openViewer(app, first, options) {
           button("Search from a box", () => drawBox(app, stage, sighting), { icon: "edit", "data-key": "box" }),
         sighting?.original &&
           linkButton("Download the original", media(sighting.original), { icon: "download", download: true }),
-        sighting && sightingActions(app, sighting),
         elsewhere("Open the page it came from", result.page),
         elsewhere("Open the original", (sighting ?? result).clip_url ?? (sighting?.kind === "photo" && result.source)),
       ),
       strip(app, "Probably the same person", result.folded, openAmong),
       strip(app, "Also in view", company, openAmong),
       description(sighting),
+      sighting && sightingActions(app, sighting),
       h(
         "dl.facts",
         h("dt", "Source"),

@@ -29,6 +29,12 @@ export function hours({ weekdays, start, end }) {
   return start === end ? days : `${days} ${start.slice(0, 5)} – ${end.slice(0, 5)}`;
 }
 
+/** "upper_color" as "Top colour". */
+export function attributeLabel(name) {
+  if (["gender", "age"].includes(name)) return `Apparent ${name}`;
+  return label(name.replace(/^upper_/, "top_").replace(/^lower_/, "bottom_").replace(/_color$/, "_colour"));
+}
+
 /** "shoulder_bag" as "Shoulder bag". */
 export function label(name) {
   return name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");

@@ -1,19 +1,25 @@
 // The description as a form, built from the plugins' schemas.
 import { fill, h, set } from "../lib/dom.js";
-import { label } from "../lib/words.js";
+import { attributeLabel, label } from "../lib/words.js";
 import { clausesOf, isValue, reword, toggleShade, toggleValue } from "./wording.js";
 
-const PARTS = { torso: "Top", legs: "Bottom", person: "Person and bags", head: "Head", face: "Face", scene: "Scene" };
+const PARTS = {
+  torso: "Top",
+  legs: "Bottom",
+  more: "More clothing",
+  person: "Person and bags",
+  head: "Head",
+  face: "Face",
+  scene: "Scene",
+};
+/** In the open parts, these would push the time and the place far off the screen. */
+const MORE = ["upper_print", "upper_kind", "safety_vest", "vest_color", "dress", "jeans", "shoe_color", "shoe_kind"];
 const OPEN = ["torso", "legs"];
 const LABELS = {
   upper_color: "Colour",
   lower_color: "Colour",
   upper_pattern: "Pattern",
   lower_kind: "Kind",
-  hat_color: "Hat colour",
-  hair_color: "Hair colour",
-  gender: "Apparent gender",
-  age: "Apparent age",
 };
 
 /** A folding part of the side panel. Its badge counts what is chosen inside. */
@@ -48,10 +54,10 @@ export function descriptionForm({ vocabulary }, edit) {
   }
 
   function row(attribute) {
-    const name = LABELS[attribute.name] ?? label(attribute.name);
+    const name = LABELS[attribute.name] ?? attributeLabel(attribute.name);
     return h(
       attribute.values.length <= 2 ? "div.attribute.short" : "div.attribute",
-      { role: "group", "aria-label": label(attribute.name) },
+      { role: "group", "aria-label": attributeLabel(attribute.name) },
       h(
         "div.name",
         h("span", name),
@@ -65,7 +71,7 @@ export function descriptionForm({ vocabulary }, edit) {
   }
 
   const folds = Object.entries(PARTS).map(([part, title]) => {
-    const attributes = vocabulary.attributes.filter((attribute) => attribute.part === part);
+    const attributes = vocabulary.attributes.filter((each) => (MORE.includes(each.name) ? "more" : each.part) === part);
     const { element, count } = fold(title, OPEN.includes(part), attributes.map(row));
     painters.push((terms) =>
       count(terms.filter((term) => attributes.some(({ name }) => name === term.attribute)).length),

@@ -1,4 +1,5 @@
 // Sightings over time, above each camera's strip of footage and gaps. Choosing bars narrows the search to them.
+import { button } from "../components/controls.js";
 import { address, link } from "../lib/address.js";
 import { fill, h, set } from "../lib/dom.js";
 import { count, duration, percent, summing } from "../lib/words.js";
@@ -19,6 +20,7 @@ export function histogram({ clock }, onChoose) {
     onpointerup: () => anchor !== null && choose(),
     onpointerleave: clear,
     onpointercancel: clear,
+    onfocus: unfold,
     onblur: clear,
     onkeydown,
   });
@@ -26,12 +28,18 @@ export function histogram({ clock }, onChoose) {
   const axis = h("div.axis");
   const legend = h("span.legend");
   const more = h("a.more", "Counts and export");
+  const opener = button("Show the chart", () => bars.focus(), { kind: "link", tabindex: -1 });
   let bins = [];
   let isRanked = false;
   let cursor = null;
   let anchor = null;
 
   const chosen = () => bins.slice(Math.min(cursor, anchor ?? cursor), Math.max(cursor, anchor ?? cursor) + 1);
+
+  /** On a phone it starts folded, or the first screen would hold no result. */
+  function unfold() {
+    element.classList.add("unfolded");
+  }
 
   function binAt({ clientX }) {
     const { left, width } = bars.getBoundingClientRect();
@@ -109,8 +117,8 @@ export function histogram({ clock }, onChoose) {
       const drawn = parts.sort((a, b) => length(b) - length(a)).map((part) => stretch(camera, part));
       return h("div.lane", h("span.name", { title: camera }, camera), drawn);
     }
-    // Those with the most missing come first.
-    const shown = video.toSorted((a, b) => b.gap_s - a.gap_s).slice(0, MOST_LANES);
+    // Those with any footage come first, and of them those with the most missing.
+    const shown = video.toSorted((a, b) => !a.searched_s - !b.searched_s || b.gap_s - a.gap_s).slice(0, MOST_LANES);
     fill(lanes, shown.map(lane));
     const tick = (moment) => (last - first > 4 * DAY_MS ? clock.date(moment) : clock.brief(moment));
     const end = (moment) => h("span", clock.briefMoment(moment));
@@ -122,7 +130,7 @@ export function histogram({ clock }, onChoose) {
     fill(
       legend,
       ranked ? [h("span.key.likely", "Likely"), h("span.key.all", "Others")] : h("span.key.likely", "Sightings"),
-      video.length > 0 && h("span.key.searched", "Footage", video.length > shown.length && ` (${shown.length} of ${video.length})`),
+      video.length > 0 && h("span.key.searched", "Footage", video.length > shown.length && ` (${shown.length} of ${video.length} cameras)`),
       video.some((camera) => camera.gap_count) && h("span.key.gap", "Not analysed"),
     );
   }
@@ -132,7 +140,7 @@ export function histogram({ clock }, onChoose) {
     set(more, { href: link("counts", readState(address().parameters)) });
   }
 
-  const element = h("div.histogram", h("div.above", legend, readout), h("div.plot", bars, lanes, axis), more);
+  const element = h("div.histogram", h("div.above", legend, readout), h("div.plot", bars, lanes, axis), opener, more);
   return { element, show, wait };
 }
 

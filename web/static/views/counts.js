@@ -97,7 +97,7 @@ export async function countsView({ api, clock, can }, parameters, signal) {
     }
 
     addRows();
-    const titles = ["When", ...places.map(label), ...(ranked ? ["Likely", "Of"] : ["Sightings"]), "Searched"];
+    const titles = ["When", ...places.map(label), ...(ranked ? ["Likely"] : []), "Sightings", "Searched"];
     const total = `${ranked ? `${sum("likely").toLocaleString()} likely of ` : ""}${count(sum("sightings"), "sighting")}`;
     return [
       h("p", { role: "status" }, h("strong", total), ". Someone who passes twice is two sightings."),

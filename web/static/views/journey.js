@@ -18,6 +18,7 @@ const LINKS = {
   path: "Goes on from another step, in like clothing",
   clothing: "Dressed alike",
 };
+const FURTHER_AT_ONCE = 6;
 const CAUTION = "Steps are matched by clothing, time and place, never by the face. People who dress alike can be mixed up.";
 
 export async function journeyView(app, parameters, signal) {
@@ -29,8 +30,22 @@ export async function journeyView(app, parameters, signal) {
   const mayChange = app.can("operator");
   let journey = await api.get(route, {}, signal);
   let deciding = Promise.resolve();
+  let alike = [];
 
-  const everyone = () => [...journey.results, ...journey.possible, ...journey.rejected];
+  const weighed = () => [...journey.results, ...journey.possible, ...journey.rejected];
+  const further = () => alike.filter((other) => !weighed().some((step) => step.id === other.id));
+  const everyone = () => [...weighed(), ...further()];
+
+  /** A poor view may be too unlike the rest to be offered, and only a step that is offered can be confirmed. */
+  async function lookFurther() {
+    const { since, until } = journey;
+    const limit = everyone().length + FURTHER_AT_ONCE;
+    const { results } = await api.send("POST", "search", { like: id, since, until, limit }, signal);
+    // Their marks are those of that search, and not of this journey.
+    alike = results.map((result) => ({ ...result, mark: null, matches: [], resemblance: null }));
+    show();
+    if (results.length < limit) app.toast("Those are all the sightings of that day.");
+  }
 
   function open(first) {
     const results = everyone();
@@ -52,6 +67,8 @@ export async function journeyView(app, parameters, signal) {
       const before = journey.results.map((each) => each.id);
       await api.send("PUT", route + path`/${step.id}`, { right }, signal);
       journey = await api.get(route, {}, signal);
+      // The viewer may have marked one, and the journey now holds it.
+      for (const other of alike) other.mark = null;
       show();
       const others = journey.results.filter((each) => each.id !== step.id);
       const came = others.filter((each) => !before.includes(each.id)).length;
@@ -134,6 +151,8 @@ export async function journeyView(app, parameters, signal) {
           "div.stack",
           section("Steps", mayChange && "Each step that you confirm or reject refines the rest.", results),
           section("Possibly the same person", "These are not in the journey until someone confirms them.", possible),
+          section("Others of that day", "The most alike come first. Most are probably other people.", further()),
+          h("div", button("Look further", lookFurther, { icon: "alike", "data-key": "further" })),
           section("Rejected", null, rejected),
         ),
         h("aside.stack", { "aria-label": "Map and limits" }, places(results), h("p.hint", CAUTION), gaps && warning(gaps)),

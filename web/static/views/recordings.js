@@ -96,7 +96,8 @@ export async function recordingsView(app, parameters, signal) {
       iconButton(iconName, text, () => run(action, what), { "data-key": `${iconName} ${id}` });
     const box = { type: "checkbox", "aria-label": `Select ${name}`, "data-key": `select ${id}` };
     const isIdle = recording.state !== "indexing";
-    const found = count(sightings, "sighting");
+    // With no sightings, its search may still hold unexplained movement.
+    const found = sightings ? count(sightings, "sighting") : "no sightings";
     return h(
       "li",
       h(
@@ -109,9 +110,7 @@ export async function recordingsView(app, parameters, signal) {
         h("span", recording.camera),
         h("span", when(clock, recording)),
         h("span.muted", recording.length_s === null ? "photo" : duration(recording.length_s)),
-        sightings
-          ? h("a", { href: link("search", { recording: id }), "data-key": `see ${id}` }, found)
-          : h("span.muted", "no sightings"),
+        h("a", { href: link("search", { recording: id }), "data-key": `see ${id}` }, found),
         h("span", pills(recording)),
       ),
       h(
@@ -157,7 +156,7 @@ async function filterForm({ api }, parameters, signal, onChange) {
     since: day(),
     until: day(),
   };
-  const titles = ["Name holds", "Camera", "Kind", "State", "From", "To"];
+  const titles = ["File name", "Camera", "Kind", "State", "From", "To"];
   for (const [name, input] of Object.entries(inputs)) input.value = parameters.get(name) ?? "";
   // A year that is half typed is out of range.
   const read = () =>

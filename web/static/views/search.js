@@ -43,9 +43,11 @@ export function searchView(app, parameters, signal) {
   let editing = Promise.resolve();
 
   const results = new Results(app, signal, () => offer("Rank again by your marks"));
+  const toResults = () => results.grid.focus(results.grid.results[0]);
+  const skip = button("Skip to the results", toResults, { kind: "skip" });
   const box = searchBox(app, signal, {
     onSearch: searchFor,
-    onLeave: () => results.grid.focus(results.grid.results[0]),
+    onLeave: toResults,
   });
   const panels = [descriptionForm, movementPanel, whenPanel, wherePanel].map((make) => make(app, edit));
   const [form, movement, when, where] = panels;
@@ -59,6 +61,7 @@ export function searchView(app, parameters, signal) {
   const filters = h(
     "aside.filters",
     { id: "filters", "aria-label": "Filters" },
+    skip,
     panels.map((panel) => panel.element),
   );
   const opener = button("Filters", toggleFilters, {
@@ -66,10 +69,11 @@ export function searchView(app, parameters, signal) {
     "aria-expanded": false,
     "aria-controls": filters.id,
   });
+  const listing = h("div.row.listing", orders.element, h("label.check", folding, "Fold by person"), shows.element);
   const found = h(
     "div.found",
     h("div.toolbar", tally, offered),
-    h("div.row.listing", orders.element, h("label.check", folding, "Fold by person"), shows.element),
+    listing,
     notes,
     chart.element,
     nothing,
@@ -215,6 +219,7 @@ export function searchView(app, parameters, signal) {
     when.show(reading, state);
     if (cameras.length) showPlaces({ cameras });
     fill(offered);
+    listing.hidden = skip.hidden = !answer?.total;
     orders.element.hidden = !(reading && isRanked(reading));
     fill(chipList, reading && chips(app, typed, state, edit));
     fill(tally, answer && summary(answer));
@@ -229,7 +234,7 @@ export function searchView(app, parameters, signal) {
       gaps && warning(gaps),
       answer && unexplainedWarning(app, answer, searchOf(state)),
     );
-    fill(nothing, answer?.total === 0 && nobody(app, reading));
+    fill(nothing, answer?.total === 0 && nobody(app, reading, state));
     chart.element.hidden = !answer || (answer.total === 0 && !gaps);
     if (!chipList.children.length && answer)
       fill(
@@ -278,7 +283,7 @@ export function searchView(app, parameters, signal) {
       h("span", text),
       h("progress", { value: fraction, "aria-label": "Indexing" }),
     );
-    if (answer?.total === 0) fill(nothing, nobody(app, answer.query));
+    if (answer?.total === 0) fill(nothing, nobody(app, answer.query, state));
   }
 
   async function alertMe() {
@@ -321,7 +326,7 @@ function summary({ query, total, likely, coverage }) {
   ];
 }
 
-function nobody({ can, activity }, reading) {
+function nobody({ can, activity }, reading, { recording }) {
   if (reading.movement.some(({ implied }) => !implied))
     return empty("movement", "Nobody moved like that", "Take out the movement above to look more widely.");
   if (reading.since || reading.until || reading.weekly || reading.cameras || reading.zones.length) {
@@ -332,6 +337,8 @@ function nobody({ can, activity }, reading) {
     );
   }
   if (activity.running.length) return empty("clock", "Indexing has begun", "People appear here as they are found.");
+  if (recording.length)
+    return empty("recordings", "No sightings in the chosen recordings", "Take them out above to look more widely.");
   if (!can("operator"))
     return empty("cameras", "No sightings yet", "Ask an operator to upload footage, or an admin to add a camera.");
   return empty(
