@@ -8,7 +8,7 @@ import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
 import { fill, h, latest, pause } from "../lib/dom.js";
 import { editing } from "../lib/edits.js";
-import { count, distance, duration, hours } from "../lib/words.js";
+import { count, distance, duration, hours, sightingName } from "../lib/words.js";
 import { termInWords } from "../search/state.js";
 import { clausesOf, placeAndHours, wordsOf } from "../search/wording.js";
 
@@ -166,7 +166,7 @@ function areaInWords(area) {
 function trial({ clock }, { count: alerts, per_day, searched_s, results, reading }) {
   const footage = searched_s ? `in ${duration(searched_s)} of past footage` : "on what is stored";
   const rate = alerts > 0 && per_day !== null && ` At that rate, about ${Math.ceil(per_day).toLocaleString()} a day.`;
-  const example = (result) => crop(media(result.thumbnail), `${result.camera}, ${clock.moment(result.start)}`);
+  const example = (result) => crop(media(result.thumbnail), sightingName(clock, result));
   const who = clausesOf(reading).map(wordsOf).join(", ") || "anyone";
   return [
     h("p", h("strong", count(alerts, "alert")), ` ${footage}.`, rate),

@@ -75,9 +75,10 @@ export async function loadCamera(api, { name }) {
   return (await api.get("cameras")).cameras.find((camera) => camera.name === name);
 }
 
+const degreesOf = (choice) => (choice ? Number(choice) : null);
+
 function turnField(camera) {
-  const choice = select(TURNS, { name: "rotate" });
-  choice.value = String(camera?.rotate ?? "");
+  const choice = select(TURNS, { name: "rotate", value: camera?.rotate });
   const hint = "For a camera that is mounted sideways or upside down. With zones, lines or masks, it is not found out.";
   return field("Turn the picture", choice, hint);
 }
@@ -85,7 +86,7 @@ function turnField(camera) {
 /** For a camera of the config file, whose other settings are fixed. Promises whether it was saved. */
 export function turnCamera({ api }, camera) {
   const change = editing(api, "PATCH", path`cameras/${camera.name}`, camera, () => loadCamera(api, camera));
-  const submit = ({ rotate }) => change({ rotate: rotate ? Number(rotate) : null });
+  const submit = ({ rotate }) => change({ rotate: degreesOf(rotate) });
   return formDialog({ title: `Turn ${camera.name}`, action: "Save", submit }, turnField(camera));
 }
 
@@ -97,7 +98,7 @@ export function editCamera({ api, can }, areas, camera = null) {
 
   function submit({ name, url, sub_url, area, location, rotate, clips }) {
     const settings = { location: location.trim() ? location.split(",").map(Number) : null, clips: Boolean(clips) };
-    settings.rotate = rotate ? Number(rotate) : null;
+    settings.rotate = degreesOf(rotate);
     if (can("admin", true))
       for (const [key, value] of Object.entries({ url, sub_url, area })) settings[key] = value.trim() || null;
     return camera ? change(settings) : api.send("POST", "cameras", { name, ...settings });

@@ -1,4 +1,5 @@
 // A picture of a person, whole, in a frame of any shape. A blurred copy fills the rest.
+import { media } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 
 // A few pixels, stretched, look blurred and cost far less than a filter on each of thousands of tiles.
@@ -15,4 +16,9 @@ export function crop(src, alt = "", loading = "lazy") {
 
   const picture = h("img", { loading, src, alt, onload });
   return h("span.crop", backdrop, picture);
+}
+
+/** A sighting's thumbnail, as the button that opens it. */
+export function cropButton(name, { thumbnail }, onclick, attributes = {}) {
+  return h("button", { type: "button", "aria-label": `Open ${name}`, onclick, ...attributes }, crop(media(thumbnail)));
 }

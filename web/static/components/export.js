@@ -27,7 +27,8 @@ export function caseExport({ api, clock }, route, signal) {
     try {
       for (;;) {
         const { export: now } = await api.get(`${route}/export/progress`, {}, following);
-        if (!now) return fill(element, shown && warning("The export is no longer on the server. Export the case again."));
+        if (!now)
+          return fill(element, shown && warning("The export is no longer on the server. Export the case again."));
         bar.value = now.share;
         fill(share, percent(now.share));
         if (now.state !== shown) {

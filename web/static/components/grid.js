@@ -2,7 +2,7 @@
 import { media, path } from "../lib/api.js";
 import { h, set } from "../lib/dom.js";
 import { verdictOf } from "../lib/verdict.js";
-import { count } from "../lib/words.js";
+import { count, sightingName } from "../lib/words.js";
 import { iconButton } from "./controls.js";
 import { crop } from "./crop.js";
 import { outline } from "./outline.js";
@@ -93,7 +93,7 @@ export class Grid {
   #tile(result) {
     const { clock } = this.#app;
     const { onOpen, onSelect, onMark } = this.#options;
-    const name = `${result.camera}, ${clock.moment(result.start)}`;
+    const name = sightingName(clock, result);
     const mark = (right) => () => onMark(result, result.mark === right ? null : right);
     const verdict = this.isRanked && verdictOf(result);
     const open = h(
@@ -105,7 +105,8 @@ export class Grid {
         h("strong", result.camera),
         h("span", result.start_is_guess && "~ ", clock.moment(result.start)),
         result.folded?.length > 0 && h("span.folded", `and ${count(result.folded.length, "more sighting")}`),
-        verdict && h("span.verdict", { "data-tone": verdict.tone, title: verdict.title }, verdict.terms || verdict.title),
+        verdict &&
+          h("span.verdict", { "data-tone": verdict.tone, title: verdict.title }, verdict.terms || verdict.title),
       ),
     );
     const tile = h(

@@ -124,7 +124,8 @@ function playback({ api, clock }, sighting, parts, { box, say, signal }) {
     video.hidden = false;
     say(null);
     // The server makes the next part meanwhile.
-    if (current < last) fetch(media(parts[current + 1].url), { headers: { Range: "bytes=0-0" }, signal }).catch(() => {});
+    if (current < last)
+      fetch(media(parts[current + 1].url), { headers: { Range: "bytes=0-0" }, signal }).catch(() => {});
   });
   listen("ended", () => isPlaying && load(current < last ? current + 1 : first, 0));
   listen("error", async () => say(await api.explain(video.src)));

@@ -5,7 +5,7 @@ import { historyEntry, link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
 import { fill, h, isTyping, latest, pause, refill, set } from "../lib/dom.js";
 import { matchInWords, verdictOf } from "../lib/verdict.js";
-import { duration, percent } from "../lib/words.js";
+import { duration, percent, secondsOf } from "../lib/words.js";
 import { sightingActions } from "../recordings/actions.js";
 import { collect } from "./collect.js";
 import { button, iconButton, linkButton } from "./controls.js";
@@ -165,7 +165,7 @@ export function openViewer(app, first, options) {
 }
 
 function summary({ clock }, result) {
-  const seconds = (new Date(result.end) - new Date(result.start)) / 1000;
+  const seconds = secondsOf(result);
   const verdict = isJudged(result) && verdictOf(result);
   return h(
     "div.summary",

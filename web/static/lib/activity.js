@@ -15,6 +15,8 @@ const RECONNECT_MS = 5000;
 const COUNT_MS = 300;
 const TYPES = ["alert.raised", "alert.marked", "alert.held", "track.ended"];
 
+export const isOpen = (job) => ["waiting", "running"].includes(job.state);
+
 function unlessUnanswered(error) {
   if (!(error instanceof Api.Failure)) throw error;
 }
@@ -65,7 +67,7 @@ export class Activity extends EventTarget {
 
   /** The progress of everything that is being indexed or waits to be. */
   get running() {
-    return [this.startup, ...this.jobs.filter((job) => ["waiting", "running"].includes(job.state))].filter(Boolean);
+    return [this.startup, ...this.jobs.filter(isOpen)].filter(Boolean);
   }
 
   async poll() {

@@ -63,6 +63,25 @@ export function latest(signal) {
   };
 }
 
+/** Gives a function that runs each task once the last has ended, so that of quick clicks none is lost. */
+export function inTurn() {
+  let last = Promise.resolve();
+  return (task) => {
+    const done = last.then(task);
+    last = done.catch(() => {});
+    return done;
+  };
+}
+
+/** Gives a function that says whether a value differs from the last one that it was given. */
+export function changeCheck(last) {
+  return (value) => {
+    const hasChanged = value !== last;
+    last = value;
+    return hasChanged;
+  };
+}
+
 /** Rejects when the signal aborts first. */
 export function pause(ms, signal) {
   return new Promise((resolve, reject) => {

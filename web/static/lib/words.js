@@ -20,6 +20,14 @@ export function duration(seconds) {
   return seconds < 48 * 3600 ? `${+(seconds / 3600).toFixed(1)} h` : count(Math.round(seconds / 86400), "day");
 }
 
+export function secondsOf({ start, end }) {
+  return (Date.parse(end) - Date.parse(start)) / 1000;
+}
+
+export function sightingName(clock, { camera, start }) {
+  return `${camera}, ${clock.moment(start)}`;
+}
+
 export function distance(metres) {
   return metres < 1000 ? `${Math.round(metres)} m` : `${+(metres / 1000).toFixed(1)} km`;
 }
@@ -32,7 +40,12 @@ export function hours({ weekdays, start, end }) {
 /** "upper_color" as "Top colour". */
 export function attributeLabel(name) {
   if (["gender", "age"].includes(name)) return `Apparent ${name}`;
-  return label(name.replace(/^upper_/, "top_").replace(/^lower_/, "bottom_").replace(/_color$/, "_colour"));
+  return label(
+    name
+      .replace(/^upper_/, "top_")
+      .replace(/^lower_/, "bottom_")
+      .replace(/_color$/, "_colour"),
+  );
 }
 
 /** "shoulder_bag" as "Shoulder bag". */

@@ -4,7 +4,7 @@ import { formDialog } from "../components/dialog.js";
 import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { momentInput, offerUndo } from "./changes.js";
+import { momentInput, offerUndo, patch } from "./changes.js";
 import { eraseSighting } from "./erase.js";
 
 const made = new WeakMap();
@@ -31,7 +31,11 @@ const quiet = (icon) => ({ icon, kind: "quiet" });
 
 function timeButtons(app, sighting, recording) {
   if (!recording.may.includes("change_start")) return [];
-  const undo = () => app.api.send("PATCH", path`recordings/${recording.id}`, { undo_start: true }).then(app.redraw);
+  const undo = async () => {
+    const changed = await patch(app, recording, { undo_start: true });
+    app.redraw();
+    offerUndo(app, `${recording.name} begins on ${app.clock.moment(changed.start)} again.`, recording, changed);
+  };
   const correct = () => correctTime(app, sighting, recording);
   return [
     button("Correct the time", correct, recording.start_is_guess ? { icon: "clock" } : quiet("clock")),

@@ -23,7 +23,7 @@ export async function cameraField({ api }, hint, attributes = {}) {
   return { input, element: h("div", field("Camera", input, hint), h("datalist", { id: "cameras" }, options)) };
 }
 
-const patch = ({ api }, { id }, body) => api.send("PATCH", path`recordings/${id}`, body);
+export const patch = ({ api }, { id }, body) => api.send("PATCH", path`recordings/${id}`, body);
 const cameraHint = ({ me }) => (me.areas ? "Choose one of your cameras." : "Choose one, or type a new name.");
 
 export async function changeRecording(app, recording) {

@@ -1,9 +1,10 @@
 // The files that are being sent and indexed, and those that were not.
 import { button, iconButton, linkButton } from "../components/controls.js";
 import { warning } from "../components/notices.js";
+import { isOpen } from "../lib/activity.js";
 import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
-import { h, refill, set } from "../lib/dom.js";
+import { changeCheck, h, refill, set } from "../lib/dom.js";
 import { count, percent } from "../lib/words.js";
 import { steadyRows } from "./rows.js";
 
@@ -11,7 +12,7 @@ const LISTED = 200;
 /** A job names no more recordings than this. */
 const NAMED = 100;
 
-const isOpen = (job) => ["waiting", "running"].includes(job.state);
+const namedFor = (name, key) => (text) => ({ "aria-label": `${text} ${name}`, "data-key": key });
 
 export function jobList(app, signal) {
   const { api, activity } = app;
@@ -19,7 +20,7 @@ export function jobList(app, signal) {
   const [summary, list] = [h("div.stack.unsent"), h("ul.jobs")];
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: recover });
   const showRows = steadyRows(list, { keyOf: (row) => `${row.key} ${row.shape}`, make, update });
-  let summarised = null;
+  const haveCountsChanged = changeCheck();
 
   function recover() {
     const files = [...picker.files];
@@ -40,7 +41,7 @@ export function jobList(app, signal) {
 
   function uploadRow(upload) {
     const { key, name, fraction, problem, file } = upload;
-    const named = (text) => ({ "aria-label": `${text} ${name}`, "data-key": key });
+    const named = namedFor(name, key);
     const actions = () =>
       problem
         ? [
@@ -57,7 +58,7 @@ export function jobList(app, signal) {
 
   function jobRow(job) {
     const { id, name, fraction, failures, recordings, sightings } = job;
-    const named = (text) => ({ "aria-label": `${text} ${name}`, "data-key": id });
+    const named = namedFor(name, id);
     const hasStopped = ["failed", "cancelled"].includes(job.state);
     const resend = uploads.canResend(job) && (() => uploads.resend(job));
     const retry = hasStopped && (job.can_retry ? () => steer("POST", path`jobs/${id}/retry`) : resend);
@@ -76,7 +77,7 @@ export function jobList(app, signal) {
   function summarise() {
     const stopped = uploads.pending.filter((upload) => upload.problem);
     const counts = [uploads.underWay.length, stopped.length, uploads.lost.length];
-    if (summarised === (summarised = counts.join())) return;
+    if (!haveCountsChanged(counts.join())) return;
     const [underWay, unsent, lost] = counts;
     const all = (text, onclick) => button(text, onclick, { "data-key": text });
     const retryAll = () => uploads.retry(stopped.filter((upload) => upload.file));

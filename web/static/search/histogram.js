@@ -130,7 +130,12 @@ export function histogram({ clock }, onChoose) {
     fill(
       legend,
       ranked ? [h("span.key.likely", "Likely"), h("span.key.all", "Others")] : h("span.key.likely", "Sightings"),
-      video.length > 0 && h("span.key.searched", "Footage", video.length > shown.length && ` (${shown.length} of ${video.length} cameras)`),
+      video.length > 0 &&
+        h(
+          "span.key.searched",
+          "Footage",
+          video.length > shown.length && ` (${shown.length} of ${video.length} cameras)`,
+        ),
       video.some((camera) => camera.gap_count) && h("span.key.gap", "Not analysed"),
     );
   }

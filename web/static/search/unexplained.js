@@ -4,7 +4,7 @@ import { plainDialog } from "../components/dialog.js";
 import { problem, warning } from "../components/notices.js";
 import { media } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, duration, summing } from "../lib/words.js";
+import { count, duration, secondsOf, summing } from "../lib/words.js";
 
 const PAGE = 24;
 
@@ -22,8 +22,9 @@ export function unexplainedWarning(app, { coverage, likely }, search) {
 function showPictures({ api, clock }, search) {
   const [list, end] = [h("ul.unexplained"), h("div.row")];
 
-  function item({ camera, start, end, picture }) {
-    const when = `${clock.moment(start)}, for ${duration(Math.max((Date.parse(end) - Date.parse(start)) / 1000, 1))}`;
+  function item(movement) {
+    const { camera, start, picture } = movement;
+    const when = `${clock.moment(start)}, for ${duration(Math.max(secondsOf(movement), 1))}`;
     const image = h("img", { src: media(picture), alt: `What moved on ${camera}, ${when}`, loading: "lazy" });
     const whole = h("a", { href: media(picture), target: "_blank", title: "Open at full size" }, image);
     return h("li", whole, h("strong", camera), h("span.muted", when));

@@ -1,15 +1,15 @@
 // One case: its sightings in order of time, and its export.
 import { button, field, heading, iconButton, linkButton } from "../components/controls.js";
-import { crop } from "../components/crop.js";
+import { cropButton } from "../components/crop.js";
 import { confirmRemoval, formDialog } from "../components/dialog.js";
 import { caseExport } from "../components/export.js";
 import { empty } from "../components/notices.js";
 import { openViewer } from "../components/viewer.js";
 import { link } from "../lib/address.js";
-import { media, path } from "../lib/api.js";
+import { path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { editing } from "../lib/edits.js";
-import { count } from "../lib/words.js";
+import { count, sightingName } from "../lib/words.js";
 import { stateOf } from "../search/state.js";
 import { reword } from "../search/wording.js";
 
@@ -58,18 +58,14 @@ export async function caseView(app, parameters, signal) {
 
   function row({ sighting, note, author, finding }, at) {
     const item = route + path`/sightings/${sighting.id}`;
-    const when = clock.moment(sighting.start);
+    const name = sightingName(clock, sighting);
     return h(
       "li.card.exhibit",
-      h(
-        "button",
-        { type: "button", "aria-label": `Open ${sighting.camera}, ${when}`, onclick: () => open(results[at]) },
-        crop(media(sighting.thumbnail)),
-      ),
+      cropButton(name, sighting, () => open(results[at])),
       h(
         "div",
         h("h2", sighting.camera),
-        h("p", sighting.start_is_guess && "About ", when),
+        h("p", sighting.start_is_guess && "About ", clock.moment(sighting.start)),
         note && h("p.quote", note),
         h(
           "p.muted",
@@ -78,8 +74,8 @@ export async function caseView(app, parameters, signal) {
         ),
       ),
       mayChange && [
-        iconButton("edit", `Change the note of ${sighting.camera}, ${when}`, () => editNote(item, note)),
-        iconButton("close", `Take out ${sighting.camera}, ${when}`, () => discard(item, `${sighting.camera}, ${when}`)),
+        iconButton("edit", `Change the note of ${name}`, () => editNote(item, note)),
+        iconButton("close", `Take out ${name}`, () => discard(item, name)),
       ],
     );
   }

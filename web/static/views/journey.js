@@ -1,15 +1,15 @@
 // One person's journey: its steps on a timeline, on the map and in a list, where each can be confirmed or rejected.
 import { collect } from "../components/collect.js";
 import { button, heading } from "../components/controls.js";
-import { crop } from "../components/crop.js";
+import { cropButton } from "../components/crop.js";
 import { CameraMap } from "../components/map.js";
 import { note, warning } from "../components/notices.js";
 import { openViewer } from "../components/viewer.js";
 import { timeline } from "../follow/timeline.js";
 import { link } from "../lib/address.js";
-import { media, path } from "../lib/api.js";
-import { fill, h, refill } from "../lib/dom.js";
-import { count, duration } from "../lib/words.js";
+import { path } from "../lib/api.js";
+import { fill, h, inTurn, refill } from "../lib/dom.js";
+import { count, duration, secondsOf, sightingName } from "../lib/words.js";
 import { gapsInWords } from "../search/histogram.js";
 
 const LINKS = {
@@ -19,7 +19,8 @@ const LINKS = {
   clothing: "Dressed alike",
 };
 const FURTHER_AT_ONCE = 6;
-const CAUTION = "Steps are matched by clothing, time and place, never by the face. People who dress alike can be mixed up.";
+const CAUTION =
+  "Steps are matched by clothing, time and place, never by the face. People who dress alike can be mixed up.";
 
 export async function journeyView(app, parameters, signal) {
   const { api, clock } = app;
@@ -27,9 +28,9 @@ export async function journeyView(app, parameters, signal) {
   const route = path`sightings/${id}/journey`;
   const map = new CameraMap(app.vocabulary.map);
   const [content, news] = [h("div.stack"), h("p.unseen", { role: "status" })];
+  const whenFree = inTurn();
   const mayChange = app.can("operator");
   let journey = await api.get(route, {}, signal);
-  let deciding = Promise.resolve();
   let alike = [];
 
   const weighed = () => [...journey.results, ...journey.possible, ...journey.rejected];
@@ -61,9 +62,8 @@ export async function journeyView(app, parameters, signal) {
     });
   }
 
-  /** Quick clicks wait their turn, so that the journey shown is the last one's. */
   function decide(step, right) {
-    const done = deciding.then(async () => {
+    return whenFree(async () => {
       const before = journey.results.map((each) => each.id);
       await api.send("PUT", route + path`/${step.id}`, { right }, signal);
       journey = await api.get(route, {}, signal);
@@ -77,14 +77,12 @@ export async function journeyView(app, parameters, signal) {
       const changes = [came && `added ${count(came, "other step")}`, went && `took out ${count(went, "other step")}`];
       if (came || went) app.toast(`That ${changes.filter(Boolean).join(" and ")}.`);
     });
-    deciding = done.catch(() => {});
-    return done;
   }
 
   function row(step) {
     const at = journey.results.indexOf(step);
-    const name = `${step.camera}, ${clock.moment(step.start)}`;
-    const seconds = (Date.parse(step.end) - Date.parse(step.start)) / 1000;
+    const name = sightingName(clock, step);
+    const seconds = secondsOf(step);
     const choice = (right, text, icon) =>
       button(text, () => decide(step, step.mark === right ? null : right), {
         icon,
@@ -95,11 +93,7 @@ export async function journeyView(app, parameters, signal) {
     return h(
       "li.card.step",
       { "data-id": step.id, "data-link": step.link },
-      h(
-        "button",
-        { type: "button", "aria-label": `Open ${name}`, "data-key": step.id, onclick: () => open(step) },
-        crop(media(step.thumbnail)),
-      ),
+      cropButton(name, step, () => open(step), { "data-key": step.id }),
       h(
         "div",
         h("h3", at >= 0 && `${at + 1}. `, step.camera),
@@ -113,7 +107,10 @@ export async function journeyView(app, parameters, signal) {
   }
 
   function section(title, about, steps) {
-    return steps.length > 0 && h("section.stack", h("h2", title), about && h("p.muted", about), h("ol.stack", steps.map(row)));
+    return (
+      steps.length > 0 &&
+      h("section.stack", h("h2", title), about && h("p.muted", about), h("ol.stack", steps.map(row)))
+    );
   }
 
   function places(steps) {
@@ -127,7 +124,10 @@ export async function journeyView(app, parameters, signal) {
     }));
     map.show({ pins, route: placed.map((step) => step.place) });
     const unplaced = steps.length - placed.length;
-    return [map.element, unplaced > 0 && h("p.hint", `The map leaves out ${count(unplaced, "step")} with no location.`)];
+    return [
+      map.element,
+      unplaced > 0 && h("p.hint", `The map leaves out ${count(unplaced, "step")} with no location.`),
+    ];
   }
 
   function show() {
@@ -155,7 +155,13 @@ export async function journeyView(app, parameters, signal) {
           h("div", button("Look further", lookFurther, { icon: "alike", "data-key": "further" })),
           section("Rejected", null, rejected),
         ),
-        h("aside.stack", { "aria-label": "Map and limits" }, places(results), h("p.hint", CAUTION), gaps && warning(gaps)),
+        h(
+          "aside.stack",
+          { "aria-label": "Map and limits" },
+          places(results),
+          h("p.hint", CAUTION),
+          gaps && warning(gaps),
+        ),
       ),
     );
   }

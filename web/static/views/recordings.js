@@ -3,7 +3,7 @@ import { button, field, heading, iconButton, linkButton, select } from "../compo
 import { empty, problem } from "../components/notices.js";
 import { link, setAddress } from "../lib/address.js";
 import { path } from "../lib/api.js";
-import { fill, h, latest, refill, set } from "../lib/dom.js";
+import { changeCheck, fill, h, latest, refill, set } from "../lib/dom.js";
 import { count, duration } from "../lib/words.js";
 import { changeRecording, indexAgain, moveRecordings, removeRecordings } from "../recordings/changes.js";
 import { eraseStretch } from "../recordings/erase.js";
@@ -31,7 +31,8 @@ export async function recordingsView(app, parameters, signal) {
   const tick = (element, { id }) => element.querySelectorAll("input").forEach((box) => (box.checked = chosen.has(id)));
   const showRows = steadyRows(list, { keyOf: JSON.stringify, make: row, update: tick });
   const filters = only ? null : await filterForm(app, parameters, signal, () => load({ anew: true }));
-  let [shown, limit, ending] = [[], PAGE, null];
+  const [hasEndChanged, hasChoiceChanged] = [changeCheck(), changeCheck()];
+  let [shown, limit] = [[], PAGE];
 
   async function fetchPage(loading) {
     if (!only) return api.get("recordings", { ...filters.read(), limit }, loading);
@@ -48,10 +49,11 @@ export async function recordingsView(app, parameters, signal) {
       shown = recordings;
       const text = (shown.length < total ? `${shown.length.toLocaleString()} of ` : "") + count(total, "recording");
       if (tally.textContent !== text) fill(tally, text);
-      if (ending !== (ending = `${total} ${limit} ${filters?.isSet()}`)) refill(end, footer(total));
+      if (hasEndChanged(`${total} ${limit} ${filters?.isSet()}`)) refill(end, footer(total));
     } catch (error) {
       if (loading.aborted) return;
-      [shown, ending] = [[], null];
+      shown = [];
+      hasEndChanged(error);
       fill(end, problem(error, load));
     }
     choose([], true);
@@ -74,7 +76,7 @@ export async function recordingsView(app, parameters, signal) {
     everyone.checked = length > 0 && length === managed.length;
     set(everyone.parentElement, { hidden: managed.length < 2 });
     showRows(shown);
-    if (bulk.dataset.count === (bulk.dataset.count = `${length}`)) return;
+    if (!hasChoiceChanged(length)) return;
     const act = (text, action) => button(text, () => run(action, picked()), { "data-key": text });
     refill(
       bulk,
@@ -124,8 +126,8 @@ export async function recordingsView(app, parameters, signal) {
 
   fill(bar, h("label.check", everyone, "Select all"), tally, bulk);
   await load();
-  let running = activity.running.length;
-  activity.on("jobs", () => running !== (running = activity.running.length) && load(), signal);
+  const haveJobsChanged = changeCheck(activity.running.length);
+  activity.on("jobs", () => haveJobsChanged(activity.running.length) && load(), signal);
   const isMoving = () => activity.running.length > 0 || shown.some(({ state }) => state === "indexing");
   activity.every(REFRESH_MS, async () => isMoving() && load(), signal);
   const element = h(

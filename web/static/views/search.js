@@ -5,7 +5,7 @@ import { FIRST_ROW } from "../components/grid.js";
 import { empty, note, problem, warning } from "../components/notices.js";
 import { link } from "../lib/address.js";
 import { path } from "../lib/api.js";
-import { fill, h, latest, pause, set } from "../lib/dom.js";
+import { fill, h, inTurn, latest, pause, set } from "../lib/dom.js";
 import { obstacleInWords } from "../lib/verdict.js";
 import { count, duration, percent, summing } from "../lib/words.js";
 import { searchBox } from "../search/box.js";
@@ -36,11 +36,11 @@ const REFRESH_MS = 3000;
 export function searchView(app, parameters, signal) {
   const { api, activity } = app;
   const next = latest(signal);
+  const whenFree = inTurn();
   // `typed` is the answer's reading less the terms that `like` adds, which no chip or form could take out.
   let state, answer, typed, searchedAt;
   let cameras = [];
   let hasNews = false;
-  let editing = Promise.resolve();
 
   const results = new Results(app, signal, () => offer("Rank again by your marks"));
   const toResults = () => results.grid.focus(results.grid.results[0]);
@@ -128,13 +128,12 @@ export function searchView(app, parameters, signal) {
       .catch(unlessFaulty((error) => read(error.without ?? "")));
   }
 
-  /** `change` takes a reading and gives the fields to change. Quick clicks wait their turn, so that none is lost. */
+  /** `change` takes a reading and gives the fields to change. */
   function edit(change, { refocus = false } = {}) {
-    const done = editing.then(async () => {
+    whenFree(async () => {
       go({ q: box.input.value.trim(), ...change(await readWhatPasses()) });
       if (refocus && matchMedia("(hover: hover)").matches) box.input.focus();
-    });
-    editing = done.catch((error) => signal.aborted || fill(notes, problem(error)));
+    }).catch((error) => signal.aborted || fill(notes, problem(error)));
   }
 
   /** Going back from an open result, or forward to it, leaves the results as they are. */

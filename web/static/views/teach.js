@@ -7,7 +7,7 @@ import { previews } from "../components/preview.js";
 import { link } from "../lib/address.js";
 import { media, path } from "../lib/api.js";
 import { fill, h, latest, set } from "../lib/dom.js";
-import { count, label, percent } from "../lib/words.js";
+import { count, label, percent, sightingName } from "../lib/words.js";
 
 const BATCH = 14;
 const YES_NO = ["yes", "no"];
@@ -102,7 +102,7 @@ async function labelling(app, typed, signal) {
     const buttons = values.map((value) =>
       h("button.choice", { type: "button", "aria-pressed": value === chosen, onclick: choose(value) }, label(value)),
     );
-    const about = `${camera}, ${app.clock.moment(start)}`;
+    const about = sightingName(app.clock, { camera, start });
     const picture = h("span.picture", crop(media(thumbnail), about));
     preview(picture, sighting);
     return h("div.tile.example", { role: "group", "aria-label": about }, picture, h("div.choices", buttons));
