@@ -1,6 +1,6 @@
 // Exports a case: asks what to blur, follows the progress, and says what came of it.
 import { fill, h, latest, pause, refill } from "../lib/dom.js";
-import { percent } from "../lib/words.js";
+import { count, percent } from "../lib/words.js";
 import { button, linkButton } from "./controls.js";
 import { formDialog } from "./dialog.js";
 import { note, problem, warning } from "./notices.js";
@@ -13,8 +13,8 @@ const MODES = {
   untouched: ["Untouched", "Bystanders can be recognised, and photos keep their metadata. This is audited."],
 };
 
-/** Gives the `element` that shows the case's export, and `ask`, which starts one. */
-export function caseExport({ api, clock }, route, signal) {
+/** Gives the `element` that shows the case's export, and `ask`, which starts one. The case holds `held` sightings. */
+export function caseExport({ api, clock }, route, held, signal) {
   const element = h("div.export.stack", { role: "status" });
   const bar = h("progress", { max: 1, "aria-label": "Export" });
   const share = h("span");
@@ -54,7 +54,7 @@ export function caseExport({ api, clock }, route, signal) {
     fill(element);
   }
 
-  function inWords({ state, mode, started, notice, problems }) {
+  function inWords({ state, mode, started, notice, problems, count: zipped }) {
     const dropper = (text) => button(text, drop, { kind: "quiet", "data-key": "drop" });
     if (state === "failed") return [problem({ message: `The export failed. ${problems[0]}` }, () => ask(mode))];
     if (state !== "done") {
@@ -67,6 +67,7 @@ export function caseExport({ api, clock }, route, signal) {
     return h(
       "div.card.stack",
       h("h2", `The zip from ${clock.time(started)} is ready`),
+      zipped < held && warning(`It lacks ${count(held - zipped, "sighting")} added since. Export the case again.`),
       (mode === "untouched" ? warning : note)(notice),
       lacks.length > 0 && warning("It lacks some footage:", h("ul", lacks)),
       h("div.row", zip, dropper("Delete the zip")),

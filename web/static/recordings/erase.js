@@ -45,6 +45,7 @@ async function erase(app, scope, due, title, what) {
       "p",
       `${what}: their pictures, clips, descriptions, labels and alerts. Neither a backup nor indexing undoes this.`,
     ),
+    due.unexplained > 0 && h("p", `It also erases ${count(due.unexplained, "picture")} of unexplained movement.`),
     due.in_cases > 0 && warning(`This takes ${count(due.in_cases, "sighting")} out of a case.`),
     h(
       "p.muted",

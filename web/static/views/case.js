@@ -47,7 +47,7 @@ export async function caseView(app, parameters, signal) {
   const results = found.items.map(({ sighting, finding }) => ({ ...sighting, matches: finding.matches, likely: null }));
   const mayChange = app.can("operator");
 
-  const exporting = mayChange && caseExport(app, route, signal);
+  const exporting = mayChange && caseExport(app, route, found.count, signal);
 
   const open = (first) =>
     openViewer(app, first, {
