@@ -44,3 +44,15 @@ def test_a_journey_is_refined_and_goes_into_a_case_and_a_box_starts_a_search(wor
         page.keyboard.press(key)
     expect(page.locator(".chip")).to_have_text(["dressed as in the box"])
     expect(page).to_have_url(re.compile(r"108%2C100%2C148%2C208$"))
+
+
+def test_a_sighting_that_is_too_unlike_to_be_offered_can_be_confirmed(world, sign_in):
+    start = world.sighting("gate", vectors=COAT)
+    world.sighting("gate", at_s=60, vectors=DRESS)
+    page = sign_in("operator")
+    page.goto(f"{world.url}/#/journey?id={start}")
+    expect(page.locator(".step")).to_have_count(1)
+    press(page, "Look further")
+    page.get_by_role("button", name="Same person: gate").click()
+    expect(page.locator(".timeline button")).to_have_text(["1", "2"])
+    expect(page.locator(".step")).to_have_count(2)

@@ -17,10 +17,12 @@ from passerby.core.analysis.tracking.filters import DetectionFilters
 from passerby.core.analysis.tracking.find import FAIR_SCORE, GOOD_SCORE, Find
 from passerby.core.analysis.tracking.track import Track
 from passerby.core.geometry import area, covered, touches
-from passerby.core.sdk import Detections, Detector, HasSecondOpinion
+from passerby.core.sdk import Box, Detections, Detector, HasSecondOpinion
 
 LASTING_LOOKS, STUBBORN_LOOKS = 3, 5
 """The second is for a mover in which the first look keeps finding someone, but never surely enough."""
+SHADOW_US = 1_200_000
+"""How long the shadow of someone who has left may still be seen."""
 
 
 class Cascade:
@@ -32,11 +34,13 @@ class Cascade:
         second = detector.second_opinion if isinstance(detector, HasSecondOpinion) else None
         self._second_opinion = SecondOpinion(second, masks, self._survey, frame.thumbnail.shape) if second else None
         self._turned_look = TurnedLook(detector)
+        self._at_edge: dict[Track, tuple[int, Box]] = {}
+        """When and where each was last at the picture's edge."""
 
     @property
     def is_following(self) -> bool:
-        """Whether something is on its way through."""
-        return any(mover.has_passed for mover in self._movers.present)
+        """Whether something is on its way through, or someone has only just gone."""
+        return bool(self._at_edge) or any(mover.has_passed for mover in self._movers.present)
 
     def look(
         self, frame: Frame, motion: Motion, tracks: Sequence[Track], step_s: float, *, is_hurried: bool, knows_up: bool
@@ -75,7 +79,14 @@ class Cascade:
         for track in people:
             if track.latest.score >= GOOD_SCORE and not track.latest.is_at_edge and not track.is_undisturbed:
                 self._sizes.learn(track.latest.look.box_xyxy)
-        trails = [regions.trail(track.expected) for track in people]
+        self._at_edge = {track: last for track, last in self._at_edge.items() if frame.at_us - last[0] <= SHADOW_US}
+        self._at_edge |= {
+            track: (frame.at_us, regions.trail(track.kalman))
+            for track in people
+            if track.latest.is_at_edge and not track.is_undisturbed
+        }
+        gone = [box for track, (_, box) in self._at_edge.items() if track not in tracks]
+        trails = [regions.trail(track.expected) for track in people] + gone
         self.leftovers.add(self._movers.update(frame, motion.outside(trails)), tracks)
         movers = [mover for mover in self._movers.present if mover.looks[-1].at_us == frame.at_us]
         trails += [track.expected.box_xyxy for track in followed if track.evidence >= LEAST_EVIDENCE]
