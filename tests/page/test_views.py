@@ -98,7 +98,8 @@ def test_a_viewer_is_offered_nothing_that_would_be_refused(world, sign_in):
     search(page, "red jacket")
     page.locator(".tile.likely .open").click()
     expect(page.locator("video")).to_be_visible()
-    expect(page.locator(".details :is(a, button)")).to_have_text(["More like this"])
+    offered = ["Follow this person", "More like this", "Search from a box", "Its recording"]
+    expect(page.locator(".details :is(a, button)")).to_have_text(offered)
     expect(page.locator(".tick, .marks, :text('Alert me')")).to_have_count(0)
     page.goto(f"{world.url}/#/alerts")
     expect(page.locator(".alert, .watch")).to_have_count(2)
