@@ -45,9 +45,14 @@ def covered(box: Box, by: Box) -> float:
     return shared and shared / area(box)
 
 
+def nested(a: Box, b: Box) -> float:
+    """The share of the smaller that lies inside the larger."""
+    return max(covered(a, b), covered(b, a))
+
+
 def touches(box: Box, others: Sequence[Box]) -> bool:
     """Or comes within a tenth of its size."""
-    around = padded(box, *[0.1 * long_side(box)] * 2)
+    around = with_margin(box, 0.1)
     return any(shared_area(around, other) for other in others)
 
 
@@ -69,6 +74,11 @@ def shifted(box: Box, x_px: float, y_px: float) -> Box:
 
 def padded(box: Box, x_px: float, y_px: float) -> Box:
     return box[0] - x_px, box[1] - y_px, box[2] + x_px, box[3] + y_px
+
+
+def with_margin(box: Box, share: float) -> Box:
+    """On every side, by this share of its long side."""
+    return padded(box, *[share * long_side(box)] * 2)
 
 
 def turned(image: Image, turn: Turn) -> Image:

@@ -9,7 +9,17 @@ from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.kalman import KalmanState
 from passerby.core.analysis.tracking.track import Track
 from passerby.core.config import Turn
-from passerby.core.geometry import area, clipped, covered, hull, long_side, padded, shared_area, turned_size
+from passerby.core.geometry import (
+    area,
+    clipped,
+    covered,
+    hull,
+    long_side,
+    padded,
+    shared_area,
+    turned_size,
+    with_margin,
+)
 from passerby.core.sdk import Box
 
 PERSON_PX = 64
@@ -84,7 +94,7 @@ def trail(kalman: KalmanState) -> Box:
 
 def around_mover(box: Box, size_wh: tuple[int, int]) -> Region:
     """Room for all of someone, whichever way they point."""
-    around = clipped(padded(box, *[0.4 * long_side(box)] * 2), (0, 0, *size_wh))
+    around = clipped(with_margin(box, 0.4), (0, 0, *size_wh))
     return Region(around, min(MAX_ZOOM, MOVER_TILE_PX / long_side(around)))
 
 

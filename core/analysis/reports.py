@@ -11,7 +11,7 @@ from passerby.core.analysis.tracking.track import Track
 from passerby.core.analysis.views.crop import make_view
 from passerby.core.analysis.views.outlined import outlined
 from passerby.core.config import Turn
-from passerby.core.geometry import Look, long_side, padded
+from passerby.core.geometry import Look, long_side, with_margin
 from passerby.core.sdk import Box, Image, View
 
 FILE_REPORT_US = 5_000_000
@@ -73,5 +73,5 @@ class Reports:
 
 def _view(shot: Shot, mover: Mover) -> View:
     """Parts of someone that are like the ground make no motion, so the box is given more room."""
-    box = padded(shot.box_xyxy, *[0 if mover.was_detected else MOVER_MARGIN * long_side(shot.box_xyxy)] * 2)
+    box = with_margin(shot.box_xyxy, 0 if mover.was_detected else MOVER_MARGIN)
     return make_view(shot.frame.image, shot.frame.at_us, box, quality=MOVER_QUALITY * shot.merit / mover.shots[0].merit)

@@ -23,7 +23,7 @@ from passerby.core.analysis.tracking.track import STIR_SHARE, Track
 from passerby.core.analysis.tracking.tracker import Tracker
 from passerby.core.analysis.views.quality import consider_view
 from passerby.core.config import Turn
-from passerby.core.geometry import long_side, padded, shared_area
+from passerby.core.geometry import long_side, shared_area, with_margin
 from passerby.core.sdk import Box, Detections, Detector, Image
 
 CALM_US = 1_500_000
@@ -80,7 +80,7 @@ class Scene:
             return True
         motion = self._motion(frame, self._thumbnail)
         restless = list(chain.from_iterable(self._restless))
-        self._restless.append([padded(blob, *[2 * long_side(blob)] * 2) for blob in motion.blobs])
+        self._restless.append([with_margin(blob, 2) for blob in motion.blobs])
         # The first look alone would miss whom only the cascade finds, so any change in a new place counts.
         is_new = (long_side(x) >= NEWS_PX and not any(shared_area(x, box) for box in restless) for x in motion.blobs)
         is_stirred = (motion.share(track.kalman.box_xyxy) > STIR_SHARE for track in self._tracker.tracks)

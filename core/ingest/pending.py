@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from passerby.core.analysis.steps import TrackStep
-from passerby.core.geometry import Look
+from passerby.core.geometry import Look, area, centre
 from passerby.core.ingest.describe import Batch
 from passerby.core.sdk import View
 
@@ -53,6 +53,5 @@ class PendingSighting:
 
 
 def _is_apart(a: Look, b: Look) -> bool:
-    (x1, y1, x2, y2), (u1, v1, u2, v2) = a.box_xyxy, b.box_xyxy
-    size_px = math.sqrt(max((x2 - x1) * (y2 - y1), (u2 - u1) * (v2 - v1)))
-    return math.hypot(x1 + x2 - u1 - u2, y1 + y2 - v1 - v2) / 2 > MOVED_SIZES * size_px
+    size_px = math.sqrt(max(area(a.box_xyxy), area(b.box_xyxy)))
+    return math.dist(centre(a.box_xyxy), centre(b.box_xyxy)) > MOVED_SIZES * size_px

@@ -13,7 +13,18 @@ import numpy as np
 
 from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.motion import CHANGE_LEVELS, Motion
-from passerby.core.geometry import Look, area, centre, hull, long_side, padded, scaled, shared_area, shifted
+from passerby.core.geometry import (
+    Look,
+    area,
+    centre,
+    hull,
+    long_side,
+    padded,
+    scaled,
+    shared_area,
+    shifted,
+    with_margin,
+)
 from passerby.core.sdk import Box, Floats
 
 BACKGROUND_RATE = 0.04
@@ -94,7 +105,7 @@ class Movers:
 
     def _assign(self, frame: Frame, cores: list[tuple[float, Box]]) -> None:
         """Each mover takes the strongest that touches it. Those that touch none start new ones."""
-        places = {mover: padded(mover.box_xyxy, *[REACH * long_side(mover.box_xyxy)] * 2) for mover in self.present}
+        places = {mover: with_margin(mover.box_xyxy, REACH) for mover in self.present}
         for strength, box in sorted(cores, reverse=True):
             touched = {mover: shared for mover, place in places.items() if (shared := shared_area(box, place))}
             if not touched and len(self.present) < MOST:

@@ -16,7 +16,7 @@ from passerby.core.analysis.mosaic import look_closely
 from passerby.core.analysis.motion import Motion
 from passerby.core.analysis.tracking.find import GOOD_SCORE, SURE_SECOND_SCORE, Find
 from passerby.core.analysis.tracking.track import Track
-from passerby.core.geometry import centre, covered, hull, iou, long_side, padded, shared_area
+from passerby.core.geometry import centre, covered, hull, iou, long_side, nested, padded, shared_area
 from passerby.core.sdk import Box, Detector
 
 APART_US = 950_000
@@ -118,8 +118,7 @@ def _whole_people(found: list[Find]) -> list[Find]:
     for find in sorted(found, key=lambda find: -find.score):
         box, most = find.box_xyxy, 0.95 if find.score >= SURE_SECOND_SCORE else 0.6
         if find.score >= WEAKEST_SCORE and all(
-            max(covered(box, other.box_xyxy), covered(other.box_xyxy, box)) < most and iou(box, other.box_xyxy) < 0.5
-            for other in kept
+            nested(box, other.box_xyxy) < most and iou(box, other.box_xyxy) < 0.5 for other in kept
         ):
             kept.append(replace(find, by="second opinion"))
     return kept
@@ -131,4 +130,4 @@ def _is_among(find: Find, seen: Sequence[Box]) -> bool:
 
 
 def _is_same(a: Box, b: Box) -> bool:
-    return iou(a, b) > 0.45 or (max(covered(a, b), covered(b, a)) > 0.8 and iou(a, b) > 0.25)
+    return iou(a, b) > 0.45 or (nested(a, b) > 0.8 and iou(a, b) > 0.25)

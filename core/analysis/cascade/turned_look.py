@@ -10,7 +10,7 @@ from passerby.core.analysis.decode import Frame
 from passerby.core.analysis.mosaic import find_people
 from passerby.core.analysis.tracking.find import Find
 from passerby.core.config import Turn
-from passerby.core.geometry import covered, iou, long_side
+from passerby.core.geometry import covered, iou, long_side, nested
 from passerby.core.sdk import Box, Detector
 
 TURNS: tuple[Turn, ...] = (0, 90, 180, 270)
@@ -40,7 +40,7 @@ class TurnedLook:
         better = [
             find
             for find in turned
-            if find.turn and max(covered(find.box_xyxy, box), covered(box, find.box_xyxy)) > 0.3
+            if find.turn and nested(find.box_xyxy, box) > 0.3
             if find.score >= max(TURNED_SCORE, _best_score(found, find.box_xyxy) + LEAD)
         ]
         return better + [find for find in found if all(iou(find.box_xyxy, each.box_xyxy) < 0.3 for each in better)]

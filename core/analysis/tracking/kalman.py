@@ -35,7 +35,7 @@ class KalmanState:
 
     @classmethod
     def start(cls, at_us: int, box: Box) -> "KalmanState":
-        return cls(at_us, (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[2] - box[0], box[3] - box[1])
+        return cls(at_us, *centre(box), box[2] - box[0], box[3] - box[1])
 
     @property
     def box_xyxy(self) -> Box:

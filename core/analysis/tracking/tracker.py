@@ -11,7 +11,7 @@ from passerby.core.analysis.tracking.find import NEUTRAL_SCORE, SURE_SECOND_SCOR
 from passerby.core.analysis.tracking.static_objects import StaticObject, StaticObjects
 from passerby.core.analysis.tracking.track import INSIDE_SHARE, STIR_SHARE, Track
 from passerby.core.config import Filter
-from passerby.core.geometry import clipped, covered, iou, padded, shared_area
+from passerby.core.geometry import clipped, covered, iou, nested, padded, shared_area
 
 ROOM = 0.3
 """Heights of clear space around someone who cannot be mistaken for anyone else."""
@@ -118,7 +118,7 @@ class Tracker:
         taken = (match.look.box_xyxy for match in matches.values())
         if candidate.by == "second opinion" and candidate.score >= SURE_SECOND_SCORE:
             return all(iou(box, other) <= 0.4 for other in taken)
-        return all(max(covered(box, other), covered(other, box)) <= 0.8 for other in taken)
+        return all(nested(box, other) <= 0.8 for other in taken)
 
     def _is_double(self, piece: Track) -> bool:
         box = piece.kalman.box_xyxy
@@ -144,7 +144,7 @@ class Tracker:
 def _is_part(piece: Track, track: Track) -> bool:
     """The two detectors may box more and less of one person."""
     a, b = piece.kalman.box_xyxy, track.expected.box_xyxy
-    is_nested = (piece.is_hard or track.is_hard) and max(covered(a, b), covered(b, a)) > 0.65
+    is_nested = (piece.is_hard or track.is_hard) and nested(a, b) > 0.65
     return is_nested and loose_likeness(piece.clothes, track.clothes) >= PART_LIKENESS
 
 

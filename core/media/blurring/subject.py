@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from passerby.core.analysis.views.faces import match_faces
-from passerby.core.geometry import covered, iou
+from passerby.core.geometry import covered, iou, nested
 from passerby.core.media.blurring.finding import THOROUGH_SLACK_US, Frames, Spot
 from passerby.core.media.blurring.trails import FAIR_SCORE, Trail, grown, pair
 from passerby.core.sdk import Box, Detections
@@ -77,7 +77,7 @@ def _of_subject(at_us: int, finds: list[Spot], subject: Trail, stored: Sequence[
 
     def likeness(box: Box, other: Box) -> float:
         # One detector's box may hold the whole of someone of whom another's holds a part.
-        is_part = is_tracked and max(covered(box, other), covered(other, box)) >= PART_SHARE
+        is_part = is_tracked and nested(box, other) >= PART_SHARE
         return iou(box, other) + SAME_IOU * is_part
 
     theirs: list[Spot] = []
